@@ -1,0 +1,1 @@
+engine_sources += files('kernel.c', 'taps.c')

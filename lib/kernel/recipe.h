@@ -1,0 +1,93 @@
+/* From what the user asked for to finite taps. docs/arithmetic.md defines every step. */
+#pragma once
+
+#include "lib/kernel/taps.h"
+
+G_BEGIN_DECLS
+
+typedef enum {
+  GCF_SHAPE_IDENTITY,
+  GCF_SHAPE_BOX,
+  GCF_SHAPE_GAUSSIAN,
+  GCF_SHAPE_DISC,
+  GCF_SHAPE_POLYGON,
+  GCF_SHAPE_MOTION,
+  GCF_SHAPE_SHARPEN,
+  GCF_SHAPE_LAPLACIAN_OF_GAUSSIAN,
+  GCF_SHAPE_LOWPASS,
+  GCF_SHAPE_HIGHPASS,
+  GCF_SHAPE_BANDPASS,
+  GCF_SHAPE_NOTCH,
+  GCF_SHAPE_RAMP,
+} GcfShape;
+
+typedef enum {
+  GCF_DOMAIN_SPACE,
+  GCF_DOMAIN_FREQUENCY,
+} GcfDomain;
+
+typedef enum {
+  GCF_MODE_CONVOLVE,
+  GCF_MODE_CORRELATE,
+  GCF_MODE_DECONVOLVE,
+} GcfMode;
+
+typedef enum {
+  GCF_NORMALIZE_AUTO,
+  GCF_NORMALIZE_NONE,
+  GCF_NORMALIZE_SUM,
+  GCF_NORMALIZE_ENERGY,
+} GcfNormalize;
+
+/* The axes that a frame is transformed along. */
+typedef enum {
+  GCF_AXES_BOTH,
+  GCF_AXES_ROWS,
+  GCF_AXES_COLUMNS,
+} GcfAxes;
+
+/* Plain values, named after the properties that set them. */
+typedef struct {
+  GcfShape shape;
+  gdouble radius, sigma, angle, amount, frequency, bandwidth;
+  gint blades;
+  GcfDomain domain;
+  GcfMode mode;
+  gdouble regularization;
+  GcfNormalize normalize;
+  gint anchor_x, anchor_y, anchor_t; /* -1 is size / 2 */
+} GcfRecipe;
+
+#define GCF_RECIPE_DEFAULTS \
+  ((GcfRecipe){ .radius = 8, \
+      .sigma = 2, \
+      .amount = 1, \
+      .frequency = 0.1, \
+      .bandwidth = 0.02, \
+      .blades = 6, \
+      .regularization = 0.01, \
+      .anchor_x = -1, \
+      .anchor_y = -1, \
+      .anchor_t = -1 })
+
+/* The taps of @recipe, in convolution form whatever its mode. They start from @given, which is
+ * left untouched, or from the recipe's shape if that is NULL. Only the ramp reads @frame_width.
+ * Three equal planes come out as one.
+ *
+ * May take seconds for a large deconvolution. Returns a new reference, or NULL for non-finite
+ * taps, an anchor outside the kernel, a sum that cannot be normalised, a result past the limits or
+ * past float32's range, or no memory. */
+GcfTaps *gcf_recipe_build (
+    const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, GError **error);
+
+/* The same for a 3-D kernel: @given holds one GcfTaps a time slice, all of one size, and is
+ * normalised as a whole. Only convolve and correlate apply. In the result, slice s weighs frame
+ * t + *@anchor_t - s in output frame t. Returns an array that owns its GcfTaps, or NULL. */
+GPtrArray *gcf_recipe_build_slices (
+    const GcfRecipe *recipe, const GPtrArray *given, gint *anchor_t, GError **error);
+
+/* The property names of the values in @recipe that differ from their defaults yet have no effect,
+ * joined by ", "; NULL if there are none. Free with g_free(). */
+gchar *gcf_recipe_list_unused (const GcfRecipe *recipe, gboolean taps_given);
+
+G_END_DECLS

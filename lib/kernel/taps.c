@@ -1,0 +1,67 @@
+#include "lib/kernel/taps.h"
+
+#include "lib/error.h"
+#include "lib/limits.h"
+
+GcfTaps *
+gcf_taps_new (guint64 width, guint64 height, gint n_planes, GError **error)
+{
+  if (width == 0 || height == 0) {
+    g_set_error_literal (
+        error, GCF_ERROR, GCF_ERROR_SETTINGS, "The kernel is empty. Give it at least one tap.");
+    return NULL;
+  }
+  if (width > GCF_MAX_KERNEL_SIDE || height > GCF_MAX_KERNEL_SIDE) {
+    g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,
+        "The kernel is %" G_GUINT64_FORMAT "x%" G_GUINT64_FORMAT
+        ", past the limit of %d a side. Use a smaller one.",
+        width, height, GCF_MAX_KERNEL_SIDE);
+    return NULL;
+  }
+
+  gdouble *values = g_try_new0 (gdouble, width * height * n_planes);
+  if (!values) {
+    g_set_error (error, GCF_ERROR, GCF_ERROR_MEMORY,
+        "Out of memory for a kernel of %dx%d. Use a smaller one.", (gint) width, (gint) height);
+    return NULL;
+  }
+
+  GcfTaps *taps = g_atomic_rc_box_new (GcfTaps);
+  *taps = (GcfTaps){
+    .width = (gint) width,
+    .height = (gint) height,
+    .n_planes = n_planes,
+    .anchor_x = (gint) (width / 2),
+    .anchor_y = (gint) (height / 2),
+    .values = values,
+  };
+  return taps;
+}
+
+GcfTaps *
+gcf_taps_ref (GcfTaps *taps)
+{
+  return g_atomic_rc_box_acquire (taps);
+}
+
+static void
+taps_finalize (gpointer taps)
+{
+  g_free (((GcfTaps *) taps)->values);
+}
+
+void
+gcf_taps_unref (GcfTaps *taps)
+{
+  g_atomic_rc_box_release_full (taps, taps_finalize);
+}
+
+gdouble
+gcf_taps_sum (const GcfTaps *taps)
+{
+  gdouble sum = 0;
+
+  for (gsize i = 0; i < (gsize) taps->width * taps->height; i++)
+    sum += taps->values[i];
+  return sum;
+}

@@ -1,0 +1,51 @@
+/* A finite 2-D array of weights, and the arithmetic on it. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+/* Applied as c(y,x) = sum of k(j,i) * in(y + anchor_y - j, x + anchor_x - i).
+ * Reference-counted. Whoever makes one fills it in; once shared it is immutable. */
+typedef struct {
+  gint width, height;
+  gint n_planes;           /* 1, or 3 for R, G and B */
+  gint anchor_x, anchor_y; /* always inside the array */
+  gdouble *values;         /* plane after plane, row after row */
+} GcfTaps;
+
+/* Zeros, anchored at size / 2. Sizes are wide so that a file's claims can be passed unchecked.
+ * Returns NULL for an empty array, past the limits in limits.h, or when memory runs out. */
+GcfTaps *gcf_taps_new (guint64 width, guint64 height, gint n_planes, GError **error);
+
+GcfTaps *gcf_taps_ref (GcfTaps *taps);
+void gcf_taps_unref (GcfTaps *taps);
+
+static inline gdouble *
+gcf_taps_row (const GcfTaps *taps, gint plane, gint row)
+{
+  return taps->values + ((gsize) plane * taps->height + row) * taps->width;
+}
+
+/* One plane of @taps (the only one, if there is one) for a channel that is subsampled by
+ * 2^@halvings_x and 2^@halvings_y. Each halving moves the tap at offset d to d / 2, split between
+ * the two neighbours when d is odd, so a reach of r becomes (r + 1) / 2.
+ * Returns a new reference, perhaps to @taps itself, or NULL when memory runs out. */
+GcfTaps *gcf_taps_for_channel (
+    GcfTaps *taps, gint plane, gint halvings_x, gint halvings_y, GError **error);
+
+/* The single-plane kernel that acts as @first and then @second; their reaches add.
+ * Returns a new reference, or NULL as gcf_taps_new() does. */
+GcfTaps *gcf_taps_compose (const GcfTaps *first, const GcfTaps *second, GError **error);
+
+/* Whether single-plane @taps are the product of a @column (height values) and a @row (width
+ * values), so nearly that the difference, summed, is below 1e-7 of the sum of |k|.
+ * Fills them in if so. */
+gboolean gcf_taps_separate (const GcfTaps *taps, gdouble *column, gdouble *row);
+
+/* The sum of the first plane. */
+gdouble gcf_taps_sum (const GcfTaps *taps);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfTaps, gcf_taps_unref)
+
+G_END_DECLS

@@ -1,0 +1,78 @@
+/* How a frame's samples lie in memory and what their codes mean. Plain values throughout. */
+#pragma once
+
+#include "lib/pixel/transfer.h"
+
+G_BEGIN_DECLS
+
+#define GCF_MAX_PLANES 4
+#define GCF_MAX_COMPONENTS 4
+
+/* Components are numbered Y, U, V or R, G, B, and then this one. */
+#define GCF_COMPONENT_EXTRA 3
+
+typedef enum {
+  GCF_SAMPLE_U8,
+  GCF_SAMPLE_U16,
+  GCF_SAMPLE_U16_SWAPPED,
+  GCF_SAMPLE_F32, /* never rounded or clamped */
+} GcfSampleType;
+
+typedef enum {
+  GCF_MODEL_GRAY,
+  GCF_MODEL_RGB,
+  GCF_MODEL_YUV,
+} GcfModel;
+
+typedef enum {
+  GCF_EXTRA_NONE,
+  GCF_EXTRA_ALPHA,
+  GCF_EXTRA_FILLER, /* the x of RGBx, which is copied */
+} GcfExtra;
+
+typedef struct {
+  gint plane;
+  gint offset, step; /* bytes to a row's first sample, and from one sample to the next */
+  gint width, height;
+  gint halvings_x, halvings_y; /* 1 on a subsampled axis, else 0 */
+  gfloat black;                /* the code of black; for chroma, the midpoint */
+  gfloat range;                /* codes from black to white; for chroma, the whole excursion */
+} GcfComponent;
+
+typedef struct {
+  gint width, height;
+  GcfModel model;
+  GcfExtra extra;
+  GcfSampleType type;
+  gint max_code; /* 2^depth - 1 */
+  gint shift;    /* a stored word is code << shift */
+  GcfComponent components[GCF_MAX_COMPONENTS];
+
+  gint n_planes;
+  gint row_bytes[GCF_MAX_PLANES], rows[GCF_MAX_PLANES];
+
+  gboolean interlaced;
+  gfloat kr, kb; /* the luma weights of red and blue */
+  GcfTransfer transfer;
+} GcfFormat;
+
+/* Where one frame is, in host or device memory. Owns nothing. Rows need not be aligned, though on
+ * the device each sample is aligned to its own size. */
+typedef struct {
+  guint8 *data[GCF_MAX_PLANES];
+  gsize stride[GCF_MAX_PLANES];
+} GcfPlanes;
+
+GCF_INLINE gint
+gcf_format_n_colours (const GcfFormat *format)
+{
+  return format->model == GCF_MODEL_GRAY ? 1 : 3;
+}
+
+GCF_INLINE gint
+gcf_format_sample_bytes (const GcfFormat *format)
+{
+  return format->type == GCF_SAMPLE_U8 ? 1 : (format->type == GCF_SAMPLE_F32 ? 4 : 2);
+}
+
+G_END_DECLS

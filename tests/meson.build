@@ -1,0 +1,6 @@
+subdir('kernel')
+subdir('files')
+subdir('cpu')
+subdir('elements')
+subdir('robustness')
+subdir('bench')

@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 typedef enum {
   GCF_ERROR_SETTINGS,  /* values that make no sense, alone or together */
   GCF_ERROR_FILE,      /* a kernel file that is missing, broken or ambiguous */
-  GCF_ERROR_LIMIT,     /* input past one of the limits in limits.h */
+  GCF_ERROR_LIMIT,     /* input past one of the limits in bounds.h */
   GCF_ERROR_FRAME,     /* a buffer that is not what its caps say */
   GCF_ERROR_MEMORY,    /* host or device memory ran out */
   GCF_ERROR_NO_DEVICE, /* no usable CUDA device */

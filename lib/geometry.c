@@ -1,7 +1,7 @@
 #include "lib/geometry.h"
 
 #include "lib/error.h"
-#include "lib/limits.h"
+#include "lib/bounds.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "lib/kernel/taps.h"
 
 #include "lib/error.h"
-#include "lib/limits.h"
+#include "lib/bounds.h"
 
 GcfTaps *
 gcf_taps_new (guint64 width, guint64 height, gint n_planes, GError **error)

@@ -15,7 +15,7 @@ typedef struct {
 } GcfTaps;
 
 /* Zeros, anchored at size / 2. Sizes are wide so that a file's claims can be passed unchecked.
- * Returns NULL for an empty array, past the limits in limits.h, or when memory runs out. */
+ * Returns NULL for an empty array, past the limits in bounds.h, or when memory runs out. */
 GcfTaps *gcf_taps_new (guint64 width, guint64 height, gint n_planes, GError **error);
 
 GcfTaps *gcf_taps_ref (GcfTaps *taps);

@@ -37,9 +37,8 @@ typedef struct {
   /* Page-locked host memory, or NULL once its budget is spent. Needs no begin(). */
   GcfBlock *(*alloc_pinned) (GcfBackend *backend, gsize size);
 
-  /* Orders our later work after what a foreign @stream holds now, and the reverse. */
+  /* Orders our later work after what a foreign @stream holds now. */
   gboolean (*follow) (GcfBackend *backend, gpointer stream, GError **error);
-  gboolean (*lead) (GcfBackend *backend, gpointer stream, GError **error);
 
   /* Waits for all work so far. */
   gboolean (*finish) (GcfBackend *backend, GError **error);

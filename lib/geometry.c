@@ -1,7 +1,7 @@
 #include "lib/geometry.h"
 
-#include "lib/error.h"
 #include "lib/bounds.h"
+#include "lib/error.h"
 
 #include <string.h>
 
@@ -123,6 +123,24 @@ gcf_geometry_covers (const GcfGeometry *geometry, const GcfLayout *layout, const
 
     if (!span_covers (geometry->channels[i].margin_x, reach->x[channel->halvings_x]) ||
         !span_covers (geometry->channels[i].margin_y, reach->y[channel->halvings_y]))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
+gcf_geometry_equal (const GcfGeometry *a, const GcfGeometry *b)
+{
+  if (a->axes != b->axes || a->circular != b->circular || a->n_channels != b->n_channels)
+    return FALSE;
+
+  /* All else follows from the sizes and the margins. */
+  for (gint i = 0; i < a->n_channels; i++) {
+    const GcfTransform *first = &a->channels[i], *second = &b->channels[i];
+
+    if (first->width != second->width || first->height != second->height ||
+        memcmp (&first->margin_x, &second->margin_x, sizeof (GcfSpan)) != 0 ||
+        memcmp (&first->margin_y, &second->margin_y, sizeof (GcfSpan)) != 0)
       return FALSE;
   }
   return TRUE;

@@ -53,6 +53,8 @@ typedef gint (*GcfFastLength) (gint least);
 gboolean gcf_geometry_init (GcfGeometry *geometry, const GcfLayout *layout, GcfAxes axes,
     gboolean circular, const GcfReach *reach, GcfFastLength fast_length, GError **error);
 
+gboolean gcf_geometry_equal (const GcfGeometry *a, const GcfGeometry *b);
+
 /* Whether kernels of @reach give the right result in @geometry. */
 gboolean gcf_geometry_covers (
     const GcfGeometry *geometry, const GcfLayout *layout, const GcfReach *reach);

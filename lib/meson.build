@@ -1,5 +1,18 @@
 # Each folder adds its sources, and what they need, to the one engine library.
-engine_sources = files('block.c', 'error.c', 'geometry.c', 'pixel/layout.c')
+engine_sources = files(
+  'block.c',
+  'engine.c',
+  'error.c',
+  'filter.c',
+  'frame.c',
+  'geometry.c',
+  'pixel/layout.c',
+  'planner.c',
+  'prepared.c',
+  'render.c',
+  'signal.c',
+  'stages.c',
+)
 engine_deps = [glib_deps, math_dep]
 engine_args = []
 engine_parts = []

@@ -1,0 +1,2 @@
+cuda_found = false
+engine_sources += files('absent.c')

@@ -62,3 +62,11 @@ gcf_layout_init (GcfLayout *layout, const GcfFormat *format, const GcfUnpacking 
       add_channel (layout, GCF_COMPONENT_EXTRA, field, unpacking->border_value);
   }
 }
+
+gboolean
+gcf_layout_equal (const GcfLayout *a, const GcfLayout *b)
+{
+  /* Every member has four bytes, so there is no padding, and -0 against 0 only costs a cache miss.
+   */
+  return memcmp ((const guint8 *) a, (const guint8 *) b, sizeof *a) == 0;
+}

@@ -50,6 +50,8 @@ typedef struct {
 void gcf_layout_init (GcfLayout *layout, const GcfFormat *format, const GcfUnpacking *unpacking,
     gboolean colour_kernel);
 
+gboolean gcf_layout_equal (const GcfLayout *a, const GcfLayout *b);
+
 /* Whether packing a pixel needs all its channels at once. If so they are all of one width. */
 GCF_INLINE gboolean
 gcf_layout_is_coupled (const GcfLayout *layout)

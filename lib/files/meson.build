@@ -1,0 +1,1 @@
+engine_sources += files('dialect.c', 'lexer.c', 'load.c', 'reader.c', 'text.c')

@@ -1,0 +1,25 @@
+/* Works out where a text's numbers start, and what its commas and semicolons mean. */
+#pragma once
+
+#include "lib/files/lexer.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  GcfLexer start;           /* at the first row, set up for the text's commas */
+  gboolean titled;          /* there are title lines before it */
+  gboolean bracketed;       /* source code or its printout */
+  gboolean in_call;         /* the brackets are the argument of "array(" or the like */
+  gboolean semicolon_cells; /* semicolons end cells, not rows */
+} GcfDialect;
+
+/* @text is valid UTF-8. @typed text has no titles, and on a single line its semicolons always end
+ * rows. Returns FALSE if the text can be read in two ways. */
+gboolean gcf_dialect_detect (
+    const gchar *text, gboolean typed, GcfDialect *dialect, GError **error);
+
+/* Fails if a title line of @text could be a mistyped row of a kernel that is @width wide. */
+gboolean gcf_dialect_check_titles (
+    const gchar *text, const GcfDialect *dialect, guint64 width, GError **error);
+
+G_END_DECLS

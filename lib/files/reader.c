@@ -1,0 +1,96 @@
+#include "lib/files/reader.h"
+
+#include <errno.h>
+
+#include "lib/bounds.h"
+
+static gboolean
+check_total (GcfExtent extent, GError **error)
+{
+  if (extent.n_slices == 0 || extent.width == 0 || extent.height == 0)
+    return gcf_refuse (error, "The kernel is empty. Give it at least one tap.");
+
+  if (extent.n_slices > GCF_MAX_KERNEL_SLICES) {
+    g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,
+        "The kernel has %" G_GUINT64_FORMAT " slices, past the limit of %d. Use fewer.",
+        extent.n_slices, GCF_MAX_KERNEL_SLICES);
+    return FALSE;
+  }
+
+  /* Sides that could overflow the product are left for gcf_taps_new() to refuse. */
+  if (extent.width > GCF_MAX_KERNEL_SIDE || extent.height > GCF_MAX_KERNEL_SIDE)
+    return TRUE;
+
+  guint64 n_taps = extent.width * extent.height * extent.n_planes * extent.n_slices;
+  if (n_taps > GCF_MAX_KERNEL_TAPS) {
+    g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,
+        "The kernel has %" G_GUINT64_FORMAT " taps over all its slices, past the limit of "
+        "%" G_GUINT64_FORMAT ". Use a smaller one.",
+        n_taps, GCF_MAX_KERNEL_TAPS);
+    return FALSE;
+  }
+  return TRUE;
+}
+
+GPtrArray *
+gcf_slices_new (GcfExtent extent, GError **error)
+{
+  if (!check_total (extent, error))
+    return NULL;
+
+  g_autoptr (GPtrArray) slices = g_ptr_array_new_with_free_func ((GDestroyNotify) gcf_taps_unref);
+  while (slices->len < extent.n_slices) {
+    GcfTaps *taps = gcf_taps_new (extent.width, extent.height, extent.n_planes, error);
+    if (!taps)
+      return NULL;
+    g_ptr_array_add (slices, taps);
+  }
+  return g_steal_pointer (&slices);
+}
+
+gchar *
+gcf_source_read_all (const GcfSource *source, GError **error)
+{
+  g_autofree gchar *bytes = gcf_scratch_new (source->size + 1, error);
+  if (!bytes)
+    return NULL;
+
+  if (fread (bytes, 1, source->size, source->stream) != source->size) {
+    gcf_refuse (error, "It cannot be read: %s. Check the file and try again.",
+        ferror (source->stream) ? g_strerror (errno) : "it is shorter than its stated size");
+    return NULL;
+  }
+  return g_steal_pointer (&bytes);
+}
+
+gpointer
+gcf_scratch_new (guint64 size, GError **error)
+{
+  gpointer memory = size <= G_MAXSSIZE ? g_try_malloc0 (MAX (size, 1)) : NULL;
+
+  if (!memory)
+    g_set_error (error, GCF_ERROR, GCF_ERROR_MEMORY,
+        "Out of memory for %" G_GUINT64_FORMAT " bytes. Use a smaller kernel.", size);
+  return memory;
+}
+
+gboolean
+gcf_refuse (GError **error, const gchar *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_propagate_error (error, g_error_new_valist (GCF_ERROR, GCF_ERROR_FILE, format, arguments));
+  va_end (arguments);
+  return FALSE;
+}
+
+gboolean
+gcf_refuse_broken (GError **error, const gchar *format_name, const gchar *reason)
+{
+  /* Decoders quote the file's own bytes. */
+  g_autofree gchar *printable = g_utf8_make_valid (reason, -1);
+
+  return gcf_refuse (
+      error, "It cannot be read as %s: %s. Save it again.", format_name, g_strchomp (printable));
+}

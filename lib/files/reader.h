@@ -1,0 +1,45 @@
+/* What the readers of all formats share. */
+#pragma once
+
+#include <stdio.h>
+
+#include "lib/error.h"
+#include "lib/kernel/taps.h"
+
+G_BEGIN_DECLS
+
+/* A regular file within the size limit, open at its first byte. */
+typedef struct {
+  FILE *stream;
+  guint64 size;
+  gboolean over_time; /* a third axis is time, not colour */
+} GcfSource;
+
+/* Returns an array that owns one GcfTaps a slice, or NULL with an error. The caller adds the file's
+ * name to the error, and checks that the values are finite. */
+typedef GPtrArray *GcfReader (const GcfSource *source, GError **error);
+
+GcfReader gcf_read_npy, gcf_read_png, gcf_read_tiff, gcf_read_exr, gcf_read_fits;
+
+/* Sizes as a file claims them. */
+typedef struct {
+  guint64 width, height, n_slices;
+  gint n_planes;
+} GcfExtent;
+
+/* Slices of zeros. Returns NULL when @extent is empty or past a limit, or memory runs out. */
+GPtrArray *gcf_slices_new (GcfExtent extent, GError **error);
+
+/* The file's bytes, with a NUL after them; free with g_free(). NULL if they cannot be read. */
+gchar *gcf_source_read_all (const GcfSource *source, GError **error);
+
+/* Memory for a decoder to work in; free with g_free(). NULL if it runs out. */
+gpointer gcf_scratch_new (guint64 size, GError **error);
+
+/* Sets GCF_ERROR_FILE. Returns FALSE. */
+gboolean gcf_refuse (GError **error, const gchar *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* The same for a file that is not valid @format_name, for the reason its decoder gave. */
+gboolean gcf_refuse_broken (GError **error, const gchar *format_name, const gchar *reason);
+
+G_END_DECLS

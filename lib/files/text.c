@@ -1,0 +1,339 @@
+/* The text is walked twice: to check and measure it, and then, if it is within the limits, to
+ * store its values. */
+#include "lib/files/text.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "lib/files/dialect.h"
+
+#define MAX_DEPTH 3
+#define UTF8_BOM "\xef\xbb\xbf"
+
+typedef struct {
+  guint64 length;
+  guint line;
+  guint64 cell;     /* delimiters so far */
+  guint64 tab_cell; /* tabs so far */
+  guint64 places;   /* the sum of the numbers' cells, which shows an empty cell in an odd place */
+  gboolean delimited, blank_separated, spaced;
+  guint gap; /* delimiters since the last number */
+} Row;
+
+typedef struct {
+  const GcfDialect *dialect;
+  gboolean typed;
+  GcfLexer lexer;
+  GPtrArray *slices; /* NULL while measuring */
+  GcfExtent extent;  /* the slices so far, and the size of the first */
+  guint64 n_rows;    /* so far in this slice */
+  Row row, first_row;
+  gint depth, number_depth; /* of brackets: now, and around every number */
+} Parser;
+
+static gboolean
+refuse_empty_cell (guint line, GError **error)
+{
+  return gcf_refuse (error,
+      "On line %u, a cell is empty. Put a number in every cell, and remove any labels of rows "
+      "and columns.",
+      line);
+}
+
+static gboolean
+end_row (Parser *parser, GError **error)
+{
+  Row row = parser->row;
+  const Row *first = &parser->first_row;
+
+  parser->row = (Row){ 0 };
+  if (row.length == 0)
+    return TRUE;
+  if (first->length == 0)
+    parser->first_row = row;
+  parser->n_rows++;
+
+  /* Spaces, brackets and typed text are laid out for the eye, not in cells. */
+  gboolean in_cells = !parser->typed && !parser->dialect->bracketed &&
+      (row.delimited || !row.spaced) && (first->delimited || !first->spaced);
+  if (in_cells && row.length == first->length + 1 && first->delimited &&
+      first->cell - first->gap == first->length)
+    return refuse_empty_cell (first->line, error);
+  if (row.length != first->length)
+    return gcf_refuse (error,
+        "On line %u, a row has %" G_GUINT64_FORMAT " numbers, but the first row, on line %u, has "
+        "%" G_GUINT64_FORMAT ". Make all rows the same length.",
+        row.line, row.length, first->line, first->length);
+  if (in_cells && row.places != first->places)
+    return refuse_empty_cell (row.places > first->places ? row.line : first->line, error);
+  return TRUE;
+}
+
+static gboolean
+end_slice (Parser *parser, guint line, GError **error)
+{
+  GcfExtent *extent = &parser->extent;
+
+  if (!end_row (parser, error))
+    return FALSE;
+  if (parser->n_rows == 0)
+    return gcf_refuse (
+        error, "On line %u, a slice is empty. Write \"|\" only between slices.", line);
+  if (extent->n_slices == 0) {
+    extent->width = parser->first_row.length;
+    extent->height = parser->n_rows;
+  }
+  if (parser->n_rows != extent->height)
+    return gcf_refuse (error,
+        "On line %u, a slice ends after %" G_GUINT64_FORMAT " rows, but the first has "
+        "%" G_GUINT64_FORMAT ". Make all slices the same size.",
+        line, parser->n_rows, extent->height);
+  extent->n_slices++;
+  parser->n_rows = 0;
+  return TRUE;
+}
+
+static gboolean
+check_separator (Parser *parser, const GcfToken *token, GError **error)
+{
+  Row *row = &parser->row;
+
+  if (row->length == 0) {
+    row->line = token->line;
+    return TRUE;
+  }
+  if (row->gap > 1)
+    return refuse_empty_cell (token->line, error);
+
+  row->delimited |= row->gap == 1;
+  row->blank_separated |= row->gap == 0;
+  if (row->blank_separated && !parser->dialect->bracketed &&
+      (row->delimited || parser->dialect->semicolon_cells))
+    return gcf_refuse (error,
+        "On line %u, some numbers are separated by blanks and others by %s. Use one separator, "
+        "and none inside a number.",
+        token->line, parser->dialect->semicolon_cells ? "semicolons" : "commas");
+  return TRUE;
+}
+
+static gboolean
+take_number (Parser *parser, const GcfToken *token, GError **error)
+{
+  Row *row = &parser->row;
+
+  if (parser->first_row.length == 0 && row->length == 0)
+    parser->number_depth = parser->depth;
+  if (parser->depth != parser->number_depth)
+    return gcf_token_refuse (
+        token, "is not inside as many brackets as the first number. Check the brackets.", error);
+  if (!check_separator (parser, token, error))
+    return FALSE;
+
+  if (parser->slices) {
+    gdouble value = gcf_token_value (token);
+    if (!isfinite (value))
+      return gcf_token_refuse (token, "is not a finite number. Correct it.", error);
+
+    const GcfTaps *taps = g_ptr_array_index (parser->slices, parser->extent.n_slices);
+    gcf_taps_row (taps, 0, (gint) parser->n_rows)[row->length] = value;
+  }
+
+  row->spaced |= token->space_before;
+  row->tab_cell += token->tabs_before;
+  row->places += row->cell ? row->cell : row->tab_cell;
+  row->gap = 0;
+  row->length++;
+  return TRUE;
+}
+
+static gboolean
+refuse_word (const GcfToken *token, GError **error)
+{
+  if (g_str_has_prefix (token->start, "...") || g_str_has_prefix (token->start, "…"))
+    return gcf_token_refuse (token,
+        "stands for numbers that were left out. Save the whole array, with numpy.save() for "
+        "example.",
+        error);
+  return gcf_token_refuse (
+      token, "is not a finite number. Correct it or, for a comment, put \"#\" before it.", error);
+}
+
+/* Steps over the rest of a call after its array: ")" or ", dtype=float32)". */
+static gboolean
+leave_call (Parser *parser, GError **error)
+{
+  const gchar *at = parser->lexer.at;
+  guint line = parser->lexer.line;
+
+  for (gint depth = 1; depth > 0; at++) {
+    if (!*at || (!g_ascii_isalnum (*at) && !strchr (" \t\r\n,=._'\"<>:()", *at)))
+      return gcf_refuse (
+          error, "On line %u, no \")\" follows the array. Paste it whole, and alone.", line);
+    depth += (*at == '(') - (*at == ')');
+    parser->lexer.line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+  }
+  parser->lexer.at = at;
+  return TRUE;
+}
+
+static gboolean
+open_bracket (Parser *parser, const GcfToken *token, GError **error)
+{
+  if (!parser->dialect->bracketed || parser->row.length > 0 || parser->depth == MAX_DEPTH)
+    return gcf_token_refuse (token, "is out of place. Check the brackets.", error);
+  parser->depth++;
+  parser->row = (Row){ 0 };
+  return TRUE;
+}
+
+static gboolean
+close_bracket (Parser *parser, const GcfToken *token, GError **error)
+{
+  if (parser->depth == 0)
+    return gcf_token_refuse (token, "closes nothing. Check the brackets.", error);
+  if (parser->depth == parser->number_depth && parser->depth > 1 && parser->row.length == 0)
+    return gcf_token_refuse (token, "closes an empty row. Make all rows the same length.", error);
+
+  parser->depth--;
+  if (parser->number_depth == MAX_DEPTH && parser->depth == 1)
+    return end_slice (parser, token->line, error);
+  if (!end_row (parser, error))
+    return FALSE;
+  return parser->depth > 0 || !parser->dialect->in_call || leave_call (parser, error);
+}
+
+static gboolean
+take_delimiter (Parser *parser)
+{
+  parser->row.cell++;
+  parser->row.gap++;
+  return TRUE;
+}
+
+static gboolean
+take_token (Parser *parser, const GcfToken *token, GError **error)
+{
+  const GcfDialect *dialect = parser->dialect;
+
+  switch (token->kind) {
+    case GCF_TOKEN_NUMBER:
+      return take_number (parser, token, error);
+    case GCF_TOKEN_COMMA:
+      if (dialect->semicolon_cells)
+        return gcf_token_refuse (token,
+            "is not between digits, and semicolons separate the cells. Use one separator.", error);
+      return take_delimiter (parser);
+    case GCF_TOKEN_SEMICOLON:
+      return dialect->semicolon_cells ? take_delimiter (parser) : end_row (parser, error);
+    case GCF_TOKEN_NEWLINE:
+      /* NumPy wraps long rows, while in MATLAB's single brackets a line is a row. */
+      return parser->depth > 1 || dialect->in_call || end_row (parser, error);
+    case GCF_TOKEN_BAR:
+      return end_slice (parser, token->line, error);
+    case GCF_TOKEN_OPEN:
+      return open_bracket (parser, token, error);
+    case GCF_TOKEN_CLOSE:
+      return close_bracket (parser, token, error);
+    default:
+      return refuse_word (token, error);
+  }
+}
+
+static gboolean
+walk (Parser *parser, GError **error)
+{
+  guint last_line = 1;
+
+  for (GcfToken token = gcf_lexer_next (&parser->lexer); token.kind != GCF_TOKEN_END;
+       token = gcf_lexer_next (&parser->lexer)) {
+    if (!take_token (parser, &token, error))
+      return FALSE;
+    if (token.kind != GCF_TOKEN_NEWLINE)
+      last_line = token.line;
+  }
+  if (parser->depth > 0)
+    return gcf_refuse (
+        error, "On line %u, the text ends inside brackets. Paste the whole array.", last_line);
+  if (!end_row (parser, error))
+    return FALSE;
+  return parser->n_rows == 0 || end_slice (parser, last_line, error);
+}
+
+static gboolean
+counts_up (const gdouble *values, gint length, gsize stride)
+{
+  for (gint i = 1; i < length; i++)
+    if (values[i * stride] != values[0] + i)
+      return FALSE;
+  return length >= 3 && (values[0] == 0 || values[0] == 1);
+}
+
+/* Data frames are saved with numbered rows or columns. Those show as a count along one edge of
+ * what is otherwise a square. */
+static gboolean
+check_labels (const GcfTaps *taps, const GcfDialect *dialect, GError **error)
+{
+  gboolean column_labels = taps->height == taps->width + 1 && taps->values[0] == 0 &&
+      counts_up (taps->values, taps->width, 1);
+  gboolean row_labels = taps->width == taps->height + 1 && dialect->titled &&
+      counts_up (taps->values, taps->height, taps->width);
+
+  if (!column_labels && !row_labels)
+    return TRUE;
+  return gcf_refuse (error,
+      "From line %u, the first %s counts up like labels. Remove it or, if it holds taps, put the "
+      "kernel in brackets.",
+      dialect->start.line, column_labels ? "row" : "column");
+}
+
+static gboolean
+check_encoding (const gchar *text, gsize size, GError **error)
+{
+  const gchar *bad;
+  guint line = 1;
+
+  if (g_utf8_validate_len (text, size, &bad))
+    return TRUE;
+  for (const gchar *at = text; at < bad; at++)
+    line += *at == '\n';
+  return gcf_refuse (error,
+      "On line %u, the text is not UTF-8. Save it as UTF-8, or as NPY, PNG, TIFF, OpenEXR or FITS.",
+      line);
+}
+
+GPtrArray *
+gcf_parse_text (const gchar *text, gsize size, gboolean typed, GError **error)
+{
+  GcfDialect dialect;
+
+  if (!check_encoding (text, size, error))
+    return NULL;
+  if (g_str_has_prefix (text, UTF8_BOM))
+    text += strlen (UTF8_BOM);
+  if (!gcf_dialect_detect (text, typed, &dialect, error))
+    return NULL;
+
+  Parser measure = {
+    .dialect = &dialect, .typed = typed, .lexer = dialect.start, .extent.n_planes = 1
+  };
+  Parser store = measure;
+  if (!walk (&measure, error) ||
+      !gcf_dialect_check_titles (text, &dialect, measure.extent.width, error))
+    return NULL;
+
+  g_autoptr (GPtrArray) slices = gcf_slices_new (measure.extent, error);
+  store.slices = slices;
+  if (!slices || !walk (&store, error))
+    return NULL;
+  if (!typed && !dialect.bracketed && !check_labels (slices->pdata[0], &dialect, error))
+    return NULL;
+  return g_steal_pointer (&slices);
+}
+
+GPtrArray *
+gcf_read_text (const GcfSource *source, GError **error)
+{
+  g_autofree gchar *text = gcf_source_read_all (source, error);
+
+  return text ? gcf_parse_text (text, source->size, FALSE, error) : NULL;
+}

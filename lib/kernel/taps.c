@@ -1,21 +1,34 @@
 #include "lib/kernel/taps.h"
 
-#include "lib/error.h"
 #include "lib/bounds.h"
+#include "lib/error.h"
 
 GcfTaps *
 gcf_taps_new (guint64 width, guint64 height, gint n_planes, GError **error)
+{
+  if (width > GCF_MAX_KERNEL_SIDE || height > GCF_MAX_KERNEL_SIDE) {
+    g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,
+        "The kernel is %" G_GUINT64_FORMAT "x%" G_GUINT64_FORMAT
+        ", past the limit of %d a side. Use a smaller one.",
+        width, height, GCF_MAX_KERNEL_SIDE);
+    return NULL;
+  }
+  return gcf_taps_new_wide (width, height, n_planes, error);
+}
+
+GcfTaps *
+gcf_taps_new_wide (guint64 width, guint64 height, gint n_planes, GError **error)
 {
   if (width == 0 || height == 0) {
     g_set_error_literal (
         error, GCF_ERROR, GCF_ERROR_SETTINGS, "The kernel is empty. Give it at least one tap.");
     return NULL;
   }
-  if (width > GCF_MAX_KERNEL_SIDE || height > GCF_MAX_KERNEL_SIDE) {
+  if (width > GCF_MAX_PADDED_SAMPLES / height) {
     g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,
-        "The kernel is %" G_GUINT64_FORMAT "x%" G_GUINT64_FORMAT
-        ", past the limit of %d a side. Use a smaller one.",
-        width, height, GCF_MAX_KERNEL_SIDE);
+        "The kernels come to %" G_GUINT64_FORMAT "x%" G_GUINT64_FORMAT
+        ", past the limit of %" G_GUINT64_FORMAT " samples. Use smaller or fewer kernels.",
+        width, height, GCF_MAX_PADDED_SAMPLES);
     return NULL;
   }
 
@@ -61,7 +74,7 @@ gcf_taps_sum (const GcfTaps *taps)
 {
   gdouble sum = 0;
 
-  for (gsize i = 0; i < (gsize) taps->width * taps->height; i++)
+  for (gsize i = 0; i < gcf_taps_plane_size (taps); i++)
     sum += taps->values[i];
   return sum;
 }

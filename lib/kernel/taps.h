@@ -18,6 +18,10 @@ typedef struct {
  * Returns NULL for an empty array, past the limits in bounds.h, or when memory runs out. */
 GcfTaps *gcf_taps_new (guint64 width, guint64 height, gint n_planes, GError **error);
 
+/* The same for taps that the engine derives, such as the ramp or a composed chain. Their sides may
+ * pass GCF_MAX_KERNEL_SIDE, as long as they could fit in a padded frame. */
+GcfTaps *gcf_taps_new_wide (guint64 width, guint64 height, gint n_planes, GError **error);
+
 GcfTaps *gcf_taps_ref (GcfTaps *taps);
 void gcf_taps_unref (GcfTaps *taps);
 
@@ -25,6 +29,12 @@ static inline gdouble *
 gcf_taps_row (const GcfTaps *taps, gint plane, gint row)
 {
   return taps->values + ((gsize) plane * taps->height + row) * taps->width;
+}
+
+static inline gsize
+gcf_taps_plane_size (const GcfTaps *taps)
+{
+  return (gsize) taps->width * taps->height;
 }
 
 /* One plane of @taps (the only one, if there is one) for a channel that is subsampled by
@@ -35,7 +45,7 @@ GcfTaps *gcf_taps_for_channel (
     GcfTaps *taps, gint plane, gint halvings_x, gint halvings_y, GError **error);
 
 /* The single-plane kernel that acts as @first and then @second; their reaches add.
- * Returns a new reference, or NULL as gcf_taps_new() does. */
+ * Returns a new reference, or NULL as gcf_taps_new_wide() does. */
 GcfTaps *gcf_taps_compose (const GcfTaps *first, const GcfTaps *second, GError **error);
 
 /* Whether single-plane @taps are the product of a @column (height values) and a @row (width

@@ -1,0 +1,26 @@
+/* The unit vector of an angle, in array coordinates. */
+#pragma once
+
+#include <glib.h>
+#include <math.h>
+
+G_BEGIN_DECLS
+
+typedef struct {
+  gdouble x, y;
+} GcfDirection;
+
+/* Angles run anticlockwise on the screen, where y points down. Right angles are exact, so that a
+ * horizontal or vertical shape does not leak into a second row or column. */
+static inline GcfDirection
+gcf_direction (gdouble degrees)
+{
+  const gdouble turned = fmod (degrees, 360), radians = turned * G_PI / 180;
+  const GcfDirection direction = { cos (radians), -sin (radians) };
+
+  if (fmod (turned, 90) == 0)
+    return (GcfDirection){ round (direction.x), round (direction.y) };
+  return direction;
+}
+
+G_END_DECLS

@@ -25,6 +25,7 @@ subdir('cuda')
 engine_lib = static_library('gcf', engine_sources,
   c_args: engine_args,
   dependencies: engine_deps,
+  implicit_include_directories: false, # or lib/signal.h hides the C library's
   include_directories: root_include,
   link_whole: engine_parts,
   pic: true)

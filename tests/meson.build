@@ -1,3 +1,4 @@
+subdir('support')
 subdir('kernel')
 subdir('files')
 subdir('cpu')

@@ -1,0 +1,27 @@
+engine_sources += files('backend.c', 'fft-plan.c', 'host.c', 'workers.c')
+
+# simd/ is compiled once for each instruction set; backend.c picks one at run time.
+cpu_simd_sources = files(
+  'simd/codes.c',
+  'simd/curves.c',
+  'simd/fft.c',
+  'simd/funcs.c',
+  'simd/pack.c',
+  'simd/spectrum.c',
+  'simd/unpack.c')
+cpu_isas = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  cpu_isas += {
+    'avx2': ['-mavx2', '-mfma'],
+    'avx512': ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mfma'],
+  }
+endif
+
+foreach isa, isa_args : cpu_isas
+  engine_parts += static_library('gcf-' + isa, cpu_simd_sources,
+    c_args: ['-DGCF_ISA=' + isa, '-ffp-contract=fast', isa_args],
+    dependencies: glib_deps,
+    include_directories: root_include,
+    override_options: get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
+    pic: true)
+endforeach

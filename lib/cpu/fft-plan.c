@@ -1,0 +1,222 @@
+#include "lib/cpu/fft-plan.h"
+
+#include "lib/error.h"
+
+#include <complex.h>
+#include <math.h>
+
+#define MAX_CACHED_PLANS 24
+#define MAX_RADIX 8
+
+struct GcfFftPlans {
+  GQueue recent; /* newest first */
+};
+
+gint
+gcf_fft_factorise (gint length, gint radices[GCF_FFT_MAX_PASSES])
+{
+  gint n_passes = 0;
+
+  while (length > 1) {
+    /* Odd radices go first, where the span is long and their loops start least often. */
+    gint radix = length % 5 == 0 ? 5 : (length % 3 == 0 ? 3 : MIN (length, 8));
+
+    if (length == 16)
+      radix = 4;
+    if (length % radix != 0 || radix == 7)
+      return -1;
+    radices[n_passes++] = radix;
+    length /= radix;
+  }
+  return n_passes;
+}
+
+gint
+gcf_fft_fast_length (gint least)
+{
+  /* Lengths with few factors of 2 take more passes than they save in points. */
+  const gint64 least_twos = least > 64 ? 8 : 1;
+  gint64 best = G_MAXINT;
+
+  for (gint64 fives = least_twos; fives < best; fives *= 5) {
+    for (gint64 threes = fives; threes < best; threes *= 3) {
+      gint64 length = threes;
+
+      while (length < least)
+        length *= 2;
+      best = MIN (best, length);
+    }
+  }
+  return (gint) best;
+}
+
+static double complex
+clockwise (gdouble turns)
+{
+  return cos (2 * G_PI * turns) - I * sin (2 * G_PI * turns);
+}
+
+static GcfFactor
+to_factor (double complex value)
+{
+  return (GcfFactor){ (gfloat) creal (value), (gfloat) cimag (value) };
+}
+
+/* The c of @block, as turns clockwise, once @n_passes have split the line. */
+static gdouble
+block_turns (const GcfFftPlan *plan, gint n_passes, gint block)
+{
+  gdouble turns = 0, weight = 1;
+
+  while (n_passes-- > 0) {
+    const gint radix = plan->passes[n_passes].radix;
+
+    weight /= radix;
+    turns += weight * (block % radix);
+    block /= radix;
+  }
+  return turns + (plan->kind == GCF_FFT_FOLDED ? -0.25 * weight : 0);
+}
+
+/* Uses fewer than plan->capacity of @twiddles. */
+static void
+fill_passes (GcfFftPlan *plan, GcfFactor *twiddles)
+{
+  gint radices[GCF_FFT_MAX_PASSES];
+  gint n_blocks = 1;
+
+  plan->n_passes = gcf_fft_factorise (plan->capacity, radices);
+  for (gint i = 0; i < plan->n_passes; i++) {
+    const gint radix = radices[i];
+
+    plan->passes[i] = (GcfFftPass){
+      .radix = radix,
+      .span = plan->capacity / n_blocks / radix,
+      .twiddles = i == 0 && plan->kind == GCF_FFT_CYCLIC ? NULL : twiddles,
+    };
+    for (gint block = 0; block < n_blocks; block++) {
+      const gdouble turns = block_turns (plan, i, block) / radix;
+
+      for (gint point = 1; point < radix; point++)
+        *twiddles++ = to_factor (clockwise (point * turns));
+    }
+    n_blocks *= radix;
+  }
+}
+
+/* What simd/fft.c does with the passes, slowly and in double. */
+static void
+transform_exactly (const GcfFftPlan *plan, double complex *line)
+{
+  for (gint i = 0; i < plan->n_passes; i++) {
+    const gint radix = plan->passes[i].radix;
+    const gsize span = plan->passes[i].span;
+
+    for (gint block = 0; block * span * radix < (gsize) plan->capacity; block++) {
+      double complex roots[MAX_RADIX], *first = line + block * span * radix;
+
+      for (gint part = 0; part < radix; part++)
+        roots[part] = clockwise (block_turns (plan, i + 1, block * radix + part));
+      for (double complex *points = first; points < first + span; points++) {
+        double complex sums[MAX_RADIX] = { 0 };
+
+        for (gint point = radix - 1; point >= 0; point--) {
+          for (gint part = 0; part < radix; part++)
+            sums[part] = sums[part] * roots[part] + points[point * span];
+        }
+        for (gint part = 0; part < radix; part++)
+          points[part * span] = sums[part];
+      }
+    }
+  }
+}
+
+static gboolean
+fill_chirp (GcfFftPlan *plan, GcfFactor *chirp, GcfFactor *spectrum)
+{
+  g_autofree double complex *line = g_try_new0 (double complex, plan->capacity);
+
+  if (!line)
+    return FALSE;
+  for (gint64 i = 0; i < plan->length; i++) {
+    const gint64 period = 2 * (gint64) plan->length;
+    const double complex value = clockwise ((gdouble) (i * i % period) / (gdouble) period);
+
+    chirp[i] = to_factor (value);
+    line[i] = line[(plan->capacity - i) % plan->capacity] = conj (value) / plan->capacity;
+  }
+  transform_exactly (plan, line);
+  for (gint i = 0; i < plan->capacity; i++)
+    spectrum[i] = to_factor (line[i]);
+  plan->chirp = chirp;
+  plan->chirp_spectrum = spectrum;
+  return TRUE;
+}
+
+/* One allocation, tables included. */
+static GcfFftPlan *
+plan_new (GcfFftKind kind, gint length)
+{
+  gint radices[GCF_FFT_MAX_PASSES];
+  const gboolean smooth = gcf_fft_factorise (length, radices) >= 0;
+  const gint capacity = smooth ? length : gcf_fft_fast_length (2 * length - 1);
+  const gsize n_factors = smooth ? (gsize) capacity : 2 * (gsize) capacity + length;
+  g_autofree GcfFftPlan *plan =
+      g_try_malloc (sizeof *plan + n_factors * sizeof (GcfFactor) + length * sizeof (gint));
+
+  if (!plan)
+    return NULL;
+
+  GcfFactor *factors = (GcfFactor *) (plan + 1);
+  gint *positions = (gint *) (factors + n_factors);
+
+  *plan =
+      (GcfFftPlan){ .kind = kind, .length = length, .capacity = capacity, .positions = positions };
+  fill_passes (plan, factors);
+  for (gint i = 0; i < length; i++) {
+    const gboolean shuffled = smooth && kind == GCF_FFT_CYCLIC;
+
+    positions[shuffled ? lround (block_turns (plan, plan->n_passes, i) * length) : i] = i;
+  }
+  if (!smooth && !fill_chirp (plan, factors + capacity, factors + capacity + length))
+    return NULL;
+  return g_steal_pointer (&plan);
+}
+
+GcfFftPlans *
+gcf_fft_plans_new (void)
+{
+  return g_new0 (GcfFftPlans, 1);
+}
+
+void
+gcf_fft_plans_free (GcfFftPlans *plans)
+{
+  g_queue_clear_full (&plans->recent, g_free);
+  g_free (plans);
+}
+
+const GcfFftPlan *
+gcf_fft_plans_get (GcfFftPlans *plans, GcfFftKind kind, gint length, GError **error)
+{
+  for (GList *link = plans->recent.head; link; link = link->next) {
+    const GcfFftPlan *known = link->data;
+
+    if (known->kind == kind && known->length == length) {
+      g_queue_unlink (&plans->recent, link);
+      g_queue_push_head_link (&plans->recent, link);
+      return known;
+    }
+  }
+
+  GcfFftPlan *plan = plan_new (kind, length);
+  if (!plan) {
+    g_set_error (error, GCF_ERROR, GCF_ERROR_MEMORY,
+        "Out of memory for a transform of %d points. Use a smaller frame or kernel.", length);
+    return NULL;
+  }
+  g_queue_push_head (&plans->recent, plan);
+  if (plans->recent.length > MAX_CACHED_PLANS)
+    g_free (g_queue_pop_tail (&plans->recent));
+  return plan;
+}

@@ -1,0 +1,114 @@
+#include "lib/cpu/host.h"
+
+#include "lib/error.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define BLOCK_ALIGNMENT 256
+
+static gboolean
+allocate_block (gpointer owner, GcfBlock *block, GError **error)
+{
+  if (posix_memalign (&block->data, BLOCK_ALIGNMENT, MAX (block->size, 1)) == 0)
+    return TRUE;
+
+  g_autofree gchar *size = g_format_size (block->size);
+  g_set_error (error, GCF_ERROR, GCF_ERROR_MEMORY,
+      "Out of memory for a working buffer of %s. Use a smaller frame or kernel.", size);
+  return FALSE;
+}
+
+static void
+free_block (gpointer owner, GcfBlock *block)
+{
+  free (block->data);
+}
+
+GcfBackend *
+gcf_host_new (const GcfBackendFuncs *funcs, const gchar *isa_title, guint n_threads, GError **error)
+{
+  static const GcfPoolFuncs pool_funcs = { .allocate = allocate_block, .free = free_block };
+  GcfPool *pool = gcf_pool_new (&pool_funcs, NULL, 0);
+  GcfWorkers *workers = gcf_workers_new (n_threads, pool, error);
+
+  if (!workers) {
+    gcf_pool_close (pool);
+    return NULL;
+  }
+
+  GcfHost *host = g_new0 (GcfHost, 1);
+  host->description =
+      g_strdup_printf ("%s, %u thread%s", isa_title, n_threads, n_threads == 1 ? "" : "s");
+  host->backend = (GcfBackend){ .funcs = funcs, .home = funcs, .device = host->description };
+  host->pool = pool;
+  host->workers = workers;
+  host->plans = gcf_fft_plans_new ();
+  return &host->backend;
+}
+
+void
+gcf_host_free (GcfBackend *backend)
+{
+  GcfHost *host = gcf_host (backend);
+
+  gcf_workers_free (host->workers);
+  gcf_fft_plans_free (host->plans);
+  gcf_pool_close (host->pool);
+  g_free (host->description);
+  g_free (host);
+}
+
+void
+gcf_host_get_usage (GcfBackend *backend, GcfUsage *usage)
+{
+  *usage = (GcfUsage){
+    .bytes = gcf_pool_get_bytes (gcf_host (backend)->pool),
+    .capacity = (gsize) sysconf (_SC_PHYS_PAGES) * (gsize) sysconf (_SC_PAGESIZE),
+    .timed_ns = gcf_host (backend)->timed_ns,
+  };
+}
+
+gboolean
+gcf_host_begin (GcfBackend *backend, const gchar *stage, gboolean timed, GError **error)
+{
+  gcf_host (backend)->timed_since = timed ? g_get_monotonic_time () : 0;
+  return TRUE;
+}
+
+void
+gcf_host_end (GcfBackend *backend)
+{
+  GcfHost *host = gcf_host (backend);
+
+  if (host->timed_since != 0)
+    host->timed_ns += 1000 * (g_get_monotonic_time () - host->timed_since);
+}
+
+GcfBlock *
+gcf_host_alloc (GcfBackend *backend, gsize size, GError **error)
+{
+  return gcf_pool_take (gcf_host (backend)->pool, size, error);
+}
+
+gboolean
+gcf_host_copy (GcfBackend *backend, gpointer to, gconstpointer from, gsize size, GError **error)
+{
+  memcpy (to, from, size);
+  return TRUE;
+}
+
+static void
+draw_row (gconstpointer data, gint y, gpointer scratch)
+{
+  const GcfView *view = data;
+
+  for (gint x = 0; x < view->width; x++)
+    gcf_view_draw (view, x, y);
+}
+
+gboolean
+gcf_host_view (GcfBackend *backend, const GcfView *view, GError **error)
+{
+  return gcf_workers_run (gcf_host (backend)->workers, draw_row, view, view->height, 0, error);
+}

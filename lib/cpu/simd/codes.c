@@ -1,0 +1,292 @@
+#include "lib/cpu/simd/codes.h"
+
+/* How a component's codes sit in a row. A cell is the step's worth of bytes that holds a sample,
+ * and perhaps other components' too. Cells of 1, 2 or 4 bytes are moved a vector at a time. */
+typedef struct {
+  GcfSampleType type;
+  gint size, step; /* the bytes of a sample and of a cell */
+  gint lead;       /* the bytes before the sample in its cell */
+  gint cell_shift; /* the bits below the sample in a loaded cell */
+  gint shift;      /* the bits below the code in a sample */
+  guint32 max_code;
+  gint n_cells;         /* those of a row that can be moved so */
+  gfloat offset, scale; /* level = (code - offset) * scale; code = value * scale + offset */
+} Coding;
+
+/* Rows of a frame that are evenly spaced, by the address of their first sample. */
+typedef struct {
+  guint8 *first;
+  gsize stride;
+  gint count;
+} Rows;
+
+static Coding
+coding_of (const GcfFormat *format, gint component)
+{
+  const GcfComponent *where = &format->components[component];
+  const gint size = gcf_format_sample_bytes (format), step = where->step;
+  const gint lead = where->offset % step;
+  const gboolean fits_lane = step == 1 || step == 2 || step == 4;
+
+  return (Coding){
+    .type = format->type,
+    .size = size,
+    .step = step,
+    .lead = lead,
+    .cell_shift = 8 * (G_BYTE_ORDER == G_LITTLE_ENDIAN ? lead : step - size - lead),
+    .shift = format->type == GCF_SAMPLE_U8 ? 0 : format->shift,
+    .max_code = format->max_code,
+    .n_cells = fits_lane ? (format->row_bytes[where->plane] - where->offset + lead) / step : 0,
+    .offset = where->black,
+    .scale = 1 / where->range,
+  };
+}
+
+VEC_INLINE Bits
+swap_bytes (Bits words)
+{
+  return (words & 0xff) << 8 | (words >> 8 & 0xff);
+}
+
+/* @samples may have anything above them. */
+VEC_INLINE Vec
+decode (Coding coding, Bits samples)
+{
+  if (coding.type == GCF_SAMPLE_F32)
+    return ((Vec) samples - coding.offset) * coding.scale;
+  if (coding.type == GCF_SAMPLE_U16_SWAPPED)
+    samples = swap_bytes (samples);
+  if (coding.step > 1)
+    samples = samples >> coding.shift & coding.max_code;
+  return (vec_from_ints ((Ints) samples) - coding.offset) * coding.scale;
+}
+
+VEC_INLINE Bits
+encode (Coding coding, Vec values)
+{
+  const Vec codes = values * coding.scale + coding.offset;
+
+  if (coding.type == GCF_SAMPLE_F32)
+    return (Bits) codes;
+
+  const Bits samples = (Bits) vec_round (vec_min (vec_max (codes, 0), (gfloat) coding.max_code))
+      << coding.shift;
+  return coding.type == GCF_SAMPLE_U16_SWAPPED ? swap_bytes (samples) : samples;
+}
+
+/* Tells the compiler what a plane of bytes implies, for the loops that matter most. */
+VEC_INLINE Coding
+as_bytes (Coding coding)
+{
+  coding.type = GCF_SAMPLE_U8;
+  coding.size = coding.step = 1;
+  coding.lead = coding.cell_shift = coding.shift = 0;
+  return coding;
+}
+
+VEC_INLINE Vec
+read_vector (Coding coding, const guint8 *row, gsize x, gint step)
+{
+  return decode (coding, bits_load (row - coding.lead + x * step, step) >> coding.cell_shift);
+}
+
+VEC_INLINE void
+read_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, gboolean doubled, Patch to)
+{
+  for (gint y = 0; y < rows.count; y++) {
+    const guint8 *row = rows.first + y * rows.stride;
+    gfloat *levels = patch_vector (to, 0, y);
+
+    for (gsize at = x; at < x + (gsize) n_vectors * LANES; at += LANES, levels += to.vector_step) {
+      vec_store (levels,
+          doubled ? vec_zip_low (read_vector (coding, row, at / 2, step),
+                        read_vector (coding, row, (at + 1) / 2, step))
+                  : read_vector (coding, row, at, step));
+    }
+  }
+}
+
+VEC_INLINE guint32
+load_sample (const guint8 *address, gint size)
+{
+  guint16 word;
+  guint32 bits;
+
+  if (size == 1)
+    return *address;
+  memcpy (size == 2 ? (gpointer) &word : &bits, address, size);
+  return size == 2 ? word : bits;
+}
+
+/* One vector of each row, lane by lane. */
+VEC_INLINE void
+read_lanes (Coding coding, gint size, Rows rows, const gint offsets[LANES], Patch to)
+{
+  for (gint y = 0; y < rows.count; y++) {
+    const guint8 *row = rows.first + y * rows.stride;
+    Bits samples = { 0 };
+
+    UNROLLED
+    for (gint lane = 0; lane < LANES; lane++)
+      samples[lane] = load_sample (row + offsets[lane], size);
+    vec_store (patch_vector (to, 0, y), decode (coding, samples));
+  }
+}
+
+/* Which samples stand at the positions of one axis. */
+typedef struct {
+  GcfBorder border;
+  gint size;     /* in positions */
+  gint halvings; /* from positions to samples */
+} Axis;
+
+VEC_INLINE gint
+axis_sample (Axis axis, gint position)
+{
+  return gcf_border_index (axis.border, position, axis.size) >> axis.halvings;
+}
+
+static void
+read_rows (const Coding *coding, Axis axis, Rows rows, gint x, gint width, Patch to)
+{
+  /* A doubled vector loads twice the cells that it uses. */
+  const gint end = MIN (axis.size, axis.halvings ? 2 * coding->n_cells - LANES : coding->n_cells);
+
+  for (gint done = 0; done < width;) {
+    const gint at = x + done;
+    const gint n_vectors = at < 0 ? 0 : MIN (divide_up (width - done, LANES), (end - at) / LANES);
+    const Patch part = patch_from (to, done, 0);
+
+    if (n_vectors <= 0) {
+      gint offsets[LANES];
+
+      for (gint lane = 0; lane < LANES; lane++)
+        offsets[lane] = axis_sample (axis, at + lane) * coding->step;
+      if (coding->size == 1)
+        read_lanes (*coding, 1, rows, offsets, part);
+      else if (coding->size == 2)
+        read_lanes (*coding, 2, rows, offsets, part);
+      else
+        read_lanes (*coding, 4, rows, offsets, part);
+    } else if (coding->step == 1) {
+      read_cells (as_bytes (*coding), 1, rows, at, n_vectors, axis.halvings, part);
+    } else if (coding->step == 2) {
+      read_cells (*coding, 2, rows, at, n_vectors, axis.halvings, part);
+    } else {
+      read_cells (*coding, 4, rows, at, n_vectors, axis.halvings, part);
+    }
+    done += MAX (n_vectors, 1) * LANES;
+  }
+}
+
+static Rows
+rows_of (const GcfLayout *layout, const GcfPlanes *planes, gint component, gint field, gint y,
+    gint count)
+{
+  return (Rows){
+    .first = gcf_sample_address (layout, planes, component, field, 0, y),
+    .stride = planes->stride[layout->format.components[component].plane] * layout->n_fields,
+    .count = count,
+  };
+}
+
+void
+gcf_codes_read (const GcfPixels *pixels, gint component, gint field, Rect rect, Patch levels)
+{
+  const GcfLayout *layout = &pixels->layout;
+  const GcfComponent *where = &layout->format.components[component];
+  const Coding coding = coding_of (&layout->format, component);
+  const gint sized_as = layout->to_rgb ? 0 : component;
+  const GcfBorder border =
+      layout->border == GCF_BORDER_CONSTANT ? GCF_BORDER_REPLICATE : layout->border;
+  const Axis across = { border, layout->format.components[sized_as].width,
+    layout->to_rgb ? where->halvings_x : 0 };
+  const Axis down = { border, gcf_layout_field_rows (layout, sized_as, field),
+    layout->to_rgb ? where->halvings_y : 0 };
+  const gint last_row = gcf_layout_field_rows (layout, component, field) - 1;
+
+  for (gint done = 0; done < rect.height;) {
+    const gint y = rect.y + done;
+    const gboolean inside = y >= 0 && y < down.size && down.halvings == 0;
+    const Rows rows =
+        rows_of (layout, &pixels->source, component, field, MIN (axis_sample (down, y), last_row),
+            inside ? MIN (rect.height - done, down.size - y) : 1);
+
+    read_rows (&coding, across, rows, rect.x, rect.width, patch_from (levels, 0, done));
+    done += rows.count;
+  }
+}
+
+VEC_INLINE void
+write_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, Patch from)
+{
+  const guint32 others = ~(G_MAXUINT32 >> (32 - 8 * coding.size) << coding.cell_shift);
+
+  for (gint y = 0; y < rows.count; y++) {
+    guint8 *cells = rows.first + y * rows.stride - coding.lead + (gsize) x * step;
+    const gfloat *values = patch_vector (from, 0, y);
+
+    for (gint i = 0; i < n_vectors;
+         i++, cells += (gsize) step * LANES, values += from.vector_step) {
+      Bits bits = encode (coding, vec_load (values));
+
+      if (step > coding.size)
+        bits = bits << coding.cell_shift | (bits_load (cells, step) & others);
+      bits_store (cells, bits, step);
+    }
+  }
+}
+
+VEC_INLINE void
+write_lanes (Coding coding, gint size, Rows rows, gint x, gint width, Patch from)
+{
+  for (gint y = 0; y < rows.count; y++) {
+    guint8 *address = rows.first + y * rows.stride + (gsize) x * coding.step;
+
+    for (gint done = 0; done < width; done += LANES) {
+      const Bits samples = encode (coding, vec_load (patch_vector (from, done / LANES, y)));
+
+      for (gint lane = 0; lane < MIN (LANES, width - done); lane++, address += coding.step) {
+        const guint32 bits = samples[lane];
+        const guint16 word = (guint16) bits;
+
+        if (size == 1)
+          *address = (guint8) bits;
+        else
+          memcpy (address, size == 2 ? (gconstpointer) &word : &bits, size);
+      }
+    }
+  }
+}
+
+void
+gcf_codes_write (const GcfPixels *pixels, gint component, gint field, Rect rect, Patch values,
+    gfloat gain, gfloat bias)
+{
+  const GcfLayout *layout = &pixels->layout;
+  const gfloat range = layout->format.components[component].range;
+  const Rows rows = rows_of (layout, &pixels->target, component, field, rect.y, rect.height);
+  Coding coding = coding_of (&layout->format, component);
+  const gint n_vectors = CLAMP (coding.n_cells - rect.x, 0, rect.width) / LANES;
+  const gint done = n_vectors * LANES;
+
+  coding.scale = gain * range;
+  coding.offset += bias * range;
+  if (coding.step == 1)
+    write_cells (as_bytes (coding), 1, rows, rect.x, n_vectors, values);
+  else if (coding.step == 2)
+    write_cells (coding, 2, rows, rect.x, n_vectors, values);
+  else if (coding.step == 4)
+    write_cells (coding, 4, rows, rect.x, n_vectors, values);
+  if (done == rect.width)
+    return;
+
+  const Patch rest = patch_from (values, done, 0);
+
+  if (coding.size == 1)
+    write_lanes (coding, 1, rows, rect.x + done, rect.width - done, rest);
+  else if (coding.size == 2)
+    write_lanes (coding, 2, rows, rect.x + done, rect.width - done, rest);
+  else
+    write_lanes (coding, 4, rows, rect.x + done, rect.width - done, rest);
+}

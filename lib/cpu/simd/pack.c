@@ -1,0 +1,255 @@
+#include "lib/cpu/simd/pack.h"
+
+#include "lib/cpu/host.h"
+#include "lib/cpu/simd/codes.h"
+#include "lib/cpu/simd/curves.h"
+#include "lib/cpu/simd/unpack.h"
+
+/* What takes several steps is done in pieces that stay in the first cache. */
+#define PIECE_WIDTH 64
+#define PIECE_HEIGHT 16
+#define PIECE_FLOATS ((gsize) PIECE_WIDTH * PIECE_HEIGHT)
+
+static Patch
+piece_patch (gfloat *floats)
+{
+  return (Patch){ floats, PIECE_WIDTH, LANES };
+}
+
+static gfloat
+bias_of (const GcfPixels *pixels, const GcfChannel *channel)
+{
+  const GcfLayout *layout = &pixels->layout;
+  const gboolean chroma =
+      channel->component > 0 && layout->format.model == GCF_MODEL_YUV && !layout->to_rgb;
+
+  return chroma ? 0 : pixels->levels.bias;
+}
+
+/* @values = @gain * @values + @bias, plus @mix * @unfiltered unless @mix is 0. */
+static void
+blend (Patch values, Patch unfiltered, GcfLevels levels, Rect rect)
+{
+  for (gint y = 0; y < rect.height; y++) {
+    for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
+      Vec value = levels.gain * vec_load (patch_vector (values, i, y)) + levels.bias;
+
+      if (levels.mix != 0)
+        value += levels.mix * vec_load (patch_vector (unfiltered, i, y));
+      vec_store (patch_vector (values, i, y), value);
+    }
+  }
+}
+
+/* Clamps alpha, divides the colours by it and adds the bias. They are black where it rounds to 0.
+ */
+static void
+unpremultiply (const GcfPixels *pixels, Bundle bundle, Rect rect)
+{
+  const GcfChannel *channels = &pixels->layout.channels[bundle.first_channel];
+  const gfloat biases[] = { bias_of (pixels, &channels[0]), bias_of (pixels, &channels[1]),
+    bias_of (pixels, &channels[2]) };
+  const gfloat max_code = (gfloat) pixels->layout.format.max_code;
+
+  for (gint y = 0; y < rect.height; y++) {
+    for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
+      gfloat *alphas = patch_vector (bundle.patches[GCF_COMPONENT_EXTRA], i, y);
+      const Vec alpha = vec_min (vec_max (vec_load (alphas), 0), 1);
+      const Ints visible = alpha * max_code > 0.5f;
+      const Vec weight = 1 / alpha;
+
+      vec_store (alphas, alpha);
+      for (gint colour = 0; colour < 3; colour++) {
+        gfloat *values = patch_vector (bundle.patches[colour], i, y);
+
+        vec_store (values,
+            vec_select (visible, vec_load (values) * weight + biases[colour], vec_splat (0)));
+      }
+    }
+  }
+}
+
+static void
+convert_to_yuv (const GcfFormat *format, Bundle bundle, Rect rect)
+{
+  const gfloat kr = format->kr, kb = format->kb;
+  const gfloat cb_scale = 0.5f / (1 - kb), cr_scale = 0.5f / (1 - kr);
+
+  for (gint y = 0; y < rect.height; y++) {
+    for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
+      gfloat *lumas = patch_vector (bundle.patches[0], i, y);
+      gfloat *cbs = patch_vector (bundle.patches[1], i, y);
+      gfloat *crs = patch_vector (bundle.patches[2], i, y);
+      const Vec red = vec_load (lumas), green = vec_load (cbs), blue = vec_load (crs);
+      const Vec luma = green + kr * (red - green) + kb * (blue - green);
+
+      vec_store (lumas, luma);
+      vec_store (cbs, (blue - luma) * cb_scale);
+      vec_store (crs, (red - luma) * cr_scale);
+    }
+  }
+}
+
+/* Both take the means of neighbours in place, and return where those lie in the component. */
+
+static Rect
+halve_rows (Patch patch, Rect rect)
+{
+  for (gint y = 0; y < rect.height; y += 2) {
+    for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
+      const Vec sum = vec_load (patch_vector (patch, i, y)) +
+          vec_load (patch_vector (patch, i, MIN (y + 1, rect.height - 1)));
+
+      vec_store (patch_vector (patch, i, y / 2), 0.5f * sum);
+    }
+  }
+  return (Rect){ rect.x, rect.y / 2, rect.width, divide_up (rect.height, 2) };
+}
+
+static Rect
+halve_columns (Patch patch, Rect rect)
+{
+  const gint n_vectors = divide_up (rect.width, LANES);
+
+  for (gint y = 0; y < rect.height; y++) {
+    if (rect.width % 2 != 0)
+      *patch_sample (patch, rect.width, y) = *patch_sample (patch, rect.width - 1, y);
+    for (gint i = 0; i < n_vectors; i += 2) {
+      const Vec left = vec_load (patch_vector (patch, i, y));
+      const Vec right = vec_load (patch_vector (patch, MIN (i + 1, n_vectors - 1), y));
+
+      vec_store (patch_vector (patch, i / 2, y),
+          0.5f * (vec_evens (left, right) + vec_odds (left, right)));
+    }
+  }
+  return (Rect){ rect.x / 2, rect.y, divide_up (rect.width, 2), rect.height };
+}
+
+static void
+write_channel (const GcfPixels *pixels, const GcfChannel *channel, Patch levels, Rect rect)
+{
+  const GcfLayout *layout = &pixels->layout;
+  const GcfComponent *where = &layout->format.components[channel->component];
+  const gint n_rows = gcf_layout_field_rows (layout, channel->component, channel->field);
+
+  if (layout->to_rgb && where->halvings_y)
+    rect = halve_rows (levels, rect);
+  if (layout->to_rgb && where->halvings_x)
+    rect = halve_columns (levels, rect);
+
+  /* The last luma row of a field may have no chroma row of its own. */
+  rect.height = MIN (rect.height, n_rows - rect.y);
+  if (rect.height > 0)
+    gcf_codes_write (pixels, channel->component, channel->field, rect, levels, 1, 0);
+}
+
+static void
+pack_piece (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
+{
+  const GcfLayout *layout = &pixels->layout;
+  const GcfChannel *channels = &layout->channels[bundle->first_channel];
+  _Alignas(Vec) gfloat floats[GCF_MAX_COMPONENTS * PIECE_FLOATS];
+  const Bundle unfiltered =
+      bundle_of (layout, bundle->first_channel, piece_patch (floats), PIECE_FLOATS);
+
+  if (pixels->levels.mix != 0)
+    gcf_unpack_unfiltered (pixels, &unfiltered, rect);
+  for (gint i = 0; i < bundle->n_channels; i++) {
+    GcfLevels levels = pixels->levels;
+
+    levels.bias = layout->premultiply ? 0 : bias_of (pixels, &channels[i]);
+    if (i == GCF_COMPONENT_EXTRA)
+      levels.gain = 1 - levels.mix;
+    if (levels.gain != 1 || levels.bias != 0 || levels.mix != 0)
+      blend (bundle->patches[i], unfiltered.patches[i], levels, rect);
+  }
+  if (layout->premultiply)
+    unpremultiply (pixels, *bundle, rect);
+  for (gint i = 0; layout->linear && i < MIN (bundle->n_channels, GCF_COMPONENT_EXTRA); i++)
+    gcf_curve_to_signal (&layout->format.transfer, bundle->patches[i], rect.width, rect.height);
+  if (layout->to_rgb)
+    convert_to_yuv (&layout->format, *bundle, rect);
+  for (gint i = 0; i < bundle->n_channels; i++)
+    write_channel (pixels, &channels[i], bundle->patches[i], rect);
+}
+
+static void
+copy_extra (const GcfPixels *pixels, gint field, Rect rect, Patch spare)
+{
+  gcf_codes_read (pixels, GCF_COMPONENT_EXTRA, field, rect, spare);
+  gcf_codes_write (pixels, GCF_COMPONENT_EXTRA, field, rect, spare, 1, 0);
+}
+
+void
+gcf_pack (const GcfPixels *pixels, const Bundle *filtered, Rect rect)
+{
+  const GcfLayout *layout = &pixels->layout;
+  const GcfChannel *channel = &layout->channels[filtered->first_channel];
+
+  if (filtered->n_channels == 1 && !layout->linear && pixels->levels.mix == 0) {
+    gcf_codes_write (pixels, channel->component, channel->field, rect, filtered->patches[0],
+        pixels->levels.gain, bias_of (pixels, channel));
+  } else {
+    for (gint y = 0; y < rect.height; y += PIECE_HEIGHT) {
+      for (gint x = 0; x < rect.width; x += PIECE_WIDTH) {
+        const Bundle piece = bundle_from (*filtered, x, y);
+
+        pack_piece (pixels, &piece,
+            (Rect){ rect.x + x, rect.y + y, MIN (PIECE_WIDTH, rect.width - x),
+                MIN (PIECE_HEIGHT, rect.height - y) });
+      }
+    }
+  }
+  if (channel->component == 0 && gcf_layout_copies_extra (layout))
+    copy_extra (pixels, channel->field, rect, filtered->patches[0]);
+}
+
+typedef struct {
+  const GcfPixels *pixels;
+  const GcfFloats *filtered;
+} Frame;
+
+static void
+load_floats (const GcfFloats *floats, gint channel, Rect rect, Patch to)
+{
+  const gfloat scale = floats->scale[channel];
+
+  for (gint y = 0; y < rect.height; y++) {
+    const gfloat *row = floats->data[channel] + (gsize) (rect.y + y) * floats->pitch[channel];
+
+    for (gint x = 0; x < rect.width; x += LANES)
+      vec_store (patch_sample (to, x, y), scale * vec_load_some (row + rect.x + x, rect.width - x));
+  }
+}
+
+/* One thread takes a band of all the channels, because they may share cells. */
+static void
+pack_band (gconstpointer data, gint band, gpointer scratch)
+{
+  const Frame *frame = data;
+  const GcfLayout *layout = &frame->pixels->layout;
+  const gint y = band * PIECE_HEIGHT;
+
+  for (gint first = 0; first < layout->n_channels; first += bundle_size (layout)) {
+    const GcfChannel *channel = &layout->channels[first];
+    const Bundle bundle = bundle_of (layout, first, piece_patch (scratch), PIECE_FLOATS);
+
+    for (gint x = 0; x < channel->width && y < channel->height; x += PIECE_WIDTH) {
+      const Rect rect = { x, y, MIN (PIECE_WIDTH, channel->width - x),
+        MIN (PIECE_HEIGHT, channel->height - y) };
+
+      for (gint i = 0; i < bundle.n_channels; i++)
+        load_floats (frame->filtered, first + i, rect, bundle.patches[i]);
+      gcf_pack (frame->pixels, &bundle, rect);
+    }
+  }
+}
+
+gboolean
+gcf_pack_frame (
+    GcfBackend *backend, const GcfPixels *pixels, const GcfFloats *filtered, GError **error)
+{
+  return gcf_workers_run (gcf_host (backend)->workers, pack_band, &(Frame){ pixels, filtered },
+      divide_up (pixels->layout.channels[0].height, PIECE_HEIGHT),
+      GCF_MAX_COMPONENTS * PIECE_FLOATS * sizeof (gfloat), error);
+}

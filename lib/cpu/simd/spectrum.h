@@ -1,0 +1,20 @@
+/* Whole spectra, laid out as lib/geometry.h says. These are the members of GcfBackendFuncs. */
+#pragma once
+
+#include "lib/backend.h"
+#include "lib/cpu/simd/vector.h"
+
+gboolean gcf_spectrum_forward (GcfBackend *backend, const GcfPixels *pixels, gint channel,
+    const GcfTransform *transform, gfloat *spectrum, GError **error)
+    GCF_PER_ISA (gcf_spectrum_forward);
+
+gboolean gcf_spectrum_of_taps (GcfBackend *backend, const GcfTaps *taps,
+    const GcfTransform *transform, gfloat *spectrum, GError **error)
+    GCF_PER_ISA (gcf_spectrum_of_taps);
+
+gboolean gcf_spectrum_multiply (GcfBackend *backend, gfloat *sum, const gfloat *const *spectra,
+    const gfloat *const *kernels, gint n_terms, gsize n_bins, GError **error)
+    GCF_PER_ISA (gcf_spectrum_multiply);
+
+gboolean gcf_spectrum_inverse (GcfBackend *backend, const GcfTransform *transform, gfloat *spectrum,
+    gfloat *padded, GError **error) GCF_PER_ISA (gcf_spectrum_inverse);

@@ -1,0 +1,106 @@
+#include "lib/cpu/simd/unpack.h"
+
+#include "lib/cpu/simd/codes.h"
+#include "lib/cpu/simd/curves.h"
+
+static void
+convert_to_rgb (const GcfFormat *format, Bundle bundle, Rect rect)
+{
+  const gfloat red_by_cr = gcf_yuv_to_colour (format, 0, 0, 0, 1);
+  const gfloat green_by_cb = gcf_yuv_to_colour (format, 1, 0, 1, 0);
+  const gfloat green_by_cr = gcf_yuv_to_colour (format, 1, 0, 0, 1);
+  const gfloat blue_by_cb = gcf_yuv_to_colour (format, 2, 0, 1, 0);
+
+  for (gint y = 0; y < rect.height; y++) {
+    for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
+      gfloat *red = patch_vector (bundle.patches[0], i, y);
+      gfloat *green = patch_vector (bundle.patches[1], i, y);
+      gfloat *blue = patch_vector (bundle.patches[2], i, y);
+      const Vec luma = vec_load (red), cb = vec_load (green), cr = vec_load (blue);
+
+      vec_store (red, luma + red_by_cr * cr);
+      vec_store (green, luma + green_by_cb * cb + green_by_cr * cr);
+      vec_store (blue, luma + blue_by_cb * cb);
+    }
+  }
+}
+
+/* Takes off @threshold, unless it is 0, and weights by @alpha, unless it is NULL. */
+static void
+weigh_colour (Patch colour, gfloat threshold, const Patch *alpha, Rect rect)
+{
+  for (gint y = 0; y < rect.height; y++) {
+    for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
+      Vec value = vec_load (patch_vector (colour, i, y));
+
+      if (threshold > 0)
+        value = vec_max (value - threshold, 0);
+      if (alpha)
+        value *= vec_load (patch_vector (*alpha, i, y));
+      vec_store (patch_vector (colour, i, y), value);
+    }
+  }
+}
+
+static void
+unpack_above (const GcfPixels *pixels, const Bundle *bundle, Rect rect, gfloat threshold)
+{
+  const GcfLayout *layout = &pixels->layout;
+  const GcfChannel *channels = &layout->channels[bundle->first_channel];
+  const Patch *alpha = layout->premultiply ? &bundle->patches[GCF_COMPONENT_EXTRA] : NULL;
+
+  for (gint i = 0; i < bundle->n_channels; i++)
+    gcf_codes_read (pixels, channels[i].component, channels[i].field, rect, bundle->patches[i]);
+  if (layout->to_rgb)
+    convert_to_rgb (&layout->format, *bundle, rect);
+
+  for (gint i = 0; i < MIN (bundle->n_channels, GCF_COMPONENT_EXTRA); i++) {
+    if (layout->linear)
+      gcf_curve_to_light (&layout->format.transfer, bundle->patches[i], rect.width, rect.height);
+    if (threshold > 0 || alpha)
+      weigh_colour (bundle->patches[i], threshold, alpha, rect);
+  }
+}
+
+static void
+fill_span (Patch patch, gint y, gint x, gint end, gfloat value)
+{
+  for (; x < end && x % LANES != 0; x++)
+    *patch_sample (patch, x, y) = value;
+  for (; x + LANES <= end; x += LANES)
+    vec_store (patch_sample (patch, x, y), vec_splat (value));
+  for (; x < end; x++)
+    *patch_sample (patch, x, y) = value;
+}
+
+static void
+fill_constant_border (const GcfChannel *channel, Patch patch, Rect rect)
+{
+  const gint end = round_up (rect.width, LANES);
+  const gint left = CLAMP (-rect.x, 0, end), right = CLAMP (channel->width - rect.x, 0, end);
+
+  for (gint y = 0; y < rect.height; y++) {
+    const gboolean inside = rect.y + y >= 0 && rect.y + y < channel->height;
+
+    fill_span (patch, y, 0, inside ? left : right, channel->border);
+    fill_span (patch, y, right, end, channel->border);
+  }
+}
+
+void
+gcf_unpack (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
+{
+  const GcfLayout *layout = &pixels->layout;
+
+  unpack_above (pixels, bundle, rect, layout->threshold);
+  if (layout->border != GCF_BORDER_CONSTANT)
+    return;
+  for (gint i = 0; i < bundle->n_channels; i++)
+    fill_constant_border (&layout->channels[bundle->first_channel + i], bundle->patches[i], rect);
+}
+
+void
+gcf_unpack_unfiltered (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
+{
+  unpack_above (pixels, bundle, rect, 0);
+}

@@ -1,0 +1,313 @@
+/* The vector types that this folder is written in. It is compiled once for each instruction set,
+ * which GCF_ISA names, and only this file knows the difference. */
+#pragma once
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+/* Ends the declaration of a function that other files call, and keeps its compilations apart. */
+#define GCF_PER_ISA(name) __asm__(#name "_" G_STRINGIFY (GCF_ISA))
+
+#define VEC_INLINE static inline __attribute__ ((always_inline))
+
+/* Goes before a loop of a few constant steps, so that the arrays it indexes stay in registers. */
+#define UNROLLED _Pragma ("GCC unroll 16")
+
+#define FOUR_LANES(f, first) f ((first)), f ((first) + 1), f ((first) + 2), f ((first) + 3)
+
+#if defined(__AVX512F__)
+#define LANES 16
+#define EACH_LANE(f) FOUR_LANES (f, 0), FOUR_LANES (f, 4), FOUR_LANES (f, 8), FOUR_LANES (f, 12)
+#define X86(name) _mm512_##name
+#elif defined(__AVX2__)
+#define LANES 8
+#define EACH_LANE(f) FOUR_LANES (f, 0), FOUR_LANES (f, 4)
+#define X86(name) _mm256_##name
+#else
+#define LANES 4
+#define EACH_LANE(f) FOUR_LANES (f, 0)
+#ifdef __SSE2__
+#define X86(name) _mm_##name
+#endif
+#endif
+
+#ifdef X86
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+typedef gfloat Vec __attribute__ ((vector_size (4 * LANES)));
+typedef gint32 Ints __attribute__ ((vector_size (4 * LANES))); /* also what comparisons give */
+typedef guint32 Bits __attribute__ ((vector_size (4 * LANES)));
+
+/* Lane i of the result is lane index (i) of @a followed by @b. */
+#ifdef __clang__
+#define SHUFFLE(a, b, index) __builtin_shufflevector (a, b, EACH_LANE (index))
+#else
+#define SHUFFLE(a, b, index) __builtin_shuffle (a, b, (Ints){ EACH_LANE (index) })
+#endif
+
+VEC_INLINE gint
+divide_up (gint count, gint divisor)
+{
+  return (count + divisor - 1) / divisor;
+}
+
+VEC_INLINE gint
+round_up (gint count, gint multiple)
+{
+  return divide_up (count, multiple) * multiple;
+}
+
+/* Loads and stores need no alignment. */
+
+VEC_INLINE Vec
+vec_load (gconstpointer from)
+{
+  Vec value;
+
+  memcpy (&value, from, sizeof value);
+  return value;
+}
+
+VEC_INLINE void
+vec_store (gpointer to, Vec value)
+{
+  memcpy (to, &value, sizeof value);
+}
+
+/* The first @count lanes, which may be none or more than all; the rest are 0. */
+VEC_INLINE Vec
+vec_load_some (const gfloat *from, gint count)
+{
+  Vec value = { 0 };
+
+  if (count >= LANES)
+    return vec_load (from);
+  for (gint lane = 0; lane < count; lane++)
+    value[lane] = from[lane];
+  return value;
+}
+
+VEC_INLINE void
+vec_store_some (gfloat *to, Vec value, gint count)
+{
+  if (count >= LANES)
+    vec_store (to, value);
+  else if (count > 0)
+    memcpy (to, &value, count * sizeof (gfloat));
+}
+
+/* Arithmetic that C has no operator for. */
+
+VEC_INLINE Vec
+vec_splat (gfloat value)
+{
+  return value - (Vec){ 0 };
+}
+
+VEC_INLINE Vec
+vec_select (Ints condition, Vec if_true, Vec if_false)
+{
+  return (Vec) ((condition & (Ints) if_true) | (~condition & (Ints) if_false));
+}
+
+/* Both give @limit where @value is NaN. */
+VEC_INLINE Vec
+vec_max (Vec value, gfloat limit)
+{
+#ifdef X86
+  return X86 (max_ps) (value, vec_splat (limit));
+#else
+  return vec_select (value > limit, value, vec_splat (limit));
+#endif
+}
+
+VEC_INLINE Vec
+vec_min (Vec value, gfloat limit)
+{
+#ifdef X86
+  return X86 (min_ps) (value, vec_splat (limit));
+#else
+  return vec_select (value < limit, value, vec_splat (limit));
+#endif
+}
+
+VEC_INLINE Vec
+vec_sqrt (Vec value)
+{
+  for (gint lane = 0; lane < LANES; lane++)
+    value[lane] = sqrtf (value[lane]);
+  return value;
+}
+
+VEC_INLINE Vec
+vec_from_ints (Ints value)
+{
+  return __builtin_convertvector(value, Vec);
+}
+
+/* To the nearest, ties to even. */
+VEC_INLINE Ints
+vec_round (Vec value)
+{
+#ifdef X86
+  return (Ints) X86 (cvtps_epi32) (value);
+#elif defined(__aarch64__)
+  return vcvtnq_s32_f32 (value);
+#else
+  for (gint lane = 0; lane < LANES; lane++)
+    value[lane] = rintf (value[lane]);
+  return __builtin_convertvector(value, Ints);
+#endif
+}
+
+/* Moving lanes about. */
+
+#define EVEN_LANE(i) (2 * (i))
+#define ODD_LANE(i) (2 * (i) + 1)
+#define ZIP_LOW_LANE(i) ((i) / 2 + (i) % 2 * LANES)
+#define ZIP_HIGH_LANE(i) (ZIP_LOW_LANE (i) + LANES / 2)
+
+VEC_INLINE Vec
+vec_evens (Vec first, Vec second)
+{
+  return SHUFFLE (first, second, EVEN_LANE);
+}
+
+VEC_INLINE Vec
+vec_odds (Vec first, Vec second)
+{
+  return SHUFFLE (first, second, ODD_LANE);
+}
+
+/* The two halves of evens[0], odds[0], evens[1], odds[1], ... */
+VEC_INLINE Vec
+vec_zip_low (Vec evens, Vec odds)
+{
+  return SHUFFLE (evens, odds, ZIP_LOW_LANE);
+}
+
+VEC_INLINE Vec
+vec_zip_high (Vec evens, Vec odds)
+{
+  return SHUFFLE (evens, odds, ZIP_HIGH_LANE);
+}
+
+/* Four floats from each of @from, @from + @step, ... */
+VEC_INLINE Vec
+vec_load_quads (const gfloat *from, gsize step)
+{
+#if LANES == 16
+  Vec value = _mm512_castps128_ps512 (_mm_loadu_ps (from));
+
+  value = _mm512_insertf32x4 (value, _mm_loadu_ps (from + step), 1);
+  value = _mm512_insertf32x4 (value, _mm_loadu_ps (from + 2 * step), 2);
+  return _mm512_insertf32x4 (value, _mm_loadu_ps (from + 3 * step), 3);
+#elif LANES == 8
+  return _mm256_loadu2_m128 (from + step, from);
+#else
+  return vec_load (from);
+#endif
+}
+
+/* These stay within each group of four lanes, which is what processors do fastest. */
+#define QUAD_EVEN_LANE(i) ((i) / 4 * 4 + (i) % 2 * 2 + (i) / 2 % 2 * LANES)
+#define QUAD_ODD_LANE(i) (QUAD_EVEN_LANE (i) + 1)
+
+/* Transposes LANES rows of LANES floats. Steps are in floats, from row to row. */
+VEC_INLINE void
+vec_transpose (gfloat *to, gsize to_step, const gfloat *from, gsize from_step)
+{
+  UNROLLED
+  for (gsize column = 0; column < LANES; column += 4) {
+    Vec rows[4];
+
+    UNROLLED
+    for (gsize row = 0; row < 4; row++)
+      rows[row] = vec_load_quads (from + row * from_step + column, 4 * from_step);
+
+    const Vec top_evens = SHUFFLE (rows[0], rows[1], QUAD_EVEN_LANE);
+    const Vec top_odds = SHUFFLE (rows[0], rows[1], QUAD_ODD_LANE);
+    const Vec bottom_evens = SHUFFLE (rows[2], rows[3], QUAD_EVEN_LANE);
+    const Vec bottom_odds = SHUFFLE (rows[2], rows[3], QUAD_ODD_LANE);
+
+    vec_store (to + column * to_step, SHUFFLE (top_evens, bottom_evens, QUAD_EVEN_LANE));
+    vec_store (to + (column + 1) * to_step, SHUFFLE (top_odds, bottom_odds, QUAD_EVEN_LANE));
+    vec_store (to + (column + 2) * to_step, SHUFFLE (top_evens, bottom_evens, QUAD_ODD_LANE));
+    vec_store (to + (column + 3) * to_step, SHUFFLE (top_odds, bottom_odds, QUAD_ODD_LANE));
+  }
+}
+
+/* LANES unsigned integers of @size bytes each (1, 2 or 4), one to a lane. */
+
+typedef guint8 Bytes __attribute__ ((vector_size (LANES)));
+typedef guint16 Words __attribute__ ((vector_size (2 * LANES)));
+
+VEC_INLINE Bits
+bits_load (const guint8 *from, gint size)
+{
+  if (size == 4)
+    return (Bits) vec_load (from);
+#if LANES == 16
+  return (Bits) (size == 1 ? _mm512_cvtepu8_epi32 (_mm_loadu_si128 ((gconstpointer) from))
+                           : _mm512_cvtepu16_epi32 (_mm256_loadu_si256 ((gconstpointer) from)));
+#elif LANES == 8
+  return (Bits) (size == 1 ? _mm256_cvtepu8_epi32 (_mm_loadu_si64 (from))
+                           : _mm256_cvtepu16_epi32 (_mm_loadu_si128 ((gconstpointer) from)));
+#elif defined(X86)
+  const __m128i zero = _mm_setzero_si128 ();
+  gint32 bytes;
+
+  memcpy (&bytes, from, sizeof bytes);
+  return (Bits) _mm_unpacklo_epi16 (
+      size == 1 ? _mm_unpacklo_epi8 (_mm_cvtsi32_si128 (bytes), zero) : _mm_loadu_si64 (from),
+      zero);
+#else
+  Bytes bytes;
+  Words words;
+
+  if (size == 1) {
+    memcpy (&bytes, from, sizeof bytes);
+    words = __builtin_convertvector(bytes, Words);
+  } else {
+    memcpy (&words, from, sizeof words);
+  }
+  return __builtin_convertvector(words, Bits);
+#endif
+}
+
+/* Each lane must fit in @size bytes. */
+VEC_INLINE void
+bits_store (guint8 *to, Bits value, gint size)
+{
+  if (size == 4) {
+    vec_store (to, (Vec) value);
+    return;
+  }
+#if LANES == 16
+  if (size == 1)
+    _mm_storeu_si128 ((gpointer) to, _mm512_cvtepi32_epi8 ((__m512i) value));
+  else
+    _mm256_storeu_si256 ((gpointer) to, _mm512_cvtepi32_epi16 ((__m512i) value));
+#elif defined(X86)
+#if LANES == 8
+  const __m128i words = _mm_packus_epi32 (
+      _mm256_castsi256_si128 ((__m256i) value), _mm256_extracti128_si256 ((__m256i) value, 1));
+#else
+  /* SSE2 packs only signed integers. */
+  const __m128i extended = (__m128i) (size == 1 ? (Ints) value : (Ints) (value << 16) >> 16);
+  const __m128i words = _mm_packs_epi32 (extended, extended);
+#endif
+  const __m128i packed = size == 1 ? _mm_packus_epi16 (words, words) : words;
+
+  memcpy (to, &packed, (gsize) size * LANES);
+#else
+  const Words words = __builtin_convertvector(value, Words);
+  const Bytes bytes = __builtin_convertvector(words, Bytes);
+
+  memcpy (to, size == 1 ? (gconstpointer) &bytes : &words, (gsize) size * LANES);
+#endif
+}

@@ -1,0 +1,111 @@
+#include "lib/cpu/workers.h"
+
+#include "lib/error.h"
+
+#define SCRATCH_ALIGNMENT 256
+
+struct GcfWorkers {
+  GThreadPool *helpers; /* NULL if the caller works alone */
+  gint n_threads;
+  GcfPool *pool;
+
+  /* The batch in progress. Writing n_joined publishes it and n_helping hands it back, in atomics
+   * because ThreadSanitizer cannot see GLib's locks. */
+  GcfWorkFunc func;
+  gconstpointer data;
+  gint n_items;
+  guint8 *scratch;
+  gsize scratch_bytes;
+  gint n_joined, next_item, n_helping;
+
+  GMutex lock;
+  GCond done;
+};
+
+static void
+work (GcfWorkers *workers)
+{
+  const gint index = g_atomic_int_add (&workers->n_joined, 1);
+  guint8 *scratch = workers->scratch ? workers->scratch + index * workers->scratch_bytes : NULL;
+  gint item;
+
+  while ((item = g_atomic_int_add (&workers->next_item, 1)) < workers->n_items)
+    workers->func (workers->data, item, scratch);
+}
+
+static void
+help (gpointer data, gpointer unused)
+{
+  GcfWorkers *workers = data;
+
+  work (workers);
+  g_mutex_lock (&workers->lock);
+  if (g_atomic_int_dec_and_test (&workers->n_helping))
+    g_cond_signal (&workers->done);
+  g_mutex_unlock (&workers->lock);
+}
+
+GcfWorkers *
+gcf_workers_new (guint n_threads, GcfPool *pool, GError **error)
+{
+  GcfWorkers *workers = g_new0 (GcfWorkers, 1);
+  g_autoptr (GError) cause = NULL;
+
+  workers->n_threads = (gint) MIN (n_threads, G_MAXINT);
+  workers->pool = pool;
+  g_mutex_init (&workers->lock);
+  g_cond_init (&workers->done);
+  if (n_threads > 1)
+    workers->helpers = g_thread_pool_new (help, NULL, workers->n_threads - 1, TRUE, &cause);
+  if (cause) {
+    g_set_error (error, GCF_ERROR, GCF_ERROR_MEMORY,
+        "Cannot start %u threads (%s). Set n-threads lower.", n_threads, cause->message);
+    gcf_workers_free (workers);
+    return NULL;
+  }
+  return workers;
+}
+
+void
+gcf_workers_free (GcfWorkers *workers)
+{
+  if (workers->helpers)
+    g_thread_pool_free (workers->helpers, FALSE, TRUE);
+  g_mutex_clear (&workers->lock);
+  g_cond_clear (&workers->done);
+  g_free (workers);
+}
+
+gboolean
+gcf_workers_run (GcfWorkers *workers, GcfWorkFunc func, gconstpointer data, gint n_items,
+    gsize scratch_bytes, GError **error)
+{
+  const gint n_threads = CLAMP (n_items, 1, workers->n_threads);
+  g_autoptr (GcfBlock) scratch = NULL;
+
+  workers->scratch_bytes =
+      (scratch_bytes + SCRATCH_ALIGNMENT - 1) & ~(gsize) (SCRATCH_ALIGNMENT - 1);
+  if (scratch_bytes > 0) {
+    scratch = gcf_pool_take (workers->pool, n_threads * workers->scratch_bytes, error);
+    if (!scratch)
+      return FALSE;
+  }
+  workers->func = func;
+  workers->data = data;
+  workers->n_items = n_items;
+  workers->scratch = scratch ? scratch->data : NULL;
+  g_atomic_int_set (&workers->next_item, 0);
+  g_atomic_int_set (&workers->n_helping, n_threads - 1);
+  g_atomic_int_set (&workers->n_joined, 0);
+
+  /* An exclusive pool has all its threads already, so pushing cannot fail. */
+  for (gint i = 1; i < n_threads; i++)
+    g_thread_pool_push (workers->helpers, workers, NULL);
+  work (workers);
+
+  g_mutex_lock (&workers->lock);
+  while (g_atomic_int_get (&workers->n_helping) > 0)
+    g_cond_wait (&workers->done, &workers->lock);
+  g_mutex_unlock (&workers->lock);
+  return TRUE;
+}

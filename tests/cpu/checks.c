@@ -1,0 +1,131 @@
+#include "tests/cpu/checks.h"
+
+/* Of the sum of |k| times the largest input: at a sum of 8, half a 16-bit code. */
+#define FILTER_TOLERANCE 1e-6
+
+/* PQ's curve is so steep near white that float arithmetic, the definition's too, loses more. */
+#define PQ_TOLERANCE 5e-6
+
+static void
+check_channel (const Scene *scene, gint index, const GcfTaps *taps, const GcfFloats *filtered)
+{
+  const GcfLayout *layout = &scene->pixels.layout;
+  const GcfChannel *channel = &layout->channels[index];
+  const gint pitch = channel->width + taps->width - 1, rows = channel->height + taps->height - 1;
+  const gboolean pq = layout->linear && layout->format.transfer.curve == GCF_CURVE_PQ;
+  g_autofree gdouble *extended = g_new0 (gdouble, (gsize) pitch * rows);
+  gdouble peak = 1;
+
+  for (gint i = 0; i < pitch * rows; i++) {
+    extended[i] =
+        gcf_channel_load (&scene->pixels, channel, i % pitch + taps->anchor_x - taps->width + 1,
+            i / pitch + taps->anchor_y - taps->height + 1);
+    peak = MAX (peak, fabs (extended[i]));
+  }
+
+  const gdouble tolerance = (pq ? PQ_TOLERANCE : FILTER_TOLERANCE) * scene->weight * peak;
+  for (gint i = 0; i < channel->width * channel->height; i++) {
+    const gint x = i % channel->width, y = i / channel->width;
+    const gdouble found = gcf_floats_at (filtered, index, x, y);
+    gdouble sum = 0;
+
+    for (gint row = 0; row < taps->height; row++) {
+      const gdouble *last =
+          extended + (gsize) (y + taps->height - 1 - row) * pitch + x + taps->width - 1;
+      const gdouble *weights = gcf_taps_row (taps, 0, row);
+
+      for (gint column = 0; column < taps->width; column++)
+        sum += weights[column] * last[-column];
+    }
+    if (!(fabs (found - sum) <= tolerance)) {
+      g_test_fail_printf ("%s: channel %d has %.9g at %d,%d, not %.9g", scene->format_name, index,
+          found, x, y, sum);
+      return;
+    }
+  }
+}
+
+void
+check_filtered (const Scene *scene, const GcfFloats *filtered)
+{
+  for (const GcfGroup *group = scene->groups; group < scene->groups + scene->n_groups; group++) {
+    for (gint i = 0; i < group->n_channels; i++)
+      check_channel (scene, group->channels[i], group->taps[i], filtered);
+  }
+}
+
+static void
+pack_plainly (const GcfPixels *pixels, const GcfFloats *filtered)
+{
+  const GcfLayout *layout = &pixels->layout;
+
+  for (gint i = 0; i < layout->n_channels; i++) {
+    const GcfChannel *channel = &layout->channels[i];
+
+    for (gint y = 0; y < channel->height; y++) {
+      for (gint x = 0; x < channel->width; x++) {
+        if (!gcf_layout_is_coupled (layout))
+          gcf_channel_store (pixels, channel, x, y, gcf_floats_at (filtered, i, x, y));
+        else if (channel->component == 0)
+          gcf_cell_store (pixels, filtered, channel->field, x, y);
+      }
+    }
+  }
+}
+
+/* Some curves are vertical at black, so there it is the light that has to agree. */
+static gboolean
+is_near (const GcfLayout *layout, gint component, gfloat found, gfloat expected)
+{
+  const GcfFormat *format = &layout->format;
+  const gfloat range = format->components[component].range;
+  const gfloat code = format->type == GCF_SAMPLE_F32 ? MAX (1, fabsf (expected)) / 65535 : 1;
+
+  if (component == GCF_COMPONENT_EXTRA && !layout->premultiply)
+    return found == expected;
+  return fabsf (found - expected) <= code ||
+      (layout->linear && format->model != GCF_MODEL_YUV &&
+          fabsf (gcf_transfer_to_light (&format->transfer, found / range) -
+              gcf_transfer_to_light (&format->transfer, expected / range)) < 1e-6f);
+}
+
+void
+check_packed (Scene *scene, const GcfFloats *filtered, const GcfPlanes *target)
+{
+  const GcfLayout *layout = &scene->pixels.layout;
+  const GcfFormat *format = &layout->format;
+  GcfPixels plain = scene->pixels;
+
+  plain.target = scene_new_target (scene);
+  pack_plainly (&plain, filtered);
+
+  for (gint i = 0; i < GCF_MAX_COMPONENTS; i++) {
+    const GcfComponent *component = &format->components[i];
+
+    for (gint n = 0; n < component->width * component->height; n++) {
+      const gint x = n % component->width, y = n / component->width;
+      const gint field = y % layout->n_fields, row = y / layout->n_fields;
+      guint8 *address = gcf_sample_address (layout, &plain.target, i, field, x, row);
+      const gfloat expected = gcf_code_read (format, address);
+      const gfloat found =
+          gcf_code_read (format, gcf_sample_address (layout, target, i, field, x, row));
+
+      if (!is_near (layout, i, found, expected)) {
+        g_test_fail_printf ("%s: component %d has %.9g at %d,%d, not %.9g", scene->format_name, i,
+            found, x, y, expected);
+        return;
+      }
+      gcf_code_write (format, address, found);
+    }
+  }
+  check_same (scene, &plain.target, target);
+}
+
+void
+check_same (const Scene *scene, const GcfPlanes *first, const GcfPlanes *second)
+{
+  for (gint i = 0; i < scene->pixels.layout.format.n_planes; i++) {
+    if (memcmp (first->data[i], second->data[i], scene_plane_bytes (scene, i)) != 0)
+      g_test_fail_printf ("%s: the bytes of plane %d differ", scene->format_name, i);
+  }
+}

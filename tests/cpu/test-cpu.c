@@ -1,0 +1,270 @@
+/* Holds every path of every instruction set that this processor has to plain C. */
+#include "lib/cpu/backend.h"
+#include "tests/cpu/checks.h"
+
+#include <complex.h>
+
+typedef struct {
+  const gchar *isa;
+  const gchar *title; /* how the back end's description starts; NULL if that depends on the host */
+} Isa;
+
+static const Isa isas[] = { { "baseline", NULL }, { "avx2", "AVX2" }, { "avx512", "AVX-512" } };
+
+typedef struct {
+  GcfBackend *alone, *threaded; /* NULL if the processor lacks the instruction set */
+} Backends;
+
+typedef struct {
+  const gchar *name;
+  GcfPath path;
+  SceneLimits limits;
+  gint n_rounds; /* through all the formats */
+  gboolean circular;
+} Trial;
+
+typedef struct {
+  const Isa *isa;
+  void (*run) (const Backends *backends, const Trial *trial);
+  const Trial *trial;
+} Case;
+
+#define CALL(backend, func, ...) g_assert_true ((backend)->funcs->func (backend, __VA_ARGS__, NULL))
+
+static GcfBlock *
+new_block (GcfBackend *backend, gsize size)
+{
+  GcfBlock *block = backend->funcs->alloc (backend, size, NULL);
+
+  g_assert_nonnull (block);
+  return block;
+}
+
+static void
+filter_staged (GcfBackend *backend, const Scene *scene, const Trial *trial, const GcfFloats *floats)
+{
+  const GcfLayout *layout = &scene->pixels.layout;
+  GcfGeometry geometry;
+
+  g_assert_true (gcf_geometry_init (&geometry, layout, trial->limits.axes, trial->circular,
+      &scene->reach, backend->funcs->fast_length, NULL));
+  for (const GcfGroup *group = scene->groups; group < scene->groups + scene->n_groups; group++) {
+    for (gint i = 0; i < group->n_channels; i++) {
+      const gint index = group->channels[i];
+      const GcfChannel *channel = &layout->channels[index];
+      const GcfTransform *transform = &geometry.channels[index];
+      const gsize n_bins = gcf_transform_bins (transform);
+      g_autoptr (GcfBlock) spectrum = new_block (backend, 2 * n_bins * sizeof (gfloat));
+      g_autoptr (GcfBlock) kernel = new_block (backend, spectrum->size);
+      g_autoptr (GcfBlock) sum = new_block (backend, spectrum->size);
+      g_autofree gfloat *padded = g_new (gfloat, (gsize) transform->width * transform->height);
+      const gfloat *spectra[] = { spectrum->data, spectrum->data };
+      const gfloat *kernels[] = { kernel->data, kernel->data };
+
+      CALL (backend, forward, &scene->pixels, index, transform, spectrum->data);
+      CALL (backend, transform_taps, group->taps[i], transform, kernel->data);
+      CALL (backend, multiply, sum->data, spectra, kernels, 2, n_bins);
+      CALL (backend, inverse, transform, sum->data, padded);
+      for (gint n = 0; n < channel->width * channel->height; n++) {
+        floats->data[index][n] =
+            padded[n / channel->width * transform->width + n % channel->width] /
+            (2 * gcf_transform_gain (transform));
+      }
+    }
+  }
+}
+
+/* Gives each group one of the routes on @path that it is offered. FALSE if one has none. */
+static gboolean
+choose_routes (GcfBackend *backend, Scene *scene, GcfPath path, guint32 seed)
+{
+  for (GcfGroup *group = scene->groups; group < scene->groups + scene->n_groups; group++) {
+    g_autoptr (GArray) routes = g_array_new (FALSE, FALSE, sizeof (GcfRoute));
+
+    backend->funcs->list_routes (backend, &scene->pixels.layout, group, routes);
+    for (guint i = routes->len; i-- > 0;) {
+      if (g_array_index (routes, GcfRoute, i).path != path)
+        g_array_remove_index (routes, i);
+    }
+    if (routes->len == 0)
+      return FALSE;
+    group->route = g_array_index (routes, GcfRoute, seed % routes->len);
+    for (gint i = 0; i < group->n_channels; i++) {
+      group->prepared[i] = backend->funcs->prepare (backend, &group->route, group->taps[i], NULL);
+      g_assert_nonnull (group->prepared[i]);
+    }
+  }
+  return TRUE;
+}
+
+/* Filters into @floats, and into a new frame. */
+static GcfPlanes
+filter (GcfBackend *backend, Scene *scene, const Trial *trial, const GcfFloats *floats)
+{
+  GcfJob job = { scene->pixels, scene->n_groups, scene->groups, floats };
+
+  job.pixels.target = scene_new_target (scene);
+  if (trial->path == GCF_PATH_STAGED) {
+    filter_staged (backend, scene, trial, floats);
+    CALL (backend, pack, &job.pixels, floats);
+  } else {
+    CALL (backend, convolve, &job);
+    job.floats = NULL;
+    CALL (backend, convolve, &job);
+  }
+  return job.pixels.target;
+}
+
+static Scene *
+scene_for (GcfBackend *backend, const Trial *trial, guint32 seed)
+{
+  Scene *scene = scene_new (seed, trial->limits);
+
+  if (trial->circular)
+    scene->pixels.layout.border = GCF_BORDER_WRAP;
+  if (trial->path != GCF_PATH_STAGED)
+    g_assert_true (choose_routes (backend, scene, trial->path, seed / 3));
+  return scene;
+}
+
+static void
+test_path (const Backends *backends, const Trial *trial)
+{
+  const gint n_scenes = trial->n_rounds * scene_n_formats () * (g_test_slow () ? 20 : 1);
+  const guint32 first_seed = g_str_hash (trial->name) / 2;
+
+  for (guint32 seed = first_seed; seed < first_seed + n_scenes && !g_test_failed (); seed++) {
+    g_autoptr (Scene) scene = scene_for (backends->alone, trial, seed);
+    const GcfFloats floats = scene_new_floats (scene);
+    const GcfPlanes alone = filter (backends->alone, scene, trial, &floats);
+
+    check_filtered (scene, &floats);
+    check_packed (scene, &floats, &alone);
+
+    const GcfPlanes threaded = filter (backends->threaded, scene, trial, &floats);
+    check_same (scene, &alone, &threaded);
+    if (g_test_failed ())
+      g_test_message ("The seed was %u.", seed);
+  }
+}
+
+static void
+test_nan_is_forgotten (const Backends *backends, const Trial *trial)
+{
+  gint n_tried = 0;
+
+  for (gint seed = 0; seed < 2 * scene_n_formats (); seed++) {
+    g_autoptr (Scene) scene = scene_for (backends->alone, trial, seed);
+
+    if (scene->pixels.layout.format.type != GCF_SAMPLE_F32)
+      continue;
+
+    g_autoptr (Scene) spoilt = scene_for (backends->alone, trial, seed);
+    const GcfFloats floats = scene_new_floats (scene);
+    const GcfPlanes before = filter (backends->alone, scene, trial, &floats);
+
+    memset (spoilt->pixels.source.data[0], 0xff, scene_plane_bytes (spoilt, 0));
+    filter (backends->alone, spoilt, trial, &floats);
+
+    const GcfPlanes after = filter (backends->alone, scene, trial, &floats);
+    check_same (scene, &before, &after);
+    n_tried++;
+  }
+  g_assert_cmpint (n_tried, >, 0);
+}
+
+static double complex
+plain_bin (const Scene *scene, const GcfTransform *transform, gint u, gint v)
+{
+  const gboolean along_x = transform->axes != GCF_AXES_COLUMNS;
+  const gboolean along_y = transform->axes != GCF_AXES_ROWS;
+  double complex sum = 0;
+
+  for (gint y = along_y ? 0 : v; y < (along_y ? transform->height : v + 1); y++) {
+    for (gint x = along_x ? 0 : u; x < (along_x ? transform->width : u + 1); x++) {
+      const gdouble turns = (gdouble) (along_x * x * u) / transform->width +
+          (gdouble) (along_y * y * v) / transform->height;
+
+      sum += cexp (-2 * G_PI * I * turns) *
+          gcf_channel_load (&scene->pixels, &scene->pixels.layout.channels[0],
+              gcf_padded_position (x, transform->width, transform->margin_x),
+              gcf_padded_position (y, transform->height, transform->margin_y));
+    }
+  }
+  return sum;
+}
+
+/* A convolution would still come out right from a spectrum in the wrong order. */
+static void
+test_spectrum (const Backends *backends, const Trial *trial)
+{
+  for (gint seed = 0; seed < scene_n_formats (); seed++) {
+    g_autoptr (Scene) scene = scene_for (backends->alone, trial, seed);
+    GcfGeometry geometry;
+    const GcfTransform *transform = &geometry.channels[0];
+
+    g_assert_true (gcf_geometry_init (&geometry, &scene->pixels.layout, trial->limits.axes,
+        trial->circular, &scene->reach, backends->alone->funcs->fast_length, NULL));
+
+    const gint n_bins = (gint) gcf_transform_bins (transform);
+    g_autofree float complex *spectrum = g_new (float complex, n_bins);
+
+    CALL (backends->threaded, forward, &scene->pixels, 0, transform, (gfloat *) spectrum);
+    for (gint bin = n_bins - 1; bin >= 0; bin -= n_bins / 11 + 1) {
+      const double complex expected = plain_bin (
+          scene, transform, bin % transform->spectrum_width, bin / transform->spectrum_width);
+
+      g_assert_cmpfloat (cabs (spectrum[bin] - expected), <, 5e-6 * gcf_transform_gain (transform));
+    }
+  }
+}
+
+static void
+run_case (gconstpointer data)
+{
+  const Case *test = data;
+
+  g_setenv ("GST_CUFFT_CPU_ISA", test->isa->isa, TRUE);
+
+  const Backends backends = { gcf_cpu_backend_new (1, NULL), gcf_cpu_backend_new (3, NULL) };
+
+  if (test->isa->title && !g_str_has_prefix (backends.alone->device, test->isa->title))
+    g_test_skip_printf ("This processor has no %s.", test->isa->title);
+  else
+    test->run (&backends, test->trial);
+  backends.alone->funcs->free (backends.alone);
+  backends.threaded->funcs->free (backends.threaded);
+}
+
+static void
+add_case (const gchar *check, Case test)
+{
+  g_autofree gchar *path =
+      g_strdup_printf ("/cpu/%s/%s/%s", test.isa->isa, test.trial->name, check);
+
+  g_test_add_data_func_full (path, g_memdup2 (&test, sizeof test), run_case, g_free);
+}
+
+int
+main (int argc, char **argv)
+{
+  static const Trial trials[] = {
+    { "staged", GCF_PATH_STAGED, { 100, 20, FALSE, GCF_AXES_BOTH }, 3 },
+    { "staged-rows", GCF_PATH_STAGED, { 100, 40, FALSE, GCF_AXES_ROWS }, 1 },
+    { "staged-columns", GCF_PATH_STAGED, { 100, 40, FALSE, GCF_AXES_COLUMNS }, 1 },
+    { "circular", GCF_PATH_STAGED, { 100, 20, FALSE, GCF_AXES_BOTH }, 2, TRUE },
+    { "circular-rows", GCF_PATH_STAGED, { 100, 40, FALSE, GCF_AXES_ROWS }, 1, TRUE },
+    { "circular-columns", GCF_PATH_STAGED, { 100, 40, FALSE, GCF_AXES_COLUMNS }, 1, TRUE },
+  };
+
+  g_test_init (&argc, &argv, NULL);
+  for (const Isa *isa = isas; isa < isas + G_N_ELEMENTS (isas); isa++) {
+    for (const Trial *trial = trials; trial < trials + G_N_ELEMENTS (trials); trial++) {
+      add_case ("reference", (Case){ isa, test_path, trial });
+      add_case ("nan", (Case){ isa, test_nan_is_forgotten, trial });
+      if (trial->path == GCF_PATH_STAGED)
+        add_case ("spectrum", (Case){ isa, test_spectrum, trial });
+    }
+  }
+  return g_test_run ();
+}

@@ -3,16 +3,24 @@
 #include "lib/bounds.h"
 #include "lib/error.h"
 
-GcfTaps *
-gcf_taps_new (guint64 width, guint64 height, gint n_planes, GError **error)
+gboolean
+gcf_taps_check_size (guint64 width, guint64 height, GError **error)
 {
   if (width > GCF_MAX_KERNEL_SIDE || height > GCF_MAX_KERNEL_SIDE) {
     g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,
         "The kernel is %" G_GUINT64_FORMAT "x%" G_GUINT64_FORMAT
         ", past the limit of %d a side. Use a smaller one.",
         width, height, GCF_MAX_KERNEL_SIDE);
-    return NULL;
+    return FALSE;
   }
+  return TRUE;
+}
+
+GcfTaps *
+gcf_taps_new (guint64 width, guint64 height, gint n_planes, GError **error)
+{
+  if (!gcf_taps_check_size (width, height, error))
+    return NULL;
   return gcf_taps_new_wide (width, height, n_planes, error);
 }
 

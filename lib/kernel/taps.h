@@ -14,6 +14,9 @@ typedef struct {
   gdouble *values;         /* plane after plane, row after row */
 } GcfTaps;
 
+/* Fails if a side is past the limit in bounds.h. */
+gboolean gcf_taps_check_size (guint64 width, guint64 height, GError **error);
+
 /* Zeros, anchored at size / 2. Sizes are wide so that a file's claims can be passed unchecked.
  * Returns NULL for an empty array, past the limits in bounds.h, or when memory runs out. */
 GcfTaps *gcf_taps_new (guint64 width, guint64 height, gint n_planes, GError **error);

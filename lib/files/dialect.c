@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/bounds.h"
 #include "lib/files/reader.h"
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
   gboolean whole_part;    /* a comma number that does not start with "0," */
   gboolean long_fraction; /* one that does not end in ",0" or ",1" */
   gboolean leading_zero;  /* one like "1,05" */
-  gboolean not_thousands; /* one unlike "1,024" */
+  gboolean not_thousands; /* one, with either mark, unlike "1,024" */
 } Survey;
 
 static Line
@@ -58,7 +59,7 @@ enter_code (GcfDialect *dialect)
 
   if (g_once_init_enter (&opening))
     g_once_init_leave (&opening,
-        g_regex_new ("^[ \\t]*(?:[A-Za-z_>][\\w .:>\\[\\]]*= *)?"
+        g_regex_new ("^(?:[ \\t]|\\xc2\\xa0)*+(?:[A-Za-z_>][\\w .:>\\[\\]]*= *)?"
                      "((?:[A-Za-z]+\\.)?(?:array|asarray|matrix|tensor|float32|float64)\\( *)?"
                      "(?=[\\[{][\\[{ \\t]*(?:[-+.0-9#%/\\x80-\\xff]|nan|inf|$))",
             G_REGEX_RAW, 0, NULL));
@@ -101,18 +102,29 @@ survey_number (Survey *survey, const GcfToken *token)
     first = &survey->point_number;
   if (!first->start)
     *first = *token;
-  if (*token->mark == '.')
-    return;
 
   const gchar *whole = token->mark, *fraction = token->mark + 1;
   while (whole > token->start && g_ascii_isdigit (whole[-1]))
     whole--;
-  gssize n_decimals = token->end - fraction;
+  gssize n_digits = token->mark - whole, n_decimals = token->end - fraction;
+
+  survey->not_thousands |= *whole == '0' || n_digits == 0 || n_digits > 3 || n_decimals != 3;
+  if (*token->mark == '.')
+    return;
 
   survey->whole_part |= *whole != '0';
   survey->long_fraction |= n_decimals > 1 || *fraction > '1';
   survey->leading_zero |= *fraction == '0' && g_ascii_isdigit (fraction[1]);
-  survey->not_thousands |= *whole == '0' || token->mark - whole > 3 || n_decimals != 3;
+}
+
+static guint64
+count_commas (const GcfToken *token)
+{
+  guint64 count = 0;
+
+  for (const gchar *at = token->start; at < token->end; at++)
+    count += *at == ',';
+  return count;
 }
 
 static Survey
@@ -120,18 +132,28 @@ survey_rows (GcfLexer lexer)
 {
   Survey survey = { 0 };
   GcfTokenKind previous = GCF_TOKEN_NEWLINE;
-  guint number_line = 0, semicolon_line = 0, n_semicolon_lines = 0;
+  guint number_line = 0, semicolon_line = 0, n_semicolon_lines = 0, n_lines = 0;
+  guint64 n_in_line = 0;
 
   lexer.decimal_comma = TRUE;
   for (GcfToken token = gcf_lexer_next (&lexer); token.kind != GCF_TOKEN_END;
        previous = token.kind, token = gcf_lexer_next (&lexer)) {
     if (token.kind == GCF_TOKEN_BAR)
-      number_line = semicolon_line = n_semicolon_lines = 0;
-    survey.list_commas |= token.kind == GCF_TOKEN_COMMA ||
-        (token.kind == GCF_TOKEN_WORD && memchr (token.start, ',', token.end - token.start));
+      number_line = semicolon_line = n_semicolon_lines = n_lines = 0;
+    survey.list_commas |= token.kind == GCF_TOKEN_COMMA;
     if (token.kind != GCF_TOKEN_NUMBER && token.kind != GCF_TOKEN_WORD)
       continue;
 
+    if (token.line != number_line) {
+      /* Enough is known by now, and a kernel that is too large is refused sooner. */
+      if (n_in_line > GCF_MAX_KERNEL_SIDE || n_lines++ > GCF_MAX_KERNEL_SIDE)
+        break;
+      n_in_line = 0;
+    }
+
+    guint64 n_commas = token.kind == GCF_TOKEN_WORD ? count_commas (&token) : 0;
+    n_in_line += 1 + n_commas;
+    survey.list_commas |= n_commas > 0;
     if (token.kind == GCF_TOKEN_NUMBER)
       survey_number (&survey, &token);
     survey.blank_cells |= previous == GCF_TOKEN_NUMBER;
@@ -186,6 +208,12 @@ choose_commas (GcfDialect *dialect, const Survey *survey, GError **error)
 
   const GcfToken *example =
       decimal && survey->comma_number.start ? &survey->comma_number : &survey->quoted_comma_number;
+  if (!example->start && dialect->semicolon_cells && survey->point_number.start &&
+      !survey->not_thousands)
+    return gcf_token_refuse (&survey->point_number,
+        "could have a decimal point or a thousands separator. Put commas between the cells, or "
+        "leave the point out.",
+        error);
   if (!example->start)
     return TRUE;
   if (survey->point_number.start)
@@ -220,10 +248,15 @@ could_be_row (const Line *line, guint64 width)
 {
   guint64 n_numeric = line->n_numbers + line->n_near_numbers;
 
-  /* MATLAB prints a common factor, "1.0e-03 *", above the rows. */
-  if (line->starts_with_number && (line->ends_with_times || line->n_numbers >= MAX (width, 2)))
+  if (width == 0)
     return TRUE;
-  return n_numeric >= line->n_words && (n_numeric + line->n_words == width || n_numeric >= width);
+  gboolean fits = n_numeric + line->n_words == width;
+
+  /* MATLAB prints a common factor, "1.0e-03 *", above the rows. */
+  if (line->starts_with_number &&
+      (fits || line->ends_with_times || line->n_numbers >= MAX (width, 2)))
+    return TRUE;
+  return n_numeric >= line->n_words && (fits || n_numeric >= width);
 }
 
 gboolean

@@ -70,7 +70,8 @@ starts_comment (const GcfLexer *lexer)
   /* After a bare number, "%" is more likely a percentage. */
   if (*at == '%')
     return !lexer->mid_line || lexer->in_code;
-  return (*at == '#' && !is_spreadsheet_error (at)) || (at[0] == '/' && at[1] == '/');
+  return (*at == '#' && !is_spreadsheet_error (at)) || (at[0] == '/' && at[1] == '/') ||
+      (*at == '`' && !lexer->mid_line);
 }
 
 static GcfTokenKind
@@ -251,13 +252,13 @@ gboolean
 gcf_token_resembles_number (const GcfToken *token)
 {
   static const gchar *const names[] = { "nan", "inf", "infinity", "na", "∞" };
-  const gchar *at = skip_sign (token->start);
+  const gchar *at = skip_sign (token->start + strspn (token->start, "('"));
 
   for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
     if (at + strlen (names[i]) == token->end &&
         !g_ascii_strncasecmp (at, names[i], token->end - at))
       return TRUE;
-  return g_ascii_isdigit (at[*at == '.']) || is_spreadsheet_error (at);
+  return g_unichar_isdigit (g_utf8_get_char (at + (*at == '.'))) || is_spreadsheet_error (at);
 }
 
 gboolean

@@ -32,7 +32,18 @@ typedef struct {
   const gchar *name, *option, *package;
 } Format;
 
+static GPtrArray *
+refuse_archive (const GcfSource *source, GError **error)
+{
+  gcf_refuse (error,
+      "It is an archive, such as .npz, .xlsx or .gz. Unpack it, or save the kernel as NPY or CSV.");
+  return NULL;
+}
+
 static const Format formats[] = {
+  { "\x93NUMPY", 6, gcf_read_npy, "NPY" },
+  { "PK\x03\x04", 4, refuse_archive },
+  { "\x1f\x8b", 2, refuse_archive },
   { "\x89PNG", 4, gcf_read_png, "PNG", "png", "libpng-dev" },
   { "II*\0", 4, gcf_read_tiff, "TIFF", "tiff", "libtiff-dev" },
   { "MM\0*", 4, gcf_read_tiff, "TIFF", "tiff", "libtiff-dev" },

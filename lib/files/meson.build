@@ -1,1 +1,40 @@
-engine_sources += files('dialect.c', 'lexer.c', 'load.c', 'reader.c', 'text.c')
+engine_sources += files('dialect.c', 'lexer.c', 'load.c', 'npy.c', 'reader.c', 'samples.c', 'text.c')
+
+# The optional formats. Tests write their files with the same libraries.
+format_deps = []
+format_args = []
+
+png_dep = dependency('libpng', version: '>= 1.6', required: get_option('png'), include_type: 'system')
+if png_dep.found()
+  engine_sources += files('png.c')
+  format_deps += png_dep
+  format_args += '-DHAVE_PNG'
+endif
+
+tiff_dep = dependency('libtiff-4', required: get_option('tiff'), include_type: 'system')
+if tiff_dep.found()
+  engine_sources += files('tiff.c')
+  format_deps += tiff_dep
+  format_args += '-DHAVE_TIFF'
+  if tiff_dep.version().version_compare('>= 4.5')
+    format_args += '-DHAVE_TIFF_OPEN_OPTIONS'
+  endif
+endif
+
+openexr_dep = dependency('OpenEXR', version: '>= 3.1', required: get_option('openexr'),
+  include_type: 'system')
+if openexr_dep.found()
+  engine_sources += files('exr.c')
+  format_deps += openexr_dep
+  format_args += '-DHAVE_OPENEXR'
+endif
+
+fits_dep = dependency('cfitsio', required: get_option('fits'), include_type: 'system')
+if fits_dep.found()
+  engine_sources += files('fits.c')
+  format_deps += fits_dep
+  format_args += '-DHAVE_FITS'
+endif
+
+engine_deps += format_deps
+engine_args += format_args

@@ -4,11 +4,14 @@
 
 #include "lib/bounds.h"
 
-static gboolean
-check_total (GcfExtent extent, GError **error)
+gboolean
+gcf_extent_check (GcfExtent extent, GError **error)
 {
   if (extent.n_slices == 0 || extent.width == 0 || extent.height == 0)
     return gcf_refuse (error, "The kernel is empty. Give it at least one tap.");
+
+  if (!gcf_taps_check_size (extent.width, extent.height, error))
+    return FALSE;
 
   if (extent.n_slices > GCF_MAX_KERNEL_SLICES) {
     g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,
@@ -17,11 +20,7 @@ check_total (GcfExtent extent, GError **error)
     return FALSE;
   }
 
-  /* Sides that could overflow the product are left for gcf_taps_new() to refuse. */
-  if (extent.width > GCF_MAX_KERNEL_SIDE || extent.height > GCF_MAX_KERNEL_SIDE)
-    return TRUE;
-
-  guint64 n_taps = extent.width * extent.height * extent.n_planes * extent.n_slices;
+  guint64 n_taps = gcf_extent_count (extent);
   if (n_taps > GCF_MAX_KERNEL_TAPS) {
     g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,
         "The kernel has %" G_GUINT64_FORMAT " taps over all its slices, past the limit of "
@@ -35,7 +34,7 @@ check_total (GcfExtent extent, GError **error)
 GPtrArray *
 gcf_slices_new (GcfExtent extent, GError **error)
 {
-  if (!check_total (extent, error))
+  if (!gcf_extent_check (extent, error))
     return NULL;
 
   g_autoptr (GPtrArray) slices = g_ptr_array_new_with_free_func ((GDestroyNotify) gcf_taps_unref);

@@ -27,10 +27,21 @@ typedef struct {
   gint n_planes;
 } GcfExtent;
 
-/* Slices of zeros. Returns NULL when @extent is empty or past a limit, or memory runs out. */
+/* Fails if @extent is empty or past a limit. */
+gboolean gcf_extent_check (GcfExtent extent, GError **error);
+
+/* The taps in a checked @extent. */
+static inline guint64
+gcf_extent_count (GcfExtent extent)
+{
+  return extent.width * extent.height * extent.n_planes * extent.n_slices;
+}
+
+/* Slices of zeros. Returns NULL if gcf_extent_check() fails or memory runs out. */
 GPtrArray *gcf_slices_new (GcfExtent extent, GError **error);
 
-/* The file's bytes, with a NUL after them; free with g_free(). NULL if they cannot be read. */
+/* The next @source->size bytes, with a NUL after them; free with g_free(). NULL if they cannot be
+ * read. */
 gchar *gcf_source_read_all (const GcfSource *source, GError **error);
 
 /* Memory for a decoder to work in; free with g_free(). NULL if it runs out. */

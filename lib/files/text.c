@@ -52,6 +52,10 @@ end_row (Parser *parser, GError **error)
   if (first->length == 0)
     parser->first_row = row;
   parser->n_rows++;
+  if (!gcf_taps_check_size (row.length, parser->n_rows, error)) {
+    g_prefix_error (error, "Up to line %u: ", row.line);
+    return FALSE;
+  }
 
   /* Spaces, brackets and typed text are laid out for the eye, not in cells. */
   gboolean in_cells = !parser->typed && !parser->dialect->bracketed &&
@@ -61,7 +65,7 @@ end_row (Parser *parser, GError **error)
     return refuse_empty_cell (first->line, error);
   if (row.length != first->length)
     return gcf_refuse (error,
-        "On line %u, a row has %" G_GUINT64_FORMAT " numbers, but the first row, on line %u, has "
+        "On line %u, a row has length %" G_GUINT64_FORMAT ", but the first row, on line %u, has "
         "%" G_GUINT64_FORMAT ". Make all rows the same length.",
         row.line, row.length, first->line, first->length);
   if (in_cells && row.places != first->places)
@@ -107,8 +111,7 @@ check_separator (Parser *parser, const GcfToken *token, GError **error)
 
   row->delimited |= row->gap == 1;
   row->blank_separated |= row->gap == 0;
-  if (row->blank_separated && !parser->dialect->bracketed &&
-      (row->delimited || parser->dialect->semicolon_cells))
+  if (row->blank_separated && (row->delimited || parser->dialect->semicolon_cells))
     return gcf_refuse (error,
         "On line %u, some numbers are separated by blanks and others by %s. Use one separator, "
         "and none inside a number.",
@@ -163,10 +166,12 @@ static gboolean
 leave_call (Parser *parser, GError **error)
 {
   const gchar *at = parser->lexer.at;
+  const gchar *argument = at + strspn (at, ", \t\r\n");
   guint line = parser->lexer.line;
 
   for (gint depth = 1; depth > 0; at++) {
-    if (!*at || (!g_ascii_isalnum (*at) && !strchr (" \t\r\n,=._'\"<>:()", *at)))
+    if (!*at || g_ascii_isdigit (*argument) ||
+        (!g_ascii_isalnum (*at) && !strchr (" \t\r\n,=._'\"<>:()", *at)))
       return gcf_refuse (
           error, "On line %u, no \")\" follows the array. Paste it whole, and alone.", line);
     depth += (*at == '(') - (*at == ')');
@@ -224,6 +229,9 @@ take_token (Parser *parser, const GcfToken *token, GError **error)
             "is not between digits, and semicolons separate the cells. Use one separator.", error);
       return take_delimiter (parser);
     case GCF_TOKEN_SEMICOLON:
+      if (parser->depth > 1 && parser->row.length > 0)
+        return gcf_token_refuse (
+            token, "is inside inner brackets. Write the rows in one pair of brackets.", error);
       return dialect->semicolon_cells ? take_delimiter (parser) : end_row (parser, error);
     case GCF_TOKEN_NEWLINE:
       /* NumPy wraps long rows, while in MATLAB's single brackets a line is a row. */

@@ -1,0 +1,109 @@
+/* FITS, through CFITSIO. It reads from memory, so it never sees the file's name, in which it would
+ * look for filters, extensions and URLs. */
+#include <fitsio.h>
+#include <math.h>
+
+#include "lib/files/reader.h"
+
+#define MAX_AXES 9
+
+/* CFITSIO keeps global tables, and need not have been built to lock them. */
+G_LOCK_DEFINE_STATIC (cfitsio);
+
+static gboolean
+refuse_status (gint status, GError **error)
+{
+  gchar reason[FLEN_STATUS];
+
+  fits_get_errstatus (status, reason);
+  return gcf_refuse_broken (error, "FITS", status == END_OF_FILE ? "it is cut short" : reason);
+}
+
+/* Moves to the first HDU that has pixels, and gives their axes. */
+static gboolean
+find_image (fitsfile *file, LONGLONG axes[MAX_AXES], gint *n_axes, GError **error)
+{
+  gint status = 0, type, bits;
+
+  for (fits_get_hdu_type (file, &type, &status); status == 0;
+       fits_movrel_hdu (file, 1, NULL, &status)) {
+    /* Unlike moving, this reports a compressed image as an image. */
+    fits_get_hdu_type (file, &type, &status);
+    if (type == IMAGE_HDU &&
+        fits_get_img_paramll (file, MAX_AXES, &bits, n_axes, axes, &status) == 0 && *n_axes > 0 &&
+        axes[0] > 0)
+      return TRUE;
+  }
+  if (status == END_OF_FILE)
+    return gcf_refuse (error, "It holds no image. Save the kernel as an image, not a table.");
+  return refuse_status (status, error);
+}
+
+static gboolean
+read_extent (fitsfile *file, gboolean over_time, GcfExtent *extent, GError **error)
+{
+  LONGLONG axes[MAX_AXES] = { 1, 1, 1 };
+  gint n_axes = 0;
+
+  if (!find_image (file, axes, &n_axes, error))
+    return FALSE;
+  for (gint i = 3; i < n_axes; i++)
+    if (i >= MAX_AXES || axes[i] != 1)
+      return gcf_refuse (error, "The image has %d axes. Save one with at most 3.", n_axes);
+
+  gboolean colour = axes[2] == 3 && !over_time;
+  *extent = (GcfExtent){
+    .width = axes[0],
+    .height = axes[1],
+    .n_slices = colour ? 1 : axes[2],
+    .n_planes = colour ? 3 : 1,
+  };
+  return TRUE;
+}
+
+static GPtrArray *
+read_image (fitsfile *file, gboolean over_time, GError **error)
+{
+  GcfExtent extent = { 0 };
+  g_autoptr (GPtrArray) slices =
+      read_extent (file, over_time, &extent, error) ? gcf_slices_new (extent, error) : NULL;
+
+  for (guint i = 0; slices && i < slices->len; i++) {
+    const GcfTaps *taps = slices->pdata[i];
+    LONGLONG count = (LONGLONG) taps->width * taps->height * taps->n_planes;
+    gint status = 0, any_undefined;
+
+    /* BLANK pixels become NaN, which the caller refuses. */
+    if (fits_read_img_dbl (
+            file, 0, 1 + i * count, count, NAN, taps->values, &any_undefined, &status)) {
+      refuse_status (status, error);
+      return NULL;
+    }
+  }
+  return g_steal_pointer (&slices);
+}
+
+GPtrArray *
+gcf_read_fits (const GcfSource *source, GError **error)
+{
+  g_autofree gpointer bytes = gcf_source_read_all (source, error);
+  if (!bytes)
+    return NULL;
+
+  size_t size = source->size;
+  fitsfile *file = NULL;
+  GPtrArray *slices = NULL;
+  gint status = 0;
+
+  G_LOCK (cfitsio);
+  fits_write_errmark ();
+  if (fits_open_memfile (&file, "kernel", READONLY, &bytes, &size, 0, NULL, &status) == 0) {
+    slices = read_image (file, source->over_time, error);
+    fits_close_file (file, &status);
+  } else {
+    refuse_status (status, error);
+  }
+  fits_clear_errmark ();
+  G_UNLOCK (cfitsio);
+  return slices;
+}

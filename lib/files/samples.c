@@ -1,0 +1,66 @@
+#include "lib/files/samples.h"
+
+#include <math.h>
+
+gboolean
+gcf_sample_type_is_known (GcfSampleType type)
+{
+  if (type.kind == GCF_SAMPLE_FLOAT)
+    return type.size == 2 || type.size == 4 || type.size == 8;
+  return type.size >= 1 && type.size <= 8;
+}
+
+static gdouble
+half_value (guint bits)
+{
+  gint exponent = (gint) (bits >> 10) & 0x1f;
+  guint fraction = bits & 0x3ff;
+  gdouble magnitude;
+
+  if (exponent == 0x1f)
+    magnitude = fraction ? NAN : INFINITY;
+  else if (exponent == 0)
+    magnitude = ldexp (fraction, -24);
+  else
+    magnitude = ldexp (0x400 + fraction, exponent - 25);
+  return bits & 0x8000 ? -magnitude : magnitude;
+}
+
+static gdouble
+float_value (guint64 bits, guint size)
+{
+  union {
+    guint32 bits;
+    gfloat value;
+  } narrow = { (guint32) bits };
+  union {
+    guint64 bits;
+    gdouble value;
+  } wide = { bits };
+
+  if (size == 2)
+    return half_value ((guint) bits);
+  return size == 4 ? narrow.value : wide.value;
+}
+
+void
+gcf_samples_convert (
+    GcfSampleType type, const guint8 *samples, gsize stride, gsize count, gdouble *values)
+{
+  guint64 sign = (guint64) 1 << (8 * type.size - 1);
+
+  for (gsize i = 0; i < count; i++) {
+    const guint8 *sample = samples + i * stride;
+    guint64 bits = 0;
+
+    for (guint byte = 0; byte < type.size; byte++)
+      bits = bits << 8 | sample[type.big_endian ? byte : type.size - 1 - byte];
+
+    if (type.kind == GCF_SAMPLE_FLOAT)
+      values[i] = float_value (bits, type.size);
+    else if (type.kind == GCF_SAMPLE_SIGNED)
+      values[i] = (gdouble) (gint64) ((bits ^ sign) - sign);
+    else
+      values[i] = (gdouble) bits;
+  }
+}

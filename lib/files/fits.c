@@ -1,5 +1,6 @@
-/* FITS, through CFITSIO. It reads from memory, so it never sees the file's name, in which it would
- * look for filters, extensions and URLs. */
+/* FITS, through CFITSIO. It is given the open descriptor, never the user's name for the file, in
+ * which it would look for filters, extensions and URLs. Its reader of memory is no way round that:
+ * it runs past the end of a file that is cut short. */
 #include <fitsio.h>
 #include <math.h>
 
@@ -16,7 +17,8 @@ refuse_status (gint status, GError **error)
   gchar reason[FLEN_STATUS];
 
   fits_get_errstatus (status, reason);
-  return gcf_refuse_broken (error, "FITS", status == END_OF_FILE ? "it is cut short" : reason);
+  return gcf_refuse_broken (
+      error, "FITS", status == END_OF_FILE || status == READ_ERROR ? "it is cut short" : reason);
 }
 
 /* Moves to the first HDU that has pixels, and gives their axes. */
@@ -86,18 +88,14 @@ read_image (fitsfile *file, gboolean over_time, GError **error)
 GPtrArray *
 gcf_read_fits (const GcfSource *source, GError **error)
 {
-  g_autofree gpointer bytes = gcf_source_read_all (source, error);
-  if (!bytes)
-    return NULL;
-
-  size_t size = source->size;
+  g_autofree gchar *name = g_strdup_printf ("/dev/fd/%d", fileno (source->stream));
   fitsfile *file = NULL;
   GPtrArray *slices = NULL;
   gint status = 0;
 
   G_LOCK (cfitsio);
   fits_write_errmark ();
-  if (fits_open_memfile (&file, "kernel", READONLY, &bytes, &size, 0, NULL, &status) == 0) {
+  if (fits_open_diskfile (&file, name, READONLY, &status) == 0) {
     slices = read_image (file, source->over_time, error);
     fits_close_file (file, &status);
   } else {

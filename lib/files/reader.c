@@ -79,17 +79,21 @@ gcf_refuse (GError **error, const gchar *format, ...)
   va_list arguments;
 
   va_start (arguments, format);
-  g_propagate_error (error, g_error_new_valist (GCF_ERROR, GCF_ERROR_FILE, format, arguments));
+  g_autofree gchar *raw = g_strdup_vprintf (format, arguments);
   va_end (arguments);
+
+  /* Messages quote the file's own bytes, and end up on terminals. */
+  g_autofree gchar *message = g_utf8_make_valid (raw, -1);
+  for (gchar *at = message; *at; at++)
+    if (g_ascii_iscntrl (*at))
+      *at = '?';
+  g_set_error_literal (error, GCF_ERROR, GCF_ERROR_FILE, message);
   return FALSE;
 }
 
 gboolean
 gcf_refuse_broken (GError **error, const gchar *format_name, const gchar *reason)
 {
-  /* Decoders quote the file's own bytes. */
-  g_autofree gchar *printable = g_utf8_make_valid (reason, -1);
 
-  return gcf_refuse (
-      error, "It cannot be read as %s: %s. Save it again.", format_name, g_strchomp (printable));
+  return gcf_refuse (error, "It cannot be read as %s: %s. Save it again.", format_name, reason);
 }

@@ -23,7 +23,8 @@ seed_text() {
     '\xef\xbb\xbfTitle 1\r\n0,5;"1,25";\r\n\xe2\x88\x921;2; # note\r\n' \
     'k = np.array([[[1., 2.],\n [3., 4.]]], dtype=float32)' 'h = [1 2 ... % note\n3 4];' \
     ',0,1,2\n#N/A,nan,"",1\n' '1\t\t2\xc2\xa0\n3,024\t4\t\n'; do
-    printf '%b' "$text" >"text-corpus/seed-$((n++))"
+    printf '%b' "$text" >"text-corpus/seed-$n"
+    n=$((n + 1))
   done
 }
 
@@ -33,7 +34,8 @@ seed_npy() {
     read -r type order shape <<<"$fields"
     printf '\x93NUMPY\x01\x00\x46\x00%-70s%048d' \
       "{'descr': '$type', 'fortran_order': $order, 'shape': ($shape), }" 1 \
-      >"npy-corpus/seed-$((n++))"
+      >"npy-corpus/seed-$n"
+    n=$((n + 1))
   done
 }
 

@@ -55,8 +55,8 @@ write_bytes (gconstpointer bytes, gssize size)
 {
   const gchar *path = temporary_path ("kernel.dat");
 
-  g_assert_true (
-      g_file_set_contents_full (path, bytes, size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+  (void) g_remove (path);
+  g_assert_true (g_file_set_contents (path, bytes, size, NULL));
   return path;
 }
 

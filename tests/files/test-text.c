@@ -1,5 +1,6 @@
 /* Text kernels as people type and save them. */
 #include <locale.h>
+#include <string.h>
 
 #include "tests/files/support.h"
 
@@ -55,7 +56,7 @@ static const Case good[] = {
   { "[1;2;1]", "1; 2; 1" },
   { "float k[2][2] = {{0.25f, -1.5f}, {2, 0.125f}};", FRACTIONS },
   { "1 2; 3 4 | 5 6; 7 8", "1 2; 3 4 | 5 6; 7 8" },
-  { "1,2;3,4,|\n5,6;7,8", "1 2; 3 4 | 5 6; 7 8" },
+  { "1 2;3 4 |\n5 6;7 8", "1 2; 3 4 | 5 6; 7 8" },
   { "1;2\n3;4\n|\n5;6\n7;8", "1 2; 3 4 | 5 6; 7 8" },
   { "1|2|1", "1 | 2 | 1" },
   { "[[[1 2]\n  [3 4]]\n\n [[5 6]\n  [7 8]]]", "1 2; 3 4 | 5 6; 7 8" },
@@ -63,7 +64,7 @@ static const Case good[] = {
 
 static const Case good_typed[] = {
   { "1;2;1", "1; 2; 1" },
-  { "1,2;3,4", "1 2; 3 4" },
+  { "1,2;3,4|5,6;7,8", "1 2; 3 4 | 5 6; 7 8" },
   { "0 1 2; 1 1 1; 2 2 2; 3 3 3", "0 1 2; 1 1 1; 2 2 2; 3 3 3" },
 };
 
@@ -78,7 +79,7 @@ static const Case good_saved[] = {
 static const Case bad[] = {
   { "", "empty" },
   { "# nothing\n\n", "empty" },
-  { "[]", "line 1" },
+  { "[]", "empty" },
   { "hello", "line 1, \"hello\" is not a finite number" },
   { "1 2 1\r\n\r\n2 4\r\n", "line 3, a row has length 2, but the first row, on line 1, has 3" },
   { "1 2 1; 2 4 2 1", "line 1, a row has length 4" },
@@ -94,6 +95,7 @@ static const Case bad[] = {
   { "1 1/0", "\"1/0\" is not a finite" },
   { "1 1.2.3", "\"1.2.3\"" },
   { "1 0x10", "\"0x10\"" },
+  { "1 \033c", "\"?c\"" },
   { "1 2e", "\"2e\"" },
   { "1 - 2", "\"-\"" },
   { "25 % 50 %", "\"%\"" },

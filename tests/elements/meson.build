@@ -1,4 +1,7 @@
-foreach topic : ['colour', 'formats', 'geometry']
+topics = ['colour', 'cuda-memory', 'formats', 'geometry', 'invariants', 'live', 'neighbours',
+  'properties', 'restoration', 'spectrum', 'streaming', 'topology', 'values']
+
+foreach topic : topics
   program = executable('test-' + topic, 'test-' + topic + '.c', dependencies: support_dep)
   if is_variable('plugin')
     test(topic, program, protocol: 'tap', suite: 'elements', timeout: 900, env: plugin_env,

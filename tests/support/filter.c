@@ -26,6 +26,16 @@ kernel_new (gint width, gint height, gint planes, const gfloat *taps)
 }
 
 Kernel *
+kernel_new_box (gint radius)
+{
+  Kernel *kernel = kernel_new (2 * radius + 1, 2 * radius + 1, 1, NULL);
+
+  for (gsize i = 0; i < count_taps (kernel); i++)
+    kernel->taps[i] = 1.0F / (gfloat) count_taps (kernel);
+  return kernel;
+}
+
+Kernel *
 kernel_new_sparse (gint width, gint height, gint planes, guint32 seed)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed (seed);

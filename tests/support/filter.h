@@ -17,6 +17,9 @@ typedef struct {
 /* Copies @taps, or starts from zeros if that is NULL. */
 Kernel *kernel_new (gint width, gint height, gint planes, const gfloat *taps);
 
+/* What shape=box gives. */
+Kernel *kernel_new_box (gint radius);
+
 /* A few strong taps, the four corners among them, that sum to 1, and zeros between. It keeps a
  * frame's contrast at any size, and the reference can afford to check every sample. */
 Kernel *kernel_new_sparse (gint width, gint height, gint planes, guint32 seed);

@@ -1,7 +1,9 @@
 #include "tests/support/rig.h"
 
+#include "tests/support/compare.h"
 #include "tests/support/expect.h"
 
+#include <glib/gstdio.h>
 #include <gst/app/app.h>
 
 #define POLL_INTERVAL (5 * GST_MSECOND)
@@ -62,6 +64,35 @@ rig_new (const gchar *format, ...)
   return rig_new_pipeline (RIG_SOURCE " ! %s ! " RIG_SINK ("out"), middle);
 }
 
+gchar *
+rig_new_file (Rig *rig, const gchar *name, const gchar *contents)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!rig->folder)
+    rig->folder = g_dir_make_tmp ("gst-cufft-XXXXXX", &error);
+  if (!rig->folder)
+    g_error ("%s", error->message);
+
+  gchar *path = g_build_filename (rig->folder, name, NULL);
+  if (contents && !g_file_set_contents_full (path, contents, -1, 0, 0600, &error))
+    g_error ("%s", error->message);
+  return path;
+}
+
+static void
+remove_folder (gchar *folder)
+{
+  g_autoptr (GDir) files = g_dir_open (folder, 0, NULL);
+
+  for (const gchar *name = g_dir_read_name (files); name; name = g_dir_read_name (files)) {
+    g_autofree gchar *path = g_build_filename (folder, name, NULL);
+    g_remove (path);
+  }
+  g_rmdir (folder);
+  g_free (folder);
+}
+
 void
 rig_free (Rig *rig)
 {
@@ -75,6 +106,7 @@ rig_free (Rig *rig)
   g_async_queue_unref (rig->errors);
   g_async_queue_unref (rig->warnings);
   g_async_queue_unref (rig->ends);
+  g_clear_pointer (&rig->folder, remove_folder);
   g_free (rig);
 }
 
@@ -178,6 +210,28 @@ rig_filter (Rig *rig, const Frame *frame)
 {
   rig_push (rig, frame);
   return rig_pull (rig, "out");
+}
+
+gboolean
+rig_expect (Rig *rig, const gchar *sink, const Frame *input, const Filter *filter)
+{
+  g_autoptr (Frame) output = rig_pull (rig, sink);
+  return expect_filtered (output, input, filter);
+}
+
+gboolean
+rig_check (Rig *rig, const Frame *input, const Filter *filter)
+{
+  rig_push (rig, input);
+  return rig_expect (rig, "out", input, filter);
+}
+
+gulong
+rig_probe (Rig *rig, const gchar *name, const gchar *pad, GstPadProbeType type,
+    GstPadProbeCallback callback, gpointer data)
+{
+  g_autoptr (GstPad) probed = gst_element_get_static_pad (rig_element (rig, name), pad);
+  return gst_pad_add_probe (probed, type, callback, data, NULL);
 }
 
 gboolean

@@ -2,6 +2,7 @@
  * "out". No call waits for ever. An error that the test never takes fails it. */
 #pragma once
 
+#include "tests/support/filter.h"
 #include "tests/support/frame.h"
 
 G_BEGIN_DECLS
@@ -19,6 +20,7 @@ typedef struct {
   guint64 n_pushed; /* frame n is stamped n * RIG_FRAME_DURATION */
 
   /* Private. */
+  gchar *folder;
   gboolean started;
   GAsyncQueue *errors, *warnings, *ends;
 } Rig;
@@ -57,6 +59,16 @@ Frame *rig_pull (Rig *rig, const gchar *sink);
 /* Pushes @frame, and pulls from "out". */
 Frame *rig_filter (Rig *rig, const Frame *frame);
 
+/* Expects the next frame at @sink to be the reference's result for @input and @filter. */
+gboolean rig_expect (Rig *rig, const gchar *sink, const Frame *input, const Filter *filter);
+
+/* Pushes @input, and expects that at "out". */
+gboolean rig_check (Rig *rig, const Frame *input, const Filter *filter);
+
+/* Calls @callback for what passes the pad named @pad of the element named @name. */
+gulong rig_probe (Rig *rig, const gchar *name, const gchar *pad, GstPadProbeType type,
+    GstPadProbeCallback callback, gpointer data);
+
 /* Whether the pipeline posted EOS before an error or RIG_TIMEOUT. Appsinks must be drained. */
 gboolean rig_wait_for_eos (Rig *rig);
 
@@ -68,6 +80,9 @@ gchar *rig_take_warning (Rig *rig, GstClockTime timeout);
 /* A copy of the `stats` of the element named @name, and one counter of it. */
 GstStructure *rig_stats (Rig *rig, const gchar *name);
 guint64 rig_count (Rig *rig, const gchar *name, const gchar *field);
+
+/* The new path of a file of @contents, or of none if that is NULL, which goes when @rig does. */
+gchar *rig_new_file (Rig *rig, const gchar *name, const gchar *contents);
 
 /* Whether stock elements are installed, by their names with spaces between. Skips the test if
  * not. */

@@ -129,12 +129,33 @@ setup_add_backends (const gchar *name, SetupTest test)
     add ((Setup){ backends[i], "auto", NULL, ANY_KERNEL }, "", name, test);
 }
 
+static void
+add_fusions (const gchar *backend, const gchar *name, SetupTest test)
+{
+  add ((Setup){ backend, "auto", NULL, ANY_KERNEL }, "fusion-auto", name, test);
+  add ((Setup){ backend, "off", NULL, ANY_KERNEL }, "fusion-off", name, test);
+}
+
 void
 setup_add_fusions (const gchar *name, SetupTest test)
 {
-  for (gsize i = 0; i < G_N_ELEMENTS (backends); i++) {
-    add ((Setup){ backends[i], "auto", NULL, ANY_KERNEL }, "fusion-auto", name, test);
-    add ((Setup){ backends[i], "off", NULL, ANY_KERNEL }, "fusion-off", name, test);
+  for (gsize i = 0; i < G_N_ELEMENTS (backends); i++)
+    add_fusions (backends[i], name, test);
+}
+
+void
+setup_add_cuda_fusions (const gchar *name, SetupTest test)
+{
+  add_fusions ("cuda", name, test);
+}
+
+void
+setup_add_cuda_paths (const gchar *name, SetupTest test)
+{
+  add_fusions ("cuda", name, test);
+  for (gsize i = 0; i < G_N_ELEMENTS (cuda_paths); i++) {
+    const Setup *setup = &cuda_paths[i];
+    add (*setup, setup->shared_kib ? "tiles-small-shared" : setup->path, name, test);
   }
 }
 
@@ -153,7 +174,7 @@ add_cpu_paths (const gchar *isa, const gchar *name, SetupTest test)
 void
 setup_add_paths (const gchar *name, SetupTest test)
 {
-  setup_add_fusions (name, test);
+  add_fusions ("cpu", name, test);
   add_cpu_paths ("baseline", name, test);
 #ifdef __x86_64__
   if (__builtin_cpu_supports ("avx2"))
@@ -161,9 +182,7 @@ setup_add_paths (const gchar *name, SetupTest test)
   if (__builtin_cpu_supports ("avx512f"))
     add_cpu_paths ("avx512", name, test);
 #endif
-  for (gsize i = 0; i < G_N_ELEMENTS (cuda_paths); i++)
-    add (cuda_paths[i], cuda_paths[i].shared_kib ? "tiles-small-shared" : cuda_paths[i].path, name,
-        test);
+  setup_add_cuda_paths (name, test);
 }
 
 gboolean

@@ -31,6 +31,10 @@ void setup_add_fusions (const gchar *name, SetupTest test);
 /* Those, and every path forced in turn, under each instruction set that the processor has. */
 void setup_add_paths (const gchar *name, SetupTest test);
 
+/* The halves of those two that are under /cuda. */
+void setup_add_cuda_fusions (const gchar *name, SetupTest test);
+void setup_add_cuda_paths (const gchar *name, SetupTest test);
+
 /* In place of g_test_run(). */
 gint setup_run (void);
 

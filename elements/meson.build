@@ -1,0 +1,69 @@
+gst_deps = []
+foreach name : ['gstreamer', 'gstreamer-base', 'gstreamer-video', 'gstreamer-controller']
+  gst_deps += dependency(name + '-1.0', version: '>= 1.20')
+endforeach
+
+elements_sources = files(
+  'gstcufftcaps.c',
+  'gstcufftconvolve.c',
+  'gstcufftcrop.c',
+  'gstcufftdevice.c',
+  'gstcufftelements.c',
+  'gstcufftenums.c',
+  'gstcufftforward.c',
+  'gstcufftframe.c',
+  'gstcufftinverse.c',
+  'gstcufftkernelsettings.c',
+  'gstcufftkernelslot.c',
+  'gstcufftmemory.c',
+  'gstcufftmodulate.c',
+  'gstcufftoutput.c',
+  'gstcufftpinned.c',
+  'gstcufftquery.c',
+  'gstcufftstage.c',
+  'gstcufftview.c',
+)
+elements_deps = [gst_deps, engine_dep]
+elements_args = []
+
+cuda_memory = get_option('cuda-memory').require(cuda_found,
+  error_message: 'CUDAMemory needs the CUDA back end')
+gst_cuda_dep = dependency('gstreamer-cuda-1.0', required: cuda_memory)
+if gst_cuda_dep.found()
+  elements_sources += files('gstcufftcuda.c')
+  elements_deps += [gst_cuda_dep, cuda_headers_dep]
+  elements_args += ['-DGST_USE_UNSTABLE_API', '-DHAVE_GST_CUDA']
+else
+  elements_sources += files('gstcufftcuda-absent.c')
+endif
+
+elements_lib = static_library('gstcufftelements', elements_sources,
+  c_args: elements_args,
+  dependencies: elements_deps,
+  pic: true)
+
+plugin_args = ['-DVERSION="@0@"'.format(meson.project_version())]
+plugin_link_args = cc.get_supported_link_arguments('-Wl,--exclude-libs,ALL')
+plugins_dir = get_option('libdir') / 'gstreamer-1.0'
+plugin = shared_module('gstcufft', 'plugin.c',
+  c_args: plugin_args,
+  dependencies: elements_deps,
+  link_with: elements_lib,
+  link_args: plugin_link_args,
+  install: true,
+  install_dir: plugins_dir,
+  install_rpath: cuda_library_dir)
+
+# For linking the elements into a program, which then calls GST_PLUGIN_STATIC_REGISTER (cufft).
+elements_dep = declare_dependency(
+  link_with: static_library('gstcufft', 'plugin.c',
+    c_args: plugin_args + ['-DGST_PLUGIN_BUILD_STATIC'],
+    dependencies: elements_deps,
+    link_with: elements_lib,
+    pic: true),
+  dependencies: elements_deps)
+
+plugin_env = environment()
+plugin_env.set('GST_PLUGIN_PATH', meson.current_build_dir())
+plugin_env.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
+meson.add_devenv(plugin_env)

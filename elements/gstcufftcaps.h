@@ -1,0 +1,38 @@
+/* The plugin's media types, and how caps map from one to another.
+ *
+ * Spectrum and padded caps carry all the fields of the frames they stand for, and two more:
+ * frame-type (raw or float) and backend (cuda or cpu). Every result is a new reference. */
+#pragma once
+
+#include <gst/gst.h>
+
+G_BEGIN_DECLS
+
+#define GST_CUFFT_MEDIA_FLOAT "video/x-cufft-float"
+#define GST_CUFFT_MEDIA_SPECTRUM "video/x-cufft-spectrum"
+#define GST_CUFFT_MEDIA_PADDED "video/x-cufft-padded"
+
+/* For pad templates: all the frames that a chain takes and gives, and all signals of @media. */
+GstCaps *gst_cufft_caps_new_frames (void);
+GstCaps *gst_cufft_caps_new_signals (const gchar *media);
+
+/* @backend is NULL while it is not known. */
+GstCaps *gst_cufft_caps_frames_to_signals (
+    const GstCaps *frames, const gchar *media, const gchar *backend);
+
+/* Offers CUDA memory wherever the back end may be CUDA, before system memory if @cuda_first. */
+GstCaps *gst_cufft_caps_signals_to_frames (const GstCaps *signals, gboolean cuda_first);
+
+GstCaps *gst_cufft_caps_rename (const GstCaps *caps, const gchar *media);
+
+/* The structure in the text @fields, with the size, rate and pixel shape of @caps. */
+GstCaps *gst_cufft_caps_with_size_of (const GstCaps *caps, const gchar *fields);
+
+/* Takes over @caps, and gives what @filter, which may be NULL, leaves of them. */
+GstCaps *gst_cufft_caps_filter (GstCaps *caps, GstCaps *filter);
+
+/* About fixed caps. */
+gboolean gst_cufft_caps_have_cuda_memory (const GstCaps *frames);
+gboolean gst_cufft_caps_have_cuda_backend (const GstCaps *signals);
+
+G_END_DECLS

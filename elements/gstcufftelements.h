@@ -1,0 +1,42 @@
+/* The plugin's elements, and what all of them use. */
+#pragma once
+
+#include <gst/gst.h>
+
+G_BEGIN_DECLS
+
+GST_DEBUG_CATEGORY_EXTERN (gst_cufft_debug);
+#define GST_CAT_DEFAULT gst_cufft_debug
+
+#define GST_CUFFT_AUTHOR "The gst-cufft contributors"
+
+#define GST_CUFFT_PARAM_READY (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
+#define GST_CUFFT_PARAM_PLAYING \
+  (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
+#define GST_CUFFT_PARAM_CONTROLLABLE (GST_CUFFT_PARAM_PLAYING | GST_PARAM_CONTROLLABLE)
+
+GST_ELEMENT_REGISTER_DECLARE (cufftforward);
+GST_ELEMENT_REGISTER_DECLARE (cufftmodulate);
+GST_ELEMENT_REGISTER_DECLARE (cufftinverse);
+GST_ELEMENT_REGISTER_DECLARE (cufftcrop);
+GST_ELEMENT_REGISTER_DECLARE (cufftconvolve);
+GST_ELEMENT_REGISTER_DECLARE (cufftview);
+
+GType gst_cufft_forward_get_type (void);
+GType gst_cufft_modulate_get_type (void);
+GType gst_cufft_inverse_get_type (void);
+GType gst_cufft_crop_get_type (void);
+
+/* Run as each element is registered. */
+void gst_cufft_element_init (void);
+
+/* Posts an engine's @error as the matching GStreamer error. */
+void gst_cufft_post_error (gpointer element, const GError *error);
+
+/* Adds the two always-pads' templates, and takes over the caps. */
+void gst_cufft_add_pad_templates (GstElementClass *klass, GstCaps *sink_caps, GstCaps *src_caps);
+
+/* Applies @element's control bindings for @buffer's place in @segment. */
+void gst_cufft_sync_values (gpointer element, const GstSegment *segment, GstBuffer *buffer);
+
+G_END_DECLS

@@ -3,10 +3,13 @@
  * it runs past the end of a file that is cut short. */
 #include <fitsio.h>
 #include <math.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "lib/files/reader.h"
 
 #define MAX_AXES 9
+#define CARD_LENGTH 80
 
 /* CFITSIO keeps global tables, and need not have been built to lock them. */
 G_LOCK_DEFINE_STATIC (cfitsio);
@@ -21,20 +24,40 @@ refuse_status (gint status, GError **error)
       error, "FITS", status == END_OF_FILE || status == READ_ERROR ? "it is cut short" : reason);
 }
 
+/* CFITSIO crashes on a tile-compressed image whose header is damaged, as soon as it moves there.
+ * So the next header is looked at first. */
+static gboolean
+next_is_compressed (fitsfile *file, const GcfSource *source)
+{
+  gchar card[CARD_LENGTH + 1] = "";
+  LONGLONG at = 0;
+  gint status = 0;
+
+  fits_get_hduaddrll (file, NULL, NULL, &at, &status);
+  for (; pread (fileno (source->stream), card, CARD_LENGTH, at) == CARD_LENGTH &&
+       !g_str_has_prefix (card, "END     ");
+       at += CARD_LENGTH)
+    if (g_ascii_strncasecmp (card, "ZIMAGE", strlen ("ZIMAGE")) == 0)
+      return TRUE;
+  return FALSE;
+}
+
 /* Moves to the first HDU that has pixels, and gives their axes. */
 static gboolean
-find_image (fitsfile *file, LONGLONG axes[MAX_AXES], gint *n_axes, GError **error)
+find_image (
+    fitsfile *file, const GcfSource *source, LONGLONG axes[MAX_AXES], gint *n_axes, GError **error)
 {
   gint status = 0, type, bits;
 
   for (fits_get_hdu_type (file, &type, &status); status == 0;
-       fits_movrel_hdu (file, 1, NULL, &status)) {
-    /* Unlike moving, this reports a compressed image as an image. */
-    fits_get_hdu_type (file, &type, &status);
+       fits_movrel_hdu (file, 1, &type, &status)) {
+
     if (type == IMAGE_HDU &&
         fits_get_img_paramll (file, MAX_AXES, &bits, n_axes, axes, &status) == 0 && *n_axes > 0 &&
         axes[0] > 0)
       return TRUE;
+    if (next_is_compressed (file, source))
+      return gcf_refuse (error, "Its image is tile-compressed. Unpack it with funpack.");
   }
   if (status == END_OF_FILE)
     return gcf_refuse (error, "It holds no image. Save the kernel as an image, not a table.");
@@ -42,18 +65,18 @@ find_image (fitsfile *file, LONGLONG axes[MAX_AXES], gint *n_axes, GError **erro
 }
 
 static gboolean
-read_extent (fitsfile *file, gboolean over_time, GcfExtent *extent, GError **error)
+read_extent (fitsfile *file, const GcfSource *source, GcfExtent *extent, GError **error)
 {
   LONGLONG axes[MAX_AXES] = { 1, 1, 1 };
   gint n_axes = 0;
 
-  if (!find_image (file, axes, &n_axes, error))
+  if (!find_image (file, source, axes, &n_axes, error))
     return FALSE;
   for (gint i = 3; i < n_axes; i++)
     if (i >= MAX_AXES || axes[i] != 1)
       return gcf_refuse (error, "The image has %d axes. Save one with at most 3.", n_axes);
 
-  gboolean colour = axes[2] == 3 && !over_time;
+  gboolean colour = axes[2] == 3 && !source->over_time;
   *extent = (GcfExtent){
     .width = axes[0],
     .height = axes[1],
@@ -64,11 +87,11 @@ read_extent (fitsfile *file, gboolean over_time, GcfExtent *extent, GError **err
 }
 
 static GPtrArray *
-read_image (fitsfile *file, gboolean over_time, GError **error)
+read_image (fitsfile *file, const GcfSource *source, GError **error)
 {
   GcfExtent extent = { 0 };
   g_autoptr (GPtrArray) slices =
-      read_extent (file, over_time, &extent, error) ? gcf_slices_new (extent, error) : NULL;
+      read_extent (file, source, &extent, error) ? gcf_slices_new (extent, error) : NULL;
 
   for (guint i = 0; slices && i < slices->len; i++) {
     const GcfTaps *taps = slices->pdata[i];
@@ -96,7 +119,7 @@ gcf_read_fits (const GcfSource *source, GError **error)
   G_LOCK (cfitsio);
   fits_write_errmark ();
   if (fits_open_diskfile (&file, name, READONLY, &status) == 0) {
-    slices = read_image (file, source->over_time, error);
+    slices = read_image (file, source, error);
     fits_close_file (file, &status);
   } else {
     refuse_status (status, error);

@@ -133,7 +133,8 @@ check_finite (const GPtrArray *slices, GError **error)
       if (isfinite (taps->values[i]))
         continue;
 
-      g_autofree gchar *where = g_strdup_printf (slices->len > 1 ? " of slice %u" : "", slice);
+      g_autofree gchar *where =
+          slices->len > 1 ? g_strdup_printf (" of slice %u", slice) : g_strdup ("");
       return gcf_refuse (error,
           "The value at x=%d, y=%d%s is undefined or infinite. Replace it with a finite number.",
           (gint) (i % taps->width), (gint) (i / taps->width % taps->height), where);

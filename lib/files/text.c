@@ -8,6 +8,8 @@
 #include "lib/files/dialect.h"
 
 #define MAX_DEPTH 3
+#define NUMPY_LINE_WIDTH 75
+#define NUMPY_NUMBER_WIDTH 18
 #define UTF8_BOM "\xef\xbb\xbf"
 
 typedef struct {
@@ -215,6 +217,23 @@ take_delimiter (Parser *parser)
   return TRUE;
 }
 
+/* NumPy wraps long rows, while in MATLAB's single brackets a line is a row. */
+static gboolean
+take_newline (Parser *parser, const GcfToken *token, GError **error)
+{
+  gssize width = token->start - parser->dialect->start.at;
+
+  if (parser->depth > 1 || parser->dialect->in_call)
+    return TRUE;
+  if (parser->depth == 1 && token->line == parser->dialect->start.line &&
+      parser->row.blank_separated && width > NUMPY_LINE_WIDTH - NUMPY_NUMBER_WIDTH &&
+      width <= NUMPY_LINE_WIDTH)
+    return gcf_refuse (error,
+        "On line %u, the row could end or be wrapped. End it with \";\", or write it on one line.",
+        token->line);
+  return end_row (parser, error);
+}
+
 static gboolean
 take_token (Parser *parser, const GcfToken *token, GError **error)
 {
@@ -234,8 +253,7 @@ take_token (Parser *parser, const GcfToken *token, GError **error)
             token, "is inside inner brackets. Write the rows in one pair of brackets.", error);
       return dialect->semicolon_cells ? take_delimiter (parser) : end_row (parser, error);
     case GCF_TOKEN_NEWLINE:
-      /* NumPy wraps long rows, while in MATLAB's single brackets a line is a row. */
-      return parser->depth > 1 || dialect->in_call || end_row (parser, error);
+      return take_newline (parser, token, error);
     case GCF_TOKEN_BAR:
       return end_slice (parser, token->line, error);
     case GCF_TOKEN_OPEN:

@@ -76,7 +76,7 @@ test_finds_image (void)
   const Expected expected = { WIDTH, HEIGHT, 1, .scale = 1 };
 
   assert_loads (write_fits ((Options){ SHORT_IMG, 1, .after_table = TRUE }), expected);
-  assert_loads (write_fits ((Options){ SHORT_IMG, 1, RICE_1 }), expected);
+  assert_refused (write_fits ((Options){ SHORT_IMG, 1, RICE_1 }), GCF_ERROR_FILE, "funpack");
   assert_refused (write_fits ((Options){ .after_table = TRUE }), GCF_ERROR_FILE, "no image");
 }
 
@@ -111,7 +111,8 @@ test_refused (void)
   assert_refused (write_claim ("100"), GCF_ERROR_FILE, "cut short");
   assert_truncations_refused (write_fits ((Options){ DOUBLE_IMG, 1 }), BLOCK_BYTES);
   assert_truncations_refused (write_fits ((Options){ DOUBLE_IMG, 4 }), BLOCK_BYTES);
-  assert_truncations_refused (write_fits ((Options){ SHORT_IMG, 4, RICE_1 }), BLOCK_BYTES);
+  assert_truncations_refused (
+      write_fits ((Options){ SHORT_IMG, 4, .after_table = TRUE }), BLOCK_BYTES);
 }
 
 int

@@ -120,6 +120,9 @@ static const Case bad[] = {
   { "array([1, 2], 3)", "no \")\" follows" },
   { "array([1, 2]", "no \")\" follows" },
   { "[[1 2]\n [3 4]", "line 2, the text ends inside brackets" },
+  { "[0.12345678 0.12345678 0.12345678 0.12345678 0.12345678 0.12345678\n"
+    " 0.12345678 0.12345678 0.12345678 0.12345678 0.12345678 0.12345678]",
+      "line 1, the row could end or be wrapped" },
   { "[1 2]]", "closes nothing" },
   { "[[1 2] 3 4]", "not inside as many brackets" },
   { "[[1 2] []]", "empty row" },

@@ -3,8 +3,6 @@ topics = ['colour', 'cuda-memory', 'formats', 'geometry', 'invariants', 'live', 
 
 foreach topic : topics
   program = executable('test-' + topic, 'test-' + topic + '.c', dependencies: support_dep)
-  if is_variable('plugin')
-    test(topic, program, protocol: 'tap', suite: 'elements', timeout: 900, env: plugin_env,
-      depends: plugin)
-  endif
+  test(topic, program, protocol: 'tap', suite: 'elements', timeout: 900, env: plugin_env,
+    depends: plugin)
 endforeach

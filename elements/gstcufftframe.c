@@ -76,7 +76,8 @@ describe_components (GcfFormat *format, const GstVideoInfo *video)
   for (guint i = 0; i < table->n_components; i++) {
     format->components[i] = (GcfComponent){
       .plane = (gint) table->plane[i],
-      .offset = (gint) table->poffset[i],
+      /* GStreamer's table puts the V of P010 and its kin at byte 1, where it means sample 1. */
+      .offset = (gint) GST_ROUND_UP_N (table->poffset[i], table->bits > 8 ? 2 : 1),
       .step = table->pixel_stride[i],
       .width = GST_VIDEO_INFO_COMP_WIDTH (video, i),
       .height = GST_VIDEO_INFO_COMP_HEIGHT (video, i),

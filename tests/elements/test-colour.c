@@ -87,7 +87,7 @@ test_fields (const Setup *setup)
     check_option (setup, &option, formats, 29, height);
 }
 
-/* One row leaves a field empty, and two leave a field of 4:2:0 without chroma. */
+/* One row, or two of 4:2:0, cannot be shared between fields and count as progressive. */
 static void
 test_fields_of_tiny_frames (const Setup *setup)
 {

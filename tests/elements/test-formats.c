@@ -1,6 +1,46 @@
 /* Every format down every path. */
 #include "tests/support/support.h"
 
+/* The first row of @video as GStreamer unpacks it: alpha and then the colours, for each pixel. */
+static void
+expect_first_row (const GstVideoFrame *video, const Frame *frame)
+{
+  const GstVideoFormatInfo *format = video->info.finfo;
+  const gint bits = (gint) gst_video_format_get_info (format->unpack_format)->bits;
+  g_autofree guint16 *words = g_new0 (guint16, (gsize) 4 * frame->width);
+  const guint8 *bytes = (const guint8 *) words;
+
+  format->unpack_func (format, GST_VIDEO_PACK_FLAG_TRUNCATE_RANGE, words, video->data,
+      video->info.stride, 0, 0, frame->width);
+  for (gint c = 0; c < (gint) format->n_components; c++) {
+    for (gint x = 0; x < frame->width; x++) {
+      const gint index = 4 * x + (c + 1) % 4;
+      const gint code = (bits == 8 ? bytes[index] : words[index]) >> (bits - format->depth[c]);
+
+      if (!expect (code == (gint) *frame_at (frame, c, x >> format->w_sub[c], 0),
+              "component %d of %s is misplaced", c, format->name))
+        return;
+    }
+  }
+}
+
+/* The plugin and these tests read the same table of formats, and could misread it alike. */
+static void
+test_packing_agrees_with_gstreamer (void)
+{
+  for (gint i = 0; frame_formats[i]; i++) {
+    g_autoptr (Frame) frame = frame_new_random (frame_formats[i], 8, 2, i);
+    g_autoptr (GstBuffer) buffer = frame_to_buffer (frame, STRIDES_ALIGNED);
+    GstVideoFrame video;
+
+    if (!frame->is_float &&
+        expect (gst_video_frame_map (&video, &frame->info, buffer, GST_MAP_READ), "cannot map")) {
+      expect_first_row (&video, frame);
+      gst_video_frame_unmap (&video);
+    }
+  }
+}
+
 static void
 test_identity (const Setup *setup)
 {
@@ -83,6 +123,7 @@ int
 main (int argc, char **argv)
 {
   setup_init (&argc, &argv);
+  g_test_add_func ("/cpu/packing-agrees-with-gstreamer", test_packing_agrees_with_gstreamer);
   setup_add_paths ("identity", test_identity);
   setup_add_paths ("odd-size", test_odd_size);
   setup_add_paths ("many-tiles-aligned", test_many_tiles_aligned);

@@ -373,11 +373,12 @@ static void
 test_defaults_and_notify (void)
 {
   g_autoptr (Rig) rig = rig_new_pipeline ("cufftforward name=forward cufftmodulate name=modulate "
-                                          "cufftcrop name=crop cufftconvolve name=convolve");
+                                          "cufftcrop name=crop");
+  g_autoptr (Rig) bin = rig_new ("cufftconvolve name=convolve");
 
   for (guint i = 0; i < G_N_ELEMENTS (properties); i++) {
     check_property (rig_element (rig, properties[i].element), i);
-    check_property (rig_element (rig, "convolve"), i);
+    check_property (rig_element (bin, "convolve"), i);
   }
 }
 

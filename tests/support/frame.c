@@ -68,9 +68,11 @@ frame_new_for_caps (GstCaps *caps)
     frame->n_colours = GST_VIDEO_INFO_IS_GRAY (&frame->info) ? 1 : 3;
     frame->is_yuv = GST_VIDEO_INFO_IS_YUV (&frame->info) != 0;
     frame->has_alpha = GST_VIDEO_INFO_HAS_ALPHA (&frame->info) != 0;
-    frame->interlaced = frame->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
     for (gint c = 0; c < (gint) GST_VIDEO_INFO_N_COMPONENTS (&frame->info); c++)
       frame->components[c] = describe_video_component (frame, c);
+    /* There are no two fields unless each has a row of every component. */
+    frame->interlaced = frame->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED &&
+        frame->components[frame->n_colours - 1].height > 1;
     if (has_filler (frame))
       frame->components[FRAME_EXTRA] =
           (Component){ frame->width, frame->height, .range = 255, .top = 255 };
@@ -185,13 +187,17 @@ find_storage (const Frame *frame, gint c, const GstVideoMeta *meta)
   const gboolean filler = c == FRAME_EXTRA && has_filler (frame);
   const guint *places = format->poffset;
   const guint plane = format->plane[filler ? 0 : c];
+  const gint bytes = format->bits > 8 ? 2 : 1;
+  /* The filler has the one of the bytes 0 to 3 that the colours leave. The V of P010 is listed at
+   * byte 1, and lies at sample 1. */
+  const guint place =
+      filler ? 6 - places[0] - places[1] - places[2] : GST_ROUND_UP_N (places[c], bytes);
+
   return (Storage){
-    /* The filler has the one of the bytes 0 to 3 that the colours leave. */
-    .offset = (meta ? meta->offset : frame->info.offset)[plane] +
-        (filler ? 6 - places[0] - places[1] - places[2] : places[c]),
+    .offset = (meta ? meta->offset : frame->info.offset)[plane] + place,
     .stride = (meta ? meta->stride : frame->info.stride)[plane],
     .step = format->pixel_stride[filler ? 0 : c],
-    .bytes = format->bits > 8 ? 2 : 1,
+    .bytes = bytes,
     .shift = (gint) format->shift[c],
     .big_endian = !GST_VIDEO_FORMAT_INFO_IS_LE (format),
   };

@@ -1,4 +1,5 @@
 /* Every format down every path. */
+#include "tests/support/reference.h"
 #include "tests/support/support.h"
 
 /* The first row of @video as GStreamer unpacks it: alpha and then the colours, for each pixel. */
@@ -71,33 +72,46 @@ test_odd_size (const Setup *setup)
   }
 }
 
+/* The reference's results by format and width, since every path is given the same work. */
+static GHashTable *results;
+
 /* Back ends take shortcuts inside the frame and on aligned rows, which small frames never reach. */
 static void
 check_many_tiles (const Setup *setup, gint width, gint height, Strides strides)
 {
-  const gboolean separable = g_strcmp0 (setup->path, "separable") == 0;
+  /* Separable and small enough for any path, and sparse for the reference. */
+  static const gfloat row[9] = { 0.5F, 0, 0, 0, 0, 0.2F, 0, 0, 0.3F };
+  static const gfloat column[8] = { 0.35F, [7] = 0.65F };
+  g_autoptr (Kernel) kernel = kernel_new (G_N_ELEMENTS (row), G_N_ELEMENTS (column), 1, NULL);
+  Filter filter = filter_of (kernel);
+
+  for (gint y = 0; y < kernel->height; y++)
+    for (gint x = 0; x < kernel->width; x++)
+      *kernel_at (kernel, 0, x, y) = row[x] * column[y];
 
   for (gint i = 0; frame_formats[i]; i++) {
     g_autoptr (Frame) input = frame_new_random (frame_formats[i], width, height, i);
-    g_autoptr (Kernel) kernel =
-        setup_new_kernel (setup, separable ? 5 : 19, separable ? 3 : 14, 1, TRUE, i);
-    Filter filter = filter_of (kernel);
+    g_autofree gchar *key = g_strdup_printf ("%s %d", frame_formats[i], width);
 
     filter.border = (i + strides) % N_BORDERS;
-    setup_check (setup, input, &filter, strides);
+    if (!g_hash_table_contains (results, key))
+      g_hash_table_insert (results, g_strdup (key), reference_render (input, &filter));
+
+    g_autoptr (Frame) output = setup_filter (setup, input, &filter, strides);
+    expect_rendered (output, g_hash_table_lookup (results, key));
   }
 }
 
 static void
 test_many_tiles_aligned (const Setup *setup)
 {
-  check_many_tiles (setup, 384, 256, STRIDES_ALIGNED);
+  check_many_tiles (setup, 288, 256, STRIDES_ALIGNED);
 }
 
 static void
 test_many_tiles_unaligned (const Setup *setup)
 {
-  check_many_tiles (setup, 371, 251, STRIDES_UNALIGNED);
+  check_many_tiles (setup, 275, 251, STRIDES_UNALIGNED);
 }
 
 static void
@@ -122,6 +136,10 @@ test_tiny (const Setup *setup)
 int
 main (int argc, char **argv)
 {
+  g_autoptr (GHashTable) table =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) frame_free);
+
+  results = table;
   setup_init (&argc, &argv);
   g_test_add_func ("/cpu/packing-agrees-with-gstreamer", test_packing_agrees_with_gstreamer);
   setup_add_paths ("identity", test_identity);

@@ -143,6 +143,29 @@ test_large_kernels (const Setup *setup)
   }
 }
 
+/* Here even chroma has tiles of the largest size that touch no edge. */
+static void
+test_video_sizes (const Setup *setup)
+{
+  g_autoptr (Kernel) kernel = setup_new_kernel (setup, 33, 30, 1, TRUE, 1);
+  g_autoptr (Frame) aligned = frame_new_random ("NV12", 768, 576, 1);
+  g_autoptr (Frame) odd = frame_new_random ("P010_10LE", 719, 575, 2);
+  const Filter filter = filter_of (kernel);
+
+  setup_check (setup, aligned, &filter, STRIDES_ALIGNED);
+  setup_check (setup, odd, &filter, STRIDES_TIGHT);
+}
+
+static void
+test_ultra_hd (const Setup *setup)
+{
+  g_autoptr (Kernel) kernel = kernel_new_random (255, 255, 1, 1);
+  g_autoptr (Frame) input = frame_new_random ("NV12", 3840, 2160, 1);
+  const Filter filter = filter_of (kernel);
+
+  setup_check (setup, input, &filter, STRIDES_DEFAULT);
+}
+
 /* Chroma tells halving each kernel from halving their composition, and the border tells extending
  * once from extending for each. */
 static void
@@ -252,6 +275,8 @@ main (int argc, char **argv)
   setup_add_paths ("kernel-larger-than-frame", test_kernel_larger_than_frame);
   setup_add_paths ("long-frames", test_long_frames);
   setup_add_paths ("large-kernels", test_large_kernels);
+  setup_add_paths ("video-sizes", test_video_sizes);
+  setup_add_fusions ("ultra-hd", test_ultra_hd);
   setup_add_paths ("chains", test_chains);
   setup_add_paths ("no-padding", test_no_padding);
   setup_add_paths ("one-axis", test_one_axis);

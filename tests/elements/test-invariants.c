@@ -141,6 +141,23 @@ test_fused_equals_staged (const Setup *setup)
   }
 }
 
+static void
+test_threads_change_nothing (const Setup *setup)
+{
+  g_autoptr (Kernel) kernel = setup_new_kernel (setup, 20, 17, 1, FALSE, 1);
+  g_autoptr (Frame) input = frame_new_random ("FLOAT3", 3 * WIDTH, 2 * HEIGHT, 1);
+  const Filter filter = filter_of (kernel);
+  g_autoptr (Rig) alone = setup_new_chain (setup, &filter);
+  g_autoptr (Rig) shared = setup_new_chain (setup, &filter);
+
+  rig_set (alone, "forward", "n-threads=1");
+  rig_set (shared, "forward", "n-threads=5");
+  g_autoptr (Frame) wanted = rig_filter (alone, input);
+  g_autoptr (Frame) output = rig_filter (shared, input);
+  if (expect (wanted != NULL, "no frame came out"))
+    expect_same_frame (output, wanted, 0);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -149,5 +166,6 @@ main (int argc, char **argv)
   setup_add_paths ("shift", test_shift);
   setup_add_paths ("composition", test_composition);
   setup_add_paths ("fused-equals-staged", test_fused_equals_staged);
+  setup_add_paths ("threads-change-nothing", test_threads_change_nothing);
   return setup_run ();
 }

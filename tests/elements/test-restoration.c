@@ -95,7 +95,7 @@ test_deblur (const Setup *setup)
 {
   g_autoptr (Frame) scene = new_scene (480, 360);
 
-  check_deblur (setup, scene, "shape=disc radius=8", 3);
+  check_deblur (setup, scene, "shape=disc radius=8", 2.5);
   check_deblur (setup, scene, "shape=motion radius=10 angle=30", 3);
 }
 

@@ -150,16 +150,11 @@ static void
 test_modulated_dft (const Setup *setup)
 {
   g_autoptr (Frame) input = frame_new_random ("FLOAT1", 31, 18, 1);
-  g_autoptr (Frame) filtered = frame_new ("FLOAT1", 31, 18);
   g_autoptr (Kernel) kernel = kernel_new (3, 2, 1, (gfloat[]){ 0.5F, 0, -0.25F, 0, 0.125F, 1 });
   Filter filter = filter_of (kernel);
 
   filter.circular = TRUE;
-  g_autoptr (Reference) reference = reference_new (input, &filter);
-  for (gint y = 0; y < input->height; y++)
-    for (gint x = 0; x < input->width; x++)
-      *frame_at (filtered, 0, x, y) = (gfloat) reference_sample (reference, 0, x, y).code;
-
+  g_autoptr (Frame) filtered = reference_render (input, &filter);
   g_autoptr (GstSample) spectrum = pull_after (setup,
       "padding=none ! cufftmodulate normalize=none kernel-taps=\"0.5 0 -0.25; 0 0.125 1\"", input);
   expect_dft (spectrum, filtered, "both");

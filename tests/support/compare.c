@@ -7,6 +7,9 @@
 
 #define PRODUCTS_PER_COMPONENT 1000000
 #define FEWEST_SAMPLES 48
+
+/* Whole codes less than 1.5 from the exact value are within 1 of its rounding. */
+#define CODE_TOLERANCE 1.499
 #define FLOAT_TOLERANCE (1.0 / 65535)
 
 typedef struct {
@@ -35,8 +38,7 @@ is_acceptable (const Tally *tally, gdouble code, gint x, gint y, Expected *expec
   const gdouble error = fabs (code - expected->code);
   if (output->is_float)
     return error <= FLOAT_TOLERANCE || error <= expected->slack;
-  /* Whole codes less than 1.5 from the exact value are within 1 of its rounding. */
-  return code == (gint) code && (error < 1.5 || error <= 0.5 + expected->slack);
+  return code == (gint) code && (error <= CODE_TOLERANCE || error <= 0.5 + expected->slack);
 }
 
 static void
@@ -134,4 +136,11 @@ expect_filtered (const Frame *output, const Frame *input, const Filter *filter)
 {
   g_autofree gchar *difference = compare_with_reference (output, input, filter);
   return expect (!difference, "%s", difference ? difference : "");
+}
+
+gboolean
+expect_rendered (const Frame *output, const Frame *rendered)
+{
+  return expect_same_frame (
+      output, rendered, rendered->is_float ? FLOAT_TOLERANCE : CODE_TOLERANCE);
 }

@@ -16,4 +16,8 @@ gchar *compare_with_reference (const Frame *output, const Frame *input, const Fi
 /* Fails the test with that string. @output may be NULL, and fails. */
 gboolean expect_filtered (const Frame *output, const Frame *input, const Filter *filter);
 
+/* The same for every sample, against what reference_render() made for a filter with neither linear
+ * light nor premultiplying. */
+gboolean expect_rendered (const Frame *output, const Frame *rendered);
+
 G_END_DECLS

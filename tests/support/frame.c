@@ -48,7 +48,7 @@ describe_video_component (const Frame *frame, gint index)
   return component;
 }
 
-static Frame *
+Frame *
 frame_new_for_caps (GstCaps *caps)
 {
   const GstStructure *structure = gst_caps_get_structure (caps, 0);

@@ -40,6 +40,7 @@ extern const gchar *const frame_formats[];
 /* A frame of zero codes. @format is one of frame_formats, and may go on with more caps fields, as
  * in "I420,interlace-mode=interleaved". */
 Frame *frame_new (const gchar *format, gint width, gint height);
+Frame *frame_new_for_caps (GstCaps *caps);
 
 /* Noise over all of the format's codes, the same for the same @seed. */
 Frame *frame_new_random (const gchar *format, gint width, gint height, guint32 seed);

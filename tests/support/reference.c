@@ -398,6 +398,19 @@ reference_sample (const Reference *reference, gint component, gint x, gint y)
     codes->range * level.slack };
 }
 
+Frame *
+reference_render (const Frame *input, const Filter *filter)
+{
+  g_autoptr (Reference) reference = reference_new (input, filter);
+  Frame *output = frame_new_for_caps (input->caps);
+
+  for (gint c = 0; c < 4; c++)
+    for (gint y = 0; y < output->components[c].height; y++)
+      for (gint x = 0; x < output->components[c].width; x++)
+        *frame_at (output, c, x, y) = (gfloat) reference_sample (reference, c, x, y).code;
+  return output;
+}
+
 gsize
 reference_cost (const Reference *reference, gint component)
 {

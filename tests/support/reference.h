@@ -22,6 +22,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Reference, reference_free)
 /* The result at (@x, @y) of @component's own grid. Colour is not blacked where alpha is 0. */
 Expected reference_sample (const Reference *reference, gint component, gint x, gint y);
 
+/* A new frame of every sample's code, for results that serve many checks. */
+Frame *reference_render (const Frame *input, const Filter *filter);
+
 /* About how many products one reference_sample() of @component takes. */
 gsize reference_cost (const Reference *reference, gint component);
 

@@ -1,0 +1,212 @@
+/* What a process does for weeks leaves its memory, threads and descriptors flat. Each test first
+ * does a share of its work to fill the caches, and then measures the rest. */
+#include "tests/robustness/watch.h"
+
+#define SIZE_CHANGES 200
+#define PIPELINES 200
+#define KERNEL_SWAPS 1000
+#define FRAMES 100000
+
+static gboolean
+pass_frame (Rig *rig, const Frame *frame)
+{
+  g_autoptr (Frame) output = rig_filter (rig, frame);
+
+  return expect (output != NULL, "no frame came out");
+}
+
+static void
+test_tracer_is_watching (void)
+{
+  g_autolist (GstObject) tracers = gst_tracing_get_active_tracers ();
+
+  if (!gst_registry_check_feature_version (gst_registry_get (), "leaks", 1, 0, 0))
+    g_test_skip ("the leaks tracer is not installed");
+  else
+    g_assert_nonnull (tracers);
+}
+
+static void
+change_sizes (Rig *rig, gint count)
+{
+  g_autoptr (Frame) even = frame_new_random ("NV12", 64, 48, 1);
+  g_autoptr (Frame) odd = frame_new_random ("NV12", 81, 49, 2);
+
+  for (gint i = 0; i < count && pass_frame (rig, i % 2 ? odd : even); i++)
+    continue;
+}
+
+static void
+test_size_changes (const Setup *setup)
+{
+  g_autoptr (Rig) rig = setup_new_convolve (setup, "shape=disc");
+
+  change_sizes (rig, SIZE_CHANGES / 4);
+  const Footprint before = footprint_take (setup, rig);
+  change_sizes (rig, SIZE_CHANGES);
+  expect_no_growth (&before, setup, rig);
+  expect_working (rig);
+}
+
+static void
+shrink_frames (Rig *rig, gint from_width, gint to_width)
+{
+  for (gint width = from_width; width > to_width && !g_test_failed (); width--) {
+    g_autoptr (Frame) frame = frame_new ("GRAY8", width, 100);
+    pass_frame (rig, frame);
+  }
+}
+
+/* No size comes twice, so a cache that kept something for each would grow. The frames shrink, so
+ * that a bounded one does not. */
+static void
+test_ever_new_sizes (const Setup *setup)
+{
+  g_autoptr (Rig) rig = setup_new_convolve (setup, "shape=disc");
+
+  /* The driver loads code for a transform's size when it first meets it, and keeps that. */
+  if (g_str_equal (setup->backend, "cuda")) {
+    g_autoptr (Rig) earlier = setup_new_convolve (setup, "shape=disc");
+    shrink_frames (earlier, 200, 100);
+  }
+
+  shrink_frames (rig, 300, 200);
+  const Footprint before = footprint_take (setup, rig);
+  shrink_frames (rig, 200, 100);
+  expect_no_growth (&before, setup, rig);
+}
+
+static void
+make_pipelines (const Setup *setup, gint count)
+{
+  for (gint i = 0; i < count && !g_test_failed (); i++) {
+    g_autoptr (Rig) rig = setup_new_convolve (setup, "");
+    expect_working (rig);
+  }
+}
+
+static void
+test_pipelines (const Setup *setup)
+{
+  make_pipelines (setup, PIPELINES / 20);
+  const Footprint before = footprint_take (setup, NULL);
+  make_pipelines (setup, PIPELINES);
+  expect_no_growth (&before, setup, NULL);
+}
+
+/* Every kernel is new. Their sizes repeat every 20, and cover the direct and the FFT paths. */
+static void
+swap_kernels (Rig *rig, gint first, gint count)
+{
+  g_autoptr (Frame) frame = frame_new_random ("NV12", 64, 48, 1);
+
+  for (gint i = first; i < first + count && !g_test_failed (); i++) {
+    const gint side = 2 + i % 20 * 2;
+    g_autoptr (Kernel) kernel = kernel_new_random (side, side, 1, i);
+
+    kernel_apply (kernel, rig_element (rig, "filter"));
+    pass_frame (rig, frame);
+  }
+}
+
+static void
+test_kernel_swaps (const Setup *setup)
+{
+  g_autoptr (Rig) rig = setup_new_convolve (setup, "");
+
+  swap_kernels (rig, 0, KERNEL_SWAPS / 5);
+  const Footprint before = footprint_take (setup, rig);
+  swap_kernels (rig, KERNEL_SWAPS / 5, KERNEL_SWAPS);
+  expect_no_growth (&before, setup, rig);
+  expect_working (rig);
+}
+
+/* Returns once the frames are through, with the pipeline still playing. */
+static void
+stream_frames (Rig *rig, const Frame *frame, gint count)
+{
+  const gint batch = 100;
+  g_autoptr (GstBuffer) buffer = frame_to_buffer (frame, STRIDES_DEFAULT);
+
+  for (gint sent = 0; sent < count && !g_test_failed (); sent += batch) {
+    for (gint i = 0; i < batch; i++)
+      rig_push_buffer (rig, frame->caps, gst_buffer_copy (buffer));
+    for (gint i = 0; i < batch && !g_test_failed (); i++) {
+      g_autoptr (GstSample) sample = rig_pull_sample (rig, "out");
+      g_assert_nonnull (sample);
+    }
+  }
+}
+
+static void
+test_frames (const Setup *setup)
+{
+  g_autoptr (Frame) frame = frame_new_random ("GRAY8", 16, 8, 1);
+  g_autoptr (Rig) rig = setup_new_convolve (setup, "shape=disc radius=2");
+
+  stream_frames (rig, frame, FRAMES / 50);
+  const Footprint before = footprint_take (setup, rig);
+  stream_frames (rig, frame, FRAMES);
+  expect_no_growth (&before, setup, rig);
+  g_assert_cmpuint (rig_count (rig, "filter", "frames"), ==, FRAMES + FRAMES / 50);
+}
+
+/* The sample is first mapped when nothing else is left of its pipeline. */
+static GstSample *
+keep_sample (const Setup *setup, const Frame *input, const gchar *rest)
+{
+  g_autoptr (Rig) rig = rig_new (
+      "cufftforward backend=%s fusion=%s padding=none %s", setup->backend, setup->fusion, rest);
+
+  rig_push (rig, input);
+  return rig_pull_sample (rig, "out");
+}
+
+static void
+expect_first_float (GstSample *sample, gfloat wanted)
+{
+  gfloat first = 0;
+
+  if (expect (sample != NULL, "no buffer came out"))
+    gst_buffer_extract (gst_sample_get_buffer (sample), 0, &first, sizeof first);
+  g_assert_cmpfloat_with_epsilon (first, wanted, 1e-4 * wanted);
+}
+
+static void
+outlive_pipelines (const Setup *setup)
+{
+  g_autoptr (Frame) white = frame_new_flat ("GRAY8", 640, 480, (const gfloat[4]){ 255 });
+  g_autoptr (Frame) noise = frame_new_random ("NV12", 640, 480, 1);
+  g_autoptr (GstSample) spectrum = keep_sample (setup, white, "! cufftmodulate shape=disc");
+  g_autoptr (GstSample) padded = keep_sample (setup, white, "! cufftinverse");
+  g_autoptr (GstSample) picture = keep_sample (setup, noise, "! cufftinverse ! cufftcrop");
+  g_autoptr (Frame) output = frame_new_from_sample (picture);
+
+  expect_first_float (spectrum, 640 * 480);
+  expect_first_float (padded, 1);
+  expect_same_frame (output, noise, 0);
+}
+
+static void
+test_buffers_outlive_their_pipeline (const Setup *setup)
+{
+  outlive_pipelines (setup);
+  const Footprint before = footprint_take (setup, NULL);
+  for (gint i = 0; i < 3; i++)
+    outlive_pipelines (setup);
+  expect_no_growth (&before, setup, NULL);
+}
+
+int
+main (int argc, char **argv)
+{
+  watch_init (&argc, &argv);
+  g_test_add_func ("/leaks/tracer-is-watching", test_tracer_is_watching);
+  setup_add_fusions ("leaks/size-changes", test_size_changes);
+  setup_add_fusions ("leaks/ever-new-sizes", test_ever_new_sizes);
+  setup_add_fusions ("leaks/pipelines", test_pipelines);
+  setup_add_fusions ("leaks/kernel-swaps", test_kernel_swaps);
+  setup_add_backends ("leaks/frames", test_frames);
+  setup_add_fusions ("leaks/buffers-outlive-their-pipeline", test_buffers_outlive_their_pipeline);
+  return watch_run ();
+}

@@ -1,0 +1,221 @@
+/* A random walk of state changes, seeks, caps and properties, taken while frames are in flight.
+ * Every frame that comes out must be right for settings that held while it was inside.
+ * The steps follow from the seed: `--seed` repeats a walk, and `--verbose` prints it. */
+#include "tests/robustness/watch.h"
+
+#include <gst/app/app.h>
+
+#define N_STEPS 600
+#define N_KERNELS 5
+#define N_GAINS 2
+#define N_INPUTS 6
+
+static const gdouble gains[N_GAINS] = { 1, 0.5 };
+
+typedef struct {
+  const Frame *input;
+  guint kernels, gains; /* a bit for each that has held since the push */
+} InFlight;
+
+typedef struct {
+  Rig *rig;
+  Kernel *kernels[N_KERNELS];
+  Frame *inputs[N_INPUTS];
+  gint kernel, gain, input; /* the current ones */
+  GArray *in_flight;
+  gint n_checked;
+} Walk;
+
+static void
+push (Walk *walk)
+{
+  const InFlight frame = { walk->inputs[walk->input], 1U << walk->kernel, 1U << walk->gain };
+
+  walk->rig->strides = g_test_rand_int_range (0, N_STRIDES);
+  rig_push (walk->rig, frame.input);
+  g_array_append_val (walk->in_flight, frame);
+}
+
+static gboolean
+is_explained (const Walk *walk, const Frame *output, const InFlight *frame)
+{
+  for (gint i = 0; i < N_KERNELS * N_GAINS; i++) {
+    if (!(frame->kernels >> i / N_GAINS & 1) || !(frame->gains >> i % N_GAINS & 1))
+      continue;
+
+    Filter filter = filter_of (walk->kernels[i / N_GAINS]);
+    filter.gain = gains[i % N_GAINS];
+    g_autofree gchar *difference = compare_with_reference (output, frame->input, &filter);
+    if (!difference)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static void
+drain (Walk *walk)
+{
+  g_assert_true (rig_set_state (walk->rig, GST_STATE_PLAYING));
+  for (guint i = 0; i < walk->in_flight->len && !g_test_failed (); i++) {
+    g_autoptr (Frame) output = rig_pull (walk->rig, "out");
+
+    expect (output && is_explained (walk, output, &g_array_index (walk->in_flight, InFlight, i)),
+        "frame %d is missing, or no settings explain it", walk->n_checked);
+    walk->n_checked++;
+  }
+  g_array_set_size (walk->in_flight, 0);
+}
+
+static void
+change_caps (Walk *walk)
+{
+  walk->input = g_test_rand_int_range (0, N_INPUTS);
+  push (walk);
+}
+
+static void
+change_kernel (Walk *walk)
+{
+  walk->kernel = g_test_rand_int_range (0, N_KERNELS);
+  kernel_apply (walk->kernels[walk->kernel], rig_element (walk->rig, "modulate"));
+  for (guint i = 0; i < walk->in_flight->len; i++)
+    g_array_index (walk->in_flight, InFlight, i).kernels |= 1U << walk->kernel;
+}
+
+static void
+change_gain (Walk *walk)
+{
+  walk->gain = g_test_rand_int_range (0, N_GAINS);
+  g_object_set (rig_element (walk->rig, "crop"), "gain", gains[walk->gain], NULL);
+  for (guint i = 0; i < walk->in_flight->len; i++)
+    g_array_index (walk->in_flight, InFlight, i).gains |= 1U << walk->gain;
+}
+
+/* Once a kernel has filtered a frame, a bad successor draws a warning and leaves it in place. */
+static void
+try_bad_kernel (Walk *walk)
+{
+  push (walk);
+  drain (walk);
+  rig_set (walk->rig, "modulate", "anchor-x=5000");
+  push (walk);
+  drain (walk);
+
+  g_autofree gchar *warning = rig_take_warning (walk->rig, RIG_TIMEOUT);
+  expect_mention (warning, "anchor-x");
+  change_kernel (walk);
+}
+
+static void
+pause_or_play (Walk *walk)
+{
+  g_assert_true (
+      rig_set_state (walk->rig, g_test_rand_bit () ? GST_STATE_PAUSED : GST_STATE_PLAYING));
+}
+
+static void
+stop (Walk *walk)
+{
+  g_assert_true (rig_set_state (walk->rig, g_test_rand_bit () ? GST_STATE_READY : GST_STATE_NULL));
+  g_array_set_size (walk->in_flight, 0);
+  rig_set (walk->rig, "forward", g_test_rand_bit () ? "fusion=auto" : "fusion=off");
+}
+
+static void
+seek (Walk *walk)
+{
+  pause_or_play (walk);
+  g_assert_true (gst_element_seek_simple (walk->rig->pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+      (gint64) (walk->rig->n_pushed * RIG_FRAME_DURATION)));
+  g_array_set_size (walk->in_flight, 0);
+}
+
+static void
+end_and_rewind (Walk *walk)
+{
+  rig_push_eos (walk->rig);
+  drain (walk);
+  g_autoptr (GstSample) surplus = rig_pull_sample (walk->rig, "out");
+  g_assert_null (surplus);
+  seek (walk);
+}
+
+static gboolean
+accept_seek (GstAppSrc *source, guint64 position, gpointer data)
+{
+  return TRUE;
+}
+
+static const struct {
+  const gchar *name;
+  void (*take) (Walk *walk);
+  gint weight;
+} steps[] = {
+  { "push", push, 8 },
+  { "drain", drain, 4 },
+  { "change caps", change_caps, 3 },
+  { "change kernel", change_kernel, 4 },
+  { "change gain", change_gain, 2 },
+  { "try a bad kernel", try_bad_kernel, 1 },
+  { "pause or play", pause_or_play, 2 },
+  { "stop", stop, 1 },
+  { "seek", seek, 2 },
+  { "end and rewind", end_and_rewind, 1 },
+};
+
+static void
+take_step (Walk *walk)
+{
+  gint total = 0, chosen = 0;
+
+  for (gint i = 0; i < (gint) G_N_ELEMENTS (steps); i++) {
+    total += steps[i].weight;
+    if (g_test_rand_int_range (0, total) < steps[i].weight)
+      chosen = i;
+  }
+  if (g_test_verbose ())
+    g_test_message ("%s", steps[chosen].name);
+  steps[chosen].take (walk);
+}
+
+static void
+test_walk (const Setup *setup)
+{
+  g_autoptr (Rig) rig =
+      rig_new ("cufftforward name=forward backend=%s fusion=%s ! queue ! "
+               "cufftmodulate name=modulate ! cufftinverse ! queue ! cufftcrop name=crop",
+          setup->backend, setup->fusion);
+  g_autoptr (GArray) in_flight = g_array_new (FALSE, FALSE, sizeof (InFlight));
+  GstAppSrc *source = GST_APP_SRC (rig_element (rig, "in"));
+  Walk walk = {
+    .rig = rig,
+    .in_flight = in_flight,
+    .kernels = { kernel_new_sparse (3, 3, 1, 1), kernel_new_sparse (16, 1, 1, 2),
+        kernel_new_sparse (21, 17, 1, 3), kernel_new_sparse (101, 70, 1, 4),
+        kernel_new_sparse (7, 7, 3, 5) },
+    .inputs = { frame_new_muted ("NV12", 64, 48, 1), frame_new_muted ("NV12", 81, 49, 2),
+        frame_new_muted ("RGBA", 33, 20, 3), frame_new_muted ("RGB", 1, 1, 4),
+        frame_new_muted ("FLOAT3", 20, 31, 5),
+        frame_new_muted ("I420,interlace-mode=interleaved", 32, 24, 6) },
+  };
+
+  gst_app_src_set_stream_type (source, GST_APP_STREAM_TYPE_SEEKABLE);
+  gst_app_src_set_callbacks (source, &(GstAppSrcCallbacks){ .seek_data = accept_seek }, NULL, NULL);
+  change_kernel (&walk);
+  for (gint i = 0; i < N_STEPS && !g_test_failed (); i++)
+    take_step (&walk);
+  g_assert_cmpint (walk.n_checked, >, N_STEPS / 10);
+
+  for (gint i = 0; i < N_KERNELS; i++)
+    kernel_free (walk.kernels[i]);
+  for (gint i = 0; i < N_INPUTS; i++)
+    frame_free (walk.inputs[i]);
+}
+
+int
+main (int argc, char **argv)
+{
+  watch_init (&argc, &argv);
+  setup_add_backends ("walk", test_walk);
+  return watch_run ();
+}

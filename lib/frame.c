@@ -49,6 +49,47 @@ gcf_frame_ref (GcfFrame *frame)
   return g_atomic_rc_box_acquire (frame);
 }
 
+static gboolean
+copy_planes (GcfFrame *frame, GError **error)
+{
+  GcfBackend *backend = frame->engine->backend;
+  const GcfFormat *format = &frame->format;
+  GcfPlanes planes = frame->planes;
+  gsize offsets[GCF_MAX_PLANES + 1] = { 0 };
+
+  for (gint i = 0; i < format->n_planes; i++)
+    offsets[i + 1] = (offsets[i] + format->rows[i] * planes.stride[i] + 255) / 256 * 256;
+
+  g_autoptr (GcfBlock) block = backend->funcs->alloc (backend, offsets[format->n_planes], error);
+  if (!block)
+    return FALSE;
+  for (gint i = 0; i < format->n_planes; i++) {
+    planes.data[i] = (guint8 *) block->data + offsets[i];
+    if (!backend->funcs->copy (backend, planes.data[i], frame->planes.data[i],
+            (format->rows[i] - 1) * planes.stride[i] + format->row_bytes[i], error))
+      return FALSE;
+  }
+  frame->planes = planes;
+  frame->copied = g_steal_pointer (&block);
+  return TRUE;
+}
+
+gboolean
+gcf_frame_leave_source (GcfFrame *frame, GError **error)
+{
+  if (!gcf_engine_begin (frame->engine, "keep", FALSE, error))
+    return FALSE;
+  const GDestroyNotify release = frame->release;
+  const gboolean ok = !release || copy_planes (frame, error);
+  if (ok)
+    frame->release = NULL;
+  gcf_engine_end (frame->engine);
+
+  if (ok && release)
+    gcf_engine_defer (frame->engine, release, frame->data);
+  return ok;
+}
+
 static void
 frame_finalize (gpointer data)
 {
@@ -57,6 +98,7 @@ frame_finalize (gpointer data)
 
   if (frame->uploaded)
     backend->funcs->transfers->retire (backend, frame->uploaded);
+  g_clear_pointer (&frame->copied, gcf_block_unref);
   if (frame->release)
     gcf_engine_defer (frame->engine, frame->release, frame->data);
   gcf_engine_unref (frame->engine);

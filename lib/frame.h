@@ -31,7 +31,7 @@ typedef struct {
   gboolean timed; /* whether its work counts towards the stats' device time */
 
   /*< private >*/
-  GcfBlock *uploaded;
+  GcfBlock *uploaded, *copied;
   GDestroyNotify release;
   gpointer data;
 } GcfFrame;
@@ -42,6 +42,11 @@ GcfFrame *gcf_frame_new (GcfEngine *engine, const GcfSource *source, GError **er
 
 GcfFrame *gcf_frame_ref (GcfFrame *frame);
 void gcf_frame_unref (GcfFrame *frame);
+
+/* For a frame that is to be kept a while: copies it, if it still lies in its source, and releases
+ * that, whose owner may have only a few. This moves its planes, so read them only between
+ * gcf_engine_begin() and gcf_engine_end(). */
+gboolean gcf_frame_leave_source (GcfFrame *frame, GError **error);
 
 /* Has the back end write a picture at @planes, in its own memory. */
 typedef gboolean (*GcfDrawFunc) (gpointer data, const GcfPlanes *planes, GError **error);

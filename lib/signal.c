@@ -235,6 +235,12 @@ gcf_signal_get_engine (const GcfSignal *signal)
   return signal->frame->engine;
 }
 
+GcfFrame *
+gcf_signal_get_frame (const GcfSignal *signal)
+{
+  return signal->frame;
+}
+
 const GcfLayout *
 gcf_signal_get_layout (const GcfSignal *signal)
 {

@@ -45,6 +45,7 @@ void gcf_signal_unref (GcfSignal *signal);
 
 /* The results belong to @signal. */
 GcfEngine *gcf_signal_get_engine (const GcfSignal *signal);
+GcfFrame *gcf_signal_get_frame (const GcfSignal *signal);
 const GcfLayout *gcf_signal_get_layout (const GcfSignal *signal);
 const GcfGeometry *gcf_signal_get_geometry (const GcfSignal *signal);
 

@@ -28,6 +28,7 @@ enum {
   PROP_NORMALIZE,
   PROP_ANCHOR_X,
   PROP_ANCHOR_Y,
+  PROP_ANCHOR_T,
   N_PROPS,
 };
 
@@ -47,13 +48,24 @@ static const glong recipe_offsets[N_PROPS] = {
   [PROP_NORMALIZE] = G_STRUCT_OFFSET (GcfRecipe, normalize),
   [PROP_ANCHOR_X] = G_STRUCT_OFFSET (GcfRecipe, anchor_x),
   [PROP_ANCHOR_Y] = G_STRUCT_OFFSET (GcfRecipe, anchor_y),
+  [PROP_ANCHOR_T] = G_STRUCT_OFFSET (GcfRecipe, anchor_t),
 };
 
+static gboolean
+applies (guint id, gboolean slices)
+{
+  if (!slices)
+    return id != PROP_ANCHOR_T;
+  return id == PROP_KERNEL_LOCATION || id == PROP_KERNEL_TAPS || id == PROP_MODE ||
+      id >= PROP_NORMALIZE;
+}
+
 void
-gst_cufft_kernel_settings_install_properties (GObjectClass *klass)
+gst_cufft_kernel_settings_install_properties (GObjectClass *klass, gboolean slices)
 {
   const GcfRecipe defaults = GCF_RECIPE_DEFAULTS;
-  const GParamFlags playing = GST_CUFFT_PARAM_PLAYING, controllable = GST_CUFFT_PARAM_CONTROLLABLE;
+  const GParamFlags playing = slices ? GST_CUFFT_PARAM_READY : GST_CUFFT_PARAM_PLAYING;
+  const GParamFlags controllable = slices ? GST_CUFFT_PARAM_READY : GST_CUFFT_PARAM_CONTROLLABLE;
 
   /* Lengths and anchors are left open above, so that one past the limit gets an error that says so.
    */
@@ -63,11 +75,16 @@ gst_cufft_kernel_settings_install_properties (GObjectClass *klass)
         " (width, height, and channels 1 or 3); overrides the other sources",
         GST_TYPE_SAMPLE, playing),
     [PROP_KERNEL_LOCATION] = g_param_spec_string ("kernel-location", "Kernel file",
-        "The kernel as a text, CSV, NPY, PNG, TIFF, OpenEXR or FITS file; overrides kernel-taps "
-        "and shape",
+        slices ? "The kernel as a 3-D NPY or FITS file, or a TIFF with a page for each time slice; "
+                 "overrides kernel-taps"
+               : "The kernel as a text, CSV, NPY, PNG, TIFF, OpenEXR or FITS file; overrides "
+                 "kernel-taps "
+                 "and shape",
         NULL, playing),
     [PROP_KERNEL_TAPS] = g_param_spec_string ("kernel-taps", "Kernel taps",
-        "The kernel as text, such as \"1 2 1; 2 4 2; 1 2 1\"; overrides shape", NULL, playing),
+        slices ? "The kernel as text, with | between time slices, such as \"1 1 | 2 2 | 1 1\""
+               : "The kernel as text, such as \"1 2 1; 2 4 2; 1 2 1\"; overrides shape",
+        NULL, playing),
     [PROP_SHAPE] = g_param_spec_enum ("shape", "Shape", "A built-in kernel",
         gst_cufft_shape_get_type (), defaults.shape, playing),
     [PROP_RADIUS] = g_param_spec_double ("radius", "Radius",
@@ -108,10 +125,18 @@ gst_cufft_kernel_settings_install_properties (GObjectClass *klass)
     [PROP_ANCHOR_Y] = g_param_spec_int ("anchor-y", "Anchor y",
         "Row of the kernel's origin, in taps from the top (-1 = height / 2)", -1, G_MAXINT,
         defaults.anchor_y, controllable),
+    [PROP_ANCHOR_T] = g_param_spec_int ("anchor-t", "Anchor t",
+        "Time slice of the kernel's origin, in frames from the first (-1 = slices / 2); convolving "
+        "waits for that many frames",
+        -1, G_MAXINT, defaults.anchor_t, controllable),
   };
 
-  for (guint id = PROP_KERNEL; id < N_PROPS; id++)
-    g_object_class_install_property (klass, id, specs[id]);
+  for (guint id = PROP_KERNEL; id < N_PROPS; id++) {
+    if (applies (id, slices))
+      g_object_class_install_property (klass, id, specs[id]);
+    else
+      g_param_spec_unref (g_param_spec_ref_sink (specs[id]));
+  }
 }
 
 void

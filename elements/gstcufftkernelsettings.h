@@ -16,7 +16,8 @@ typedef struct {
   GcfRecipe recipe;
 } GstCufftKernelSettings;
 
-void gst_cufft_kernel_settings_install_properties (GObjectClass *klass);
+/* With @slices, those of a 3-D kernel, which stay as they are while frames flow. */
+void gst_cufft_kernel_settings_install_properties (GObjectClass *klass, gboolean slices);
 
 void gst_cufft_kernel_settings_init (GstCufftKernelSettings *settings);
 void gst_cufft_kernel_settings_clear (GstCufftKernelSettings *settings);

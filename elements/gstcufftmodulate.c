@@ -168,7 +168,7 @@ gst_cufft_modulate_class_init (GstCufftModulateClass *klass)
   object_class->get_property = gst_cufft_modulate_get_property;
   object_class->dispatch_properties_changed = gst_cufft_modulate_dispatch_properties_changed;
   object_class->finalize = gst_cufft_modulate_finalize;
-  gst_cufft_kernel_settings_install_properties (object_class);
+  gst_cufft_kernel_settings_install_properties (object_class, FALSE);
 
   gst_element_class_set_static_metadata (element_class, "Spectrum filter", "Filter/Effect/Video",
       "Applies a kernel of any size to the spectra from cufftforward", GST_CUFFT_AUTHOR);

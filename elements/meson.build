@@ -21,6 +21,7 @@ elements_sources = files(
   'gstcufftpinned.c',
   'gstcufftquery.c',
   'gstcufftstage.c',
+  'gstcuffttemporal.c',
   'gstcufftview.c',
 )
 elements_deps = [gst_deps, engine_dep]

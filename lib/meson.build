@@ -6,6 +6,7 @@ engine_sources = files(
   'filter.c',
   'frame.c',
   'geometry.c',
+  'history.c',
   'pixel/layout.c',
   'planner.c',
   'prepared.c',

@@ -45,6 +45,11 @@ fail_on_critical (const gchar *domain, GLogLevelFlags level, const gchar *messag
 void
 setup_init (gint *argc, gchar ***argv)
 {
+  /* GTest's -p leaves out nested paths without a word, and its -r does not. */
+  for (gint i = 1; i < *argc; i++)
+    if (g_str_equal ((*argv)[i], "-p"))
+      (*argv)[i][1] = 'r';
+
   gst_init (argc, argv);
   g_test_init (argc, argv, NULL);
   g_test_set_nonfatal_assertions ();

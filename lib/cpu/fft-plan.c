@@ -12,18 +12,30 @@ struct GcfFftPlans {
   GQueue recent; /* newest first */
 };
 
+/* 4 is fastest, since it fits in 16 registers; 6 and 8 use up a spare 2 without a pass for it. */
+static gint
+first_radix (gint length)
+{
+  const gboolean spare_two = g_bit_nth_lsf (length, -1) % 2 != 0;
+
+  if (length % 5 == 0)
+    return 5;
+  if (length % 3 == 0)
+    return spare_two || length % 18 == 0 ? 6 : 3;
+  if (spare_two)
+    return length % 8 == 0 ? 8 : 2;
+  return 4;
+}
+
 gint
 gcf_fft_factorise (gint length, gint radices[GCF_FFT_MAX_PASSES])
 {
   gint n_passes = 0;
 
   while (length > 1) {
-    /* Odd radices go first, where the span is long and their loops start least often. */
-    gint radix = length % 5 == 0 ? 5 : (length % 3 == 0 ? 3 : MIN (length, 8));
+    const gint radix = first_radix (length);
 
-    if (length == 16)
-      radix = 4;
-    if (length % radix != 0 || radix == 7)
+    if (length % radix != 0)
       return -1;
     radices[n_passes++] = radix;
     length /= radix;

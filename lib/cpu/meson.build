@@ -3,11 +3,15 @@ engine_sources += files('backend.c', 'fft-plan.c', 'host.c', 'workers.c')
 # simd/ is compiled once for each instruction set; backend.c picks one at run time.
 cpu_simd_sources = files(
   'simd/codes.c',
+  'simd/costs.c',
   'simd/curves.c',
+  'simd/direct.c',
   'simd/fft.c',
   'simd/funcs.c',
   'simd/pack.c',
   'simd/spectrum.c',
+  'simd/tiles.c',
+  'simd/tiling.c',
   'simd/unpack.c')
 cpu_isas = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'

@@ -3,8 +3,8 @@
 /* Of the sum of |k| times the largest input: at a sum of 8, half a 16-bit code. */
 #define FILTER_TOLERANCE 1e-6
 
-/* PQ's curve is so steep near white that float arithmetic, the definition's too, loses more. */
-#define PQ_TOLERANCE 5e-6
+/* The HDR curves are so steep near white that floats, the definition's too, lose more there. */
+#define HDR_TOLERANCE 5e-6
 
 static void
 check_channel (const Scene *scene, gint index, const GcfTaps *taps, const GcfFloats *filtered)
@@ -12,7 +12,7 @@ check_channel (const Scene *scene, gint index, const GcfTaps *taps, const GcfFlo
   const GcfLayout *layout = &scene->pixels.layout;
   const GcfChannel *channel = &layout->channels[index];
   const gint pitch = channel->width + taps->width - 1, rows = channel->height + taps->height - 1;
-  const gboolean pq = layout->linear && layout->format.transfer.curve == GCF_CURVE_PQ;
+  const gboolean hdr = layout->linear && layout->format.transfer.curve != GCF_CURVE_POWER;
   g_autofree gdouble *extended = g_new0 (gdouble, (gsize) pitch * rows);
   gdouble peak = 1;
 
@@ -23,7 +23,7 @@ check_channel (const Scene *scene, gint index, const GcfTaps *taps, const GcfFlo
     peak = MAX (peak, fabs (extended[i]));
   }
 
-  const gdouble tolerance = (pq ? PQ_TOLERANCE : FILTER_TOLERANCE) * scene->weight * peak;
+  const gdouble tolerance = (hdr ? HDR_TOLERANCE : FILTER_TOLERANCE) * scene->weight * peak;
   for (gint i = 0; i < channel->width * channel->height; i++) {
     const gint x = i % channel->width, y = i / channel->width;
     const gdouble found = gcf_floats_at (filtered, index, x, y);

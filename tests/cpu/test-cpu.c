@@ -249,6 +249,12 @@ int
 main (int argc, char **argv)
 {
   static const Trial trials[] = {
+    { "direct", GCF_PATH_DIRECT, { 100, 12, FALSE, GCF_AXES_BOTH }, 4 },
+    { "direct-wide", GCF_PATH_DIRECT, { 400, 3, FALSE, GCF_AXES_BOTH }, 1 },
+    { "separable", GCF_PATH_SEPARABLE, { 100, 24, TRUE, GCF_AXES_BOTH }, 2 },
+    { "tiles", GCF_PATH_TILES, { 150, 20, FALSE, GCF_AXES_BOTH }, 4 },
+    { "passes", GCF_PATH_PASSES, { 150, 20, FALSE, GCF_AXES_BOTH }, 2 },
+    { "passes-large-kernel", GCF_PATH_PASSES, { 24, 150, FALSE, GCF_AXES_BOTH }, 1 },
     { "staged", GCF_PATH_STAGED, { 100, 20, FALSE, GCF_AXES_BOTH }, 3 },
     { "staged-rows", GCF_PATH_STAGED, { 100, 40, FALSE, GCF_AXES_ROWS }, 1 },
     { "staged-columns", GCF_PATH_STAGED, { 100, 40, FALSE, GCF_AXES_COLUMNS }, 1 },

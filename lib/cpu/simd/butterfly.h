@@ -83,6 +83,23 @@ dft5 (Point *x)
   x[4] = add_scaled (even1, -sine1, odd1);
 }
 
+/* 2 and 3 have no common factor, so in this order nothing is twiddled in between. */
+VEC_INLINE void
+dft6 (Point *x)
+{
+  Point sums[3] = { add (x[0], x[3]), add (x[2], x[5]), add (x[4], x[1]) };
+  Point differences[3] = { subtract (x[0], x[3]), subtract (x[2], x[5]), subtract (x[4], x[1]) };
+
+  dft3 (sums);
+  dft3 (differences);
+  x[0] = sums[0];
+  x[1] = differences[1];
+  x[2] = sums[2];
+  x[3] = differences[0];
+  x[4] = sums[1];
+  x[5] = differences[2];
+}
+
 VEC_INLINE void
 dft8 (Point *x)
 {
@@ -117,6 +134,8 @@ dft (Point *x, gint radix)
     dft4 (x);
   else if (radix == 5)
     dft5 (x);
+  else if (radix == 6)
+    dft6 (x);
   else
     dft8 (x);
 }

@@ -1,5 +1,7 @@
 #include "lib/cpu/simd/codes.h"
 
+#define CACHE_LINE 64
+
 /* How a component's codes sit in a row. A cell is the step's worth of bytes that holds a sample,
  * and perhaps other components' too. Cells of 1, 2 or 4 bytes are moved a vector at a time. */
 typedef struct {
@@ -84,6 +86,14 @@ as_bytes (Coding coding)
   return coding;
 }
 
+/* Every path goes from left to right, but visits too many rows for the processor to notice. */
+VEC_INLINE void
+prefetch_next (const guint8 *cells, gsize n_bytes)
+{
+  for (gsize ahead = MAX (n_bytes, CACHE_LINE), done = 0; done < n_bytes; done += CACHE_LINE)
+    __builtin_prefetch ((gconstpointer) ((guintptr) cells + ahead + done + CACHE_LINE - 1), 0, 2);
+}
+
 VEC_INLINE Vec
 read_vector (Coding coding, const guint8 *row, gsize x, gint step)
 {
@@ -97,6 +107,8 @@ read_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, gboolea
     const guint8 *row = rows.first + y * rows.stride;
     gfloat *levels = patch_vector (to, 0, y);
 
+    prefetch_next (
+        row + ((gsize) x >> doubled) * step, (gsize) n_vectors * LANES * step >> doubled);
     for (gsize at = x; at < x + (gsize) n_vectors * LANES; at += LANES, levels += to.vector_step) {
       vec_store (levels,
           doubled ? vec_zip_low (read_vector (coding, row, at / 2, step),
@@ -226,6 +238,7 @@ write_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, Patch 
     guint8 *cells = rows.first + y * rows.stride - coding.lead + (gsize) x * step;
     const gfloat *values = patch_vector (from, 0, y);
 
+    prefetch_next (cells, (gsize) n_vectors * LANES * step);
     for (gint i = 0; i < n_vectors;
          i++, cells += (gsize) step * LANES, values += from.vector_step) {
       Bits bits = encode (coding, vec_load (values));

@@ -3,7 +3,7 @@
 #include "lib/cpu/simd/butterfly.h"
 
 /* Longer stretches of a line are finished part by part, each while it is in the first cache. */
-#define CACHED_POINTS ((gint) (16384 / sizeof (Point)))
+#define CACHED_POINTS ((gint) (24576 / sizeof (Point)))
 
 typedef enum {
   FORWARD = 1 << 0,
@@ -20,9 +20,9 @@ typedef struct {
 } Blocks;
 
 VEC_INLINE Point
-twiddle (Point point, GcfFactor factor)
+twiddle (Point point, const GcfFactor *factor)
 {
-  return point_multiply (point, (Point){ vec_splat (factor.re), vec_splat (factor.im) });
+  return point_multiply (point, (Point){ vec_splat (factor->re), vec_splat (factor->im) });
 }
 
 /* Swapping the parts before and after any forward step makes it the inverse step. */
@@ -32,6 +32,17 @@ swap (Point point)
   return (Point){ point.im, point.re };
 }
 
+VEC_INLINE Point
+load_point (const Point *from)
+{
+  Vec re = from->re, im = from->im;
+
+  KEEP_IN_REGISTER (re);
+  KEEP_IN_REGISTER (im);
+  return (Point){ re, im };
+}
+
+/* The loops have a literal bound because Clang unrolls them before it knows the radix. */
 VEC_INLINE void
 butterfly (Point *points, gsize span, const GcfFactor *twiddles, const Point *spectrum, gint radix,
     Direction direction, gboolean twiddled)
@@ -39,25 +50,32 @@ butterfly (Point *points, gsize span, const GcfFactor *twiddles, const Point *sp
   Point x[MAX_RADIX];
 
   UNROLLED
-  for (gint i = 0; i < radix; i++) {
-    x[i] = points[i * span];
+  for (gint i = 0; i < MAX_RADIX; i++) {
+    if (i >= radix)
+      continue;
+    x[i] = load_point (&points[i * span]);
     if (direction == INVERSE)
       x[i] = swap (x[i]);
     else if (twiddled && i > 0)
-      x[i] = twiddle (x[i], twiddles[i - 1]);
+      x[i] = twiddle (x[i], &twiddles[i - 1]);
   }
   dft (x, radix);
   if (direction == CORRELATE) {
     UNROLLED
-    for (gint i = 0; i < radix; i++)
-      x[i] = point_multiply (swap (x[i]), spectrum[i]);
+    for (gint i = 0; i < MAX_RADIX; i++) {
+      if (i < radix)
+        x[i] = point_multiply (swap (x[i]), load_point (&spectrum[i]));
+    }
     dft (x, radix);
   }
   UNROLLED
-  for (gint i = 0; i < radix; i++) {
+  for (gint i = 0; i < MAX_RADIX; i++) {
+    if (i >= radix)
+      continue;
     if (direction != FORWARD)
-      x[i] = swap (twiddled && i > 0 ? twiddle (x[i], twiddles[i - 1]) : x[i]);
-    points[i * span] = x[i];
+      x[i] = swap (twiddled && i > 0 ? twiddle (x[i], &twiddles[i - 1]) : x[i]);
+    points[i * span].re = x[i].re;
+    points[i * span].im = x[i].im;
   }
 }
 
@@ -75,13 +93,17 @@ run_butterflies (const Blocks *blocks, gint radix, Direction direction)
   }
 
   const GcfFactor *twiddles = blocks->pass->twiddles + blocks->first * (radix - 1);
-  const Point *spectrum = direction == CORRELATE ? blocks->spectrum + start : NULL;
 
-  for (; points < end; points += radix * span, twiddles += radix - 1) {
-    for (gsize i = 0; i < span; i++)
-      butterfly (points + i, span, twiddles, spectrum, radix, direction, TRUE);
-    if (direction == CORRELATE)
-      spectrum += radix;
+  if (span == 1) {
+    const Point *spectrum = direction == CORRELATE ? blocks->spectrum + start : points;
+
+    for (; points < end; points += radix, spectrum += radix, twiddles += radix - 1)
+      butterfly (points, 1, twiddles, spectrum, radix, direction, TRUE);
+    return;
+  }
+  for (; points < end; points += (radix - 1) * span, twiddles += radix - 1) {
+    for (const Point *second = points + span; points < second; points++)
+      butterfly (points, span, twiddles, NULL, radix, direction, TRUE);
   }
 }
 
@@ -101,59 +123,63 @@ run_pass (const Blocks *blocks, Direction direction)
     case 5:
       run_butterflies (blocks, 5, direction);
       break;
+    case 6:
+      run_butterflies (blocks, 6, direction);
+      break;
     default:
       run_butterflies (blocks, 8, direction);
   }
 }
 
-/* Takes @blocks through their pass and all later ones. The last passes of a correlation meet in
- * registers. */
-static void
-descend (const Blocks *blocks, Direction direction) // NOLINT(misc-no-recursion): a level a pass
+/* Takes block number @block of @pass through that pass and all later ones. The last passes of a
+ * correlation meet in registers. */
+static void // NOLINTNEXTLINE(misc-no-recursion): one level a pass
+descend (
+    Point *line, const Point *spectrum, const GcfFftPass *pass, gsize block, Direction direction)
 {
-  const GcfFftPass *pass = blocks->pass;
+  const gboolean cached = pass->radix * pass->span <= CACHED_POINTS;
+  const GcfFftPass *const outermost = pass;
+  gsize count = 1;
 
-  if (pass->span == 1 && direction == CORRELATE) {
-    run_pass (blocks, CORRELATE);
-    return;
+  for (;; count *= pass->radix, pass++) {
+    if (pass->span == 1 && direction == CORRELATE)
+      run_pass (&(Blocks){ pass, block * count, count, line, spectrum }, CORRELATE);
+    else if (direction & FORWARD)
+      run_pass (&(Blocks){ pass, block * count, count, line }, FORWARD);
+    if (pass->span == 1 || !cached)
+      break;
   }
-  if (direction & FORWARD)
-    run_pass (blocks, FORWARD);
-  if (pass->span > 1) {
-    const gsize n_parts = blocks->count * pass->radix;
-    Blocks parts = *blocks;
-
-    parts.pass++;
-    parts.first *= pass->radix;
-    parts.count = n_parts * pass->span > CACHED_POINTS ? 1 : n_parts;
-    for (gsize done = 0; done < n_parts; done += parts.count, parts.first += parts.count)
-      descend (&parts, direction);
+  for (gint part = 0; !cached && part < pass->radix; part++)
+    descend (line, spectrum, pass + 1, block * pass->radix + part, direction);
+  for (; direction & INVERSE; pass--, count /= pass->radix) {
+    if (pass->span > 1 || direction == INVERSE)
+      run_pass (&(Blocks){ pass, block * count, count, line }, INVERSE);
+    if (pass == outermost)
+      break;
   }
-  if (direction & INVERSE)
-    run_pass (blocks, INVERSE);
 }
 
 static void
 run_passes (const GcfFftPlan *plan, Point *line, const Point *spectrum, Direction direction)
 {
   if (plan->n_passes > 0)
-    descend (&(Blocks){ plan->passes, 0, 1, line, spectrum }, direction);
+    descend (line, spectrum, plan->passes, 0, direction);
 }
 
 static void
 run_chirp (const GcfFftPlan *plan, Point *line, Direction direction)
 {
   for (gint i = 0; i < plan->length; i++)
-    line[i] = twiddle (direction == INVERSE ? swap (line[i]) : line[i], plan->chirp[i]);
+    line[i] = twiddle (direction == INVERSE ? swap (line[i]) : line[i], &plan->chirp[i]);
   memset (line + plan->length, 0, (plan->capacity - plan->length) * sizeof *line);
 
   run_passes (plan, line, NULL, FORWARD);
   for (gint i = 0; i < plan->capacity; i++)
-    line[i] = twiddle (line[i], plan->chirp_spectrum[i]);
+    line[i] = twiddle (line[i], &plan->chirp_spectrum[i]);
   run_passes (plan, line, NULL, INVERSE);
 
   for (gint i = 0; i < plan->length; i++) {
-    const Point point = twiddle (line[i], plan->chirp[i]);
+    const Point point = twiddle (line[i], &plan->chirp[i]);
 
     line[i] = direction == INVERSE ? swap (point) : point;
   }

@@ -12,7 +12,11 @@
 #define VEC_INLINE static inline __attribute__ ((always_inline))
 
 /* Goes before a loop of a few constant steps, so that the arrays it indexes stay in registers. */
+#ifdef __clang__
+#define UNROLLED _Pragma ("unroll")
+#else
 #define UNROLLED _Pragma ("GCC unroll 16")
+#endif
 
 #define FOUR_LANES(f, first) f ((first)), f ((first) + 1), f ((first) + 2), f ((first) + 3)
 
@@ -30,6 +34,13 @@
 #ifdef __SSE2__
 #define X86(name) _mm_##name
 #endif
+#endif
+
+/* On x86 a compiler would rather load a vector again for each use than spend a register on it. */
+#ifdef X86
+#define KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
+#else
+#define KEEP_IN_REGISTER(vector) (void) (vector)
 #endif
 
 #ifdef X86
@@ -63,19 +74,18 @@ round_up (gint count, gint multiple)
 
 /* Loads and stores need no alignment. */
 
+typedef gfloat LooseVec __attribute__ ((vector_size (4 * LANES), aligned (1), may_alias));
+
 VEC_INLINE Vec
 vec_load (gconstpointer from)
 {
-  Vec value;
-
-  memcpy (&value, from, sizeof value);
-  return value;
+  return *(const LooseVec *) from;
 }
 
 VEC_INLINE void
 vec_store (gpointer to, Vec value)
 {
-  memcpy (to, &value, sizeof value);
+  *(LooseVec *) to = value;
 }
 
 /* The first @count lanes, which may be none or more than all; the rest are 0. */

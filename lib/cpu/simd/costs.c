@@ -1,0 +1,141 @@
+/* Costs are in cycles for one vector or one point of a line, fitted to timings with AVX2. */
+#include "lib/cpu/simd/costs.h"
+
+#include "lib/cpu/simd/direct.h"
+#include "lib/cpu/simd/fft.h"
+#include "lib/cpu/simd/patch.h"
+#include "lib/cpu/simd/tiles.h"
+
+#define CYCLES_A_MICROSECOND 3200.0
+
+#define UNPACK_CYCLES 3.0
+#define PACK_CYCLES 3.5
+#define TRANSPOSE_CYCLES 3.0
+#define LINE_START_CYCLES 100.0
+#define TILE_START_CYCLES 1500.0
+#define PASS_START_CYCLES 60000.0 /* waking the threads */
+
+/* Up to here each thread has a tile of its own, whatever the frame's size. */
+#define MAX_OWN_TILE_SAMPLES (512 * 512)
+
+#define FIRST_CACHE_BYTES (24 << 10)
+#define SECOND_CACHE_BYTES (256 << 10)
+
+/* One way to cut an axis. Lengths are in samples. */
+typedef struct {
+  gint length, n_tiles;
+  gint n_inputs;  /* that are unpacked, over all the tiles */
+  gdouble cycles; /* of a transform, for each point */
+} Cut;
+
+static gdouble
+transform_cycles (gint length)
+{
+  static const gdouble pass_cycles[] = {
+    [2] = 2.3, [3] = 2.6, [4] = 2.6, [5] = 4.3, [6] = 4.4, [8] = 5.2
+  };
+  gint radices[GCF_FFT_MAX_PASSES];
+  const gint n_passes = gcf_fft_factorise (length, radices);
+  gdouble cycles = LINE_START_CYCLES / length;
+
+  for (gint i = 0; i < n_passes; length /= radices[i++])
+    cycles += pass_cycles[radices[i]] + (length * sizeof (Point) > FIRST_CACHE_BYTES ? 1.5 : 0);
+  return cycles;
+}
+
+/* Tile lengths from the least that holds the taps to the first that holds the whole axis. */
+static GArray *
+list_cuts (const GcfGroup *group, gboolean across)
+{
+  const GcfTaps *taps = group->taps[0];
+  const gint size = across ? group->width : group->height;
+  const gint overlap = (across ? taps->width : taps->height) - 1;
+  const gint unit = across ? LANES : 2 * LANES;
+  GArray *cuts = g_array_new (FALSE, FALSE, sizeof (Cut));
+  gint radices[GCF_FFT_MAX_PASSES];
+
+  for (Cut cut = { .length = unit }; cut.n_tiles != 1; cut.length += unit) {
+    const gint step =
+        across ? tile_output_width (cut.length, taps) : tile_output_height (cut.length, taps);
+
+    if (step <= 0 || gcf_fft_factorise (cut.length, radices) < 0)
+      continue;
+    cut.n_tiles = divide_up (size, step);
+    cut.n_inputs = size + cut.n_tiles * overlap;
+    cut.cycles = transform_cycles (across ? cut.length : cut.length / 2);
+    g_array_append_val (cuts, cut);
+  }
+  return cuts;
+}
+
+static GcfRoute
+tile_route (const GcfLayout *layout, const GcfGroup *group, GcfPath path, Cut across, Cut down)
+{
+  const gdouble n_tiles = (gdouble) across.n_tiles * down.n_tiles;
+  const gdouble n_rows = 0.5 * down.n_tiles * down.length; /* of points, down the frame */
+  const gdouble strip_points = n_rows * (across.n_inputs + group->width) / LANES;
+  const gdouble band_points = n_rows * across.n_tiles * across.length / LANES;
+
+  /* The tile and the kernel's spectrum have to come from further away as they grow. */
+  const gdouble bytes = 2.0 * bundle_size (layout) * across.length * down.length * sizeof (gfloat);
+  const gdouble cache_cycles = 2.0 * MAX (0, log2 (bytes / SECOND_CACHE_BYTES));
+
+  const gdouble cycles = UNPACK_CYCLES * across.n_inputs * down.n_inputs / LANES +
+      PACK_CYCLES * group->width * group->height / LANES +
+      strip_points * (down.cycles + TRANSPOSE_CYCLES) +
+      band_points * (2 * across.cycles + cache_cycles) +
+      n_tiles * (path == GCF_PATH_TILES ? TILE_START_CYCLES : 3 * PASS_START_CYCLES);
+
+  return (GcfRoute){ path, across.length, down.length,
+    group->n_channels * cycles / CYCLES_A_MICROSECOND };
+}
+
+/* Each width is offered with its best height. */
+static void
+list_tile_routes (const GcfLayout *layout, const GcfGroup *group, GcfPath path, GArray *routes)
+{
+  g_autoptr (GArray) widths = list_cuts (group, TRUE);
+  g_autoptr (GArray) heights = list_cuts (group, FALSE);
+
+  for (guint i = 0; i < widths->len; i++) {
+    const Cut across = g_array_index (widths, Cut, i);
+    GcfRoute best = { .cost = INFINITY };
+
+    for (guint j = 0; j < heights->len; j++) {
+      const Cut down = g_array_index (heights, Cut, j);
+
+      if (path == GCF_PATH_TILES && across.length * down.length > MAX_OWN_TILE_SAMPLES)
+        break;
+
+      const GcfRoute route = tile_route (layout, group, path, across, down);
+      if (route.cost < best.cost)
+        best = route;
+    }
+    if (isfinite (best.cost))
+      g_array_append_val (routes, best);
+  }
+}
+
+static void
+add_direct_route (const GcfGroup *group, GcfPath path, gdouble sum_cycles, GArray *routes)
+{
+  const gdouble n_vectors = (gdouble) group->n_channels * group->width * group->height / LANES;
+  const GcfRoute route = { path, group->taps[0]->width, group->taps[0]->height,
+    n_vectors * (UNPACK_CYCLES + sum_cycles + PACK_CYCLES) / CYCLES_A_MICROSECOND };
+
+  g_array_append_val (routes, route);
+}
+
+void
+gcf_list_routes (
+    GcfBackend *backend, const GcfLayout *layout, const GcfGroup *group, GArray *routes)
+{
+  const gint width = group->taps[0]->width, height = group->taps[0]->height;
+
+  if (MAX (width, height) <= DIRECT_MAX_SIDE && width * height <= DIRECT_MAX_TAPS)
+    add_direct_route (group, GCF_PATH_DIRECT, 1.5 + 0.6 * width * height, routes);
+  if (MAX (width, height) <= DIRECT_MAX_SIDE && group->separable)
+    add_direct_route (group, GCF_PATH_SEPARABLE, 3 + 0.9 * width + 0.7 * height, routes);
+  list_tile_routes (layout, group, GCF_PATH_TILES, routes);
+  list_tile_routes (layout, group, GCF_PATH_PASSES, routes);
+}

@@ -1,0 +1,10 @@
+/* The cost model: which routes can filter a group, and how long each would take. */
+#pragma once
+
+#include "lib/backend.h"
+#include "lib/cpu/simd/vector.h"
+
+/* GcfBackendFuncs' list_routes. Neither the thread count nor the processor's model plays a part,
+ * so that they cannot change a result. */
+void gcf_list_routes (GcfBackend *backend, const GcfLayout *layout, const GcfGroup *group,
+    GArray *routes) GCF_PER_ISA (gcf_list_routes);

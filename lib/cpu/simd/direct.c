@@ -1,0 +1,154 @@
+#include "lib/cpu/simd/direct.h"
+
+#include "lib/cpu/simd/tiling.h"
+#include "lib/cpu/simd/unpack.h"
+
+/* The rows that are summed at once: enough to keep the multipliers busy, and to use each loaded
+ * vector for several of a column's taps. */
+#define ROWS 8
+#define TAPS_AT_ONCE 3
+
+/* An odd number of cache lines, so that a column does not crowd into a few of the cache's sets.
+ * Being constant, it costs the inner loops no registers. */
+#define PITCH ((gsize) 272)
+#define LEAST_TILE_HEIGHT 24
+
+/* Flipped taps, column after column. */
+typedef struct {
+  const gfloat *values;
+  gint width, height;
+} Weights;
+
+VEC_INLINE void
+accumulate (Vec sums[ROWS], const gfloat *samples, const gfloat *weights, gint n_taps)
+{
+  UNROLLED
+  for (gint row = 0; row < ROWS + n_taps - 1; row++) {
+    Vec value = vec_load (samples + row * PITCH);
+
+    KEEP_IN_REGISTER (value);
+    UNROLLED
+    for (gint tap = 0; tap < n_taps; tap++) {
+      if (row - tap >= 0 && row - tap < ROWS)
+        sums[row - tap] += weights[tap] * value;
+    }
+  }
+}
+
+/* In place: each result replaces the first sample it depends on, which nothing later needs. */
+static void
+correlate (gfloat *samples, gint width, gint height, Weights weights)
+{
+  for (gint y = 0; y < height; y += ROWS) {
+    for (gfloat *at = samples + y * PITCH, *end = at + width; at < end; at += LANES) {
+      const gfloat *weight = weights.values;
+      Vec sums[ROWS] = { 0 };
+
+      for (gint column = 0; column < weights.width; column++) {
+        const gfloat *from = at + column;
+        gint left = weights.height;
+
+        for (; left >= TAPS_AT_ONCE; left -= TAPS_AT_ONCE) {
+          accumulate (sums, from, weight, TAPS_AT_ONCE);
+          from += TAPS_AT_ONCE * PITCH;
+          weight += TAPS_AT_ONCE;
+        }
+        if (left == 2)
+          accumulate (sums, from, weight, 2);
+        else if (left == 1)
+          accumulate (sums, from, weight, 1);
+        weight += left;
+      }
+      UNROLLED
+      for (gint row = 0; row < ROWS; row++)
+        vec_store (at + row * PITCH, sums[row]);
+    }
+  }
+}
+
+static gint
+tile_step_x (const GcfRoute *route)
+{
+  return ((gint) PITCH - route->size_x + 1) / 32 * 32;
+}
+
+static gint
+tile_step_y (const GcfRoute *route)
+{
+  return round_up (MAX (LEAST_TILE_HEIGHT, 3 * route->size_y), ROWS);
+}
+
+static gsize
+tile_floats (const GcfRoute *route)
+{
+  return PITCH * (tile_step_y (route) + route->size_y - 1);
+}
+
+static void
+filter_patch (
+    const GcfRoute *route, const gfloat *weights, gfloat *samples, gint width, gint height)
+{
+  if (route->path == GCF_PATH_DIRECT) {
+    correlate (samples, width, height, (Weights){ weights, route->size_x, route->size_y });
+    return;
+  }
+  correlate (samples, width + route->size_x - 1, height, (Weights){ weights, 1, route->size_y });
+  correlate (samples, width, height, (Weights){ weights + route->size_y, route->size_x, 1 });
+}
+
+static void
+filter_tile (gconstpointer data, gint tile, gpointer scratch)
+{
+  const Tiling *tiling = data;
+  const GcfGroup *group = tiling->group;
+  const GcfPixels *pixels = &tiling->job->pixels;
+  const Patch first = { scratch, PITCH, LANES };
+
+  for (gint member = 0; member < group->n_channels; member += bundle_size (&pixels->layout)) {
+    const Bundle bundle =
+        bundle_of (&pixels->layout, group->channels[member], first, tile_floats (&group->route));
+    const Rect output = tiling_output (tiling, tile, member);
+    const Rect whole = { output.x, output.y, round_up (output.width, LANES),
+      round_up (output.height, ROWS) };
+
+    if (output.height <= 0)
+      continue;
+    gcf_unpack (pixels, &bundle, tiling_input (tiling, whole));
+    for (gint i = 0; i < bundle.n_channels; i++) {
+      filter_patch (&group->route, group->prepared[member + i]->data, bundle.patches[i].data,
+          whole.width, whole.height);
+    }
+    gcf_tiling_deliver (tiling, &bundle, output);
+  }
+}
+
+gboolean
+gcf_direct_convolve (GcfHost *host, const GcfJob *job, const GcfGroup *group, GError **error)
+{
+  const Tiling tiling = { job, group, tile_step_x (&group->route), tile_step_y (&group->route) };
+
+  return gcf_workers_run (host->workers, filter_tile, &tiling, tiling_count (&tiling),
+      bundle_size (&job->pixels.layout) * tile_floats (&group->route) * sizeof (gfloat), error);
+}
+
+GcfBlock *
+gcf_direct_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps, GError **error)
+{
+  const gint width = taps->width, height = taps->height;
+  const gboolean separable = route->path == GCF_PATH_SEPARABLE;
+  const gint n_weights = separable ? width + height : width * height;
+  GcfBlock *block = gcf_pool_take (host->pool, n_weights * sizeof (gfloat), error);
+  gdouble factors[2 * DIRECT_MAX_SIDE];
+
+  if (!block)
+    return NULL;
+
+  /* Reversed as a whole, the row and then the column become the flipped column and then row. */
+  if (separable)
+    gcf_taps_separate (taps, factors + width, factors);
+  for (gint i = 0; i < n_weights; i++) {
+    ((gfloat *) block->data)[i] = (gfloat) (separable ? factors[n_weights - 1 - i]
+                                                      : flipped_tap (taps, i / height, i % height));
+  }
+  return block;
+}

@@ -1,0 +1,15 @@
+/* GCF_PATH_DIRECT and GCF_PATH_SEPARABLE. A route's size is that of the taps. */
+#pragma once
+
+#include "lib/cpu/host.h"
+#include "lib/cpu/simd/vector.h"
+
+/* Past these the FFT is far ahead, and float sums begin to lose accuracy. */
+#define DIRECT_MAX_SIDE 128
+#define DIRECT_MAX_TAPS 1024 /* unless they separate */
+
+/* Both fail only when memory runs out. */
+GcfBlock *gcf_direct_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps,
+    GError **error) GCF_PER_ISA (gcf_direct_prepare);
+gboolean gcf_direct_convolve (GcfHost *host, const GcfJob *job, const GcfGroup *group,
+    GError **error) GCF_PER_ISA (gcf_direct_convolve);

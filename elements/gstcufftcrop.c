@@ -117,6 +117,15 @@ gst_cufft_crop_stop (GstBaseTransform *trans)
   return GST_BASE_TRANSFORM_CLASS (gst_cufft_crop_parent_class)->stop (trans);
 }
 
+/* Announces the stream's totals, which gst-launch-1.0 -v then prints. */
+static gboolean
+gst_cufft_crop_sink_event (GstBaseTransform *trans, GstEvent *event)
+{
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
+    g_object_notify (G_OBJECT (trans), "stats");
+  return GST_BASE_TRANSFORM_CLASS (gst_cufft_crop_parent_class)->sink_event (trans, event);
+}
+
 /* System memory comes first, so that CUDA memory only goes where it is asked for. */
 static GstCaps *
 gst_cufft_crop_transform_caps (
@@ -194,6 +203,7 @@ gst_cufft_crop_class_init (GstCufftCropClass *klass)
       gst_cufft_caps_new_frames ());
 
   transform_class->stop = gst_cufft_crop_stop;
+  transform_class->sink_event = gst_cufft_crop_sink_event;
   transform_class->transform_caps = gst_cufft_crop_transform_caps;
   transform_class->transform_meta = gst_cufft_crop_transform_meta;
   GST_CUFFT_OUTPUT_CLASS (klass)->takes_padded = TRUE;

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Adds a glow around a video's highlights.
+#
+# Usage: bloom.sh IN OUT [PROPERTY=VALUE...]      such as: threshold=0.9 sigma=40 gain=3
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+read_arguments "$@"
+filter_video cufftconvolve shape=gaussian sigma=20 threshold=0.75 linear-light=true gain=1.5 mix=1 \
+  "${settings[@]}"

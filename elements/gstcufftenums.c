@@ -65,6 +65,20 @@ gst_cufft_alpha_mode_get_type (void)
 }
 
 GType
+gst_cufft_match_output_get_type (void)
+{
+  static const GEnumValue values[] = {
+    { GST_CUFFT_MATCH_OUTPUT_PICTURE, "The frames that came in", "picture" },
+    { GST_CUFFT_MATCH_OUTPUT_SCORES,
+        "Each window's score, at its top left corner (0 = black, 1 = white)", "scores" },
+    { 0 },
+  };
+  static GType type;
+
+  return register_once (&type, "GstCufftMatchOutput", values);
+}
+
+GType
 gst_cufft_border_get_type (void)
 {
   static const GEnumValue values[] = {

@@ -26,10 +26,16 @@ typedef enum {
   GST_CUFFT_ALPHA_PREMULTIPLY,
 } GstCufftAlphaMode;
 
+typedef enum {
+  GST_CUFFT_MATCH_OUTPUT_PICTURE,
+  GST_CUFFT_MATCH_OUTPUT_SCORES,
+} GstCufftMatchOutput;
+
 GType gst_cufft_backend_get_type (void);
 GType gst_cufft_fusion_get_type (void);
 GType gst_cufft_padding_get_type (void);
 GType gst_cufft_alpha_mode_get_type (void);
+GType gst_cufft_match_output_get_type (void);
 
 /* These have the values of the engine's enumerations of the same names. */
 GType gst_cufft_border_get_type (void);

@@ -16,6 +16,7 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (cufftconvolve, plugin);
   ok &= GST_ELEMENT_REGISTER (cufftview, plugin);
   ok &= GST_ELEMENT_REGISTER (cuffttemporal, plugin);
+  ok &= GST_ELEMENT_REGISTER (cufftmatch, plugin);
   return ok;
 }
 

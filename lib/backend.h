@@ -7,6 +7,7 @@
  * back end usable. */
 #pragma once
 
+#include "lib/match/scores.h"
 #include "lib/pixel/view.h"
 #include "lib/route.h"
 
@@ -118,6 +119,16 @@ typedef struct {
       GcfBackend *backend, const GcfRoute *route, const GcfTaps *taps, GError **error);
 
   gboolean (*convolve) (GcfBackend *backend, const GcfJob *job, GError **error);
+
+  /* Template matching, around a correlation by the calls above. */
+
+  gboolean (*extract_luma) (
+      GcfBackend *backend, const GcfLumaSource *source, const GcfLuma *luma, GError **error);
+  gboolean (*score) (GcfBackend *backend, const GcfScoring *scoring, GError **error);
+  gboolean (*find_peaks) (GcfBackend *backend, const GcfPeakSearch *search, GError **error);
+
+  /* Draws on pixels->target. NULL without transfers: the engine draws in host memory itself. */
+  gboolean (*outline) (GcfBackend *backend, const GcfPixels *pixels, GcfBox box, GError **error);
 } GcfBackendFuncs;
 
 /* The start of each back end's own structure. */

@@ -20,6 +20,7 @@ engine_parts = []
 
 subdir('kernel')
 subdir('files')
+subdir('match')
 subdir('cpu')
 subdir('cuda')
 

@@ -8,6 +8,7 @@ cpu_simd_sources = files(
   'simd/direct.c',
   'simd/fft.c',
   'simd/funcs.c',
+  'simd/match.c',
   'simd/pack.c',
   'simd/spectrum.c',
   'simd/tiles.c',

@@ -184,6 +184,32 @@ faulty_convolve (GcfBackend *backend, const GcfJob *job, GError **error)
   return passes ("convolve", error) && real (backend)->convolve (backend, job, error);
 }
 
+static gboolean
+faulty_extract_luma (
+    GcfBackend *backend, const GcfLumaSource *source, const GcfLuma *luma, GError **error)
+{
+  return passes ("extract_luma", error) &&
+      real (backend)->extract_luma (backend, source, luma, error);
+}
+
+static gboolean
+faulty_score (GcfBackend *backend, const GcfScoring *scoring, GError **error)
+{
+  return passes ("score", error) && real (backend)->score (backend, scoring, error);
+}
+
+static gboolean
+faulty_find_peaks (GcfBackend *backend, const GcfPeakSearch *search, GError **error)
+{
+  return passes ("find_peaks", error) && real (backend)->find_peaks (backend, search, error);
+}
+
+static gboolean
+faulty_outline (GcfBackend *backend, const GcfPixels *pixels, GcfBox box, GError **error)
+{
+  return passes ("outline", error) && real (backend)->outline (backend, pixels, box, error);
+}
+
 static GcfBlock *
 faulty_upload (GcfBackend *backend, const GcfFormat *format, const GcfPlanes *host,
     GDestroyNotify release, gpointer data, GcfPlanes *device, GError **error)
@@ -256,6 +282,10 @@ make_faulty (GcfBackend *backend)
   table->funcs.view = faulty_view;
   table->funcs.prepare = faulty_prepare;
   table->funcs.convolve = faulty_convolve;
+  table->funcs.extract_luma = faulty_extract_luma;
+  table->funcs.score = faulty_score;
+  table->funcs.find_peaks = faulty_find_peaks;
+  table->funcs.outline = faulty_outline;
 
   if (table->real->transfers) {
     table->funcs.transfers = &table->transfers;

@@ -2,6 +2,7 @@
 #include "lib/cpu/host.h"
 #include "lib/cpu/simd/costs.h"
 #include "lib/cpu/simd/direct.h"
+#include "lib/cpu/simd/match.h"
 #include "lib/cpu/simd/pack.h"
 #include "lib/cpu/simd/spectrum.h"
 #include "lib/cpu/simd/tiles.h"
@@ -49,6 +50,9 @@ const GcfBackendFuncs G_PASTE (gcf_cpu_funcs_, GCF_ISA) = {
   .inverse = gcf_spectrum_inverse,
   .pack = gcf_pack_frame,
   .view = gcf_host_view,
+  .extract_luma = gcf_match_extract_luma,
+  .score = gcf_match_score,
+  .find_peaks = gcf_match_find_peaks,
   .list_routes = gcf_list_routes,
   .prepare = prepare,
   .convolve = convolve,

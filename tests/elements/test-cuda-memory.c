@@ -9,6 +9,16 @@
 #define DEVICE_IN 1U
 #define DEVICE_OUT 2U
 
+/* The first pipeline's CUDA context, which saves later ones the time to make their own. */
+static GstContext *shared_context;
+
+static void
+share_context (Rig *rig)
+{
+  if (shared_context)
+    gst_element_set_context (rig->pipeline, shared_context);
+}
+
 static gboolean
 takes (const gchar *name, const gchar *description)
 {
@@ -75,6 +85,8 @@ check_clip (Rig *rig, const Kernel *kernel, Clip clip)
   for (guint i = 0; i < clip.n_frames; i++)
     if (!expect (rig_expect (rig, "out", inputs->pdata[i], &filter), "... in frame %u", i))
       return;
+  if (!shared_context)
+    shared_context = gst_element_get_context (rig->pipeline, "gst.cuda.context");
 }
 
 static void
@@ -93,6 +105,7 @@ test_mixes (const Setup *setup)
   for (guint mix = 0; mix < 4 && require_cuda_memory (); mix++) {
     g_autoptr (Rig) rig = new_rig (setup, kernel, mix, "identity");
 
+    share_context (rig);
     check_clip (rig, kernel, (Clip){ "NV12", 322, 182, 6 });
     expect_setup_ran (setup, rig, "filter");
     expect_crossings (rig, mix & DEVICE_IN ? 0 : 6, mix & DEVICE_OUT ? 0 : 6);
@@ -108,8 +121,8 @@ test_formats (const Setup *setup)
   if (!require_cuda_memory ())
     return;
 
-  /* One pipeline, because each makes a CUDA context of its own. */
   g_autoptr (Rig) rig = new_rig (setup, kernel, DEVICE_IN | DEVICE_OUT, "identity");
+  share_context (rig);
   for (const gchar *const *format = frame_formats; *format; format++) {
     g_autofree gchar *caps = g_strdup_printf (ON_DEVICE ",format=%s", *format);
     if (takes ("cudadownload", caps)) {
@@ -132,6 +145,7 @@ test_races (const Setup *setup)
     return;
 
   g_autoptr (Rig) rig = new_rig (setup, kernel, DEVICE_IN | DEVICE_OUT, "queue max-size-buffers=2");
+  share_context (rig);
   check_clip (rig, kernel, (Clip){ "NV12", 1920, 1080, 12 });
   expect_crossings (rig, 0, 0);
 }
@@ -181,5 +195,8 @@ main (int argc, char **argv)
   setup_add_cuda_fusions ("races", test_races);
   setup_add_cuda_fusions ("memory-changes", test_memory_changes);
   setup_add_cuda_fusions ("restart", test_restart);
-  return setup_run ();
+
+  const gint status = setup_run ();
+  g_clear_pointer (&shared_context, gst_context_unref);
+  return status;
 }

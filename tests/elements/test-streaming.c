@@ -162,8 +162,12 @@ test_restarts (const Setup *setup)
   g_autoptr (Frame) abandoned = new_input (999);
 
   for (gint i = 0; i < 20 && check_next (rig); i++) {
-    rig_push (rig, abandoned);
-    g_assert_true (rig_set_state (rig, i % 4 == 3 ? GST_STATE_READY : GST_STATE_NULL));
+    const GstState state = i % 4 == 3 ? GST_STATE_READY : GST_STATE_NULL;
+
+    /* An appsink would keep this frame through READY. */
+    if (state == GST_STATE_NULL)
+      rig_push (rig, abandoned);
+    g_assert_true (rig_set_state (rig, state));
   }
 }
 

@@ -28,6 +28,7 @@ static const Setup cpu_paths[] = {
 };
 
 static Rig *idle_cuda;
+static GSList *registrations;
 
 typedef struct {
   Setup setup;
@@ -83,6 +84,7 @@ setup_run (void)
   const gint status = g_test_run ();
 
   g_clear_pointer (&idle_cuda, rig_free);
+  g_clear_slist (&registrations, g_free);
   return status;
 }
 
@@ -123,8 +125,9 @@ add (Setup setup, const gchar *variant, const gchar *name, SetupTest test)
   const Registration registration = { setup, test };
   g_autofree gchar *path = g_build_path ("/", "/", setup.backend, variant, name, NULL);
 
-  g_test_add_data_func_full (
-      path, g_memdup2 (&registration, sizeof registration), run_registration, g_free);
+  /* GTest would free only those that it runs. */
+  registrations = g_slist_prepend (registrations, g_memdup2 (&registration, sizeof registration));
+  g_test_add_data_func (path, registrations->data, run_registration);
 }
 
 void

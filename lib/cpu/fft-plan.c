@@ -104,7 +104,8 @@ fill_passes (GcfFftPlan *plan, GcfFactor *twiddles)
     plan->passes[i] = (GcfFftPass){
       .radix = radix,
       .span = plan->capacity / n_blocks / radix,
-      .twiddles = i == 0 && plan->kind == GCF_FFT_CYCLIC ? NULL : twiddles,
+      /* The last pass of a correlation reads its twiddles even if it is the first too. */
+      .twiddles = i == 0 && plan->n_passes > 1 && plan->kind == GCF_FFT_CYCLIC ? NULL : twiddles,
     };
     for (gint block = 0; block < n_blocks; block++) {
       const gdouble turns = block_turns (plan, i, block) / radix;

@@ -175,6 +175,25 @@ test_view (const Setup *setup)
   fail_each_call (setup, "cufftview", "view");
 }
 
+static void
+test_temporal (const Setup *setup)
+{
+  fail_each_call (setup, "cuffttemporal kernel-taps=1|2|1 ! cufftinverse ! cufftcrop", "multiply");
+}
+
+static void
+test_match (const Setup *setup)
+{
+  g_autoptr (Rig) owner = rig_new ("identity");
+  g_autofree gchar *path = rig_new_file (owner, "template.txt", "1 5 2\n7 0 3");
+  g_autofree gchar *elements =
+      g_strdup_printf ("cufftinverse ! cufftcrop ! video/x-raw ! cufftmatch backend=%s "
+                       "output=scores template-location=\"%s\" ! video/x-raw,format=GRAY8",
+          setup->backend, path);
+
+  fail_each_call (setup, elements, "extract_luma score find_peaks");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -185,5 +204,7 @@ main (int argc, char **argv)
   setup_add_backends ("faults/kernel-building", test_kernel_building);
   setup_add_backends ("faults/edited-spectrum", test_edited_spectrum);
   setup_add_backends ("faults/view", test_view);
+  setup_add_backends ("faults/temporal", test_temporal);
+  setup_add_backends ("faults/match", test_match);
   return watch_run ();
 }

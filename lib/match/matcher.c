@@ -63,15 +63,16 @@ init_source (GcfLumaSource *source, GcfFormat format)
   return format.model == GCF_MODEL_RGB ? G_MAXUINT16 : format.max_code;
 }
 
+/* A back end may centre the codes before it transforms them, so @max_code is the true one. */
 static GcfFormat
-luma_format (gint width, gint height)
+luma_format (gint width, gint height, gint max_code)
 {
   return (GcfFormat){
     .width = width,
     .height = height,
     .model = GCF_MODEL_GRAY,
     .type = GCF_SAMPLE_U16,
-    .max_code = G_MAXUINT16,
+    .max_code = max_code,
     .components = { { .step = 2, .width = width, .height = height, .range = 1 } },
     .n_planes = 1,
     .row_bytes = { 2 * width },
@@ -88,13 +89,14 @@ gcf_matcher_new (GcfEngine *engine, const GcfFormat *format, const GcfTaps *pict
     return NULL;
 
   GcfMatcher *matcher = g_new0 (GcfMatcher, 1);
-  const gdouble flat = FLAT_DEVIATION * init_source (&matcher->source, *format);
+  const gint max_code = init_source (&matcher->source, *format);
+  const gdouble flat = FLAT_DEVIATION * max_code;
   const gint pitch = (format->width + PITCH_MULTIPLE - 1) / PITCH_MULTIPLE * PITCH_MULTIPLE;
 
   matcher->engine = gcf_engine_ref (engine);
   matcher->kernel = kernel;
   matcher->format = *format;
-  init_layout (&matcher->luma_layout, luma_format (format->width, format->height));
+  init_layout (&matcher->luma_layout, luma_format (format->width, format->height, max_code));
   matcher->scoring = (GcfScoring){
     .luma = { .width = format->width, .height = format->height, .pitch = pitch },
     .scores = {
@@ -271,6 +273,12 @@ find_matches (const Search *search, GError **error)
   }
 }
 
+/* An upload has to be given a release function. */
+static void
+release_nothing (gpointer data)
+{
+}
+
 GArray *
 gcf_matcher_find (
     GcfMatcher *matcher, const GcfSource *source, const GcfMatchParams *params, GError **error)
@@ -281,6 +289,7 @@ gcf_matcher_find (
   GArray *matches = NULL;
 
   luma_source.format = matcher->source.pixels.layout.format;
+  luma_source.release = source->on_device ? NULL : release_nothing;
   g_autoptr (GcfFrame) frame = gcf_frame_new (engine, &luma_source, error);
   if (!frame || !gcf_engine_begin (engine, "match", FALSE, error))
     return NULL;

@@ -73,9 +73,9 @@ gcf_luma_code (const GcfLumaSource *source, gint x, gint y)
 /* The sum of a window's squared deviations from its mean, from the sums of its codes and their
  * squares. The two terms nearly cancel where it is flat, which float32 would not survive. */
 GCF_INLINE gfloat
-gcf_window_energy (gint64 sum, gint64 squares, gdouble per_pixel)
+gcf_window_energy (gdouble sum, gdouble squares, gdouble per_pixel)
 {
-  return (gfloat) ((gdouble) squares - (gdouble) sum * (gdouble) sum * per_pixel);
+  return (gfloat) (squares - sum * sum * per_pixel);
 }
 
 GCF_INLINE gfloat

@@ -88,6 +88,13 @@ add_row (Sums sums, const guint16 *codes, gint width, gint sign)
   }
 }
 
+/* A cast, for 0 to 2^62, in two halves: before AVX-512 no vector instruction converts 64 bits. */
+VEC_INLINE gdouble
+to_double (guint64 value)
+{
+  return (gint32) (value >> 31) * 0x1p31 + (gint32) (value & G_MAXINT32);
+}
+
 static void
 find_energies (Sums sums, GcfScores scores, gint width)
 {
@@ -104,8 +111,8 @@ find_energies (Sums sums, GcfScores scores, gint width)
     sums.squares_before[x + 1] = squares;
   }
   for (gint x = 0; x < scores.columns; x++) {
-    sums.energies[x] = gcf_window_energy (
-        sums_after[x] - sums.sums_before[x], squares_after[x] - sums.squares_before[x], per_pixel);
+    sums.energies[x] = gcf_window_energy (to_double (sums_after[x] - sums.sums_before[x]),
+        to_double (squares_after[x] - sums.squares_before[x]), per_pixel);
   }
 }
 

@@ -287,6 +287,7 @@ convolve_at (const Reference *self, const Channel *channel, gint x, gint y)
   const gint rows = count_field_rows (self->frame, channel->height, field);
   gdouble sum = 0;
 
+  g_assert (channel->taps);
   for (guint i = 0; i < channel->taps->len; i++) {
     const Tap *tap = &g_array_index (channel->taps, Tap, i);
     const gint column = extend (self->filter.border, x + tap->dx, channel->width);

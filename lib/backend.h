@@ -26,9 +26,9 @@ typedef struct {
   /* Takes back upload()'s block, to be reused after all work so far. Needs no begin(). */
   void (*retire) (GcfBackend *backend, GcfBlock *block);
 
-  /* A block to render a frame into, described by @device, that has @host's strides. */
-  GcfBlock *(*stage) (GcfBackend *backend, const GcfFormat *format, const GcfPlanes *host,
-      GcfPlanes *device, GError **error);
+  /* A block to render a frame into, described by @device. */
+  GcfBlock *(*stage) (
+      GcfBackend *backend, const GcfFormat *format, GcfPlanes *device, GError **error);
 
   /* Copies @staged out. If @host lies in @pinned it returns at once and gcf_block_wait() on that
    * waits for the pixels; if @pinned is NULL it waits itself. */

@@ -1,7 +1,9 @@
 #include "lib/block.h"
 
-/* An idle block is freed once this many requests have passed it over. */
-#define IDLE_REQUESTS 64
+/* An idle block is freed once this many requests have passed it over: soon if the pool has to grow,
+ * and otherwise late, so that a queue that fills and drains does not keep reallocating. */
+#define IDLE_REQUESTS_GROWING 32
+#define IDLE_REQUESTS_STEADY 1024
 
 struct GcfPool {
   const GcfPoolFuncs *funcs;
@@ -106,7 +108,7 @@ gcf_pool_take (GcfPool *pool, gsize size, GError **error)
   g_mutex_lock (&pool->lock);
   pool->requests++;
   GcfBlock *block = reuse_locked (pool, size);
-  free_idle_locked (pool, IDLE_REQUESTS);
+  free_idle_locked (pool, block ? IDLE_REQUESTS_STEADY : IDLE_REQUESTS_GROWING);
   if (!block)
     block = allocate_locked (pool, size, error);
   g_mutex_unlock (&pool->lock);

@@ -250,6 +250,7 @@ fill_groups (Entry *entry, const Request *request, GError **error)
     group->width = MAX (group->width, channel->width);
     group->height = MAX (group->height, channel->height);
     group->channels[group->n_channels] = i;
+    group->sums[group->n_channels] = gcf_taps_sum (taps);
     group->taps[group->n_channels++] = taps;
   }
   return TRUE;

@@ -125,7 +125,7 @@ gcf_target_fill (const GcfTarget *target, GcfEngine *engine, const GcfFormat *fo
   }
 
   GcfPlanes planes;
-  g_autoptr (GcfBlock) staged = transfers->stage (backend, format, &target->planes, &planes, error);
+  g_autoptr (GcfBlock) staged = transfers->stage (backend, format, &planes, error);
 
   engine->stats.downloads++;
   return staged && draw (data, &planes, error) &&

@@ -28,6 +28,7 @@ typedef struct {
   gint channels[GCF_MAX_CHANNELS]; /* indices into the layout, ascending */
   gint width, height;              /* of the largest */
   GcfTaps *taps[GCF_MAX_CHANNELS]; /* single planes; the same pointer where channels share them */
+  gdouble sums[GCF_MAX_CHANNELS];  /* of each channel's taps */
   gboolean separable;              /* gcf_taps_separate() holds for all of them */
 
   /* Set once the planner has chosen. */

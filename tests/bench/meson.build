@@ -1,0 +1,38 @@
+# The GPU benchmark needs CUDA memory. NPP and VkFFT join in where they are installed.
+if not gst_cuda_dep.found()
+  subdir_done()
+endif
+
+bench_sources = files('gpu.c', 'kernel.c', 'rig.c')
+bench_deps = [gst_deps, gst_cuda_dep, cuda_runtime_dep, cufft_dep, math_dep]
+peer_args = []
+
+npp_dep = cc.find_library('nppif', dirs: cuda_dirs, required: false)
+if npp_dep.found() and cc.has_header('npp.h', dependencies: cuda_headers_dep)
+  bench_deps += npp_dep
+  peer_args += '-DHAVE_NPP'
+endif
+
+vkfft_deps = [
+  cc.find_library('nvrtc', dirs: cuda_dirs, required: false),
+  cc.find_library('cuda', dirs: [cuda_library_dir / 'stubs'], required: false),
+]
+if vkfft_deps[0].found() and vkfft_deps[1].found() and cc.has_header('vkFFT.h')
+  bench_sources += files('vkfft.c')
+  bench_deps += vkfft_deps
+  peer_args += '-DHAVE_VKFFT'
+endif
+
+bench_sources += custom_target('peers.cu',
+  input: 'peers.cu',
+  output: 'peers.cu.o',
+  depfile: 'peers.cu.d',
+  command: nvcc_command + peer_args)
+
+bench_gpu = executable('bench-gpu', bench_sources,
+  c_args: '-DGST_USE_UNSTABLE_API',
+  dependencies: bench_deps,
+  include_directories: root_include,
+  build_by_default: false)
+run_target('benchmark-gpu', command: bench_gpu, depends: plugin,
+  env: {'GST_PLUGIN_PATH': meson.project_build_root() / 'elements'})

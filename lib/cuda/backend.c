@@ -1,0 +1,198 @@
+/* The CUDA back end's life and its function table. */
+
+#include "lib/cuda/memory.h"
+#include "lib/cuda/private.h"
+
+#include <nvtx3/nvToolsExt.h>
+
+static void
+destroy_stream (cudaStream_t stream, gboolean owned)
+{
+  if (stream)
+    gcf_cuda_note (cudaStreamSynchronize (stream), "finishing its work");
+  if (stream && owned)
+    gcf_cuda_note (cudaStreamDestroy (stream), "destroying a stream");
+}
+
+static void
+cuda_free (GcfBackend *backend)
+{
+  GcfCuda *cuda = gcf_cuda (backend);
+
+  g_clear_pointer (&cuda->reaper, gcf_cuda_reaper_free);
+  if (gcf_cuda_context_push (cuda->context, NULL)) {
+    destroy_stream (cuda->upload, TRUE);
+    destroy_stream (cuda->compute, cuda->owns_compute);
+    destroy_stream (cuda->download, TRUE);
+    gcf_cuda_free_plans (cuda);
+    gcf_cuda_timer_clear (&cuda->timer);
+    if (cuda->handover)
+      gcf_cuda_note (cudaEventDestroy (cuda->handover), "destroying an event");
+    gcf_cuda_context_pop (cuda->context);
+  }
+  gcf_pool_close (cuda->scratch);
+  gcf_pool_close (cuda->incoming);
+  gcf_pool_close (cuda->outgoing);
+  gcf_pool_close (cuda->pinned);
+  gcf_pool_close (cuda->arguments);
+  gcf_cuda_context_unref (cuda->context);
+  g_free (cuda);
+}
+
+static void
+cuda_get_usage (GcfBackend *backend, GcfUsage *usage)
+{
+  GcfCuda *cuda = gcf_cuda (backend);
+
+  *usage = (GcfUsage){
+    .bytes = gcf_pool_get_bytes (cuda->scratch) + gcf_pool_get_bytes (cuda->incoming) +
+        gcf_pool_get_bytes (cuda->outgoing),
+    .pinned_bytes = gcf_pool_get_bytes (cuda->pinned),
+    .capacity = cuda->capacity,
+  };
+  if (gcf_cuda_context_push (cuda->context, NULL)) {
+    usage->timed_ns = gcf_cuda_timer_get_ns (&cuda->timer);
+    gcf_cuda_context_pop (cuda->context);
+  }
+}
+
+static gboolean
+cuda_begin (GcfBackend *backend, const gchar *stage, gboolean timed, GError **error)
+{
+  GcfCuda *cuda = gcf_cuda (backend);
+
+  if (!gcf_cuda_context_push (cuda->context, error))
+    return FALSE;
+  nvtxRangePushA (stage);
+  if (timed)
+    gcf_cuda_timer_start (&cuda->timer, cuda->compute);
+  return TRUE;
+}
+
+static void
+cuda_end (GcfBackend *backend)
+{
+  GcfCuda *cuda = gcf_cuda (backend);
+
+  gcf_cuda_timer_stop (&cuda->timer, cuda->compute);
+  nvtxRangePop ();
+  gcf_cuda_context_pop (cuda->context);
+}
+
+static GcfBlock *
+cuda_alloc (GcfBackend *backend, gsize size, GError **error)
+{
+  return gcf_pool_take (gcf_cuda (backend)->scratch, size, error);
+}
+
+static gboolean
+cuda_copy (GcfBackend *backend, gpointer to, gconstpointer from, gsize size, GError **error)
+{
+  return gcf_cuda_check (
+      cudaMemcpyAsync (to, from, size, cudaMemcpyDefault, gcf_cuda (backend)->compute), "copying",
+      error);
+}
+
+static gboolean
+cuda_copy_and_wait (
+    GcfBackend *backend, gpointer to, gconstpointer from, gsize size, GError **error)
+{
+  return cuda_copy (backend, to, from, size, error) && gcf_cuda_transfers.finish (backend, error);
+}
+
+static const GcfBackendFuncs cuda_funcs = {
+  .name = "cuda",
+  .transfers = &gcf_cuda_transfers,
+  .fast_length = gcf_cuda_fast_length,
+  .free = cuda_free,
+  .get_usage = cuda_get_usage,
+  .begin = cuda_begin,
+  .end = cuda_end,
+  .alloc = cuda_alloc,
+  .copy = cuda_copy,
+  .read = cuda_copy_and_wait,
+  .write = cuda_copy_and_wait,
+  .forward = gcf_cuda_forward,
+  .transform_taps = gcf_cuda_transform_taps,
+  .multiply = gcf_cuda_multiply,
+  .inverse = gcf_cuda_inverse,
+  .pack = gcf_cuda_pack,
+  .view = gcf_cuda_view,
+  .list_routes = gcf_cuda_list_routes,
+  .prepare = gcf_cuda_prepare,
+  .convolve = gcf_cuda_convolve,
+};
+
+static gboolean
+describe_device (GcfCuda *cuda, gint device_id, GError **error)
+{
+  const gchar *pretended_kib = g_getenv ("GST_CUFFT_SHARED_KIB");
+  struct cudaDeviceProp properties;
+
+  if (!gcf_cuda_check (
+          cudaGetDeviceProperties (&properties, device_id), "describing itself", error))
+    return FALSE;
+  g_strlcpy (cuda->name, properties.name, sizeof cuda->name);
+  cuda->capacity = properties.totalGlobalMem;
+  cuda->limits.n_multiprocessors = properties.multiProcessorCount;
+  cuda->limits.shared_bytes = properties.sharedMemPerBlockOptin;
+  if (pretended_kib)
+    cuda->limits.shared_bytes =
+        MIN (cuda->limits.shared_bytes, g_ascii_strtoull (pretended_kib, NULL, 10) * 1024);
+  return gcf_cuda_check (gcf_cuda_check_code (), "loading its code", error);
+}
+
+/* None of them waits for the NULL stream, on which others may do anything. */
+static gboolean
+make_stream (cudaStream_t *stream, GError **error)
+{
+  return gcf_cuda_check (
+      cudaStreamCreateWithFlags (stream, cudaStreamNonBlocking), "making a stream", error);
+}
+
+static gboolean
+start (GcfCuda *cuda, const GcfCudaParams *params, GError **error)
+{
+  if (!gcf_cuda_context_push (cuda->context, error))
+    return FALSE;
+  cuda->compute = params->stream;
+  cuda->owns_compute = !params->stream;
+  const gboolean ok = describe_device (cuda, params->device_id, error) &&
+      (params->stream || make_stream (&cuda->compute, error)) &&
+      make_stream (&cuda->upload, error) && make_stream (&cuda->download, error) &&
+      gcf_cuda_check (cudaEventCreateWithFlags (&cuda->handover, cudaEventDisableTiming),
+          "making an event", error);
+  gcf_cuda_context_pop (cuda->context);
+
+  cuda->reaper = ok ? gcf_cuda_reaper_new (cuda->context, error) : NULL;
+  return cuda->reaper != NULL;
+}
+
+GcfBackend *
+gcf_cuda_backend_new (const GcfCudaParams *params, GError **error)
+{
+  GcfCudaContext *context = gcf_cuda_context_new (params, error);
+
+  if (!context)
+    return NULL;
+
+  GcfCuda *cuda = g_new0 (GcfCuda, 1);
+  cuda->parent = (GcfBackend){ &cuda_funcs, gcf_cuda_context_get_handle (context), cuda->name };
+  cuda->context = context;
+  cuda->owner = params->owner;
+  cuda->scratch = gcf_cuda_scratch_pool_new (context);
+  cuda->incoming = gcf_cuda_slot_pool_new (context);
+  cuda->outgoing = gcf_cuda_slot_pool_new (context);
+  cuda->pinned = gcf_cuda_pinned_pool_new (context);
+  cuda->arguments = gcf_cuda_argument_pool_new ();
+  if (start (cuda, params, error))
+    return &cuda->parent;
+  cuda_free (&cuda->parent);
+  return NULL;
+}
+
+gpointer
+gcf_cuda_backend_get_owner (const GcfBackend *backend)
+{
+  return ((const GcfCuda *) backend)->owner;
+}

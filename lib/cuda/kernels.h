@@ -1,0 +1,101 @@
+/* The device code's entry points. Each queues its kernels on @stream in the current context and
+ * returns the launch's result. Pointers to samples, taps and spectra are to device memory. */
+#pragma once
+
+#include "lib/cuda/work.h"
+#include "lib/pixel/view.h"
+
+#include <cuda_runtime_api.h>
+
+G_BEGIN_DECLS
+
+typedef struct {
+  gint n_multiprocessors;
+  gsize shared_bytes; /* the most that a block may have */
+} GcfCudaLimits;
+
+/* stage-kernels.cu */
+
+/* Fails if the build has no code for the current device. */
+cudaError_t gcf_cuda_check_code (void);
+
+/* Writes @work's one lane, in channel units, as @transform lays it out. */
+cudaError_t gcf_cuda_launch_pad (
+    const GcfCudaWork *work, const GcfTransform *transform, gfloat *padded, cudaStream_t stream);
+cudaError_t gcf_cuda_launch_place_taps (
+    const GcfTaps *taps, const GcfTransform *transform, gfloat *padded, cudaStream_t stream);
+
+/* The two arrays are on the host. */
+cudaError_t gcf_cuda_launch_multiply (gfloat *sum, const gfloat *const *spectra,
+    const gfloat *const *kernels, gint n_terms, gsize n_bins, cudaStream_t stream);
+
+/* @work has a lane for every channel, in order. */
+cudaError_t gcf_cuda_launch_pack (
+    const GcfCudaWork *work, const GcfFloats *filtered, cudaStream_t stream);
+cudaError_t gcf_cuda_launch_view (const GcfView *view, cudaStream_t stream);
+
+/* direct.cu */
+
+#define GCF_CUDA_MAX_DIRECT 9
+#define GCF_CUDA_MAX_SEPARABLE 15
+
+/* Taps as a square window on the input, in reading order. On the host, and passed by value. */
+typedef struct {
+  gint size;      /* one that gcf_cuda_window_size() gives */
+  gint left, top; /* of the output pixel in the window */
+  gboolean separable;
+  gfloat weights[GCF_CUDA_MAX_DIRECT *
+      GCF_CUDA_MAX_DIRECT]; /* if separable, a row and then a column */
+} GcfCudaWindow;
+
+/* The smallest window that has code and is at least @least wide, or 0. */
+gint gcf_cuda_window_size (gint least, gboolean separable);
+
+/* Each lane's prepared is its GcfCudaWindow. */
+cudaError_t gcf_cuda_launch_direct (
+    const GcfCudaWork *work, const GcfCudaLimits *limits, cudaStream_t stream);
+
+/* The two paths below multiply by a spectrum, which their prepare functions write, with the twiddle
+ * factors, to gcf_cuda_spectrum_bytes() of memory. For that they need @scratch for
+ * @size_x * taps->height complex doubles. */
+static inline gsize
+gcf_cuda_spectrum_bytes (gint size_x, gint size_y)
+{
+  return ((gsize) size_x * size_y + size_x + size_y) * 2 * sizeof (gfloat);
+}
+
+/* tiles.cu: @size is 64 or 128. */
+
+gsize gcf_cuda_tile_shared_bytes (gint size);
+cudaError_t gcf_cuda_prepare_tiles (
+    gint size, const GcfTaps *taps, gpointer scratch, gpointer prepared, cudaStream_t stream);
+cudaError_t gcf_cuda_launch_tiles (
+    gint size, const GcfCudaWork *work, const GcfCudaLimits *limits, cudaStream_t stream);
+
+/* passes-rows.cu and passes-columns.cu */
+
+/* A lane is cut into upright strips. Two strips at a time are one complex array, an item, whose
+ * rows are transformed whole and whose columns are filtered in overlapping segments. */
+typedef struct {
+  gint size_x, size_y; /* of the transforms */
+  gint first_item,
+      n_items; /* item i is of lane i % n_lanes, and strips 2 * (i / n_lanes) and the next */
+  gint n_segments;
+
+  /* Each item has height + 1 rows of size_x complex values, the last for a constant border. With
+   * one segment the two may be the same. */
+  gfloat *transformed, *filtered;
+} GcfCudaPasses;
+
+/* The lengths that have code, ascending; 0 past the last @index. */
+gint gcf_cuda_passes_length (gint index);
+gsize gcf_cuda_columns_shared_bytes (gint size_y);
+
+cudaError_t gcf_cuda_prepare_passes (gint size_x, gint size_y, const GcfTaps *taps,
+    gpointer scratch, gpointer prepared, cudaStream_t stream);
+cudaError_t gcf_cuda_launch_rows (
+    const GcfCudaPasses *passes, const GcfCudaWork *work, gboolean inverse, cudaStream_t stream);
+cudaError_t gcf_cuda_launch_columns (
+    const GcfCudaPasses *passes, const GcfCudaWork *work, cudaStream_t stream);
+
+G_END_DECLS

@@ -1,0 +1,22 @@
+/* The pools of a CUDA back end. Each keeps @context alive, and may be used from any thread. */
+#pragma once
+
+#include "lib/block.h"
+#include "lib/cuda/context.h"
+
+G_BEGIN_DECLS
+
+/* Device memory for one stream, whose order alone makes reuse safe. */
+GcfPool *gcf_cuda_scratch_pool_new (GcfCudaContext *context);
+
+/* Device memory that passes between streams. Each block's fence is a cudaEvent_t, and blocks go
+ * round in threes, so that one is copied while another is computed on. */
+GcfPool *gcf_cuda_slot_pool_new (GcfCudaContext *context);
+
+/* Page-locked host memory with such fences, up to a budget. */
+GcfPool *gcf_cuda_pinned_pool_new (GcfCudaContext *context);
+
+/* Ordinary host memory, for the little that is passed to kernels by value. */
+GcfPool *gcf_cuda_argument_pool_new (void);
+
+G_END_DECLS

@@ -1,0 +1,175 @@
+#include "lib/cuda/reaper.h"
+
+#include "lib/cuda/check.h"
+
+#define MAX_PENDING 3
+
+/* While frames flow, each one releases its predecessors. The thread only has to catch the last of
+ * them, or free a buffer that upstream is waiting for, so it polls rather than spins. */
+#define POLL_MICROSECONDS 500
+
+typedef struct {
+  cudaEvent_t done;
+  GDestroyNotify release;
+  gpointer data;
+} Pending;
+
+struct GcfCudaReaper {
+  GcfCudaContext *context;
+  GThread *thread;
+
+  GMutex lock;
+  GCond wake;
+  GQueue pending; /* oldest first */
+  GQueue spare;   /* released, with their events kept for reuse */
+  guint64 n_added;
+  gboolean asleep, stopping;
+};
+
+/* Releases what is finished, and waits for the oldest while more than @max_pending remain. */
+static void
+reap (GcfCudaReaper *reaper, guint max_pending)
+{
+  for (;;) {
+    g_mutex_lock (&reaper->lock);
+    Pending *oldest = g_queue_peek_head (&reaper->pending);
+    const gboolean take = oldest &&
+        (reaper->pending.length > max_pending ||
+            cudaEventQuery (oldest->done) != cudaErrorNotReady);
+    if (take)
+      g_queue_pop_head (&reaper->pending);
+    g_mutex_unlock (&reaper->lock);
+    if (!take)
+      return;
+
+    gcf_cuda_note (cudaEventSynchronize (oldest->done), "reading a frame");
+    oldest->release (oldest->data);
+    g_mutex_lock (&reaper->lock);
+    g_queue_push_head (&reaper->spare, oldest);
+    g_mutex_unlock (&reaper->lock);
+  }
+}
+
+/* Returns FALSE when it is time to stop, and else once something has been pending for a while with
+ * nothing new added. */
+static gboolean
+wait_for_lull (GcfCudaReaper *reaper)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&reaper->lock);
+
+  while (!reaper->stopping) {
+    const guint64 n_added = reaper->n_added;
+
+    reaper->asleep = g_queue_is_empty (&reaper->pending);
+    if (reaper->asleep)
+      g_cond_wait (&reaper->wake, &reaper->lock);
+    else if (!g_cond_wait_until (
+                 &reaper->wake, &reaper->lock, g_get_monotonic_time () + POLL_MICROSECONDS) &&
+        reaper->n_added == n_added)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gpointer
+run_thread (gpointer data)
+{
+  GcfCudaReaper *reaper = data;
+
+  if (gcf_cuda_context_push (reaper->context, NULL)) {
+    while (wait_for_lull (reaper))
+      reap (reaper, G_MAXUINT);
+    gcf_cuda_context_pop (reaper->context);
+  }
+  return NULL;
+}
+
+GcfCudaReaper *
+gcf_cuda_reaper_new (GcfCudaContext *context, GError **error)
+{
+  GcfCudaReaper *reaper = g_new0 (GcfCudaReaper, 1);
+
+  reaper->context = context;
+  g_mutex_init (&reaper->lock);
+  g_cond_init (&reaper->wake);
+  reaper->thread = g_thread_try_new ("cufft-reaper", run_thread, reaper, error);
+  if (!reaper->thread)
+    g_clear_pointer (&reaper, gcf_cuda_reaper_free);
+  return reaper;
+}
+
+static void
+pending_free (gpointer data)
+{
+  gcf_cuda_note (cudaEventDestroy (((Pending *) data)->done), "destroying an event");
+  g_free (data);
+}
+
+void
+gcf_cuda_reaper_free (GcfCudaReaper *reaper)
+{
+  g_mutex_lock (&reaper->lock);
+  reaper->stopping = TRUE;
+  g_cond_signal (&reaper->wake);
+  g_mutex_unlock (&reaper->lock);
+  g_clear_pointer (&reaper->thread, g_thread_join);
+
+  const gboolean pushed = gcf_cuda_context_push (reaper->context, NULL);
+  reap (reaper, 0);
+  g_queue_clear_full (&reaper->spare, pending_free);
+  if (pushed)
+    gcf_cuda_context_pop (reaper->context);
+  g_cond_clear (&reaper->wake);
+  g_mutex_clear (&reaper->lock);
+  g_free (reaper);
+}
+
+/* NULL if the point that @stream has reached cannot be marked. */
+static Pending *
+mark (GcfCudaReaper *reaper, cudaStream_t stream)
+{
+  g_mutex_lock (&reaper->lock);
+  Pending *pending = g_queue_pop_head (&reaper->spare);
+  g_mutex_unlock (&reaper->lock);
+
+  if (!pending) {
+    cudaEvent_t done;
+
+    if (!gcf_cuda_check (
+            cudaEventCreateWithFlags (&done, cudaEventDisableTiming), "making an event", NULL))
+      return NULL;
+    pending = g_new (Pending, 1);
+    pending->done = done;
+  }
+  if (!gcf_cuda_check (cudaEventRecord (pending->done, stream), "recording an event", NULL))
+    g_clear_pointer (&pending, pending_free);
+  return pending;
+}
+
+void
+gcf_cuda_reaper_add (
+    GcfCudaReaper *reaper, cudaStream_t stream, GDestroyNotify release, gpointer data)
+{
+  /* A context that cannot be entered runs nothing any more. */
+  if (!gcf_cuda_context_push (reaper->context, NULL)) {
+    release (data);
+    return;
+  }
+
+  Pending *pending = mark (reaper, stream);
+  if (pending) {
+    pending->release = release;
+    pending->data = data;
+    g_mutex_lock (&reaper->lock);
+    g_queue_push_tail (&reaper->pending, pending);
+    reaper->n_added++;
+    if (reaper->asleep)
+      g_cond_signal (&reaper->wake);
+    g_mutex_unlock (&reaper->lock);
+    reap (reaper, MAX_PENDING);
+  } else {
+    gcf_cuda_note (cudaStreamSynchronize (stream), "reading a frame");
+    release (data);
+  }
+  gcf_cuda_context_pop (reaper->context);
+}

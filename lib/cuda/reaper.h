@@ -1,0 +1,24 @@
+/* Lets go of things once the GPU has finished with them, without making the stream wait.
+ * Thread-safe; no call needs the context pushed. */
+#pragma once
+
+#include "lib/cuda/context.h"
+
+#include <cuda_runtime_api.h>
+
+G_BEGIN_DECLS
+
+typedef struct GcfCudaReaper GcfCudaReaper;
+
+/* Borrows @context. Returns NULL if its thread cannot start. */
+GcfCudaReaper *gcf_cuda_reaper_new (GcfCudaContext *context, GError **error);
+
+/* Waits for and releases all that is pending. */
+void gcf_cuda_reaper_free (GcfCudaReaper *reaper);
+
+/* Calls @release on @data, on any thread, once @stream's work so far is done or has failed.
+ * Waits if several releases are pending, which keeps the host from running far ahead of the GPU. */
+void gcf_cuda_reaper_add (
+    GcfCudaReaper *reaper, cudaStream_t stream, GDestroyNotify release, gpointer data);
+
+G_END_DECLS

@@ -1,0 +1,132 @@
+/* The routes that can filter a group on the GPU, and what each would cost.
+ *
+ * Only the costs' ratios matter. The constants are fitted to an H100 with bench-routes, and the
+ * arithmetic ones scale with the number of multiprocessors. */
+
+#include "lib/cuda/private.h"
+
+#define FITTED_MULTIPROCESSORS 132
+
+#define LAUNCH_US 3.0
+
+/* Microseconds for a million of each. */
+#define MULTIPLY_ADD_US 0.04
+#define DIRECT_SAMPLE_US 0.5
+#define GENERAL_LOAD_US 3.0
+#define SMALL_TILE_VALUE_US 3.6
+#define LARGE_TILE_VALUE_US 5.0
+#define ROW_VALUE_US 8.0
+#define COLUMN_VALUE_US 6.0
+#define SPECTRUM_VALUE_US 2.0
+
+typedef struct {
+  const GcfCudaLimits *limits;
+  const GcfGroup *group;
+  const GcfTaps *taps;
+  gdouble load_us; /* extra, for a million samples that are not plain words */
+  GArray *routes;
+} Survey;
+
+gint
+gcf_cuda_count_pieces (gint length, gint n_taps, gint size, gint together)
+{
+  const gint good = together * (size - n_taps + 1);
+
+  return (length + good - 1) / good;
+}
+
+static void
+offer (const Survey *survey, GcfPath path, gint size_x, gint size_y, gdouble cost)
+{
+  const GcfRoute route = { path, size_x, size_y, cost };
+
+  g_array_append_val (survey->routes, route);
+}
+
+static gdouble
+slowness (const Survey *survey)
+{
+  return (gdouble) FITTED_MULTIPROCESSORS / survey->limits->n_multiprocessors;
+}
+
+static void
+offer_window (const Survey *survey, gboolean separable)
+{
+  const GcfTaps *taps = survey->taps;
+  const GcfGroup *group = survey->group;
+  const gint centred_width = 2 * MAX (taps->anchor_x, taps->width - 1 - taps->anchor_x) + 1;
+  const gint centred = gcf_cuda_window_size (MAX (centred_width, taps->height), separable);
+  const gint size =
+      centred ? centred : gcf_cuda_window_size (MAX (taps->width, taps->height), separable);
+  const gdouble millions = 1e-6 * group->width * group->height * group->n_channels;
+
+  if (size == 0)
+    return;
+
+  /* Off centre, or with anything but plain words, every pixel loads its whole row of the window. */
+  const gdouble load_us =
+      survey->load_us > 0 || !centred ? size * (survey->load_us + DIRECT_SAMPLE_US / 2) : 0;
+  const gdouble each_us =
+      DIRECT_SAMPLE_US + load_us + MULTIPLY_ADD_US * size * (separable ? 3.5 : size);
+  offer (survey, separable ? GCF_PATH_SEPARABLE : GCF_PATH_DIRECT, size, size,
+      LAUNCH_US + millions * each_us * slowness (survey));
+}
+
+static void
+offer_tiles (const Survey *survey, gint size, gdouble value_us)
+{
+  const GcfTaps *taps = survey->taps;
+  const GcfGroup *group = survey->group;
+  const gint n_multiprocessors = survey->limits->n_multiprocessors;
+
+  if (MAX (taps->width, taps->height) > size * 3 / 4 ||
+      gcf_cuda_tile_shared_bytes (size) > survey->limits->shared_bytes)
+    return;
+
+  const gint n_tiles = group->n_channels *
+      gcf_cuda_count_pieces (group->width, taps->width, size, 2) *
+      gcf_cuda_count_pieces (group->height, taps->height, size, 1);
+  const gint rounds = (n_tiles + n_multiprocessors - 1) / n_multiprocessors;
+  offer (survey, GCF_PATH_TILES, size, size,
+      LAUNCH_US +
+          1e-6 * rounds * FITTED_MULTIPROCESSORS * size * size * (value_us + 2 * survey->load_us));
+}
+
+static void
+offer_passes (const Survey *survey, gint size_x, gint size_y)
+{
+  const GcfTaps *taps = survey->taps;
+  const GcfGroup *group = survey->group;
+
+  if (taps->width > size_x * 3 / 4 || taps->height > size_y * 3 / 4 ||
+      gcf_cuda_columns_shared_bytes (size_y) > survey->limits->shared_bytes)
+    return;
+
+  const gdouble columns = 1e-6 * size_x * group->n_channels *
+      gcf_cuda_count_pieces (group->width, taps->width, size_x, 2);
+  const gint n_segments = gcf_cuda_count_pieces (group->height, taps->height, size_y, 1);
+  const gdouble column_us = group->height * (ROW_VALUE_US + 2 * survey->load_us) +
+      size_y * (n_segments * COLUMN_VALUE_US + SPECTRUM_VALUE_US);
+  offer (survey, GCF_PATH_PASSES, size_x, size_y,
+      3 * LAUNCH_US + columns * column_us * slowness (survey));
+}
+
+void
+gcf_cuda_list_routes (
+    GcfBackend *backend, const GcfLayout *layout, const GcfGroup *group, GArray *routes)
+{
+  const gboolean has_words = gcf_layout_is_plain (layout) &&
+      (layout->format.type == GCF_SAMPLE_U8 || layout->format.type == GCF_SAMPLE_U16);
+  const Survey survey = { &gcf_cuda (backend)->limits, group, group->taps[0],
+    has_words ? 0 : GENERAL_LOAD_US, routes };
+
+  offer_window (&survey, FALSE);
+  if (group->separable)
+    offer_window (&survey, TRUE);
+  offer_tiles (&survey, 64, SMALL_TILE_VALUE_US);
+  offer_tiles (&survey, 128, LARGE_TILE_VALUE_US);
+  for (gint x = 0; gcf_cuda_passes_length (x) > 0; x++) {
+    for (gint y = 0; gcf_cuda_passes_length (y) > 0; y++)
+      offer_passes (&survey, gcf_cuda_passes_length (x), gcf_cuda_passes_length (y));
+  }
+}

@@ -1,0 +1,210 @@
+/* The unfused stages: cuFFT, between kernels of our own that pad, multiply and pack. */
+
+#include "lib/cuda/private.h"
+
+/* A frame needs at most eight plans. The rest let a kernel that swings in size reuse them. */
+#define MAX_PLANS 24
+
+typedef struct {
+  cufftType type;
+  GcfAxes axes;
+  gint width, height;
+  cufftHandle handle;
+  gsize work_bytes;
+} Plan;
+
+/* cuFFT is fastest on lengths that are nearly all twos, well beyond what being smallest saves.
+ * The coarse steps also spare a growing kernel most replanning. */
+gint
+gcf_cuda_fast_length (gint least)
+{
+  static const gint eighths[] = { 8, 9, 10, 12 };
+
+  for (gint unit = 2;; unit *= 2) {
+    for (guint i = 0; i < G_N_ELEMENTS (eighths); i++) {
+      if (unit * eighths[i] >= least)
+        return unit * eighths[i];
+    }
+  }
+}
+
+static void
+plan_free (gpointer data)
+{
+  if (cufftDestroy (((Plan *) data)->handle) != CUFFT_SUCCESS)
+    g_debug ("cuFFT could not destroy a plan.");
+  g_free (data);
+}
+
+void
+gcf_cuda_free_plans (GcfCuda *cuda)
+{
+  g_queue_clear_full (&cuda->plans, plan_free);
+}
+
+static cufftResult
+shape_plan (Plan *plan)
+{
+  long long width = plan->width, height = plan->height, both[] = { height, width };
+
+  if (plan->axes == GCF_AXES_BOTH)
+    return cufftMakePlanMany64 (
+        plan->handle, 2, both, NULL, 1, 0, NULL, 1, 0, plan->type, 1, &plan->work_bytes);
+  if (plan->axes == GCF_AXES_ROWS)
+    return cufftMakePlanMany64 (
+        plan->handle, 1, &width, NULL, 1, 0, NULL, 1, 0, plan->type, height, &plan->work_bytes);
+
+  /* Strides only count where the embedding sizes are given too. */
+  long long bins = height / 2 + 1;
+  const gboolean forward = plan->type == CUFFT_R2C;
+  return cufftMakePlanMany64 (plan->handle, 1, &height, forward ? &height : &bins, width, 1,
+      forward ? &bins : &height, width, 1, plan->type, width, &plan->work_bytes);
+}
+
+static Plan *
+get_plan (GcfCuda *cuda, cufftType type, const GcfTransform *transform, GError **error)
+{
+  for (GList *link = cuda->plans.head; link; link = link->next) {
+    Plan *plan = link->data;
+
+    if (plan->type == type && plan->axes == transform->axes && plan->width == transform->width &&
+        plan->height == transform->height) {
+      g_queue_unlink (&cuda->plans, link);
+      g_queue_push_head_link (&cuda->plans, link);
+      return plan;
+    }
+  }
+
+  Plan plan = { type, transform->axes, transform->width, transform->height };
+  if (!gcf_cufft_check (cufftCreate (&plan.handle), "planning", error))
+    return NULL;
+
+  /* Work areas come from the scratch pool, so that all the plans share them. */
+  const gboolean ok =
+      gcf_cufft_check (cufftSetAutoAllocation (plan.handle, FALSE), "planning", error) &&
+      gcf_cufft_check (shape_plan (&plan), "planning", error) &&
+      gcf_cufft_check (cufftSetStream (plan.handle, cuda->compute), "planning", error);
+  Plan *made = g_memdup2 (&plan, sizeof plan);
+  if (!ok) {
+    plan_free (made);
+    return NULL;
+  }
+  if (cuda->plans.length == MAX_PLANS) {
+    gcf_cuda_note (cudaStreamSynchronize (cuda->compute), "finishing with a plan");
+    plan_free (g_queue_pop_tail (&cuda->plans));
+  }
+  g_queue_push_head (&cuda->plans, made);
+  return made;
+}
+
+static gboolean
+run_plan (GcfCuda *cuda, cufftType type, const GcfTransform *transform, gfloat *real,
+    gfloat *spectrum, GError **error)
+{
+  const Plan *plan = get_plan (cuda, type, transform, error);
+  g_autoptr (GcfBlock) work = NULL;
+
+  if (!plan)
+    return FALSE;
+  if (plan->work_bytes > 0) {
+    work = gcf_pool_take (cuda->scratch, plan->work_bytes, error);
+    if (!work ||
+        !gcf_cufft_check (cufftSetWorkArea (plan->handle, work->data), "transforming", error))
+      return FALSE;
+  }
+  return gcf_cufft_check (type == CUFFT_R2C
+          ? cufftExecR2C (plan->handle, real, (cufftComplex *) spectrum)
+          : cufftExecC2R (plan->handle, (cufftComplex *) spectrum, real),
+      "transforming", error);
+}
+
+static GcfBlock *
+take_padded (GcfCuda *cuda, const GcfTransform *transform, GError **error)
+{
+  return gcf_pool_take (
+      cuda->scratch, sizeof (gfloat) * transform->width * transform->height, error);
+}
+
+gboolean
+gcf_cuda_forward (GcfBackend *backend, const GcfPixels *pixels, gint channel,
+    const GcfTransform *transform, gfloat *spectrum, GError **error)
+{
+  GcfCuda *cuda = gcf_cuda (backend);
+  g_autoptr (GcfBlock) padded = take_padded (cuda, transform, error);
+  GcfCudaWork work;
+
+  gcf_cuda_work_init (&work, pixels, NULL);
+  gcf_cuda_work_add_filtered (&work, channel, 1, NULL);
+  return padded &&
+      gcf_cuda_check (
+          gcf_cuda_launch_pad (&work, transform, padded->data, cuda->compute), "padding", error) &&
+      run_plan (cuda, CUFFT_R2C, transform, padded->data, spectrum, error);
+}
+
+GcfBlock *
+gcf_cuda_upload_taps (GcfCuda *cuda, const GcfTaps *taps, GcfTaps *device, GError **error)
+{
+  const gsize size = sizeof (gdouble) * taps->width * taps->height;
+  g_autoptr (GcfBlock) block = gcf_cuda_take_about (cuda, size, error);
+
+  /* A copy from pageable memory has read it by the time it returns. */
+  if (!block ||
+      !gcf_cuda_check (
+          cudaMemcpyAsync (block->data, taps->values, size, cudaMemcpyHostToDevice, cuda->compute),
+          "copying a kernel", error))
+    return NULL;
+  *device = *taps;
+  device->values = block->data;
+  return g_steal_pointer (&block);
+}
+
+gboolean
+gcf_cuda_transform_taps (GcfBackend *backend, const GcfTaps *taps, const GcfTransform *transform,
+    gfloat *spectrum, GError **error)
+{
+  GcfCuda *cuda = gcf_cuda (backend);
+  GcfTaps device;
+  g_autoptr (GcfBlock) uploaded = gcf_cuda_upload_taps (cuda, taps, &device, error);
+  g_autoptr (GcfBlock) padded = uploaded ? take_padded (cuda, transform, error) : NULL;
+
+  return padded &&
+      gcf_cuda_check (gcf_cuda_launch_place_taps (&device, transform, padded->data, cuda->compute),
+          "padding a kernel", error) &&
+      run_plan (cuda, CUFFT_R2C, transform, padded->data, spectrum, error);
+}
+
+gboolean
+gcf_cuda_multiply (GcfBackend *backend, gfloat *sum, const gfloat *const *spectra,
+    const gfloat *const *kernels, gint n_terms, gsize n_bins, GError **error)
+{
+  return gcf_cuda_check (gcf_cuda_launch_multiply (
+                             sum, spectra, kernels, n_terms, n_bins, gcf_cuda (backend)->compute),
+      "multiplying", error);
+}
+
+gboolean
+gcf_cuda_inverse (GcfBackend *backend, const GcfTransform *transform, gfloat *spectrum,
+    gfloat *padded, GError **error)
+{
+  return run_plan (gcf_cuda (backend), CUFFT_C2R, transform, padded, spectrum, error);
+}
+
+gboolean
+gcf_cuda_pack (
+    GcfBackend *backend, const GcfPixels *pixels, const GcfFloats *filtered, GError **error)
+{
+  GcfCudaWork work;
+
+  gcf_cuda_work_init (&work, pixels, NULL);
+  for (gint i = 0; i < pixels->layout.n_channels; i++)
+    gcf_cuda_work_add_scaled (&work, i, filtered->scale[i]);
+  return gcf_cuda_check (
+      gcf_cuda_launch_pack (&work, filtered, gcf_cuda (backend)->compute), "packing", error);
+}
+
+gboolean
+gcf_cuda_view (GcfBackend *backend, const GcfView *view, GError **error)
+{
+  return gcf_cuda_check (
+      gcf_cuda_launch_view (view, gcf_cuda (backend)->compute), "drawing a spectrum", error);
+}

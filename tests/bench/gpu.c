@@ -1,0 +1,345 @@
+/* The GPU benchmark. It prints the tables of docs/performance-gpu.md.
+ *
+ *   bench-gpu [SECTION...]                               all sections, or those named
+ *   bench-gpu routes FORMAT WIDTH HEIGHT [K PATH...]...  kernels under each GST_CUFFT_PATH
+ */
+
+#include "tests/bench/peers.h"
+
+#include <math.h>
+
+#define N_PIPELINES 32
+#define PIPELINE_FRAMES 400
+
+typedef struct {
+  gint width, height;
+} Size;
+
+static const Size sizes[] = { { 1920, 1080 }, { 3840, 2160 }, { 7680, 4320 } };
+static const Size *const hd = &sizes[0], *const uhd = &sizes[1];
+static const gint kernel_sizes[] = { 3, 7, 15, 31, 63, 127, 255, 511 };
+
+static void
+print_header (const gchar *title, const gchar *columns)
+{
+  g_print ("\n%s\n\n| %s |\n| --- |", title, columns);
+  for (const gchar *bar = strchr (columns, '|'); bar; bar = strchr (bar + 1, '|'))
+    g_print (" --- |");
+  g_print ("\n");
+}
+
+static void
+print_cell (gdouble value, gint decimals)
+{
+  if (isnan (value))
+    g_print (" - |");
+  else
+    g_print (" %.*f |", decimals, value);
+}
+
+static gdouble
+time_chain (const Clip *clip, const Kernel *kernel, const gchar *properties, gboolean queue)
+{
+  g_autoptr (Rig) rig = rig_new_chain (clip, kernel, properties, queue);
+
+  return rig_time (rig);
+}
+
+/* CUDA memory has no grey format, so one plane is a third of a Y444 frame. */
+static void
+bench_plane (const Size *size)
+{
+  g_autoptr (Clip) clip = clip_new ("Y444", size->width, size->height, MEMORY_CUDA);
+  g_autofree gchar *title = g_strdup_printf (
+      "%dx%d, microseconds for an 8-bit plane in CUDA memory; copying it takes %.1f", size->width,
+      size->height, time_device_copy (clip->info.size) / 3);
+
+  print_header (title, "K | path | gst-cufft | textbook | times faster | fusion=off | NPP | VkFFT");
+  for (guint i = 0; i < G_N_ELEMENTS (kernel_sizes); i++) {
+    g_autoptr (Kernel) kernel = kernel_new (kernel_sizes[i], FALSE);
+    g_autoptr (Rig) rig = rig_new_chain (clip, kernel, "", FALSE);
+    g_autofree gchar *path = rig_get_path (rig);
+    const gdouble ours = rig_time (rig) / 3,
+                  textbook = time_textbook (size->width, size->height, kernel);
+
+    g_print (
+        "| %d | %s | %.1f | %.0f | %.1f |", kernel->size, path, ours, textbook, textbook / ours);
+    print_cell (time_chain (clip, kernel, "fusion=off", FALSE) / 3, 0);
+    print_cell (kernel->size <= 31 ? time_npp (size->width, size->height, kernel) : NAN, 1);
+
+    /* It compiles every size that it tries, which takes seconds, and is flat below this. */
+    print_cell (kernel->size >= 63 && size->height <= uhd->height && !g_getenv ("NO_VKFFT")
+            ? time_vkfft (size->width, size->height, kernel)
+            : NAN,
+        0);
+    g_print ("\n");
+  }
+}
+
+static void
+bench_1080p (void)
+{
+  bench_plane (hd);
+}
+
+static void
+bench_4k (void)
+{
+  bench_plane (uhd);
+}
+
+static void
+bench_8k (void)
+{
+  bench_plane (&sizes[2]);
+}
+
+static void
+bench_formats (void)
+{
+  static const struct {
+    const gchar *name;
+    gdouble planes; /* filtered samples a pixel */
+  } formats[] = { { "Y444", 3 }, { "NV12", 1.5 }, { "P010_10LE", 1.5 }, { "RGBA", 3 } };
+
+  print_header ("Microseconds a frame in CUDA memory, and in brackets the cost of a filtered "
+                "sample against Y444's",
+      "frame | K=3 | 7 | 15 | 31 | 63 | 127 | 255 | 511");
+  for (guint s = 0; s < G_N_ELEMENTS (sizes); s++) {
+    gdouble plane[G_N_ELEMENTS (kernel_sizes)];
+
+    for (guint f = 0; f < G_N_ELEMENTS (formats); f++) {
+      g_autoptr (Clip) clip =
+          clip_new (formats[f].name, sizes[s].width, sizes[s].height, MEMORY_CUDA);
+
+      g_print ("| %dp %s |", sizes[s].height, formats[f].name);
+      for (guint i = 0; i < G_N_ELEMENTS (kernel_sizes); i++) {
+        g_autoptr (Kernel) kernel = kernel_new (kernel_sizes[i], FALSE);
+        const gdouble time = time_chain (clip, kernel, "", FALSE);
+
+        if (f == 0)
+          plane[i] = time / formats[f].planes;
+        g_print (" %.0f (%.2f) |", time, time / formats[f].planes / plane[i]);
+      }
+      g_print ("\n");
+    }
+  }
+}
+
+static void
+bench_system_row (const Clip *clip, gint kernel_size, const gchar *properties)
+{
+  g_autoptr (Kernel) kernel = kernel_new (kernel_size, FALSE);
+  g_autoptr (Rig) rig = rig_new_chain (clip, kernel, properties, TRUE);
+  const gdouble queued = rig_time (rig), copies = time_two_way_copies (clip->info.size);
+  const gdouble serial = time_chain (clip, kernel, properties, FALSE);
+
+  g_print ("| %dp %s%s | %d %s | %.0f | %.0f%% | %.2f | %.2f | %.0f | %.0f |\n", clip->info.height,
+      clip->info.finfo->name, clip->memory == MEMORY_PAGEABLE ? ", pageable" : "", kernel_size,
+      properties, 1e6 / queued, 100 * copies / queued, serial / queued, serial / 1e3,
+      rig_get_startup (rig) / 1e3, (gdouble) rig_get_stat (rig, "memory") / 1e6);
+}
+
+static void
+bench_system (void)
+{
+  static const gchar *const formats[] = { "GRAY8", "NV12", "P010_10LE", "RGBA" };
+  g_autoptr (Clip) pinned = clip_new ("NV12", uhd->width, uhd->height, MEMORY_PINNED);
+  g_autoptr (Clip) pageable = clip_new ("NV12", uhd->width, uhd->height, MEMORY_PAGEABLE);
+
+  print_header ("From and to system memory, with a queue after the crop and every frame mapped",
+      "frame | K | frames/s | of two-way copies | against no queue | latency, ms | first frame, ms "
+      "| device MB");
+  bench_system_row (pinned, 31, "fusion=off");
+  bench_system_row (pageable, 31, "fusion=off");
+  bench_system_row (pageable, 31, "");
+  for (guint i = 0; i < G_N_ELEMENTS (kernel_sizes); i++)
+    bench_system_row (pinned, kernel_sizes[i], "");
+
+  for (guint s = 0; s < G_N_ELEMENTS (sizes); s++) {
+    for (guint f = 0; f < G_N_ELEMENTS (formats); f++) {
+      if (&sizes[s] != uhd || !g_str_equal (formats[f], "NV12")) {
+        g_autoptr (Clip) clip =
+            clip_new (formats[f], sizes[s].width, sizes[s].height, MEMORY_PINNED);
+        bench_system_row (clip, 31, "");
+      }
+    }
+  }
+}
+
+static gpointer
+run_pipeline (gpointer rig)
+{
+  rig_run (rig, PIPELINE_FRAMES);
+  return NULL;
+}
+
+static void
+bench_many_row (Memory memory, gint kernel_size)
+{
+  g_autoptr (Clip) clip = clip_new ("NV12", hd->width, hd->height, memory);
+  g_autoptr (Kernel) kernel = kernel_new (kernel_size, FALSE);
+  g_autoptr (GPtrArray) rigs = g_ptr_array_new_with_free_func ((GDestroyNotify) rig_free);
+  const gdouble alone = time_chain (clip, kernel, "", memory != MEMORY_CUDA);
+  GThread *threads[N_PIPELINES];
+
+  for (gint i = 0; i < N_PIPELINES; i++) {
+    g_ptr_array_add (rigs, rig_new_chain (clip, kernel, "", memory != MEMORY_CUDA));
+    rig_run (g_ptr_array_index (rigs, i), clip->frames->len + 8);
+  }
+
+  const gint64 start = g_get_monotonic_time ();
+  for (gint i = 0; i < N_PIPELINES; i++)
+    threads[i] = g_thread_new ("pipeline", run_pipeline, g_ptr_array_index (rigs, i));
+  for (gint i = 0; i < N_PIPELINES; i++)
+    g_thread_join (threads[i]);
+  const gdouble together =
+      (gdouble) (g_get_monotonic_time () - start) / (N_PIPELINES * PIPELINE_FRAMES);
+
+  g_print ("| %s | %d | %.0f | %.0f | %.0f%% | %.0f | %.0f |\n",
+      memory == MEMORY_CUDA ? "CUDA" : "system", kernel_size, 1e6 / alone, 1e6 / together,
+      100 * alone / together, (gdouble) rig_get_stat (g_ptr_array_index (rigs, 0), "memory") / 1e6,
+      (gdouble) rig_get_stat (g_ptr_array_index (rigs, 1), "memory") / 1e6);
+}
+
+static void
+bench_many (void)
+{
+  print_header ("32 pipelines of 1080p NV12 in one process",
+      "memory | K | one, frames/s | all, frames/s | ratio | device MB, first | each other");
+  bench_many_row (MEMORY_CUDA, 31);
+  bench_many_row (MEMORY_CUDA, 255);
+  bench_many_row (MEMORY_PINNED, 31);
+}
+
+static void
+bench_focus (void)
+{
+  static const gchar *const fusions[] = { "auto", "off" };
+  g_autoptr (Clip) clip = clip_new ("NV12", hd->width, hd->height, MEMORY_PINNED);
+  const gint n_frames = 240;
+
+  print_header (
+      "A focus pull on 1080p NV12 in system memory: a new disc for every frame, radius 1 to 100",
+      "fusion | frames/s | slowest frame, ms");
+  for (guint i = 0; i < G_N_ELEMENTS (fusions); i++) {
+    g_autofree gchar *line =
+        g_strdup_printf ("cufftconvolve name=filter backend=cuda shape=disc fusion=%s", fusions[i]);
+    g_autoptr (Rig) rig = rig_new (clip, line);
+    gint64 total = 0, slowest = 0;
+
+    rig_run (rig, 4);
+    for (gint frame = 0; frame < n_frames; frame++) {
+      const gint64 start = g_get_monotonic_time ();
+
+      g_object_set (
+          rig_get_element (rig, "filter"), "radius", 1 + 99.0 * frame / (n_frames - 1), NULL);
+      rig_run (rig, 1);
+      const gint64 time = g_get_monotonic_time () - start;
+      total += time;
+      slowest = MAX (slowest, time);
+    }
+    g_print ("| %s | %.0f | %.1f |\n", fusions[i], 1e6 * n_frames / (gdouble) total,
+        (gdouble) slowest / 1e3);
+  }
+}
+
+static gchar *
+kernel_to_text (const Kernel *kernel, gint n_slices)
+{
+  GString *text = g_string_new (NULL);
+
+  for (gint i = 0; i < n_slices * kernel->size * kernel->size; i++) {
+    const gint tap = i % (kernel->size * kernel->size);
+
+    g_string_append (text, i == 0 ? "" : (tap == 0 ? "|" : (tap % kernel->size == 0 ? ";" : " ")));
+    g_string_append_printf (text, "%d", (gint) (kernel->taps[tap] * 1e6) + i);
+  }
+  return g_string_free (text, FALSE);
+}
+
+static void
+bench_jobs (void)
+{
+  g_autoptr (Clip) planes = clip_new ("Y444", hd->width, hd->height, MEMORY_CUDA);
+  g_autoptr (Clip) video = clip_new ("NV12", hd->width, hd->height, MEMORY_CUDA);
+  g_autoptr (Kernel) kernel = kernel_new (31, FALSE);
+  g_autoptr (Kernel) template = kernel_new (64, FALSE);
+  g_autoptr (Kernel) separable = kernel_new (15, TRUE);
+  g_autofree gchar *slices = kernel_to_text (kernel, 9);
+  g_autofree gchar *temporal_line =
+      g_strdup_printf ("cufftforward backend=cuda ! cuffttemporal anchor-t=0 kernel-taps=\"%s\" ! "
+                       "cufftinverse ! cufftcrop",
+          slices);
+  g_autoptr (Rig) temporal = rig_new (planes, temporal_line);
+  g_autoptr (GstSample) sample = kernel_to_sample (template);
+  g_autoptr (Rig) match =
+      rig_new_with_sample (video, "cufftmatch name=filter backend=cuda", "template", sample);
+  g_autoptr (Rig) linear =
+      rig_new (video, "cufftconvolve backend=cuda linear-light=true shape=disc radius=15");
+
+  print_header ("Other jobs at 1080p in CUDA memory", "job | microseconds");
+  g_print ("| cuffttemporal, 9x31x31, a plane | %.0f |\n", rig_time (temporal) / 3);
+  g_print ("| nine 31x31 convolutions with fusion=off, a plane | %.0f |\n",
+      9 * time_chain (planes, kernel, "fusion=off", FALSE) / 3);
+  g_print ("| cufftmatch, 64x64, an NV12 frame | %.0f |\n", rig_time (match));
+  g_print ("| a separable 15x15 kernel, a plane | %.1f |\n",
+      time_chain (planes, separable, "", FALSE) / 3);
+  g_print ("| a disc of radius 15 in linear light, an NV12 frame | %.0f |\n", rig_time (linear));
+}
+
+/* For fitting the planner's costs. A negative K is a separable kernel. */
+static void
+bench_routes (gchar **args)
+{
+  g_autoptr (Clip) clip = clip_new (args[0], (gint) g_ascii_strtoll (args[1], NULL, 10),
+      (gint) g_ascii_strtoll (args[2], NULL, 10), MEMORY_CUDA);
+  g_autoptr (Kernel) kernel = NULL;
+
+  for (gchar **arg = args + 3; *arg; arg++) {
+    const gint size = (gint) g_ascii_strtoll (*arg, NULL, 10);
+
+    if (size != 0) {
+      g_clear_pointer (&kernel, kernel_free);
+      kernel = kernel_new (ABS (size), size < 0);
+    } else if (kernel) {
+      g_setenv ("GST_CUFFT_PATH", *arg, TRUE);
+      g_autoptr (Rig) rig = rig_new_chain (clip, kernel, "", FALSE);
+      g_autofree gchar *path = rig_get_path (rig);
+      g_print ("%s %dp K=%d %s: %.1f us\n", args[0], clip->info.height, kernel->size, path,
+          rig_time (rig));
+    }
+  }
+}
+
+int
+main (int argc, char **argv)
+{
+  static const struct {
+    const gchar *name;
+    void (*run) (void);
+  } sections[] = { { "4k", bench_4k }, { "1080p", bench_1080p }, { "8k", bench_8k },
+    { "formats", bench_formats }, { "system", bench_system }, { "many", bench_many },
+    { "focus", bench_focus }, { "jobs", bench_jobs } };
+
+  gst_init (&argc, &argv);
+
+  /* The first pipeline of the process, which also keeps the CUDA context alive for the others. */
+  g_autoptr (Clip) clip = clip_new ("NV12", uhd->width, uhd->height, MEMORY_PINNED);
+  g_autoptr (Kernel) kernel = kernel_new (255, FALSE);
+  g_autoptr (Rig) first = rig_new_chain (clip, kernel, "", FALSE);
+
+  if (argc > 6 && g_str_equal (argv[1], "routes")) {
+    bench_routes (argv + 2);
+    return 0;
+  }
+
+  g_autofree gchar *version = gst_version_string ();
+  g_print ("%s. The first 4K frame under a kernel of 255 took %.0f ms.\n", version,
+      rig_get_startup (first) / 1e3);
+  for (guint i = 0; i < G_N_ELEMENTS (sections); i++) {
+    if (argc == 1 || g_strv_contains ((const gchar *const *) argv + 1, sections[i].name))
+      sections[i].run ();
+  }
+  return 0;
+}

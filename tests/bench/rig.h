@@ -1,0 +1,64 @@
+/* Drives real elements from the calling thread, checks what they give, and times them.
+ * A benchmark has nothing to fall back on, so every failure ends the program with a message. */
+#pragma once
+
+#include "tests/bench/kernel.h"
+
+#include <gst/video/video.h>
+
+G_BEGIN_DECLS
+
+typedef enum {
+  MEMORY_CUDA,
+  MEMORY_PINNED, /* from the pool that the elements offer */
+  MEMORY_PAGEABLE,
+} Memory;
+
+/* Frames of noise on blocks, more of them than the GPU's cache holds. */
+typedef struct {
+  GstVideoInfo info;
+  GstCaps *caps;
+  Memory memory;
+  GPtrArray *frames;
+} Clip;
+
+typedef struct Rig Rig;
+
+Clip *clip_new (const gchar *format, gint width, gint height, Memory memory);
+void clip_free (Clip *clip);
+
+GstSample *kernel_to_sample (const Kernel *kernel);
+
+/* @elements, in launch syntax, playing between @clip and a sink in the same kind of memory. The
+ * sink maps every frame in system memory. */
+Rig *rig_new (const Clip *clip, const gchar *elements);
+
+/* The same, with @sample in @property of the element named "filter". */
+Rig *rig_new_with_sample (
+    const Clip *clip, const gchar *elements, const gchar *property, GstSample *sample);
+
+/* The four-element chain with @kernel. Its first frame is checked against float64. */
+Rig *rig_new_chain (
+    const Clip *clip, const Kernel *kernel, const gchar *forward_properties, gboolean queue);
+void rig_free (Rig *rig);
+
+/* Borrowed. */
+GstElement *rig_get_element (Rig *rig, const gchar *name);
+
+/* Sends @n_frames, and returns once the last has come out and the GPU has finished. */
+void rig_run (Rig *rig, guint n_frames);
+
+/* Microseconds a frame: the median of several batches. */
+gdouble rig_time (Rig *rig);
+
+/* Microseconds from rig_new_chain() being called to its first frame being finished. */
+gdouble rig_get_startup (const Rig *rig);
+
+/* Of the element named "crop". The first is a new string. */
+gchar *rig_get_path (Rig *rig);
+guint64 rig_get_stat (Rig *rig, const gchar *name);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Clip, clip_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rig, rig_free)
+
+G_END_DECLS

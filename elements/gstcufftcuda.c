@@ -41,7 +41,7 @@ get_shared_context (gint device_id)
 {
   static GMutex lock;
   static GWeakRef contexts[64];
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
   if (device_id >= (gint) G_N_ELEMENTS (contexts))
     return gst_cuda_context_new (device_id);

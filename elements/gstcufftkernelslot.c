@@ -43,8 +43,8 @@ gst_cufft_kernel_slot_reset (GstCufftKernelSlot *slot)
   if (builder)
     g_thread_join (builder);
 
-  g_autoptr (GMutexLocker) build_locker = g_mutex_locker_new (&slot->build_lock);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) build_locker = g_mutex_locker_new (&slot->build_lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
   g_clear_object (&slot->kernel);
   g_clear_pointer (&slot->loaded, gcf_taps_unref);
   g_clear_pointer (&slot->unused, g_free);
@@ -64,7 +64,7 @@ void
 gst_cufft_kernel_slot_change (
     GstCufftKernelSlot *slot, const GstCufftKernelSettings *settings, gboolean exact)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
 
   gst_cufft_kernel_settings_copy (&slot->settings, settings);
   slot->wanted++;
@@ -106,7 +106,7 @@ find_newly_unused (GstCufftKernelSlot *slot, const GstCufftKernelSettings *setti
 static gboolean
 build (GstCufftKernelSlot *slot, gchar **unused, GError **error)
 {
-  g_autoptr (GMutexLocker) build_locker = g_mutex_locker_new (&slot->build_lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) build_locker = g_mutex_locker_new (&slot->build_lock);
   g_auto (GstCufftKernelSettings) settings = { NULL };
 
   g_mutex_lock (&slot->lock);
@@ -120,7 +120,7 @@ build (GstCufftKernelSlot *slot, gchar **unused, GError **error)
     return TRUE;
 
   g_autoptr (GcfKernel) kernel = make_kernel (slot, &settings, frame_width, axes, error);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
 
   slot->built = serial;
   if (!kernel)
@@ -168,7 +168,7 @@ run_builder (gpointer data)
 static gboolean
 build_in_background (GstCufftKernelSlot *slot)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
 
   if (!slot->building) {
     g_clear_pointer (&slot->builder, g_thread_join);

@@ -62,7 +62,7 @@ gst_cufft_memory_new (GcfSignal *signal)
 static GcfSignal *
 get_signal (SignalMemory *self, GError **error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   if (self->written) {
     GcfSignal *edited = gcf_signal_new_edited (self->signal, self->host, error);
@@ -80,7 +80,7 @@ static gpointer
 memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
 {
   SignalMemory *self = root_of (memory);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   if (!self->host) {
     g_autofree gpointer host = g_try_malloc (maxsize);
@@ -100,7 +100,7 @@ static void
 memory_unmap (GstMemory *memory, GstMapInfo *info)
 {
   SignalMemory *self = root_of (memory);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->written |= (info->flags & GST_MAP_WRITE) != 0;
 }

@@ -29,7 +29,6 @@ engine_lib = static_library('gcf', engine_sources,
   dependencies: engine_deps,
   implicit_include_directories: false, # or lib/signal.h hides the C library's
   include_directories: root_include,
-  implicit_include_directories: false,
   link_whole: engine_parts,
   pic: true)
 engine_dep = declare_dependency(

@@ -22,7 +22,7 @@ find_locked (const gchar *key)
 GcfPrepared *
 gcf_prepared_find (const gchar *key)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
   return find_locked (key);
 }
@@ -31,7 +31,7 @@ GcfPrepared *
 gcf_prepared_publish (const gchar *key, GcfBlock *block)
 {
   g_autoptr (GcfBlock) offered = block;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   GcfPrepared *prepared = find_locked (key);
 
   if (prepared)

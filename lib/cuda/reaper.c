@@ -55,7 +55,7 @@ reap (GcfCudaReaper *reaper, guint max_pending)
 static gboolean
 wait_for_lull (GcfCudaReaper *reaper)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&reaper->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&reaper->lock);
 
   while (!reaper->stopping) {
     const guint64 n_added = reaper->n_added;

@@ -87,7 +87,7 @@ receive (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
     gst_buffer_unmap (buffer, &map);
   }
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&rig->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&rig->lock);
   g_queue_push_tail (&rig->held, gst_buffer_ref (buffer));
   if (rig->held.length > n_held)
     gst_buffer_unref (g_queue_pop_head (&rig->held));

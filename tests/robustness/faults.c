@@ -222,12 +222,10 @@ faulty_upload (GcfBackend *backend, const GcfFormat *format, const GcfPlanes *ho
 }
 
 static GcfBlock *
-faulty_stage (GcfBackend *backend, const GcfFormat *format, const GcfPlanes *host,
-    GcfPlanes *device, GError **error)
+faulty_stage (GcfBackend *backend, const GcfFormat *format, GcfPlanes *device, GError **error)
 {
-  return passes ("stage", error)
-      ? real (backend)->transfers->stage (backend, format, host, device, error)
-      : NULL;
+  return passes ("stage", error) ? real (backend)->transfers->stage (backend, format, device, error)
+                                 : NULL;
 }
 
 static gboolean

@@ -125,7 +125,8 @@ static void
 expect_readers_refuse (GstCaps *caps, GstBuffer *buffer)
 {
   static const gchar *const spectrum_readers[] = { "cufftinverse ! cufftcrop",
-    "cufftmodulate shape=disc ! cufftinverse ! cufftcrop", "cufftview", NULL };
+    "cufftmodulate shape=disc ! cufftinverse ! cufftcrop",
+    "cuffttemporal ! cufftinverse ! cufftcrop", "cufftview", NULL };
   static const gchar *const padded_readers[] = { "cufftcrop", NULL };
   const gboolean padded =
       gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-cufft-padded");

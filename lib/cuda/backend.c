@@ -121,6 +121,10 @@ static const GcfBackendFuncs cuda_funcs = {
   .list_routes = gcf_cuda_list_routes,
   .prepare = gcf_cuda_prepare,
   .convolve = gcf_cuda_convolve,
+  .extract_luma = gcf_cuda_extract_luma,
+  .score = gcf_cuda_score,
+  .find_peaks = gcf_cuda_find_peaks,
+  .outline = gcf_cuda_outline,
 };
 
 static gboolean

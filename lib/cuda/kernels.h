@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/cuda/work.h"
+#include "lib/match/scores.h"
 #include "lib/pixel/view.h"
 
 #include <cuda_runtime_api.h>
@@ -97,5 +98,15 @@ cudaError_t gcf_cuda_launch_rows (
     const GcfCudaPasses *passes, const GcfCudaWork *work, gboolean inverse, cudaStream_t stream);
 cudaError_t gcf_cuda_launch_columns (
     const GcfCudaPasses *passes, const GcfCudaWork *work, cudaStream_t stream);
+
+/* match-kernels.cu */
+
+cudaError_t gcf_cuda_launch_luma (
+    const GcfLumaSource *source, const GcfLuma *luma, cudaStream_t stream);
+gsize gcf_cuda_score_scratch_bytes (const GcfScoring *scoring);
+cudaError_t gcf_cuda_launch_score (
+    const GcfScoring *scoring, gpointer scratch, cudaStream_t stream);
+cudaError_t gcf_cuda_launch_peaks (const GcfPeakSearch *search, cudaStream_t stream);
+cudaError_t gcf_cuda_launch_outline (const GcfPixels *pixels, GcfBox box, cudaStream_t stream);
 
 G_END_DECLS

@@ -62,6 +62,7 @@ nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest)
 nvcc_command = [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 foreach name : [
   'direct',
+  'match-kernels',
   'passes-columns',
   'passes-rows',
   'stage-kernels',
@@ -79,6 +80,7 @@ engine_sources += files(
   'check.c',
   'context.c',
   'fused.c',
+  'match.c',
   'memory.c',
   'reaper.c',
   'routes.c',

@@ -78,4 +78,12 @@ GcfBlock *gcf_cuda_prepare (
     GcfBackend *backend, const GcfRoute *route, const GcfTaps *taps, GError **error);
 gboolean gcf_cuda_convolve (GcfBackend *backend, const GcfJob *job, GError **error);
 
+/* match.c */
+gboolean gcf_cuda_extract_luma (
+    GcfBackend *backend, const GcfLumaSource *source, const GcfLuma *luma, GError **error);
+gboolean gcf_cuda_score (GcfBackend *backend, const GcfScoring *scoring, GError **error);
+gboolean gcf_cuda_find_peaks (GcfBackend *backend, const GcfPeakSearch *search, GError **error);
+gboolean gcf_cuda_outline (
+    GcfBackend *backend, const GcfPixels *pixels, GcfBox box, GError **error);
+
 G_END_DECLS

@@ -95,8 +95,10 @@ reference_score (const Frame *frame, const Kernel *template, gint left, gint top
 static void
 expect_scores (const Frame *map, const Frame *frame, const Kernel *template)
 {
-  if (!expect (map && map->width == frame->width && map->height == frame->height, "no such map"))
+  if (!map || map->width != frame->width || map->height != frame->height) {
+    expect (FALSE, "no map of the frame's size came out");
     return;
+  }
   for (gint y = 0; y < frame->height; y++) {
     for (gint x = 0; x < frame->width; x++) {
       const gdouble score = reference_score (frame, template, x, y);

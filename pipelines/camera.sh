@@ -10,13 +10,13 @@ read_settings "${@:2}"
 if [[ -c $input ]]; then
   find_plugin
   # A frame that would wait is dropped, so the picture never lags.
-  frames=(v4l2src device=/dev/fd/3 ! queue leaky=downstream max-size-buffers=1 ! decodebin)
+  frames=(v4l2src device=/dev/fd/3 ! queue leaky=downstream max-size-buffers=1 ! decodebin !)
 else
   check_input
   probe_input
-  frames=(filesrc location=/dev/fd/3 ! decodebin name=decoder ! video/x-raw ! queue)
+  frames=(filesrc location=/dev/fd/3 ! decodebin name=decoder ! video/x-raw ! queue ! "${upright[@]}")
   ((n_sounds == 0)) ||
     sound=(decoder. ! audio/x-raw ! queue ! audioconvert ! audioresample ! autoaudiosink)
 fi
-launch "${frames[@]}" ! videoconvert ! cufftconvolve shape=disc radius=20 "${settings[@]}" \
+launch "${frames[@]}" videoconvert ! cufftconvolve shape=disc radius=20 "${settings[@]}" \
   ! queue ! videoconvert ! autovideosink "${sound[@]}" 3<"$input"

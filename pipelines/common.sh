@@ -80,18 +80,23 @@ find_plugin() {
     die "The plugin is not built. Run pipelines/demo.sh once."
 }
 
-# Sets `width`, `height` and `n_sounds` from `input`.
+# Sets `width`, `height` and `n_sounds` from `input`, and `upright` to the elements, if any, that turn
+# a phone's video the way it is meant to be seen.
 probe_input() {
   local report size='Width: ([0-9]+)[[:space:]]+Height: ([0-9]+)'
 
   find_plugin
-  report=$(LC_ALL=C gst-discoverer-1.0 file:///dev/fd/3 3<"$input") ||
+  report=$(LC_ALL=C gst-discoverer-1.0 -v file:///dev/fd/3 3<"$input") ||
     die "gst-discoverer-1.0 failed. Run pipelines/demo.sh once to install it."
   [[ $report != *'Missing plugins'* ]] ||
     die "GStreamer lacks a decoder for '$input':$(sed '1,/Missing plugins/d; /^$/,$d' <<<"$report")"
   [[ $report =~ $size ]] || die "'$input' holds no video that GStreamer can read."
   width=${BASH_REMATCH[1]} height=${BASH_REMATCH[2]}
   n_sounds=$(grep -cE '^ *audio( #[0-9]+)?:' <<<"$report" || true)
+  upright=()
+  [[ ! $report =~ orientation:\ (flip-rotate-|rotate-[129]) ]] ||
+    upright=(videoconvert ! videoflip video-direction=auto !)
+  [[ ! $report =~ orientation:\ (flip-)?rotate-(90|270) ]] || read -r width height <<<"$height $width"
 }
 
 # Reads the output of gst-launch-1.0 -v, and shows progress, warnings and the chain's statistics.
@@ -139,11 +144,12 @@ filter_video() {
 
   partial=$(dirname -- "$output")/.cufft-$$.part
   trap 'rm -f -- "$partial"' EXIT
+  # With B-frames, the muxer would cut off the end of a video whose frame rate varies.
   launch filesrc location=/dev/fd/3 ! decodebin name=decoder \
-    decoder. ! video/x-raw ! queue ! videoconvert ! "$@" \
+    decoder. ! video/x-raw ! queue ! "${upright[@]}" videoconvert ! "$@" \
     ! queue ! progressreport name=progress update-freq=1 ! videoconvert ! "video/x-raw,format=$format" \
-    ! x264enc speed-preset=veryfast pass=qual quantizer=18 vbv-buf-capacity=0 ! queue \
-    ! "$muxer" name=muxer ! filesink location=/dev/fd/4 \
+    ! x264enc speed-preset=veryfast pass=qual quantizer=18 vbv-buf-capacity=0 option-string=bframes=0 \
+    ! queue ! "$muxer" name=muxer ! filesink location=/dev/fd/4 \
     "${sounds[@]}" 3<"$input" 4>"$partial" || die "Could not filter '$input'."
   mv -fT -- "$partial" "$output"
   printf 'Wrote %s\n' "$output"

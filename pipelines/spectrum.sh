@@ -6,7 +6,9 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 read_arguments "$@"
-filter_video cufftforward ! cufftmodulate "${settings[@]}" ! tee name=spectra \
-  spectra. ! queue ! cufftinverse ! cufftcrop ! videoconvert ! both.sink_0 \
-  spectra. ! queue ! cufftview ! videoconvert ! both.sink_1 \
+# Padding would smear the spectrum's dots into streaks.
+filter_video tee name=frames \
+  frames. ! queue ! cufftconvolve "${settings[@]}" ! videoconvert ! both.sink_0 \
+  frames. ! queue ! cufftforward padding=none ! cufftmodulate "${settings[@]}" ! cufftview \
+  ! videoconvert ! both.sink_1 \
   compositor name=both background=black "sink_1::xpos=$width"

@@ -16,6 +16,14 @@ math_dep = cc.find_library('m')
 
 subdir('lib')
 subdir('elements')
+
+meson.override_dependency('gst-cufft', elements_dep)
+if not meson.is_subproject()
+  meson.add_install_script('packaging/install-hint.sh', get_option('prefix') / plugins_dir,
+    dependency('gstreamer-1.0').get_variable('pluginsdir', default_value: ''))
+endif
+
 if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
+  subdir('pipelines')
   subdir('tests')
 endif

@@ -14,6 +14,7 @@ configure
 footage=/usr/lib/python3/dist-packages/imageio/resources/images
 [[ ! -f $footage/cockatoo.mp4 ]] || export GST_CUFFT_FOOTAGE=${GST_CUFFT_FOOTAGE:-$footage}
 
+export BUILD_DIR=$build
 log=$build/meson-logs/testlog.json
 status=0
 rm -f "$log"

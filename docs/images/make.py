@@ -1,0 +1,102 @@
+#!/usr/bin/python3
+"""Makes this folder's pictures: each is a generated scene beside what its recipe makes of it.
+
+Needs NumPy, OpenCV, and the plugin installed or on GST_PLUGIN_PATH.
+"""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+HERE = Path(__file__).resolve().parent
+WIDTH, HEIGHT = 480, 320
+CELL = 60
+
+Picture = NDArray[np.float64]  # blue, green and red, from 0 to 255
+
+
+def night() -> Picture:
+    """Strings of lamps in front of a skyline."""
+    rng = np.random.default_rng(3)
+    scene = np.linspace([[44, 22, 12]] * WIDTH, [[52, 34, 46]] * WIDTH, HEIGHT).astype(np.uint8)
+    for left in range(0, WIDTH, 48):
+        top = int(rng.integers(170, 260))
+        cv2.rectangle(scene, (left, top), (left + 43, HEIGHT), (16, 11, 9), cv2.FILLED)
+        for y in range(top + 10, HEIGHT, 16):
+            for x in range(left + 6, left + 40, 12):
+                if rng.random() < 0.3:
+                    cv2.rectangle(scene, (x, y), (x + 4, y + 6), (50, 105, 135), cv2.FILLED)
+
+    colours = [(130, 215, 255), (255, 200, 110), (130, 100, 255), (160, 255, 150)]
+    for left, right, sag in (20, 90, 50), (150, 110, 70):
+        along = np.linspace(0, 1, 81)
+        heights = left + (right - left) * along + 4 * sag * along * (1 - along)
+        wire = np.column_stack([along * WIDTH, heights]).astype(np.int32)
+        cv2.polylines(scene, [wire], False, (12, 9, 8), 1, cv2.LINE_AA)
+        for n, (x, y) in enumerate(wire[4::8].tolist()):
+            cv2.circle(scene, (x, y + 4), 4, colours[(n + sag) % 4], cv2.FILLED, cv2.LINE_AA)
+    return scene.astype(np.float64)
+
+
+def chart() -> Picture:
+    """Lines of ever smaller text."""
+    scene = np.full((HEIGHT, WIDTH, 3), (195, 205, 210), np.uint8)
+    lines = ["Fourier", "any kernel size", "exact to one code value", "on the GPU or the CPU, live"]
+    for text, size, y in zip(lines, (3, 1.6, 1.05, 0.85), (100, 175, 235, 280), strict=True):
+        font, ink = cv2.FONT_HERSHEY_SIMPLEX, (95, 60, 45)
+        cv2.putText(scene, text, (36, y), font, size, ink, round(2 * size), cv2.LINE_AA)
+    return scene.astype(np.float64)
+
+
+def defocused_chart() -> Picture:
+    disc = np.clip(6.5 - np.hypot(*np.mgrid[-6:7, -6:7]), 0, 1)
+    return cv2.filter2D(chart(), -1, disc / disc.sum())
+
+
+def striped_chart() -> Picture:
+    y, x = np.mgrid[:HEIGHT, :WIDTH]
+    return chart() + 40 * np.cos(2 * np.pi * (51.5 * x / WIDTH - 20.5 * y / HEIGHT))[..., None]
+
+
+def letters() -> Picture:
+    """Similar letters in cells of one size, under a light that fades to the right."""
+    scene = np.full((HEIGHT, WIDTH, 3), (110, 70, 50), np.uint8)
+    for row, text in enumerate(["RBKPDARB", "PAERBKDP", "KRBAPEBR", "DPKBERAK", "BERDKPEB"]):
+        for column, letter in enumerate(text):
+            place, font = (column * CELL + 14, row * CELL + 46), cv2.FONT_HERSHEY_SIMPLEX
+            cv2.putText(scene, letter, place, font, 1.4, (190, 215, 225), 3, cv2.LINE_AA)
+    return scene * np.linspace(1, 0.35, WIDTH)[:, None]
+
+
+SCENES: dict[str, Callable[[], Picture]] = {
+    "bokeh": night,
+    "bloom": night,
+    "deblur": defocused_chart,
+    "destripe": striped_chart,
+    "spectrum": striped_chart,
+    "match": letters,
+}
+
+
+def main() -> None:
+    page = (HERE.parent / "recipes.md").read_text(encoding="utf-8")
+    for name, line in re.findall(r"\(images/(\w+)\.jpg\).*?```sh\n(.*?)```", page, re.DOTALL):
+        scene = SCENES[name]().round().astype(np.uint8)
+        with tempfile.TemporaryDirectory() as folder:
+            cv2.imwrite(f"{folder}/in.png", scene)
+            cv2.imwrite(f"{folder}/template.png", scene[8 : CELL - 6, 8 : CELL - 8])
+            subprocess.run(line, shell=True, check=True, cwd=folder, stdout=subprocess.DEVNULL)
+            result = cv2.imread(f"{folder}/out.png")
+        gap = np.full((HEIGHT, 6, 3), 255, np.uint8)
+        quality = [cv2.IMWRITE_JPEG_QUALITY, 85, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+        cv2.imwrite(str(HERE / f"{name}.jpg"), np.hstack([scene, gap, result]), quality)
+
+
+if __name__ == "__main__":
+    main()

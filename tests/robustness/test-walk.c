@@ -9,6 +9,7 @@
 #define N_KERNELS 5
 #define N_GAINS 2
 #define N_INPUTS 6
+#define LONGEST_LINGER_US 3000
 
 static const gdouble gains[N_GAINS] = { 1, 0.5 };
 
@@ -118,6 +119,11 @@ stop (Walk *walk)
 {
   g_assert_true (rig_set_state (walk->rig, g_test_rand_bit () ? GST_STATE_READY : GST_STATE_NULL));
   g_array_set_size (walk->in_flight, 0);
+
+  /* An appsink keeps its frames through READY. */
+  GstAppSink *sink = GST_APP_SINK (rig_element (walk->rig, "out"));
+  for (GstSample *kept; (kept = gst_app_sink_try_pull_sample (sink, 0));)
+    gst_sample_unref (kept);
   rig_set (walk->rig, "forward", g_test_rand_bit () ? "fusion=auto" : "fusion=off");
 }
 
@@ -140,6 +146,13 @@ end_and_rewind (Walk *walk)
   seek (walk);
 }
 
+/* So that the next step finds frames anywhere along the pipeline, not only at its start. */
+static void
+linger (Walk *walk)
+{
+  g_usleep (g_test_rand_int_range (0, LONGEST_LINGER_US));
+}
+
 static gboolean
 accept_seek (GstAppSrc *source, guint64 position, gpointer data)
 {
@@ -152,6 +165,7 @@ static const struct {
   gint weight;
 } steps[] = {
   { "push", push, 8 },
+  { "linger", linger, 6 },
   { "drain", drain, 4 },
   { "change caps", change_caps, 3 },
   { "change kernel", change_kernel, 4 },

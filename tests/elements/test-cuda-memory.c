@@ -28,17 +28,6 @@ takes (const gchar *name, const gchar *description)
   return gst_element_factory_can_sink_any_caps (factory, caps);
 }
 
-static gboolean
-require_cuda_memory (void)
-{
-  if (!require_elements ("cudaupload cudadownload"))
-    return FALSE;
-  if (takes ("cufftforward", ON_DEVICE))
-    return TRUE;
-  g_test_skip ("the plugin is built without gstreamer-cuda");
-  return FALSE;
-}
-
 static void
 set_mix (Rig *rig, guint mix)
 {

@@ -349,7 +349,7 @@ static void
 test_display (const Setup *setup)
 {
   check_display (setup, "identity", "identity");
-  if (g_str_equal (setup->backend, "cuda") && require_elements ("cudaupload cudadownload"))
+  if (g_str_equal (setup->backend, "cuda") && require_cuda_memory ())
     check_display (
         setup, "cudaupload ! video/x-raw(memory:CUDAMemory)", "cudadownload ! video/x-raw");
 }

@@ -295,3 +295,17 @@ require_elements (const gchar *names)
   }
   return TRUE;
 }
+
+gboolean
+require_cuda_memory (void)
+{
+  g_autoptr (GstElementFactory) forward = gst_element_factory_find ("cufftforward");
+  g_autoptr (GstCaps) on_device = gst_caps_from_string ("video/x-raw(memory:CUDAMemory)");
+
+  if (!require_elements ("cudaupload cudadownload"))
+    return FALSE;
+  if (gst_element_factory_can_sink_any_caps (forward, on_device))
+    return TRUE;
+  g_test_skip ("the plugin is built without gstreamer-cuda");
+  return FALSE;
+}

@@ -88,4 +88,7 @@ gchar *rig_new_file (Rig *rig, const gchar *name, const gchar *contents);
  * not. */
 gboolean require_elements (const gchar *names);
 
+/* The same for all that frames in CUDA memory need. */
+gboolean require_cuda_memory (void);
+
 G_END_DECLS

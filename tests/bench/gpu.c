@@ -5,6 +5,7 @@
  */
 
 #include "tests/bench/peers.h"
+#include "tests/bench/rig.h"
 
 #include <math.h>
 

@@ -22,6 +22,7 @@ endforeach
 robustness_tests += {'faults': executable('test-faults', 'test-faults.c', 'faults.c', tsan_glib,
   dependencies: [watch_dep, elements_dep],
   export_dynamic: true,
+  c_args: '-fvisibility=default', # the linker also wraps the references of libgstgl
   link_args: fault_wraps)}
 
 foreach topic, program : robustness_tests

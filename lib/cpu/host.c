@@ -3,15 +3,26 @@
 #include "lib/error.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define BLOCK_ALIGNMENT 256
+#define HUGE_PAGE_BYTES (2 << 20)
 
 static gboolean
 allocate_block (gpointer owner, GcfBlock *block, GError **error)
 {
-  if (posix_memalign (&block->data, BLOCK_ALIGNMENT, MAX (block->size, 1)) == 0)
+  const gboolean huge = block->size >= HUGE_PAGE_BYTES;
+
+  if (posix_memalign (
+          &block->data, huge ? HUGE_PAGE_BYTES : BLOCK_ALIGNMENT, MAX (block->size, 1)) == 0) {
+#ifdef MADV_HUGEPAGE
+    /* A transform strides over more small pages than the processor keeps track of. */
+    if (huge)
+      madvise (block->data, block->size, MADV_HUGEPAGE);
+#endif
     return TRUE;
+  }
 
   g_autofree gchar *size = g_format_size (block->size);
   g_set_error (error, GCF_ERROR, GCF_ERROR_MEMORY,

@@ -47,24 +47,24 @@ coding_of (const GcfFormat *format, gint component)
 VEC_INLINE Bits
 swap_bytes (Bits words)
 {
-  return (words & 0xff) << 8 | (words >> 8 & 0xff);
+  return (words & 0x00ff00ff) << 8 | (words >> 8 & 0x00ff00ff);
 }
 
-/* @samples may have anything above them. */
+/* @bits have the samples @shift bits up, and anything around them. */
 VEC_INLINE Vec
-decode (Coding coding, Bits samples)
+decode (Coding coding, Bits bits, gint shift)
 {
   if (coding.type == GCF_SAMPLE_F32)
-    return ((Vec) samples - coding.offset) * coding.scale;
+    return ((Vec) bits - coding.offset) * coding.scale;
   if (coding.type == GCF_SAMPLE_U16_SWAPPED)
-    samples = swap_bytes (samples);
+    bits = swap_bytes (bits);
   if (coding.step > 1)
-    samples = samples >> coding.shift & coding.max_code;
-  return (vec_from_ints ((Ints) samples) - coding.offset) * coding.scale;
+    bits = bits >> (shift + coding.shift) & coding.max_code;
+  return (vec_from_ints ((Ints) bits) - coding.offset) * coding.scale;
 }
 
 VEC_INLINE Bits
-encode (Coding coding, Vec values)
+encode (Coding coding, Vec values, gint shift)
 {
   const Vec codes = values * coding.scale + coding.offset;
 
@@ -72,7 +72,7 @@ encode (Coding coding, Vec values)
     return (Bits) codes;
 
   const Bits samples = (Bits) vec_round (vec_min (vec_max (codes, 0), (gfloat) coding.max_code))
-      << coding.shift;
+      << (shift + coding.shift);
   return coding.type == GCF_SAMPLE_U16_SWAPPED ? swap_bytes (samples) : samples;
 }
 
@@ -97,7 +97,7 @@ prefetch_next (const guint8 *cells, gsize n_bytes)
 VEC_INLINE Vec
 read_vector (Coding coding, const guint8 *row, gsize x, gint step)
 {
-  return decode (coding, bits_load (row - coding.lead + x * step, step) >> coding.cell_shift);
+  return decode (coding, bits_load (row - coding.lead + x * step, step), coding.cell_shift);
 }
 
 VEC_INLINE void
@@ -141,7 +141,7 @@ read_lanes (Coding coding, gint size, Rows rows, const gint offsets[LANES], Patc
     UNROLLED
     for (gint lane = 0; lane < LANES; lane++)
       samples[lane] = load_sample (row + offsets[lane], size);
-    vec_store (patch_vector (to, 0, y), decode (coding, samples));
+    vec_store (patch_vector (to, 0, y), decode (coding, samples, 0));
   }
 }
 
@@ -241,10 +241,10 @@ write_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, Patch 
     prefetch_next (cells, (gsize) n_vectors * LANES * step);
     for (gint i = 0; i < n_vectors;
          i++, cells += (gsize) step * LANES, values += from.vector_step) {
-      Bits bits = encode (coding, vec_load (values));
+      Bits bits = encode (coding, vec_load (values), coding.cell_shift);
 
       if (step > coding.size)
-        bits = bits << coding.cell_shift | (bits_load (cells, step) & others);
+        bits |= bits_load (cells, step) & others;
       bits_store (cells, bits, step);
     }
   }
@@ -257,7 +257,7 @@ write_lanes (Coding coding, gint size, Rows rows, gint x, gint width, Patch from
     guint8 *address = rows.first + y * rows.stride + (gsize) x * coding.step;
 
     for (gint done = 0; done < width; done += LANES) {
-      const Bits samples = encode (coding, vec_load (patch_vector (from, done / LANES, y)));
+      const Bits samples = encode (coding, vec_load (patch_vector (from, done / LANES, y)), 0);
 
       for (gint lane = 0; lane < MIN (LANES, width - done); lane++, address += coding.step) {
         const guint32 bits = samples[lane];
@@ -302,4 +302,19 @@ gcf_codes_write (const GcfPixels *pixels, gint component, gint field, Rect rect,
     write_lanes (coding, 2, rows, rect.x + done, rect.width - done, rest);
   else
     write_lanes (coding, 4, rows, rect.x + done, rect.width - done, rest);
+}
+
+void
+gcf_codes_copy (const GcfPixels *pixels, gint component, gint field, Rect rect)
+{
+  const GcfLayout *layout = &pixels->layout;
+  const Coding coding = coding_of (&layout->format, component);
+  const Rows from = rows_of (layout, &pixels->source, component, field, rect.y, rect.height);
+  const Rows to = rows_of (layout, &pixels->target, component, field, rect.y, rect.height);
+  const gssize start = (gssize) rect.x * coding.step - coding.lead;
+
+  for (gint y = 0; y < rect.height; y++) {
+    memcpy (to.first + y * to.stride + start, from.first + y * from.stride + start,
+        (gsize) rect.width * coding.step);
+  }
 }

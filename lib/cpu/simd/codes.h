@@ -12,3 +12,7 @@ void gcf_codes_read (const GcfPixels *pixels, gint component, gint field, Rect r
 /* Writes the level @gain * value + @bias for each of @values. @rect is inside the component. */
 void gcf_codes_write (const GcfPixels *pixels, gint component, gint field, Rect rect, Patch values,
     gfloat gain, gfloat bias) GCF_PER_ISA (gcf_codes_write);
+
+/* Copies @rect from source to target, with whatever else is interleaved with @component. */
+void gcf_codes_copy (const GcfPixels *pixels, gint component, gint field, Rect rect)
+    GCF_PER_ISA (gcf_codes_copy);

@@ -173,19 +173,14 @@ pack_piece (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
     write_channel (pixels, &channels[i], bundle->patches[i], rect);
 }
 
-static void
-copy_extra (const GcfPixels *pixels, gint field, Rect rect, Patch spare)
-{
-  gcf_codes_read (pixels, GCF_COMPONENT_EXTRA, field, rect, spare);
-  gcf_codes_write (pixels, GCF_COMPONENT_EXTRA, field, rect, spare, 1, 0);
-}
-
 void
 gcf_pack (const GcfPixels *pixels, const Bundle *filtered, Rect rect)
 {
   const GcfLayout *layout = &pixels->layout;
   const GcfChannel *channel = &layout->channels[filtered->first_channel];
 
+  if (channel->component == 0 && gcf_layout_copies_extra (layout))
+    gcf_codes_copy (pixels, GCF_COMPONENT_EXTRA, channel->field, rect);
   if (filtered->n_channels == 1 && !layout->linear && pixels->levels.mix == 0) {
     gcf_codes_write (pixels, channel->component, channel->field, rect, filtered->patches[0],
         pixels->levels.gain, bias_of (pixels, channel));
@@ -200,8 +195,6 @@ gcf_pack (const GcfPixels *pixels, const Bundle *filtered, Rect rect)
       }
     }
   }
-  if (channel->component == 0 && gcf_layout_copies_extra (layout))
-    copy_extra (pixels, channel->field, rect, filtered->patches[0]);
 }
 
 typedef struct {

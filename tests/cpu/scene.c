@@ -74,13 +74,15 @@ between (GRand *dice, gdouble low, gdouble high)
 }
 
 static gint
-roll_side (GRand *dice, gint most)
+roll_side (GRand *dice, gint most, SceneLimits limits)
 {
+  if (limits.largest)
+    return most;
   return g_rand_int_range (dice, 1, (one_in (dice, 6) ? MIN (most, 6) : most) + 1);
 }
 
 static GcfFormat
-roll_format (GRand *dice, const Packing *packing, gint max_side)
+roll_format (GRand *dice, const Packing *packing, SceneLimits limits)
 {
   GcfFormat format = {
     .model = packing->model,
@@ -92,8 +94,8 @@ roll_format (GRand *dice, const Packing *packing, gint max_side)
     .kb = 0.0722f,
   };
 
-  format.width = roll_side (dice, max_side);
-  format.height = roll_side (dice, max_side);
+  format.width = roll_side (dice, limits.max_frame_side, limits);
+  format.height = roll_side (dice, limits.max_frame_side, limits);
   format.interlaced = one_in (dice, 4);
   format.transfer = transfers[g_rand_int_range (dice, 0, G_N_ELEMENTS (transfers))];
   for (gint i = 0; i < GCF_MAX_COMPONENTS && packing->components[i].step > 0; i++) {
@@ -191,8 +193,10 @@ roll_source (Scene *scene, GRand *dice)
 static GcfTaps *
 roll_taps (GRand *dice, SceneLimits limits, gdouble weight)
 {
-  const gint width = roll_side (dice, limits.axes == GCF_AXES_COLUMNS ? 1 : limits.max_kernel_side);
-  const gint height = roll_side (dice, limits.axes == GCF_AXES_ROWS ? 1 : limits.max_kernel_side);
+  const gint width =
+      roll_side (dice, limits.axes == GCF_AXES_COLUMNS ? 1 : limits.max_kernel_side, limits);
+  const gint height =
+      roll_side (dice, limits.axes == GCF_AXES_ROWS ? 1 : limits.max_kernel_side, limits);
   GcfTaps *taps = gcf_taps_new (width, height, 1, NULL);
   gdouble sum = 0;
 
@@ -245,7 +249,7 @@ scene_new (guint32 seed, SceneLimits limits)
 {
   const Packing *packing = &packings[seed % G_N_ELEMENTS (packings)];
   g_autoptr (GRand) dice = g_rand_new_with_seed (seed);
-  const GcfFormat format = roll_format (dice, packing, limits.max_frame_side);
+  const GcfFormat format = roll_format (dice, packing, limits);
   GcfUnpacking unpacking = { .border = g_rand_int_range (dice, 0, GCF_BORDER_CONSTANT + 1) };
   Scene *scene = g_new0 (Scene, 1);
   GcfLevels *levels = &scene->pixels.levels;

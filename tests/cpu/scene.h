@@ -19,6 +19,7 @@ typedef struct {
   gint max_frame_side, max_kernel_side;
   gboolean separable;
   GcfAxes axes;
+  gboolean largest; /* the frame and the kernel are as large as they may be */
 } SceneLimits;
 
 /* The same @seed gives the same scene. Consecutive seeds go through all the formats. */

@@ -29,6 +29,9 @@ typedef struct {
   const Trial *trial;
 } Case;
 
+/* Its scenes have one plane of grey. */
+#define GREY_SEED 1
+
 #define CALL(backend, func, ...) g_assert_true ((backend)->funcs->func (backend, __VA_ARGS__, NULL))
 
 static GcfBlock *
@@ -74,27 +77,29 @@ filter_staged (GcfBackend *backend, const Scene *scene, const Trial *trial, cons
   }
 }
 
-/* Gives each group one of the routes on @path that it is offered. FALSE if one has none. */
-static gboolean
-choose_routes (GcfBackend *backend, Scene *scene, GcfPath path, guint32 seed)
+static GArray *
+list_routes (GcfBackend *backend, const Scene *scene, const GcfGroup *group, GcfPath path)
 {
-  for (GcfGroup *group = scene->groups; group < scene->groups + scene->n_groups; group++) {
-    g_autoptr (GArray) routes = g_array_new (FALSE, FALSE, sizeof (GcfRoute));
+  GArray *routes = g_array_new (FALSE, FALSE, sizeof (GcfRoute));
 
-    backend->funcs->list_routes (backend, &scene->pixels.layout, group, routes);
-    for (guint i = routes->len; i-- > 0;) {
-      if (g_array_index (routes, GcfRoute, i).path != path)
-        g_array_remove_index (routes, i);
-    }
-    if (routes->len == 0)
-      return FALSE;
-    group->route = g_array_index (routes, GcfRoute, seed % routes->len);
-    for (gint i = 0; i < group->n_channels; i++) {
-      group->prepared[i] = backend->funcs->prepare (backend, &group->route, group->taps[i], NULL);
-      g_assert_nonnull (group->prepared[i]);
-    }
+  backend->funcs->list_routes (backend, &scene->pixels.layout, group, routes);
+  for (guint i = routes->len; i-- > 0;) {
+    if (g_array_index (routes, GcfRoute, i).path != path)
+      g_array_remove_index (routes, i);
   }
-  return TRUE;
+  g_assert_cmpuint (routes->len, >, 0);
+  return routes;
+}
+
+static void
+take_route (GcfBackend *backend, GcfGroup *group, const GcfRoute *route)
+{
+  group->route = *route;
+  for (gint i = 0; i < group->n_channels; i++) {
+    g_clear_pointer (&group->prepared[i], gcf_block_unref);
+    group->prepared[i] = backend->funcs->prepare (backend, route, group->taps[i], NULL);
+    g_assert_nonnull (group->prepared[i]);
+  }
 }
 
 /* Filters into @floats, and into a new frame. */
@@ -122,8 +127,12 @@ scene_for (GcfBackend *backend, const Trial *trial, guint32 seed)
 
   if (trial->circular)
     scene->pixels.layout.border = GCF_BORDER_WRAP;
-  if (trial->path != GCF_PATH_STAGED)
-    g_assert_true (choose_routes (backend, scene, trial->path, seed / 3));
+  for (gint i = 0; i < scene->n_groups && trial->path != GCF_PATH_STAGED; i++) {
+    g_autoptr (GArray) routes = list_routes (backend, scene, &scene->groups[i], trial->path);
+
+    take_route (
+        backend, &scene->groups[i], &g_array_index (routes, GcfRoute, seed / 3 % routes->len));
+  }
   return scene;
 }
 
@@ -146,6 +155,89 @@ test_path (const Backends *backends, const Trial *trial)
     if (g_test_failed ())
       g_test_message ("The seed was %u.", seed);
   }
+}
+
+/* Each tile length has its own sequence of radices. */
+static void
+test_every_route (const Backends *backends, const Trial *trial)
+{
+  g_autoptr (Scene) scene = scene_new (GREY_SEED, trial->limits);
+  g_autoptr (GArray) routes = list_routes (backends->alone, scene, scene->groups, trial->path);
+  const GcfFloats floats = scene_new_floats (scene);
+
+  for (guint i = 0; i < routes->len; i++) {
+    take_route (backends->alone, scene->groups, &g_array_index (routes, GcfRoute, i));
+    filter (backends->alone, scene, trial, &floats);
+    check_filtered (scene, &floats);
+  }
+}
+
+/* Lines that outgrow the first cache are transformed in another order. */
+static void
+test_long_lines (const Backends *backends, const Trial *trial)
+{
+  g_autoptr (Scene) scene = scene_for (backends->threaded, trial, GREY_SEED);
+  const GcfFloats floats = scene_new_floats (scene);
+
+  if (trial->path == GCF_PATH_PASSES)
+    take_route (backends->threaded, scene->groups, &(GcfRoute){ trial->path, 1920, 1600 });
+  filter (backends->threaded, scene, trial, &floats);
+  check_filtered (scene, &floats);
+}
+
+static gsize
+bytes_to_filter (const Trial *trial, gint frame_side, const GcfRoute *route)
+{
+  GcfBackend *backend = gcf_cpu_backend_new (2, NULL);
+  SceneLimits limits = trial->limits;
+  GcfUsage usage;
+
+  limits.max_frame_side = frame_side;
+
+  g_autoptr (Scene) scene = scene_new (GREY_SEED, limits);
+  const GcfFloats floats = scene_new_floats (scene);
+
+  take_route (backend, scene->groups, route);
+  filter (backend, scene, trial, &floats);
+  backend->funcs->get_usage (backend, &usage);
+  backend->funcs->free (backend);
+  return usage.bytes;
+}
+
+static void
+test_memory_ignores_frame_size (const Backends *backends, const Trial *trial)
+{
+  const GcfRoute route = { GCF_PATH_TILES, 64, 64 };
+
+  g_assert_cmpuint (
+      bytes_to_filter (trial, 100, &route), ==, bytes_to_filter (trial, 1000, &route));
+}
+
+static gint
+count_threads (void)
+{
+  g_autoptr (GDir) tasks = g_dir_open ("/proc/self/task", 0, NULL);
+  gint count = 0;
+
+  while (tasks && g_dir_read_name (tasks))
+    count++;
+  return count;
+}
+
+static void
+test_threads_end (void)
+{
+  const gint64 deadline = g_get_monotonic_time () + 10 * G_TIME_SPAN_SECOND;
+
+  /* A sanitizer may start a thread of its own along with the first. */
+  GcfBackend *backend = gcf_cpu_backend_new (5, NULL);
+  const gint n_others = count_threads () - 4;
+
+  g_assert_cmpint (n_others, >, 0);
+  backend->funcs->free (backend);
+  while (count_threads () > n_others && g_get_monotonic_time () < deadline)
+    g_usleep (1000);
+  g_assert_cmpint (count_threads (), <=, n_others);
 }
 
 static void
@@ -262,9 +354,23 @@ main (int argc, char **argv)
     { "circular-rows", GCF_PATH_STAGED, { 100, 40, FALSE, GCF_AXES_ROWS }, 1, TRUE },
     { "circular-columns", GCF_PATH_STAGED, { 100, 40, FALSE, GCF_AXES_COLUMNS }, 1, TRUE },
   };
+  static const Trial all_tiles = { "all-tiles", GCF_PATH_TILES,
+    { 150, 2, FALSE, GCF_AXES_BOTH, TRUE } };
+  static const Trial long_lines[] = {
+    { "long-passes", GCF_PATH_PASSES, { 800, 2, FALSE, GCF_AXES_BOTH, TRUE } },
+    { "long-primes", GCF_PATH_STAGED, { 787, 2, FALSE, GCF_AXES_BOTH, TRUE }, .circular = TRUE },
+  };
 
   g_test_init (&argc, &argv, NULL);
+
+  /* GLib would keep a few ended threads for any pool that wants them next. */
+  g_thread_pool_set_max_unused_threads (0);
+  g_test_add_func ("/cpu/threads-end", test_threads_end);
   for (const Isa *isa = isas; isa < isas + G_N_ELEMENTS (isas); isa++) {
+    add_case ("reference", (Case){ isa, test_every_route, &all_tiles });
+    add_case ("memory", (Case){ isa, test_memory_ignores_frame_size, &all_tiles });
+    for (gsize i = 0; i < G_N_ELEMENTS (long_lines); i++)
+      add_case ("reference", (Case){ isa, test_long_lines, &long_lines[i] });
     for (const Trial *trial = trials; trial < trials + G_N_ELEMENTS (trials); trial++) {
       add_case ("reference", (Case){ isa, test_path, trial });
       add_case ("nan", (Case){ isa, test_nan_is_forgotten, trial });

@@ -1,7 +1,5 @@
 #include "lib/cpu/simd/codes.h"
 
-#define CACHE_LINE 64
-
 /* How a component's codes sit in a row. A cell is the step's worth of bytes that holds a sample,
  * and perhaps other components' too. Cells of 1, 2 or 4 bytes are moved a vector at a time. */
 typedef struct {
@@ -18,7 +16,7 @@ typedef struct {
 /* Rows of a frame that are evenly spaced, by the address of their first sample. */
 typedef struct {
   guint8 *first;
-  gsize stride;
+  gssize stride;
   gint count;
 } Rows;
 
@@ -90,8 +88,7 @@ as_bytes (Coding coding)
 VEC_INLINE void
 prefetch_next (const guint8 *cells, gsize n_bytes)
 {
-  for (gsize ahead = MAX (n_bytes, CACHE_LINE), done = 0; done < n_bytes; done += CACHE_LINE)
-    __builtin_prefetch ((gconstpointer) ((guintptr) cells + ahead + done + CACHE_LINE - 1), 0, 2);
+  prefetch (cells, MAX (n_bytes, CACHE_LINE) + CACHE_LINE - 1, n_bytes);
 }
 
 VEC_INLINE Vec
@@ -109,6 +106,7 @@ read_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, gboolea
 
     prefetch_next (
         row + ((gsize) x >> doubled) * step, (gsize) n_vectors * LANES * step >> doubled);
+    UNROLLED_BY_FOUR
     for (gsize at = x; at < x + (gsize) n_vectors * LANES; at += LANES, levels += to.vector_step) {
       vec_store (levels,
           doubled ? vec_zip_low (read_vector (coding, row, at / 2, step),
@@ -150,12 +148,30 @@ typedef struct {
   GcfBorder border;
   gint size;     /* in positions */
   gint halvings; /* from positions to samples */
+  gint last;     /* sample; a field's last luma row may have no chroma row of its own */
 } Axis;
 
 VEC_INLINE gint
 axis_sample (Axis axis, gint position)
 {
-  return gcf_border_index (axis.border, position, axis.size) >> axis.halvings;
+  const gint inside = gcf_border_index (axis.border, position, axis.size);
+
+  return MIN (inside >> axis.halvings, axis.last);
+}
+
+/* How many of the @most positions from @position on have the samples @first, @first + @step, ... */
+VEC_INLINE gint
+axis_run (Axis axis, gint position, gint most, gint *first, gint *step)
+{
+  gint count = 1;
+
+  *first = axis_sample (axis, position);
+  *step = axis_sample (axis, position + 1) - *first;
+  if (*first == position && *step == 1 && axis.halvings == 0)
+    return MIN (most, axis.size - position);
+  while (count < most && axis_sample (axis, position + count) == *first + count * *step)
+    count++;
+  return count;
 }
 
 static void
@@ -197,7 +213,8 @@ rows_of (const GcfLayout *layout, const GcfPlanes *planes, gint component, gint 
 {
   return (Rows){
     .first = gcf_sample_address (layout, planes, component, field, 0, y),
-    .stride = planes->stride[layout->format.components[component].plane] * layout->n_fields,
+    .stride =
+        (gssize) planes->stride[layout->format.components[component].plane] * layout->n_fields,
     .count = count,
   };
 }
@@ -212,20 +229,18 @@ gcf_codes_read (const GcfPixels *pixels, gint component, gint field, Rect rect, 
   const GcfBorder border =
       layout->border == GCF_BORDER_CONSTANT ? GCF_BORDER_REPLICATE : layout->border;
   const Axis across = { border, layout->format.components[sized_as].width,
-    layout->to_rgb ? where->halvings_x : 0 };
+    layout->to_rgb ? where->halvings_x : 0, where->width - 1 };
   const Axis down = { border, gcf_layout_field_rows (layout, sized_as, field),
-    layout->to_rgb ? where->halvings_y : 0 };
-  const gint last_row = gcf_layout_field_rows (layout, component, field) - 1;
+    layout->to_rgb ? where->halvings_y : 0, gcf_layout_field_rows (layout, component, field) - 1 };
 
   for (gint done = 0; done < rect.height;) {
-    const gint y = rect.y + done;
-    const gboolean inside = y >= 0 && y < down.size && down.halvings == 0;
-    const Rows rows =
-        rows_of (layout, &pixels->source, component, field, MIN (axis_sample (down, y), last_row),
-            inside ? MIN (rect.height - done, down.size - y) : 1);
+    gint first, step;
+    const gint count = axis_run (down, rect.y + done, rect.height - done, &first, &step);
+    Rows rows = rows_of (layout, &pixels->source, component, field, first, count);
 
+    rows.stride *= step;
     read_rows (&coding, across, rows, rect.x, rect.width, patch_from (levels, 0, done));
-    done += rows.count;
+    done += count;
   }
 }
 
@@ -239,6 +254,7 @@ write_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, Patch 
     const gfloat *values = patch_vector (from, 0, y);
 
     prefetch_next (cells, (gsize) n_vectors * LANES * step);
+    UNROLLED_BY_FOUR
     for (gint i = 0; i < n_vectors;
          i++, cells += (gsize) step * LANES, values += from.vector_step) {
       Bits bits = encode (coding, vec_load (values), coding.cell_shift);

@@ -11,26 +11,36 @@
 /* An odd number of cache lines, so that a column does not crowd into a few of the cache's sets.
  * Being constant, it costs the inner loops no registers. */
 #define PITCH ((gsize) 272)
-#define LEAST_TILE_HEIGHT 24
+#define LEAST_TILE_HEIGHT 16
 
-/* Flipped taps, column after column. */
+/* Flipped taps, row after row. */
 typedef struct {
   const gfloat *values;
   gint width, height;
 } Weights;
 
+/* Adds what @n_taps rows of @weights, from @first_row on, contribute. */
 VEC_INLINE void
-accumulate (Vec sums[ROWS], const gfloat *samples, const gfloat *weights, gint n_taps)
+accumulate (Vec sums[ROWS], const gfloat *samples, Weights weights, gsize first_row, gint n_taps)
 {
-  UNROLLED
-  for (gint row = 0; row < ROWS + n_taps - 1; row++) {
-    Vec value = vec_load (samples + row * PITCH);
+  const gfloat *column = weights.values + first_row * weights.width;
 
-    KEEP_IN_REGISTER (value);
+  samples += first_row * PITCH;
+  for (const gfloat *end = samples + weights.width; samples < end; samples++, column++) {
     UNROLLED
-    for (gint tap = 0; tap < n_taps; tap++) {
-      if (row - tap >= 0 && row - tap < ROWS)
-        sums[row - tap] += weights[tap] * value;
+    for (gint row = 0; row < ROWS + TAPS_AT_ONCE - 1; row++) {
+      if (row >= ROWS + n_taps - 1)
+        continue;
+
+      Vec value = vec_load (samples + row * PITCH);
+
+      if (n_taps > 1)
+        KEEP_IN_REGISTER (value);
+      UNROLLED
+      for (gint tap = 0; tap < TAPS_AT_ONCE; tap++) {
+        if (tap < n_taps && row - tap >= 0 && row - tap < ROWS)
+          sums[row - tap] += column[(gsize) tap * weights.width] * value;
+      }
     }
   }
 }
@@ -41,24 +51,15 @@ correlate (gfloat *samples, gint width, gint height, Weights weights)
 {
   for (gint y = 0; y < height; y += ROWS) {
     for (gfloat *at = samples + y * PITCH, *end = at + width; at < end; at += LANES) {
-      const gfloat *weight = weights.values;
       Vec sums[ROWS] = { 0 };
+      gint done = 0;
 
-      for (gint column = 0; column < weights.width; column++) {
-        const gfloat *from = at + column;
-        gint left = weights.height;
-
-        for (; left >= TAPS_AT_ONCE; left -= TAPS_AT_ONCE) {
-          accumulate (sums, from, weight, TAPS_AT_ONCE);
-          from += TAPS_AT_ONCE * PITCH;
-          weight += TAPS_AT_ONCE;
-        }
-        if (left == 2)
-          accumulate (sums, from, weight, 2);
-        else if (left == 1)
-          accumulate (sums, from, weight, 1);
-        weight += left;
-      }
+      for (; done + TAPS_AT_ONCE <= weights.height; done += TAPS_AT_ONCE)
+        accumulate (sums, at, weights, done, TAPS_AT_ONCE);
+      if (weights.height - done == 2)
+        accumulate (sums, at, weights, done, 2);
+      else if (weights.height - done == 1)
+        accumulate (sums, at, weights, done, 1);
       UNROLLED
       for (gint row = 0; row < ROWS; row++)
         vec_store (at + row * PITCH, sums[row]);
@@ -148,7 +149,7 @@ gcf_direct_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps, G
     gcf_taps_separate (taps, factors + width, factors);
   for (gint i = 0; i < n_weights; i++) {
     ((gfloat *) block->data)[i] = (gfloat) (separable ? factors[n_weights - 1 - i]
-                                                      : flipped_tap (taps, i / height, i % height));
+                                                      : flipped_tap (taps, i % width, i / width));
   }
   return block;
 }

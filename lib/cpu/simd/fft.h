@@ -31,8 +31,9 @@ point_multiply (Point a, Point b)
 VEC_INLINE Point
 point_load_pairs (const gfloat *from, gint count)
 {
-  const Vec low = vec_load_some (from, 2 * count);
-  const Vec high = vec_load_some (from + LANES, 2 * count - LANES);
+  const Vec low = count >= LANES ? vec_load (from) : vec_load_some (from, 2 * count);
+  const Vec high =
+      count >= LANES ? vec_load (from + LANES) : vec_load_some (from + LANES, 2 * count - LANES);
 
   return (Point){ vec_evens (low, high), vec_odds (low, high) };
 }

@@ -11,6 +11,9 @@
 /* Strips of LANES columns that are transformed together, so that rows are visited less often. */
 #define STRIPS (32 / LANES)
 
+/* How far down a strip the rows are prefetched. */
+#define ROWS_AHEAD 8
+
 #define BINS_PER_ITEM 4096
 
 typedef struct {
@@ -263,6 +266,29 @@ inverse_real (gconstpointer data, gint item, gpointer scratch)
   }
 }
 
+/* Moves @width columns between the spectrum and STRIPS lines, whose order @positions may give. */
+VEC_INLINE void
+move_columns (
+    const Task *task, gint first, gint width, Point *lines, const gint *positions, gboolean load)
+{
+  const gsize line_points = task->complex_plan->capacity + 1;
+  const gsize pitch = 2 * (gsize) task->transform->spectrum_width;
+  const gint height = task->transform->height;
+  gfloat *row = bin_at (task, first, 0);
+
+  for (gint y = 0; y < height; y++, row += pitch) {
+    Point *point = lines + (positions ? positions[y] : y);
+
+    prefetch (row, ROWS_AHEAD * pitch * sizeof *row, STRIPS * sizeof (Point) + CACHE_LINE);
+    for (gsize x = 0; x < (gsize) width; x += LANES, point += line_points) {
+      if (load)
+        *point = point_load_pairs (row + 2 * x, width - x);
+      else
+        point_store_pairs (row + 2 * x, *point, width - x);
+    }
+  }
+}
+
 static void
 transform_complex (gconstpointer data, gint item, gpointer scratch)
 {
@@ -271,23 +297,13 @@ transform_complex (gconstpointer data, gint item, gpointer scratch)
   const gboolean inverse = task->padded != NULL;
   const gint first = item * STRIPS * LANES;
   const gint width = MIN (STRIPS * LANES, task->transform->spectrum_width - first);
-  const gsize line_points = plan->capacity + 1;
   Point *lines = scratch;
 
-  for (gint y = 0; y < plan->length; y++) {
-    Point *point = lines + (inverse ? plan->positions[y] : y);
-
-    for (gint x = 0; x < width; x += LANES, point += line_points)
-      *point = point_load_pairs (bin_at (task, first + x, y), width - x);
-  }
+  move_columns (task, first, width, lines, inverse ? plan->positions : NULL, TRUE);
   for (gint strip = 0; strip * LANES < width; strip++)
-    (inverse ? gcf_fft_inverse : gcf_fft_forward) (plan, lines + strip * line_points);
-  for (gint y = 0; y < plan->length; y++) {
-    const Point *point = lines + (inverse ? y : plan->positions[y]);
-
-    for (gint x = 0; x < width; x += LANES, point += line_points)
-      point_store_pairs (bin_at (task, first + x, y), *point, width - x);
-  }
+    (inverse ? gcf_fft_inverse : gcf_fft_forward) (
+        plan, lines + (gsize) strip * (plan->capacity + 1));
+  move_columns (task, first, width, lines, inverse ? NULL : plan->positions, FALSE);
 }
 
 static gboolean

@@ -18,6 +18,8 @@
 #define UNROLLED _Pragma ("GCC unroll 16")
 #endif
 
+#define UNROLLED_BY_FOUR _Pragma ("GCC unroll 4")
+
 #define FOUR_LANES(f, first) f ((first)), f ((first) + 1), f ((first) + 2), f ((first) + 3)
 
 #if defined(__AVX512F__)
@@ -72,6 +74,16 @@ round_up (gint count, gint multiple)
   return divide_up (count, multiple) * multiple;
 }
 
+#define CACHE_LINE 64
+
+/* Asks for the cache lines of @n_bytes at @ahead bytes from @address, which need not exist. */
+VEC_INLINE void
+prefetch (gconstpointer address, gsize ahead, gsize n_bytes)
+{
+  for (gsize done = 0; done < n_bytes; done += CACHE_LINE)
+    __builtin_prefetch ((gconstpointer) ((guintptr) address + ahead + done), 0, 2);
+}
+
 /* Loads and stores need no alignment. */
 
 typedef gfloat LooseVec __attribute__ ((vector_size (4 * LANES), aligned (1), may_alias));
@@ -96,8 +108,8 @@ vec_load_some (const gfloat *from, gint count)
 
   if (count >= LANES)
     return vec_load (from);
-  for (gint lane = 0; lane < count; lane++)
-    value[lane] = from[lane];
+  if (count > 0)
+    memcpy (&value, from, count * sizeof (gfloat));
   return value;
 }
 

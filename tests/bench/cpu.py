@@ -163,7 +163,13 @@ def ours(
     planes = pipeline.planes()
     for source, result in planes:
         plane_taps = taps if len(source) == scale * HEIGHT else halve(taps)
-        check(f"cufftconvolve on {video_format}", source, result, plane_taps, "linear_light" in settings)
+        check(
+            f"cufftconvolve on {video_format}",
+            source,
+            result,
+            plane_taps,
+            "linear_light" in settings,
+        )
     stats = {name: element.props.stats.get_value(name) for name in ("device", "path", "memory")}
     return Contender(pipeline.run, sum(source.size for source, _ in planes), stats)
 
@@ -182,7 +188,9 @@ def opencv(taps: Array) -> Contender:
     flipped = (taps[::-1, ::-1] / taps.sum()).astype(np.float32)
     target = np.empty((HEIGHT, WIDTH), np.uint8)
     border = cv2.BORDER_REPLICATE
-    return array_peer("OpenCV", lambda x: cv2.filter2D(x, -1, flipped, target, borderType=border), taps)
+    return array_peer(
+        "OpenCV", lambda x: cv2.filter2D(x, -1, flipped, target, borderType=border), taps
+    )
 
 
 def scipy_kept_spectrum(taps: Array) -> Contender:
@@ -316,9 +324,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     build = Path(__file__).resolve().parents[2] / "build"
     parser.add_argument("--build", type=Path, default=build, help="the Meson build folder")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[3, 7, 15, 31, 63, 127, 255, 511], help="odd kernel sizes")
+    parser.add_argument(
+        "--sizes",
+        type=int,
+        nargs="+",
+        default=[3, 7, 15, 31, 63, 127, 255, 511],
+        help="odd kernel sizes",
+    )
     parser.add_argument("--seconds", type=float, default=12, help="of timing for each size")
-    parser.add_argument("--skip-absent", action="store_true", help="leave out peers that are not installed")
+    parser.add_argument(
+        "--skip-absent", action="store_true", help="leave out peers that are not installed"
+    )
     options = parser.parse_args()
     if options.seconds <= 0 or any(size < 1 or size % 2 == 0 for size in options.sizes):
         parser.error("Sizes are odd and positive, and the time is above 0.")

@@ -7,7 +7,8 @@ project('gst-cufft', 'c',
 cc = meson.get_compiler('c')
 add_project_arguments(
   cc.get_supported_arguments('-Wno-unused-parameter', '-Wno-missing-field-initializers',
-    '-Wmissing-prototypes', '-Wshadow', '-Wvla', '-fvisibility=hidden', '-fno-math-errno'),
+    '-Wno-pass-failed', '-Wmissing-prototypes', '-Wshadow', '-Wvla',
+    '-fvisibility=hidden', '-fno-math-errno'),
   language: 'c')
 
 root_include = include_directories('.')

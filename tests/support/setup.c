@@ -43,6 +43,21 @@ fail_on_critical (const gchar *domain, GLogLevelFlags level, const gchar *messag
     g_test_fail ();
 }
 
+/* GLib's constructor and gst_init() lose a few blocks on purpose, so the leak checker, where there
+ * is one, looks away from before the libraries start until both have run. */
+void __lsan_disable (void) __attribute__ ((weak));
+void __lsan_enable (void) __attribute__ ((weak));
+
+static void
+pause_leak_checker (void)
+{
+  if (__lsan_disable)
+    __lsan_disable ();
+}
+
+static void (*first_call) (void)
+    __attribute__ ((used, section (".preinit_array"))) = pause_leak_checker;
+
 void
 setup_init (gint *argc, gchar ***argv)
 {
@@ -52,6 +67,8 @@ setup_init (gint *argc, gchar ***argv)
       (*argv)[i][1] = 'r';
 
   gst_init (argc, argv);
+  if (__lsan_enable)
+    __lsan_enable ();
   g_test_init (argc, argv, NULL);
   g_test_set_nonfatal_assertions ();
   g_log_set_always_fatal (G_LOG_FATAL_MASK);

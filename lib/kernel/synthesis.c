@@ -72,12 +72,12 @@ invert_rows (GcfFft *fft, const RowSpectra *spectra, gdouble scale, GcfTaps *tap
 
   for (gint y = 0; y < taps->height; y += 2) {
     gdouble *upper = gcf_taps_row (taps, plane, y);
-    gdouble *lower = y + 1 < taps->height ? upper + taps->width : NULL;
+    const gboolean paired = y + 1 < taps->height;
 
     for (gint u = 0; u <= length / 2; u++) {
       const GcfComplex first = *row_spectra_at (spectra, y, u);
       const GcfComplex second =
-          lower ? gcf_complex_times_i (*row_spectra_at (spectra, y + 1, u)) : (GcfComplex){ 0 };
+          paired ? gcf_complex_times_i (*row_spectra_at (spectra, y + 1, u)) : (GcfComplex){ 0 };
 
       fft->data[u ? length - u : 0] = gcf_complex_conjugate (first - second);
       fft->data[u] = first + second;
@@ -88,8 +88,8 @@ invert_rows (GcfFft *fft, const RowSpectra *spectra, gdouble scale, GcfTaps *tap
       const GcfComplex pair = fft->data[wrap (taps->anchor_x - x, length)] * scale;
 
       upper[x] = pair[0];
-      if (lower)
-        lower[x] = pair[1];
+      if (paired)
+        upper[taps->width + x] = pair[1];
     }
   }
 }
@@ -137,7 +137,7 @@ workspace_init (Workspace *work, const GcfSynthesis *synthesis, const GcfTaps *r
     const GcfTaps *input = synthesis->inputs[i];
     const gint n_rows = MAX (input ? input->height : 0, i == 0 ? result->height : 0);
 
-    if (n_rows == 0)
+    if (i > 0 && !input)
       break;
     work->n_inputs += input != NULL;
     work->columns[i] = gcf_fft_new (synthesis->height);

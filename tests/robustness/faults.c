@@ -15,7 +15,7 @@ static gint outstanding;
 void
 faults_arm (gint n_passing)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
   countdown = n_passing;
   fired = (Fault){ FAULT_NONE };
@@ -24,7 +24,7 @@ faults_arm (gint n_passing)
 gboolean
 faults_have_fired (void)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
   return fired.kind != FAULT_NONE;
 }
@@ -32,7 +32,7 @@ faults_have_fired (void)
 Fault
 faults_disarm (void)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
   countdown = -1;
   return fired;
@@ -47,7 +47,7 @@ faults_count_outstanding (void)
 static gboolean
 is_due (FaultKind kind, const gchar *call)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
   if (countdown < 0 || countdown-- > 0)
     return FALSE;
@@ -301,7 +301,6 @@ make_faulty (GcfBackend *backend)
 }
 
 /* The linker dictates these names; meson.build lists the same functions. */
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 #define DECLARE_WRAPPED(function) __typeof__ (function) __real_##function, __wrap_##function
 
@@ -388,5 +387,3 @@ __wrap_g_try_malloc0_n (gsize count, gsize size)
 {
   return host_runs_out (count * size) ? NULL : __real_g_try_malloc0_n (count, size);
 }
-
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -47,9 +47,9 @@ run_stream (gpointer data)
 static void
 meddle (const Stream *stream)
 {
-  g_autoptr (GstStructure) stats = rig_stats (stream->rig, "filter");
   GstElement *element = rig_element (stream->rig, "filter");
 
+  gst_structure_free (rig_stats (stream->rig, "filter"));
   kernel_apply (stream->kernels[g_test_rand_int_range (0, N_KERNELS)], element);
   g_object_set (element, "gain", 1.0, NULL);
 }

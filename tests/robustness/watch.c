@@ -12,7 +12,6 @@
 #define SETTLE_STEP_US 10000
 
 /* The sanitizers bring an allocator of their own, and this with it. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 size_t __sanitizer_get_current_allocated_bytes (void) __attribute__ ((weak));
 
 static const struct {

@@ -15,10 +15,16 @@
   "BGRA64_LE, BGRA64_BE, ARGB64_LE, ARGB64_BE, ABGR64_LE, ABGR64_BE, GRAY8, GRAY16_LE, GRAY16_BE " \
   "}"
 
-/* Those of them that GStreamer's CUDA allocator has known since 1.22. */
+/* Those of them that GStreamer's CUDA allocator knows. It aborts on any other. */
+#if GST_CHECK_VERSION(1, 28, 0)
+#define NEWER_CUDA_FORMATS ", P012_LE, I420_12LE, Y444_10LE, Y444_12LE, GBR_10LE, GBR_12LE, VUYA"
+#else
+#define NEWER_CUDA_FORMATS ""
+#endif
 #define CUDA_FORMATS \
-  "{ NV12, I420, YV12, NV21, Y42B, Y444, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, RGB, BGR, GBR, " \
-  "GBRA, RGBP, BGRP, P010_10LE, P016_LE, I420_10LE, I422_10LE, I422_12LE, Y444_16LE }"
+  "{ NV12, I420, YV12, NV21, Y42B, YUY2, UYVY, Y444, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, RGB, " \
+  "BGR, GBR, GBRA, RGBP, BGRP, P010_10LE, P016_LE, I420_10LE, I422_10LE, I422_12LE, " \
+  "Y444_16LE" NEWER_CUDA_FORMATS " }"
 
 /* Sizes are left open so that a frame past the limit gets a message, not a failed negotiation. */
 #define FLOAT_CAPS \

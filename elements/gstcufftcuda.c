@@ -5,6 +5,7 @@
 #include "lib/error.h"
 
 #include <gst/cuda/gstcudabufferpool.h>
+#include <gst/cuda/gstcudaloader.h>
 #include <gst/cuda/gstcudautils.h>
 
 /* Before 1.24 memory has no stream, and whoever writes it finishes before pushing it. */

@@ -140,6 +140,7 @@ describe_device (GcfCuda *cuda, gint device_id, GError **error)
   cuda->capacity = properties.totalGlobalMem;
   cuda->limits.n_multiprocessors = properties.multiProcessorCount;
   cuda->limits.shared_bytes = properties.sharedMemPerBlockOptin;
+  cuda->limits.launches_early = properties.major >= 9;
   if (pretended_kib)
     cuda->limits.shared_bytes =
         MIN (cuda->limits.shared_bytes, g_ascii_strtoull (pretended_kib, NULL, 10) * 1024);

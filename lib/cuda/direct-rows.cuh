@@ -8,8 +8,6 @@
 #include "lib/cuda/kernels.h"
 #include "lib/cuda/pixels.cuh"
 
-#include <type_traits>
-
 namespace gcf
 {
 
@@ -75,9 +73,9 @@ private:
   template <typename Word>
   __device__ __forceinline__ void store_as (int y, float result) const
   {
-    store_word<Word> (work, lane,
-        lane.words.target + (y * lane.words.target_stride + x * lane.words.step), result);
-    copy_extra<Word> (lane, x, y, 0, 0, 1);
+    store_word<Word> (lane.words.target + y * lane.words.target_stride, x, lane.words.step, true,
+        Coder (lane).word<Word> (work, result));
+    copy_extra<Word, 1> (lane, x, y, 0, 0, 1);
   }
 
   const Work &work;
@@ -120,6 +118,9 @@ public:
         offset (x * PIXEL_BYTES), border (0)
   {
 #pragma unroll
+    for (int i = 0; i < LANES; i++)
+      coders[i] = Coder (lanes[i]);
+#pragma unroll
     for (int i = 0; i < 2 * REACH; i++)
       beside[i] = gcf_border_index (work.pixels.layout.border,
                       x + i + (i < REACH ? -REACH : PIXELS - REACH), lanes->width) *
@@ -127,8 +128,7 @@ public:
 #pragma unroll
     for (int i = 0; i < int (4 / sizeof (Word)); i++) {
       if (i % WORDS < LANES)
-        border |= __float2uint_rn (lanes[i % WORDS].border + work.middle)
-            << 8 * (i * sizeof (Word) + skipped);
+        border |= lanes[i % WORDS].border_word << 8 * (i * sizeof (Word) + skipped);
     }
   }
 
@@ -173,7 +173,7 @@ public:
 
   __device__ __forceinline__ void store (int y, const float *results) const
   {
-    const auto code = [&] (int i) { return to_integer_bits (work, lanes[i % LANES], results[i]); };
+    const auto code = [&] (int i) { return coders[i % LANES](work, results[i]); };
     const auto two_bytes = [&] (int i) { return __byte_perm (code (i), code (i + 1), 0x40); };
     Quads out;
 
@@ -196,6 +196,7 @@ public:
 private:
   const Work &work;
   const Lane *lanes;
+  Coder coders[LANES];
   int skipped; /* 1 if the extra component comes first */
   const uint8_t *source;
   uint8_t *target;

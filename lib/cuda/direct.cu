@@ -5,6 +5,7 @@
 #include "lib/cuda/launch.cuh"
 
 #include <algorithm>
+#include <atomic>
 #include <iterator>
 
 using namespace gcf;
@@ -60,6 +61,7 @@ __launch_bounds__ (THREADS) filter (const __grid_constant__ Work work,
   const int n_rows = min (strips.rows, lanes->height - first_y), n_inputs = n_rows + SIZE - 1,
             top = first_y - window.top;
 
+  let_next_start ();
   if (n_rows <= 0)
     return;
 
@@ -85,6 +87,8 @@ __launch_bounds__ (THREADS) filter (const __grid_constant__ Work work,
         rows.store (first_y + input - (SIZE - 1), sums[0]);
     }
   }
+  if (strip == 0)
+    wait_for_previous ();
 }
 
 /* Lanes that share a window, and what they are launched with. */
@@ -104,13 +108,17 @@ launch_strips (const Batch &batch, int *x)
 {
   constexpr auto kernel = filter<Rows, SIZE, SEPARABLE>;
   const int across = (batch.work.width - *x) / Rows::PIXELS, n_planes = batch.n_lanes / Rows::LANES;
-  int blocks_each = 0;
+  static std::atomic<int> known_blocks; /* asking takes as long as a launch */
+  int blocks_each = known_blocks;
 
   if (across == 0)
     return cudaSuccess;
-  if (const cudaError_t result =
-          cudaOccupancyMaxActiveBlocksPerMultiprocessor (&blocks_each, kernel, THREADS, 0))
-    return result;
+  if (blocks_each == 0) {
+    if (const cudaError_t result =
+            cudaOccupancyMaxActiveBlocksPerMultiprocessor (&blocks_each, kernel, THREADS, 0))
+      return result;
+    known_blocks = blocks_each;
+  }
 
   const int threads_a_plane = blocks_each * batch.limits.n_multiprocessors / n_planes * THREADS;
   const int rows =
@@ -119,7 +127,8 @@ launch_strips (const Batch &batch, int *x)
   const dim3 grid (divide_up (across * divide_up (batch.work.height, rows), THREADS), n_planes);
 
   *x += across * Rows::PIXELS;
-  return launch (kernel, grid, THREADS, 0, batch.stream, batch.work, batch.window, strips);
+  return launch (kernel, grid, THREADS, 0, Queue (batch.stream, batch.work.first_early), batch.work,
+      batch.window, strips);
 }
 
 bool
@@ -139,7 +148,8 @@ count_packed_words (const Batch &batch)
   const Lane *lanes = &work.lanes[batch.first_lane];
   const int bytes = work.store_bytes, step = lanes->words.step;
 
-  if (!bytes || batch.window.left != batch.window.size / 2 || (step != 1 && step != 2 && step != 4))
+  if (!bytes || !work.load_bytes || batch.window.left != batch.window.size / 2 ||
+      (step != 1 && step != 2 && step != 4))
     return 0;
 
   const int words = step / bytes, n_together = std::min (words, 3);
@@ -148,12 +158,10 @@ count_packed_words (const Batch &batch)
     return 0;
   for (int i = 0; i < batch.n_lanes; i++) {
     const GcfCudaWords &first = lanes[i - i % n_together].words;
-    const float border_code = ldexpf (lanes[i].border + work.middle, -work.shift);
 
     if (lanes[i].words.step != step ||
         lanes[i].words.source != first.source + i % n_together * bytes ||
-        !is_aligned (first, words == 4 && uintptr_t (first.source) % 4 == 1) ||
-        (work.pixels.layout.border == GCF_BORDER_CONSTANT && border_code != rintf (border_code)))
+        !is_aligned (first, words == 4 && uintptr_t (first.source) % 4 == 1))
       return 0;
   }
   return words;

@@ -3,7 +3,7 @@
 #include "lib/cuda/private.h"
 
 /* The three passes take as many items at a time as fit in this, and always at least one. */
-#define PASSES_BATCH_BYTES ((gsize) 48 << 20)
+#define PASSES_BATCH_BYTES ((gsize) 160 << 20)
 
 static GcfBlock *
 prepare_window (GcfCuda *cuda, const GcfRoute *route, const GcfTaps *taps, GError **error)
@@ -106,13 +106,17 @@ run_passes (GcfCuda *cuda, const GcfGroup *group, const GcfCudaWork *work, GErro
 }
 
 static gboolean
-run_group (GcfCuda *cuda, const GcfPixels *pixels, const GcfGroup *group, const GcfFloats *floats,
+run_group (GcfCuda *cuda, const GcfJob *job, const GcfGroup *group, const GcfFloats *floats,
     GError **error)
 {
   const GcfTaps *taps = group->taps[0];
   GcfCudaWork work;
 
-  gcf_cuda_work_init (&work, pixels, floats);
+  gcf_cuda_work_init (&work, &job->pixels, floats);
+
+  /* Groups do not depend on each other, so chroma fills the gaps that luma leaves as it ends. */
+  work.later_early = cuda->limits.launches_early;
+  work.first_early = work.later_early && group != job->groups;
   work.reach_x = (GcfSpan){ taps->width - 1 - taps->anchor_x, taps->anchor_x };
   work.reach_y = (GcfSpan){ taps->height - 1 - taps->anchor_y, taps->anchor_y };
   for (gint i = 0; i < group->n_channels; i++)
@@ -144,7 +148,7 @@ run_coupled (GcfCuda *cuda, const GcfJob *job, GError **error)
     floats.pitch[i] = group->width;
     floats.scale[i] = 1;
   }
-  return run_group (cuda, &job->pixels, group, &floats, error) &&
+  return run_group (cuda, job, group, &floats, error) &&
       gcf_cuda_pack (&cuda->parent, &job->pixels, &floats, error);
 }
 
@@ -155,7 +159,7 @@ gcf_cuda_convolve (GcfBackend *backend, const GcfJob *job, GError **error)
     return run_coupled (gcf_cuda (backend), job, error);
 
   for (gint i = 0; i < job->n_groups; i++) {
-    if (!run_group (gcf_cuda (backend), &job->pixels, &job->groups[i], job->floats, error))
+    if (!run_group (gcf_cuda (backend), job, &job->groups[i], job->floats, error))
       return FALSE;
   }
   return TRUE;

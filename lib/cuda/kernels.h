@@ -13,6 +13,7 @@ G_BEGIN_DECLS
 typedef struct {
   gint n_multiprocessors;
   gsize shared_bytes; /* the most that a block may have */
+  gboolean launches_early;
 } GcfCudaLimits;
 
 /* stage-kernels.cu */

@@ -47,6 +47,9 @@ __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
   const GcfBorder border = work.pixels.layout.border;
   const Fold down (border, height, work.reach_y);
 
+  wait_for_previous ();
+  let_next_start ();
+
   for (int t = threadIdx.x / COLUMNS; t < L::SECOND; t += L::FIRST) {
     const float2 *in = reinterpret_cast<const float2 *> (passes.transformed) + item.offset + x;
     const Slots column = { shared + t * COLUMNS + place, L::PITCH * COLUMNS };
@@ -137,7 +140,7 @@ gcf_cuda_launch_columns (const GcfCudaPasses *passes, const GcfCudaWork *work, c
     using L = decltype (length);
     const int n_blocks = passes->size_x / Shape<L>::COLUMNS * passes->n_segments * passes->n_items;
 
-    return launch (filter_columns<L>, n_blocks, Shape<L>::THREADS, Shape<L>::SHARED_BYTES, stream,
-        *passes, *work);
+    return launch (filter_columns<L>, n_blocks, Shape<L>::THREADS, Shape<L>::SHARED_BYTES,
+        Queue (stream, work->later_early), *passes, *work);
   });
 }

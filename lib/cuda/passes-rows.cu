@@ -39,6 +39,8 @@ __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
   const int first_row = blockIdx.y * Shape<L>::ROWS;
   const int n_rows = min (Shape<L>::ROWS, rows_to_transform (work, item.lane.height) - first_row);
 
+  wait_for_previous ();
+  let_next_start ();
   for (int task = threadIdx.x; task < n_rows * L::SECOND; task += Shape<L>::THREADS) {
     const int row = task / L::SECOND, t = task % L::SECOND;
     const Slots column = { shared + row * L::PADDED + t, L::PITCH };
@@ -73,6 +75,8 @@ __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
   const int first_row = blockIdx.y * Shape<L>::ROWS;
   const int n_rows = min (Shape<L>::ROWS, item.lane.height - first_row);
 
+  wait_for_previous ();
+  let_next_start ();
   if (const int row = threadIdx.x / L::FIRST, k = threadIdx.x % L::FIRST; row < n_rows) {
     const float2 *in = reinterpret_cast<const float2 *> (passes.filtered) + item.offset +
         size_t (first_row + row) * L::SIZE + k;
@@ -120,6 +124,6 @@ gcf_cuda_launch_rows (
         passes->n_items, divide_up (rows_to_transform (*work, work->height), Shape<L>::ROWS));
 
     return launch (inverse ? inverse_rows<L> : forward_rows<L>, grid, Shape<L>::THREADS,
-        Shape<L>::SHARED_BYTES, stream, *passes, *work);
+        Shape<L>::SHARED_BYTES, Queue (stream, work->later_early), *passes, *work);
   });
 }

@@ -8,6 +8,7 @@
 #include "lib/cuda/work.h"
 
 #include <stdint.h>
+#include <type_traits>
 
 namespace gcf
 {
@@ -26,35 +27,89 @@ from_integer_bits (const Work &work, uint32_t bits)
   return __uint_as_float (bits) - (INTEGER_FLOAT + work.middle);
 }
 
-/* The code for @result is in the low 16 bits. */
-__device__ __forceinline__ uint32_t
-to_integer_bits (const Work &work, const Lane &lane, float result)
+/* The compiler would fetch a kernel's argument again at each use, and where the lane is chosen at
+ * run time that costs as much as a load. This makes it keep the value in a register. */
+template <typename T>
+__device__ __forceinline__ T
+in_register (T value)
 {
-  return __float_as_uint (fmaf (__saturatef (fmaf (result, lane.code_scale, lane.code_offset)),
-      work.max_code, INTEGER_FLOAT));
+  if constexpr (std::is_same_v<T, float>)
+    asm volatile("mov.b32 %0, %0;" : "+f"(value));
+  else
+    asm volatile("mov.b32 %0, %0;" : "+r"(value));
+  return value;
 }
 
+/* Turns a lane's results into codes. */
+struct Coder {
+  float scale, offset;
+
+  Coder () = default;
+  __device__ __forceinline__ explicit Coder (const Lane &lane)
+      : scale (in_register (lane.code_scale)), offset (in_register (lane.code_offset))
+  {
+  }
+
+  /* The code is in the low 16 bits. */
+  __device__ __forceinline__ uint32_t operator() (const Work &work, float result) const
+  {
+    return __float_as_uint (
+        fmaf (__saturatef (fmaf (result, scale, offset)), work.max_code, INTEGER_FLOAT));
+  }
+
+  template <typename Word>
+  __device__ __forceinline__ uint32_t word (const Work &work, float result) const
+  {
+    return (*this) (work, result) << (sizeof (Word) == 1 ? 0 : work.shift);
+  }
+};
+
+/* The word @index times @stride bytes from @base if @wanted, else @otherwise. It is a predicated
+ * load because, given branches, each load would wait for the one before. */
+template <typename Word>
+__device__ __forceinline__ uint32_t
+fetch_word (const uint8_t *base, int index, int stride, bool wanted, uint32_t otherwise)
+{
+  const uint8_t *address = base + int64_t (index) * stride;
+
+  if constexpr (sizeof (Word) == 1)
+    asm("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.nc.u8 %0, [%1]; }"
+        : "+r"(otherwise)
+        : "l"(address), "r"(int (wanted)));
+  else
+    asm("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.nc.u16 %0, [%1]; }"
+        : "+r"(otherwise)
+        : "l"(address), "r"(int (wanted)));
+  return otherwise;
+}
+
+/* Bytes need neither a mask nor centring, so they convert in one instruction. */
 template <typename Word>
 __device__ __forceinline__ float
-load_word (const Work &work, const uint8_t *address)
+word_to_float (const Work &work, uint32_t word)
 {
-  const uint32_t word = __ldg (reinterpret_cast<const Word *> (address));
-
-  return from_integer_bits (
-      work, (sizeof (Word) == 1 ? word : word & work.mask) | INTEGER_FLOAT_BITS);
+  return sizeof (Word) == 1 ? float (word)
+                            : from_integer_bits (work, (word & work.mask) | INTEGER_FLOAT_BITS);
 }
 
+/* The counterpart of fetch_word(). */
 template <typename Word>
 __device__ __forceinline__ void
-store_word (const Work &work, const Lane &lane, uint8_t *address, float result)
+store_word (uint8_t *base, int index, int stride, bool wanted, uint32_t code)
 {
-  const uint32_t bits = to_integer_bits (work, lane, result);
+  const uint8_t *address = base + int64_t (index) * stride;
 
-  *reinterpret_cast<Word *> (address) = Word (sizeof (Word) == 1 ? bits : bits << work.shift);
+  if constexpr (sizeof (Word) == 1)
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global.u8 [%0], %1; }" ::"l"(address),
+        "r"(code), "r"(int (wanted)));
+  else
+    asm volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global.u16 [%0], %1; }" ::"l"(address),
+        "r"(code), "r"(int (wanted)));
 }
 
 /* Copies the extra component, if @lane has one, at @count places @dx and @dy apart. */
-template <typename Word>
+template <typename Word, int AT_ONCE = 16>
 __device__ __forceinline__ void
 copy_extra (const Lane &lane, int x, int y, int dx, int dy, int count)
 {
@@ -62,11 +117,21 @@ copy_extra (const Lane &lane, int x, int y, int dx, int dy, int count)
 
   if (!extra.source)
     return;
-#pragma unroll 8
-  for (int i = 0; i < count; i++) {
-    const int column = (x + i * dx) * extra.step, row = y + i * dy;
-    *reinterpret_cast<Word *> (extra.target + (row * extra.target_stride + column)) = __ldg (
-        reinterpret_cast<const Word *> (extra.source + (row * extra.source_stride + column)));
+
+  const uint8_t *from = extra.source + (int64_t (y) * extra.source_stride + x * extra.step);
+  uint8_t *to = extra.target + (int64_t (y) * extra.target_stride + x * extra.step);
+  const int from_stride = dy * extra.source_stride + dx * extra.step,
+            to_stride = dy * extra.target_stride + dx * extra.step;
+
+#pragma unroll 1
+  for (int first = 0; first < count; first += AT_ONCE) {
+    uint32_t words[AT_ONCE];
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; i++)
+      words[i] = fetch_word<Word> (from, first + i, from_stride, first + i < count, 0);
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; i++)
+      store_word<Word> (to, first + i, to_stride, first + i < count, words[i]);
   }
 }
 
@@ -131,9 +196,9 @@ load_folded (const Work &work, const Lane &lane, int column, int row)
 {
   const GcfCudaWords &words = lane.words;
 
-  return (column | row) < 0
-      ? lane.border
-      : load_word<Word> (work, words.source + (row * words.source_stride + column * words.step));
+  return word_to_float<Word> (work,
+      fetch_word<Word> (words.source + int64_t (row) * words.source_stride, column, words.step,
+          (column | row) >= 0, lane.border_word));
 }
 
 /* Two runs of N pixels that one thread holds as the real and imaginary parts of N values. A real
@@ -180,27 +245,43 @@ load_word_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, c
     const Fold &down)
 {
   const GcfCudaWords &words = lane.words;
+  const bool upright = runs.dx == 0;
   const int real = across (runs.x), imaginary = across (runs.x + runs.apart), row = down (runs.y);
 
-  /* Most upright runs meet no edge, and are just two pointers and a stride. */
-  if (runs.dx == 0 && (real | imaginary | runs.y) >= 0 &&
-      runs.y + (N - 1) * runs.dy < lane.height) {
-    const uint8_t *first = words.source + (runs.y * words.source_stride + real * words.step);
-    const uint8_t *second = words.source + (runs.y * words.source_stride + imaginary * words.step);
-    const int stride = runs.dy * words.source_stride;
-#pragma unroll
-    for (int i = 0; i < N; i++)
-      values[i] = { load_word<Word> (work, first + int64_t (i) * stride),
-        load_word<Word> (work, second + int64_t (i) * stride) };
-    return;
-  }
+  /* Each run is a line of words, folded along its length where it crosses an edge. */
+  const uint8_t *first = words.source + (upright ? real * words.step : row * words.source_stride);
+  const uint8_t *second = upright ? words.source + imaginary * words.step : first;
+  const int stride = in_register (upright ? words.source_stride : words.step),
+            spacing = runs.dx + runs.dy;
+  const int start = upright ? runs.y : runs.x, second_start = upright ? start : start + runs.apart;
+  const int first_line = upright ? real : row, second_line = upright ? imaginary : row;
+  const bool inside = (first_line | second_line | start) >= 0 &&
+      second_start + (N - 1) * spacing < (upright ? lane.height : lane.width);
+  uint32_t fetched[2 * N];
 
+  if (__all_sync (__activemask (), inside)) {
+    first += start * stride;
+    second += second_start * stride;
 #pragma unroll
-  for (int i = 0; i < N; i++) {
-    const int x = runs.x + i * runs.dx, y = runs.dy ? down (runs.y + i * runs.dy) : row;
-    values[i] = { load_folded<Word> (work, lane, runs.dx ? across (x) : real, y),
-      load_folded<Word> (work, lane, runs.dx ? across (x + runs.apart) : imaginary, y) };
+    for (int i = 0; i < N; i++) {
+      fetched[2 * i] = fetch_word<Word> (first, i * spacing, stride, true, 0);
+      fetched[2 * i + 1] = fetch_word<Word> (second, i * spacing, stride, true, 0);
+    }
+  } else {
+    const Fold &along = upright ? down : across;
+    const uint32_t border = in_register (lane.border_word);
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+      const int at = along (start + i * spacing), second_at = along (second_start + i * spacing);
+      fetched[2 * i] = fetch_word<Word> (first, at, stride, (at | first_line) >= 0, border);
+      fetched[2 * i + 1] =
+          fetch_word<Word> (second, second_at, stride, (second_at | second_line) >= 0, border);
+    }
   }
+#pragma unroll
+  for (int i = 0; i < N; i++)
+    values[i] = { word_to_float<Word> (work, fetched[2 * i]),
+      word_to_float<Word> (work, fetched[2 * i + 1]) };
 }
 
 /* Loads @runs, wherever they lie. */
@@ -235,14 +316,15 @@ store_word_runs (const float2 *values, const Work &work, const Lane &lane, Runs 
   const GcfCudaWords &words = lane.words;
   uint8_t *first = words.target + (int64_t (runs.y) * words.target_stride + runs.x * words.step);
   uint8_t *second = first + runs.apart * words.step;
-  const int stride = runs.dy * words.target_stride + runs.dx * words.step;
+  const int stride = in_register (runs.dx ? words.step : words.target_stride),
+            spacing = runs.dx + runs.dy;
+  const Coder coder (lane);
 
 #pragma unroll
   for (int i = 0; i < N; i++) {
-    if (i < n_real)
-      store_word<Word> (work, lane, first + int64_t (i) * stride, values[i].x);
-    if (i < n_imaginary)
-      store_word<Word> (work, lane, second + int64_t (i) * stride, values[i].y);
+    store_word<Word> (first, i * spacing, stride, i < n_real, coder.word<Word> (work, values[i].x));
+    store_word<Word> (
+        second, i * spacing, stride, i < n_imaginary, coder.word<Word> (work, values[i].y));
   }
   copy_extra<Word> (lane, runs.x, runs.y, runs.dx, runs.dy, n_real);
   copy_extra<Word> (lane, runs.x + runs.apart, runs.y, runs.dx, runs.dy, n_imaginary);

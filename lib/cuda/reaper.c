@@ -57,10 +57,12 @@ wait_for_lull (GcfCudaReaper *reaper)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&reaper->lock);
 
-  while (!reaper->stopping) {
-    const guint64 n_added = reaper->n_added;
+  guint64 n_added = reaper->n_added;
 
-    reaper->asleep = g_queue_is_empty (&reaper->pending);
+  while (!reaper->stopping) {
+    /* It stays up while frames flow, since waking it would cost each of them a system call. */
+    reaper->asleep = g_queue_is_empty (&reaper->pending) && reaper->n_added == n_added;
+    n_added = reaper->n_added;
     if (reaper->asleep)
       g_cond_wait (&reaper->wake, &reaper->lock);
     else if (!g_cond_wait_until (
@@ -165,6 +167,7 @@ gcf_cuda_reaper_add (
     reaper->n_added++;
     if (reaper->asleep)
       g_cond_signal (&reaper->wake);
+    reaper->asleep = FALSE;
     g_mutex_unlock (&reaper->lock);
     reap (reaper, MAX_PENDING);
   } else {

@@ -115,8 +115,7 @@ void
 gcf_cuda_list_routes (
     GcfBackend *backend, const GcfLayout *layout, const GcfGroup *group, GArray *routes)
 {
-  const gboolean has_words = gcf_layout_is_plain (layout) &&
-      (layout->format.type == GCF_SAMPLE_U8 || layout->format.type == GCF_SAMPLE_U16);
+  const gboolean has_words = gcf_cuda_has_words (layout);
   const Survey survey = { &gcf_cuda (backend)->limits, group, group->taps[0],
     has_words ? 0 : GENERAL_LOAD_US, routes };
 

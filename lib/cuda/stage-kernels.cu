@@ -122,17 +122,17 @@ pack_words (
     const Work &work, const Lane &lane, const float *in, int pitch, int x, int y, int n_rows)
 {
   uint8_t *out = lane.words.target + (y * lane.words.target_stride + x * lane.words.step);
+  const Coder coder (lane);
   float values[ROWS];
 
 #pragma unroll
   for (int i = 0; i < ROWS; i++)
     values[i] = i < n_rows ? in[i * pitch] : 0;
 #pragma unroll
-  for (int i = 0; i < ROWS; i++) {
-    if (i < n_rows)
-      store_word<Word> (work, lane, out + i * lane.words.target_stride, values[i]);
-  }
-  copy_extra<Word> (lane, x, y, 0, 1, n_rows);
+  for (int i = 0; i < ROWS; i++)
+    store_word<Word> (
+        out, i, lane.words.target_stride, i < n_rows, coder.word<Word> (work, values[i]));
+  copy_extra<Word, ROWS> (lane, x, y, 0, 1, n_rows);
 }
 
 __global__ void

@@ -80,6 +80,7 @@ __launch_bounds__ (SIZE, 6) filter (const __grid_constant__ Work work, const Til
   const float2 *spectrum = static_cast<const float2 *> (tile.lane.prepared) + thread;
   float2 values[SIZE];
 
+  let_next_start ();
   tile.load<SIZE> (values, work, tiling, thread, 0, 1, column);
   fft<SIZE, FORWARD> (values);
   write_slots<SIZE> (values, column);
@@ -97,6 +98,8 @@ __launch_bounds__ (SIZE, 6) filter (const __grid_constant__ Work work, const Til
   read_slots<SIZE> (values, column);
   fft<SIZE, INVERSE> (values);
   tile.store<SIZE> (values, work, tiling, thread, 0, 1, column);
+  if (blockIdx.x == gridDim.x - 1)
+    wait_for_previous ();
 }
 
 } // namespace small
@@ -192,6 +195,7 @@ __launch_bounds__ (THREADS, 1) filter (const __grid_constant__ Work work, const 
   const Slots across_runs = { shared + band * BAND_PITCH + place, RUN_PITCH };
   float2 values[VALUES];
 
+  let_next_start ();
   if (thread < 2 * SIZE)
     twiddles[thread] = static_cast<const float2 *> (work.lanes[0].prepared)[SIZE * SIZE + thread];
 
@@ -234,6 +238,8 @@ __launch_bounds__ (THREADS, 1) filter (const __grid_constant__ Work work, const 
     fft<VALUES, INVERSE> (values);
     tile.store<VALUES> (values, work, tiling, x, y, BAND_ROWS, column);
   }
+  if (blockIdx.x == gridDim.x - 1)
+    wait_for_previous ();
 }
 
 } // namespace large
@@ -261,10 +267,11 @@ gcf_cuda_launch_tiles (
     gint size, const GcfCudaWork *work, const GcfCudaLimits *limits, cudaStream_t stream)
 {
   const Tiling tiling (*work, size);
+  const Queue queue (stream, work->first_early);
 
   if (size == small::SIZE)
     return launch (
-        small::filter, tiling.count, small::SIZE, small::SHARED_BYTES, stream, *work, tiling);
+        small::filter, tiling.count, small::SIZE, small::SHARED_BYTES, queue, *work, tiling);
   return launch (large::filter, MIN (tiling.count, limits->n_multiprocessors), large::THREADS,
-      large::SHARED_BYTES, stream, *work, tiling);
+      large::SHARED_BYTES, queue, *work, tiling);
 }

@@ -11,14 +11,31 @@ planes_are_small (const GcfFormat *format, const GcfPlanes *planes)
   return TRUE;
 }
 
+static gfloat
+border_code (const GcfLayout *layout, const GcfChannel *channel)
+{
+  const GcfComponent *codes = &layout->format.components[channel->component];
+
+  return codes->black + channel->border * codes->range;
+}
+
+gboolean
+gcf_cuda_has_words (const GcfLayout *layout)
+{
+  const gfloat border = border_code (layout, &layout->channels[0]);
+
+  return (layout->format.type == GCF_SAMPLE_U8 || layout->format.type == GCF_SAMPLE_U16) &&
+      gcf_layout_is_plain (layout) &&
+      (layout->border != GCF_BORDER_CONSTANT || border == rintf (border));
+}
+
 void
 gcf_cuda_work_init (GcfCudaWork *work, const GcfPixels *pixels, const GcfFloats *floats)
 {
   const GcfLayout *layout = &pixels->layout;
   const GcfFormat *format = &layout->format;
-  const gboolean has_words = (format->type == GCF_SAMPLE_U8 || format->type == GCF_SAMPLE_U16) &&
-      gcf_layout_is_plain (layout) && planes_are_small (format, &pixels->source) &&
-      planes_are_small (format, &pixels->target);
+  const gboolean has_words = gcf_cuda_has_words (layout) &&
+      planes_are_small (format, &pixels->source) && planes_are_small (format, &pixels->target);
   const gint bytes = has_words ? gcf_format_sample_bytes (format) : 0;
 
   *work = (GcfCudaWork){
@@ -27,7 +44,7 @@ gcf_cuda_work_init (GcfCudaWork *work, const GcfPixels *pixels, const GcfFloats 
     .load_bytes = bytes,
     .store_bytes = !floats && pixels->levels.mix == 0 ? bytes : 0,
     .mask = (guint) format->max_code << format->shift,
-    .middle = (gfloat) ((format->max_code + 1) << format->shift) / 2,
+    .middle = bytes == 2 ? (gfloat) ((format->max_code + 1) << format->shift) / 2 : 0,
     .max_code = (gfloat) format->max_code,
     .shift = format->shift,
   };
@@ -67,10 +84,10 @@ add_lane (GcfCudaWork *work, gint index)
     lane->words = find_words (&work->pixels, channel->component, channel->field);
     if (channel->component == 0 && gcf_layout_copies_extra (layout))
       lane->extra = find_words (&work->pixels, GCF_COMPONENT_EXTRA, channel->field);
+    lane->border_word = (guint) border_code (layout, channel) << work->shift;
     lane->word_scale = ldexpf (codes->range, work->shift);
     lane->word_offset = ldexpf (codes->black, work->shift) - work->middle;
   }
-  lane->border = channel->border * lane->word_scale + lane->word_offset;
   work->width = MAX (work->width, lane->width);
   work->height = MAX (work->height, lane->height);
   return lane;

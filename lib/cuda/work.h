@@ -14,7 +14,7 @@ typedef struct {
   gint source_stride, target_stride, step; /* bytes */
 } GcfCudaWords;
 
-/* One channel. Where its samples can be read as words, kernels filter those less their midpoint,
+/* One channel. Where its samples can be read as words, kernels filter those as they are,
  * and all offsets and scales fold into one multiply-add at the end. */
 typedef struct {
   gint channel;
@@ -23,7 +23,7 @@ typedef struct {
   GcfCudaWords extra; /* copied along with this lane, unless the source is NULL */
 
   gfloat word_scale, word_offset; /* from channel units to what is filtered */
-  gfloat border;                  /* what is filtered outside a constant border */
+  guint border_word;              /* the constant border as a stored word */
   gfloat unit_scale, unit_offset; /* from a result to channel units */
   gfloat code_scale, code_offset; /* from a result, levels applied, to a fraction of the top code */
 
@@ -38,15 +38,21 @@ typedef struct {
   /* The size of the words that are read and written directly; 0 where it takes sample.h. */
   gint load_bytes, store_bytes;
   guint mask;    /* the bits of a word that hold the code */
-  gfloat middle; /* of the words' range */
+  gfloat middle; /* taken off 16-bit words, which halves the rounding errors */
   gfloat max_code;
   gint shift;
+
+  /* Whether the first kernel may start early (launch.cuh), and later ones that wait at once. */
+  gboolean first_early, later_early;
 
   GcfSpan reach_x, reach_y; /* of the taps */
   gint width, height;       /* of the largest lane */
   gint n_lanes;
   GcfCudaLane lanes[GCF_MAX_CHANNELS];
 } GcfCudaWork;
+
+/* Whether every value to be filtered, the border's too, is just a native 8-bit or 16-bit word. */
+gboolean gcf_cuda_has_words (const GcfLayout *layout);
 
 /* Work with no lanes yet. Its results go to @floats, or if that is NULL to pixels->target. */
 void gcf_cuda_work_init (GcfCudaWork *work, const GcfPixels *pixels, const GcfFloats *floats);

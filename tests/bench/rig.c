@@ -18,7 +18,8 @@ struct Rig {
   GMutex lock;
   GCond arrived;
   guint n_received;
-  GQueue held; /* the last outputs, so that the output rotates through memory too */
+  gboolean waiting; /* signalling is a system call, which is only made when needed */
+  GQueue held;      /* the last outputs, so that the output rotates through memory too */
 };
 
 GstSample *
@@ -92,7 +93,8 @@ receive (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   if (rig->held.length > n_held)
     gst_buffer_unref (g_queue_pop_head (&rig->held));
   rig->n_received++;
-  g_cond_signal (&rig->arrived);
+  if (rig->waiting)
+    g_cond_signal (&rig->arrived);
   return GST_PAD_PROBE_OK;
 }
 
@@ -229,8 +231,10 @@ rig_run (Rig *rig, guint n_frames)
   }
 
   g_mutex_lock (&rig->lock);
+  rig->waiting = TRUE;
   while (rig->n_received < rig->n_sent)
     g_cond_wait (&rig->arrived, &rig->lock);
+  rig->waiting = FALSE;
   g_mutex_unlock (&rig->lock);
   if (rig->clip->memory == MEMORY_CUDA)
     finish_gpu (rig->clip);

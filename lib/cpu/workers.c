@@ -4,6 +4,9 @@
 
 #define SCRATCH_ALIGNMENT 256
 
+/* How long the caller polls for the helpers' last items, which often take less than waking it. */
+#define POLL_MICROSECONDS 200
+
 struct GcfWorkers {
   GThreadPool *helpers; /* NULL if the caller works alone */
   gint n_threads;
@@ -103,6 +106,9 @@ gcf_workers_run (GcfWorkers *workers, GcfWorkFunc func, gconstpointer data, gint
     g_thread_pool_push (workers->helpers, workers, NULL);
   work (workers);
 
+  const gint64 patience = g_get_monotonic_time () + POLL_MICROSECONDS;
+  while (g_atomic_int_get (&workers->n_helping) > 0 && g_get_monotonic_time () < patience)
+    g_thread_yield ();
   g_mutex_lock (&workers->lock);
   while (g_atomic_int_get (&workers->n_helping) > 0)
     g_cond_wait (&workers->done, &workers->lock);

@@ -8,18 +8,19 @@
 
 #define CYCLES_A_MICROSECOND 3200.0
 
-#define UNPACK_CYCLES 3.0
-#define PACK_CYCLES 3.5
-#define TRANSPOSE_CYCLES 3.0
-#define LINE_START_CYCLES 100.0
-#define TILE_START_CYCLES 1500.0
-#define PASS_START_CYCLES 60000.0 /* waking the threads */
+#define UNPACK_CYCLES 1.0
+#define PACK_CYCLES 4.2
+#define TRANSPOSE_CYCLES 3.5
+#define TILE_START_CYCLES 1000.0
+#define PASS_START_CYCLES 100000.0 /* waking the threads */
 
 /* Up to here each thread has a tile of its own, whatever the frame's size. */
 #define MAX_OWN_TILE_SAMPLES (512 * 512)
 
+/* How much may be used of each cache before it shows. */
 #define FIRST_CACHE_BYTES (24 << 10)
 #define SECOND_CACHE_BYTES (256 << 10)
+#define THIRD_CACHE_BYTES (4 << 20)
 
 /* One way to cut an axis. Lengths are in samples. */
 typedef struct {
@@ -32,14 +33,14 @@ static gdouble
 transform_cycles (gint length)
 {
   static const gdouble pass_cycles[] = {
-    [2] = 2.3, [3] = 2.6, [4] = 2.6, [5] = 4.3, [6] = 4.4, [8] = 5.2
+    [2] = 3.2, [3] = 4.0, [4] = 3.7, [5] = 6.2, [6] = 6.1, [8] = 7.2
   };
   gint radices[GCF_FFT_MAX_PASSES];
   const gint n_passes = gcf_fft_factorise (length, radices);
-  gdouble cycles = LINE_START_CYCLES / length;
+  gdouble cycles = 0;
 
   for (gint i = 0; i < n_passes; length /= radices[i++])
-    cycles += pass_cycles[radices[i]] + (length * sizeof (Point) > FIRST_CACHE_BYTES ? 1.5 : 0);
+    cycles += pass_cycles[radices[i]] + (length * sizeof (Point) > FIRST_CACHE_BYTES ? 1.2 : 0);
   return cycles;
 }
 
@@ -68,6 +69,13 @@ list_cuts (const GcfGroup *group, gboolean across)
   return cuts;
 }
 
+/* Three octaves on, a cache has stopped helping. */
+static gdouble
+octaves_past (gdouble bytes, gdouble cache_bytes)
+{
+  return fmin (fmax (log2 (bytes / cache_bytes), 0), 3);
+}
+
 static GcfRoute
 tile_route (const GcfLayout *layout, const GcfGroup *group, GcfPath path, Cut across, Cut down)
 {
@@ -78,7 +86,8 @@ tile_route (const GcfLayout *layout, const GcfGroup *group, GcfPath path, Cut ac
 
   /* The tile and the kernel's spectrum have to come from further away as they grow. */
   const gdouble bytes = 2.0 * bundle_size (layout) * across.length * down.length * sizeof (gfloat);
-  const gdouble cache_cycles = 2.0 * MAX (0, log2 (bytes / SECOND_CACHE_BYTES));
+  const gdouble cache_cycles =
+      octaves_past (bytes, SECOND_CACHE_BYTES) + 4 * octaves_past (bytes, THIRD_CACHE_BYTES);
 
   const gdouble cycles = UNPACK_CYCLES * across.n_inputs * down.n_inputs / LANES +
       PACK_CYCLES * group->width * group->height / LANES +
@@ -116,12 +125,19 @@ list_tile_routes (const GcfLayout *layout, const GcfGroup *group, GcfPath path, 
   }
 }
 
+/* Half a cycle a tap, and a load for every few taps of a column. */
+static gdouble
+sum_cycles (gint width, gint height)
+{
+  return 2 + width * (0.5 * height + 0.4 * divide_up (height, DIRECT_TAPS_AT_ONCE));
+}
+
 static void
-add_direct_route (const GcfGroup *group, GcfPath path, gdouble sum_cycles, GArray *routes)
+add_direct_route (const GcfGroup *group, GcfPath path, gdouble cycles, GArray *routes)
 {
   const gdouble n_vectors = (gdouble) group->n_channels * group->width * group->height / LANES;
   const GcfRoute route = { path, group->taps[0]->width, group->taps[0]->height,
-    n_vectors * (UNPACK_CYCLES + sum_cycles + PACK_CYCLES) / CYCLES_A_MICROSECOND };
+    n_vectors * (UNPACK_CYCLES + cycles + PACK_CYCLES) / CYCLES_A_MICROSECOND };
 
   g_array_append_val (routes, route);
 }
@@ -133,9 +149,10 @@ gcf_list_routes (
   const gint width = group->taps[0]->width, height = group->taps[0]->height;
 
   if (MAX (width, height) <= DIRECT_MAX_SIDE && width * height <= DIRECT_MAX_TAPS)
-    add_direct_route (group, GCF_PATH_DIRECT, 1.5 + 0.6 * width * height, routes);
+    add_direct_route (group, GCF_PATH_DIRECT, sum_cycles (width, height), routes);
   if (MAX (width, height) <= DIRECT_MAX_SIDE && group->separable)
-    add_direct_route (group, GCF_PATH_SEPARABLE, 3 + 0.9 * width + 0.7 * height, routes);
+    add_direct_route (
+        group, GCF_PATH_SEPARABLE, sum_cycles (1, height) + sum_cycles (width, 1), routes);
   list_tile_routes (layout, group, GCF_PATH_TILES, routes);
   list_tile_routes (layout, group, GCF_PATH_PASSES, routes);
 }

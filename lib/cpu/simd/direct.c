@@ -3,10 +3,8 @@
 #include "lib/cpu/simd/tiling.h"
 #include "lib/cpu/simd/unpack.h"
 
-/* The rows that are summed at once: enough to keep the multipliers busy, and to use each loaded
- * vector for several of a column's taps. */
+/* The rows that are summed at once: enough to keep the multipliers busy. */
 #define ROWS 8
-#define TAPS_AT_ONCE 3
 
 /* An odd number of cache lines, so that a column does not crowd into a few of the cache's sets.
  * Being constant, it costs the inner loops no registers. */
@@ -28,7 +26,7 @@ accumulate (Vec sums[ROWS], const gfloat *samples, Weights weights, gsize first_
   samples += first_row * PITCH;
   for (const gfloat *end = samples + weights.width; samples < end; samples++, column++) {
     UNROLLED
-    for (gint row = 0; row < ROWS + TAPS_AT_ONCE - 1; row++) {
+    for (gint row = 0; row < ROWS + DIRECT_TAPS_AT_ONCE - 1; row++) {
       if (row >= ROWS + n_taps - 1)
         continue;
 
@@ -37,7 +35,7 @@ accumulate (Vec sums[ROWS], const gfloat *samples, Weights weights, gsize first_
       if (n_taps > 1)
         KEEP_IN_REGISTER (value);
       UNROLLED
-      for (gint tap = 0; tap < TAPS_AT_ONCE; tap++) {
+      for (gint tap = 0; tap < DIRECT_TAPS_AT_ONCE; tap++) {
         if (tap < n_taps && row - tap >= 0 && row - tap < ROWS)
           sums[row - tap] += column[(gsize) tap * weights.width] * value;
       }
@@ -54,8 +52,8 @@ correlate (gfloat *samples, gint width, gint height, Weights weights)
       Vec sums[ROWS] = { 0 };
       gint done = 0;
 
-      for (; done + TAPS_AT_ONCE <= weights.height; done += TAPS_AT_ONCE)
-        accumulate (sums, at, weights, done, TAPS_AT_ONCE);
+      for (; done + DIRECT_TAPS_AT_ONCE <= weights.height; done += DIRECT_TAPS_AT_ONCE)
+        accumulate (sums, at, weights, done, DIRECT_TAPS_AT_ONCE);
       if (weights.height - done == 2)
         accumulate (sums, at, weights, done, 2);
       else if (weights.height - done == 1)

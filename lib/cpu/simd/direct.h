@@ -8,6 +8,9 @@
 #define DIRECT_MAX_SIDE 128
 #define DIRECT_MAX_TAPS 1024 /* unless they separate */
 
+/* The taps of a column that each loaded vector serves. */
+#define DIRECT_TAPS_AT_ONCE 3
+
 /* Both fail only when memory runs out. */
 GcfBlock *gcf_direct_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps,
     GError **error) GCF_PER_ISA (gcf_direct_prepare);

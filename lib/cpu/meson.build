@@ -22,11 +22,13 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
+cpu_sanitized = get_option('b_sanitize') != 'none'
 foreach isa, isa_args : cpu_isas
   engine_parts += static_library('gcf-' + isa, cpu_simd_sources,
-    c_args: ['-DGCF_ISA=' + isa, '-ffp-contract=fast', isa_args],
+    c_args: ['-DGCF_ISA=' + isa, '-ffp-contract=fast', isa_args,
+      cpu_sanitized ? ['-DGCF_SANITIZED'] : []],
     dependencies: glib_deps,
     include_directories: root_include,
-    override_options: get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
+    override_options: cpu_sanitized ? [] : ['optimization=3'],
     pic: true)
 endforeach

@@ -103,7 +103,7 @@ find_energies (Sums sums, GcfScores scores, gint width)
   const gint64 *squares_after = sums.squares_before + scores.window_width;
   gint64 sum = 0, squares = 0;
 
-  UNROLLED
+  UNROLLED_BY_FOUR
   for (gint x = 0; x < width; x++) {
     sum += sums.sums[x];
     squares += sums.squares[x];

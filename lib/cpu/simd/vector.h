@@ -9,16 +9,21 @@
 /* Ends the declaration of a function that other files call, and keeps its compilations apart. */
 #define GCF_PER_ISA(name) __asm__(#name "_" G_STRINGIFY (GCF_ISA))
 
+/* UNROLLED goes before a loop of a few constant steps, so that the arrays it indexes stay in
+ * registers. Instrumenting all the copies that these make would take minutes. */
+#ifdef GCF_SANITIZED
+#define VEC_INLINE static inline
+#define UNROLLED
+#define UNROLLED_BY_FOUR
+#else
 #define VEC_INLINE static inline __attribute__ ((always_inline))
-
-/* Goes before a loop of a few constant steps, so that the arrays it indexes stay in registers. */
+#define UNROLLED_BY_FOUR _Pragma ("GCC unroll 4")
 #ifdef __clang__
 #define UNROLLED _Pragma ("unroll")
 #else
 #define UNROLLED _Pragma ("GCC unroll 16")
 #endif
-
-#define UNROLLED_BY_FOUR _Pragma ("GCC unroll 4")
+#endif
 
 #define FOUR_LANES(f, first) f ((first)), f ((first) + 1), f ((first) + 2), f ((first) + 3)
 

@@ -110,7 +110,7 @@ gst_cufft_crop_stop (GstBaseTransform *trans)
   GstStructure *stats = get_stats (self);
 
   GST_OBJECT_LOCK (self);
-  g_autoptr (GcfEngine) engine = g_steal_pointer (&self->engine);
+  G_GNUC_UNUSED g_autoptr (GcfEngine) engine = g_steal_pointer (&self->engine);
   gst_clear_structure (&self->final_stats);
   self->final_stats = stats;
   GST_OBJECT_UNLOCK (self);
@@ -154,7 +154,7 @@ gst_cufft_crop_draw (
 
   GST_OBJECT_LOCK (self);
   const GcfLevels levels = { (gfloat) self->gain, (gfloat) self->bias, (gfloat) self->mix };
-  g_autoptr (GcfEngine) previous = self->engine;
+  G_GNUC_UNUSED g_autoptr (GcfEngine) previous = self->engine;
   self->engine = gcf_engine_ref (gcf_signal_get_engine (padded));
   GST_OBJECT_UNLOCK (self);
 

@@ -134,7 +134,7 @@ void
 gst_cufft_device_close (GstCufftDevice *device)
 {
   GST_OBJECT_LOCK (device->element);
-  g_autoptr (GcfEngine) engine = g_steal_pointer (&device->engine);
+  G_GNUC_UNUSED g_autoptr (GcfEngine) engine = g_steal_pointer (&device->engine);
   g_autoptr (GstCufftPinnedAllocator) pinned = g_steal_pointer (&device->pinned);
   GST_OBJECT_UNLOCK (device->element);
 

@@ -8,7 +8,7 @@
 
 /* Kernels within these are built in about a millisecond. */
 #define QUICK_REACH 128
-#define QUICK_BYTES (64 * 1024)
+#define QUICK_BYTES ((gsize) 64 * 1024)
 
 enum {
   PROP_KERNEL = 1,

@@ -1,2 +1,4 @@
-test('cpu', executable('test-cpu', 'test-cpu.c', 'checks.c', 'scene.c', dependencies: engine_dep),
-  protocol: 'tap', suite: 'cpu', timeout: 600)
+cpu_test = executable('test-cpu', 'test-cpu.c', 'checks.c', 'scene.c', tsan_glib,
+  dependencies: [engine_dep, under_tsan ? gst_deps : []],
+  export_dynamic: true)
+test('cpu', cpu_test, env: {'G_SLICE': 'always-malloc'}, protocol: 'tap', suite: 'cpu', timeout: 600)

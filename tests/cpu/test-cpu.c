@@ -12,7 +12,7 @@ typedef struct {
 static const Isa isas[] = { { "baseline", NULL }, { "avx2", "AVX2" }, { "avx512", "AVX-512" } };
 
 typedef struct {
-  GcfBackend *alone, *threaded; /* NULL if the processor lacks the instruction set */
+  GcfBackend *alone, *threaded;
 } Backends;
 
 typedef struct {
@@ -331,10 +331,14 @@ run_case (gconstpointer data)
 static void
 add_case (const gchar *check, Case test)
 {
+  /* GLib would not free the data of a test that it leaves out. */
+  static Case cases[128], *next = cases;
   g_autofree gchar *path =
       g_strdup_printf ("/cpu/%s/%s/%s", test.isa->isa, test.trial->name, check);
 
-  g_test_add_data_func_full (path, g_memdup2 (&test, sizeof test), run_case, g_free);
+  g_assert_true (next < cases + G_N_ELEMENTS (cases));
+  *next = test;
+  g_test_add_data_func (path, next++, run_case);
 }
 
 int

@@ -252,11 +252,18 @@ write_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, Patch 
   for (gint y = 0; y < rows.count; y++) {
     guint8 *cells = rows.first + y * rows.stride - coding.lead + (gsize) x * step;
     const gfloat *values = patch_vector (from, 0, y);
+    gint left = n_vectors;
 
     prefetch_next (cells, (gsize) n_vectors * LANES * step);
-    UNROLLED_BY_FOUR
-    for (gint i = 0; i < n_vectors;
-         i++, cells += (gsize) step * LANES, values += from.vector_step) {
+    for (; step == 1 && left >= 4; left -= 4, cells += (gsize) 4 * LANES) {
+      Bits four[4];
+
+      UNROLLED
+      for (gint i = 0; i < 4; i++, values += from.vector_step)
+        four[i] = encode (coding, vec_load (values), 0);
+      bits_store_four (cells, four);
+    }
+    for (; left > 0; left--, cells += (gsize) step * LANES, values += from.vector_step) {
       Bits bits = encode (coding, vec_load (values), coding.cell_shift);
 
       if (step > coding.size)

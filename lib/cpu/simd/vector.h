@@ -338,3 +338,21 @@ bits_store (guint8 *to, Bits value, gint size)
   memcpy (to, size == 1 ? (gconstpointer) &bytes : &words, (gsize) size * LANES);
 #endif
 }
+
+/* The same for the bytes of four vectors in a row, which AVX2 narrows for little more than one. */
+VEC_INLINE void
+bits_store_four (guint8 *to, const Bits values[4])
+{
+#if LANES == 8
+  const __m256i bytes =
+      _mm256_packus_epi16 (_mm256_packus_epi32 ((__m256i) values[0], (__m256i) values[1]),
+          _mm256_packus_epi32 ((__m256i) values[2], (__m256i) values[3]));
+
+  vec_store (
+      to, (Vec) _mm256_permutevar8x32_epi32 (bytes, _mm256_setr_epi32 (0, 4, 1, 5, 2, 6, 3, 7)));
+#else
+  UNROLLED
+  for (gsize i = 0; i < 4; i++)
+    bits_store (to + i * LANES, values[i], 1);
+#endif
+}

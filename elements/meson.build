@@ -47,13 +47,13 @@ elements_lib = static_library('gstcufftelements', elements_sources,
   pic: true)
 
 plugin_args = ['-DVERSION="@0@"'.format(meson.project_version())]
-plugin_link_args = cc.get_supported_link_arguments('-Wl,--exclude-libs,ALL')
 plugins_dir = get_option('libdir') / 'gstreamer-1.0'
 plugin = shared_module('gstcufft', 'plugin.c',
   c_args: plugin_args,
   dependencies: elements_deps,
   link_with: elements_lib,
-  link_args: plugin_link_args,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'plugin.map',
+  link_depends: 'plugin.map',
   install: true,
   install_dir: plugins_dir,
   install_rpath: cuda_library_dir)

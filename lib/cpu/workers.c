@@ -5,31 +5,32 @@
 #define SCRATCH_ALIGNMENT 256
 
 /* How long the caller polls for the helpers' last items, which often take less than waking it. */
-#define POLL_MICROSECONDS 200
+#define POLL_MICROSECONDS 100
 
 struct GcfWorkers {
   GThreadPool *helpers; /* NULL if the caller works alone */
   gint n_threads;
   GcfPool *pool;
 
-  /* The batch in progress. Writing n_joined publishes it and n_helping hands it back, in atomics
+  /* The batch in progress. Writing n_seats publishes it and n_helping hands it back, in atomics
    * because ThreadSanitizer cannot see GLib's locks. */
   GcfWorkFunc func;
   gconstpointer data;
   gint n_items;
   guint8 *scratch;
   gsize scratch_bytes;
-  gint n_joined, next_item, n_helping;
+  gint next_item;
+  gint n_seats;   /* that helpers may still take */
+  gint n_helping; /* seats that are free, or whose helper has not finished */
 
   GMutex lock;
   GCond done;
 };
 
 static void
-work (GcfWorkers *workers)
+work (GcfWorkers *workers, gint seat)
 {
-  const gint index = g_atomic_int_add (&workers->n_joined, 1);
-  guint8 *scratch = workers->scratch ? workers->scratch + index * workers->scratch_bytes : NULL;
+  guint8 *scratch = workers->scratch ? workers->scratch + seat * workers->scratch_bytes : NULL;
   gint item;
 
   while ((item = g_atomic_int_add (&workers->next_item, 1)) < workers->n_items)
@@ -40,8 +41,11 @@ static void
 help (gpointer data, gpointer unused)
 {
   GcfWorkers *workers = data;
+  const gint seat = g_atomic_int_add (&workers->n_seats, -1);
 
-  work (workers);
+  if (seat <= 0)
+    return;
+  work (workers, seat);
   g_mutex_lock (&workers->lock);
   if (g_atomic_int_dec_and_test (&workers->n_helping))
     g_cond_signal (&workers->done);
@@ -74,9 +78,28 @@ gcf_workers_free (GcfWorkers *workers)
 {
   if (workers->helpers)
     g_thread_pool_free (workers->helpers, FALSE, TRUE);
+
+  /* Shows ThreadSanitizer that helpers who found no seat have gone too. */
+  (void) g_atomic_int_get (&workers->n_seats);
   g_mutex_clear (&workers->lock);
   g_cond_clear (&workers->done);
   g_free (workers);
+}
+
+/* Helpers that have not started by now, as on a busy machine, are not waited for. */
+static void
+wait_for_helpers (GcfWorkers *workers)
+{
+  const gint n_free = (gint) g_atomic_int_and ((guint *) &workers->n_seats, 0);
+  const gint64 patience = g_get_monotonic_time () + POLL_MICROSECONDS;
+
+  g_atomic_int_add (&workers->n_helping, -MAX (n_free, 0));
+  while (g_atomic_int_get (&workers->n_helping) > 0 && g_get_monotonic_time () < patience)
+    continue;
+  g_mutex_lock (&workers->lock);
+  while (g_atomic_int_get (&workers->n_helping) > 0)
+    g_cond_wait (&workers->done, &workers->lock);
+  g_mutex_unlock (&workers->lock);
 }
 
 gboolean
@@ -99,19 +122,14 @@ gcf_workers_run (GcfWorkers *workers, GcfWorkFunc func, gconstpointer data, gint
   workers->scratch = scratch ? scratch->data : NULL;
   g_atomic_int_set (&workers->next_item, 0);
   g_atomic_int_set (&workers->n_helping, n_threads - 1);
-  g_atomic_int_set (&workers->n_joined, 0);
+  g_atomic_int_set (&workers->n_seats, n_threads - 1);
 
-  /* An exclusive pool has all its threads already, so pushing cannot fail. */
-  for (gint i = 1; i < n_threads; i++)
+  /* Calls that no helper has answered yet serve this batch too. An exclusive pool has all its
+   * threads already, so pushing cannot fail. */
+  const gint n_called = n_threads > 1 ? (gint) g_thread_pool_unprocessed (workers->helpers) : 0;
+  for (gint i = n_called; i < n_threads - 1; i++)
     g_thread_pool_push (workers->helpers, workers, NULL);
-  work (workers);
-
-  const gint64 patience = g_get_monotonic_time () + POLL_MICROSECONDS;
-  while (g_atomic_int_get (&workers->n_helping) > 0 && g_get_monotonic_time () < patience)
-    g_thread_yield ();
-  g_mutex_lock (&workers->lock);
-  while (g_atomic_int_get (&workers->n_helping) > 0)
-    g_cond_wait (&workers->done, &workers->lock);
-  g_mutex_unlock (&workers->lock);
+  work (workers, 0);
+  wait_for_helpers (workers);
   return TRUE;
 }

@@ -199,6 +199,9 @@ test_walk (const Setup *setup)
       rig_new ("cufftforward name=forward backend=%s fusion=%s ! queue ! "
                "cufftmodulate name=modulate ! cufftinverse ! queue ! cufftcrop name=crop",
           setup->backend, setup->fusion);
+  /* An appsink that waits at the end for its frames to be pulled blocks the state change that this
+   * thread makes before it pulls them. */
+  g_object_set (rig_element (rig, "out"), "wait-on-eos", FALSE, NULL);
   g_autoptr (GArray) in_flight = g_array_new (FALSE, FALSE, sizeof (InFlight));
   GstAppSrc *source = GST_APP_SRC (rig_element (rig, "in"));
   Walk walk = {

@@ -2,13 +2,16 @@
 """Times the CPU back end beside its peers, and prints the tables of docs/performance-cpu.md.
 
 Every contender's output is checked against float64 sums before it is timed. Contenders take turns,
-and each one's best time counts, so that a busy moment does not favour any of them.
+and each one's best time counts, so that a busy moment does not favour any of them. Times are
+processor time, as other programs would interrupt the slow contenders most; only the speed-up on
+two threads goes by the clock, and needs two idle cores.
 """
 
 import argparse
 import importlib.util
 import itertools
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -40,7 +43,8 @@ class Contender:
     run: Callable[[], object]  # filters the next frame
     n_samples: int = WIDTH * HEIGHT
     stats: dict[str, Any] = field(default_factory=dict)
-    best: float = float("inf")  # seconds
+    best: float = float("inf")  # seconds of the calling thread
+    best_elapsed: float = float("inf")
 
 
 def planes_of(frame: Array, video_format: str, width: int, height: int) -> list[Array]:
@@ -218,6 +222,11 @@ def gaussianblur(sigma: int) -> Contender:
     return Contender(pipeline.run)
 
 
+def children_time() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def time_ffmpeg(taps: Array) -> float:
     """Seconds a frame: the difference between a long run and a short one leaves start-up out."""
     source = make_frame("GRAY8").reshape(HEIGHT, WIDTH)
@@ -235,9 +244,9 @@ def time_ffmpeg(taps: Array) -> float:
                 f"ffmpeg -v error -nostdin -stream_loop {n_frames - 1} {raw} -i source {raw}"
                 f" -i impulse -filter_complex_threads 1 -lavfi convolve=impulse=first -f {output} -"
             )
-            start = time.perf_counter()
+            start = children_time()
             frames = subprocess.check_output(command.split(), cwd=folder)
-            return time.perf_counter() - start, frames
+            return children_time() - start, frames
 
         result = np.frombuffer(run(1, "rawvideo")[1], np.uint8).reshape(source.shape)
         check("FFmpeg", source, result, taps, margin=len(taps))
@@ -250,9 +259,10 @@ def race(contenders: Iterable[Contender], seconds: float) -> None:
     while time.perf_counter() < end:
         for contender in contenders:
             for _ in range(2):  # the first refills the caches that the others emptied
-                start = time.perf_counter()
+                start, used = time.perf_counter(), time.thread_time()
                 contender.run()
-                contender.best = min(contender.best, time.perf_counter() - start)
+                contender.best = min(contender.best, time.thread_time() - used)
+                contender.best_elapsed = min(contender.best_elapsed, time.perf_counter() - start)
 
 
 def milliseconds(seconds: float) -> str:
@@ -281,7 +291,7 @@ def measure_size(size: int, absent: set[str], seconds: float) -> tuple[dict[str,
         row["speed-up"] = f"**{min(peer.best for peer in peers.values()) / base.best:.1f}**"
     row["`fusion=off`"] = milliseconds(staged.best)
 
-    column = {"Speed-up on 2 threads": f"{base.best / threaded.best:.2f}"}
+    column = {"Speed-up on 2 threads": f"{base.best_elapsed / threaded.best_elapsed:.2f}"}
     for title, variant in variants.items():
         column[title] = f"{variant.best / variant.n_samples / (base.best / base.n_samples):.2f}"
     for title, contender in (("1920×1080", base), ("7680×4320", huge)):

@@ -75,7 +75,7 @@ private:
   {
     store_word<Word> (lane.words.target + y * lane.words.target_stride, x, lane.words.step, true,
         Coder (lane).word<Word> (work, result));
-    copy_extra<Word, 1> (lane, x, y, 0, 0, 1);
+    copy_extra<1, Word> (lane, { x, y }, 1, 0);
   }
 
   const Work &work;

@@ -36,6 +36,12 @@ conjugate (float2 a)
   return { a.x, -a.y };
 }
 
+__device__ __forceinline__ float2
+swap_parts (float2 a)
+{
+  return { a.y, a.x };
+}
+
 /* @base + @scale * @a */
 __device__ __forceinline__ float2
 add_scaled (float2 base, float scale, float2 a)

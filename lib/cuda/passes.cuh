@@ -24,7 +24,7 @@ struct Length {
   static constexpr int PITCH = SECOND + 1, PADDED = FIRST * PITCH;
 
   /* Registers for the longer step's values and a little more. */
-  static constexpr int REGISTERS = SECOND > 40 ? 168 : 128;
+  static constexpr int REGISTERS = SECOND > 40 ? 168 : (FIRST > 16 ? 128 : (SECOND > 16 ? 96 : 64));
 
   static __device__ __forceinline__ void first_step (
       float2 *values, const float2 *twiddles, int t, Slots column)

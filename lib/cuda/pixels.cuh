@@ -108,33 +108,6 @@ store_word (uint8_t *base, int index, int stride, bool wanted, uint32_t code)
         "r"(code), "r"(int (wanted)));
 }
 
-/* Copies the extra component, if @lane has one, at @count places @dx and @dy apart. */
-template <typename Word, int AT_ONCE = 16>
-__device__ __forceinline__ void
-copy_extra (const Lane &lane, int x, int y, int dx, int dy, int count)
-{
-  const GcfCudaWords &extra = lane.extra;
-
-  if (!extra.source)
-    return;
-
-  const uint8_t *from = extra.source + (int64_t (y) * extra.source_stride + x * extra.step);
-  uint8_t *to = extra.target + (int64_t (y) * extra.target_stride + x * extra.step);
-  const int from_stride = dy * extra.source_stride + dx * extra.step,
-            to_stride = dy * extra.target_stride + dx * extra.step;
-
-#pragma unroll 1
-  for (int first = 0; first < count; first += AT_ONCE) {
-    uint32_t words[AT_ONCE];
-#pragma unroll
-    for (int i = 0; i < AT_ONCE; i++)
-      words[i] = fetch_word<Word> (from, first + i, from_stride, first + i < count, 0);
-#pragma unroll
-    for (int i = 0; i < AT_ONCE; i++)
-      store_word<Word> (to, first + i, to_stride, first + i < count, words[i]);
-  }
-}
-
 /* The value to filter at any position. */
 static __device__ __noinline__ float
 load_anywhere (const Work &work, const Lane &lane, int x, int y)
@@ -308,6 +281,40 @@ load_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, Slots 
   }
 }
 
+/* Copies the extra component, if there is one, along the first @n_real and @n_imaginary pixels of
+ * @runs. The three colours' lanes take every third each, so that none is slower than the others. */
+template <int N, typename Word>
+__device__ __forceinline__ void
+copy_extra (const Lane &lane, Runs runs, int n_real, int n_imaginary)
+{
+  constexpr int COLOURS = 3, SHARE = (N + COLOURS - 1) / COLOURS, AT_ONCE = SHARE < 11 ? SHARE : 11;
+  const GcfCudaWords &extra = lane.extra;
+
+  if (!extra.source)
+    return;
+
+  const uint8_t *from =
+      extra.source + (int64_t (runs.y) * extra.source_stride + runs.x * extra.step);
+  uint8_t *to = extra.target + (int64_t (runs.y) * extra.target_stride + runs.x * extra.step);
+  const int from_stride = runs.dy * extra.source_stride + runs.dx * extra.step,
+            to_stride = runs.dy * extra.target_stride + runs.dx * extra.step;
+  const int apart = runs.apart * extra.step;
+
+#pragma unroll 1
+  for (int first = lane.colour; first < n_real; first += AT_ONCE * COLOURS) {
+    uint2 words[AT_ONCE];
+#pragma unroll
+    for (int i = 0, at = first; i < AT_ONCE; i++, at += COLOURS)
+      words[i] = { fetch_word<Word> (from, at, from_stride, at < n_real, 0),
+        fetch_word<Word> (from + apart, at, from_stride, at < n_imaginary, 0) };
+#pragma unroll
+    for (int i = 0, at = first; i < AT_ONCE; i++, at += COLOURS) {
+      store_word<Word> (to, at, to_stride, at < n_real, words[i].x);
+      store_word<Word> (to + apart, at, to_stride, at < n_imaginary, words[i].y);
+    }
+  }
+}
+
 template <int N, typename Word>
 __device__ __forceinline__ void
 store_word_runs (const float2 *values, const Work &work, const Lane &lane, Runs runs, int n_real,
@@ -326,8 +333,7 @@ store_word_runs (const float2 *values, const Work &work, const Lane &lane, Runs 
     store_word<Word> (
         second, i * spacing, stride, i < n_imaginary, coder.word<Word> (work, values[i].y));
   }
-  copy_extra<Word> (lane, runs.x, runs.y, runs.dx, runs.dy, n_real);
-  copy_extra<Word> (lane, runs.x + runs.apart, runs.y, runs.dx, runs.dy, n_imaginary);
+  copy_extra<N, Word> (lane, runs, n_real, n_imaginary);
 }
 
 /* How many of a run's first values lie before column @end_x and row @end_y. */

@@ -132,7 +132,7 @@ pack_words (
   for (int i = 0; i < ROWS; i++)
     store_word<Word> (
         out, i, lane.words.target_stride, i < n_rows, coder.word<Word> (work, values[i]));
-  copy_extra<Word, ROWS> (lane, x, y, 0, 1, n_rows);
+  copy_extra<ROWS, Word> (lane, { x, y, 0, 1 }, n_rows, 0);
 }
 
 __global__ void

@@ -66,7 +66,7 @@ constexpr size_t SHARED_BYTES = SIZE * PITCH * sizeof (float2);
 struct Order {
   __device__ int2 operator() (int index) const
   {
-    return { index / SIZE, index % SIZE };
+    return { index / (2 * SIZE) * 2 + index % 2, index / 2 % SIZE };
   }
 };
 
@@ -77,26 +77,36 @@ __launch_bounds__ (SIZE, 6) filter (const __grid_constant__ Work work, const Til
   const int thread = threadIdx.x;
   const Slots column = { shared + thread, PITCH }, row = { shared + thread * PITCH, 1 };
   const Tile tile (work, tiling, blockIdx.x);
-  const float2 *spectrum = static_cast<const float2 *> (tile.lane.prepared) + thread;
+  const float4 *spectrum = static_cast<const float4 *> (tile.lane.prepared) + thread;
   float2 values[SIZE];
 
   let_next_start ();
   tile.load<SIZE> (values, work, tiling, thread, 0, 1, column);
-  fft<SIZE, FORWARD> (values);
-  write_slots<SIZE> (values, column);
-  __syncthreads ();
 
-  read_slots<SIZE> (values, row);
-  fft<SIZE, FORWARD> (values);
+  /* Columns, rows, rows and columns share one copy of the transform, because four would not fit in
+   * the instruction cache. Swapping the parts before and after turns it into the inverse. */
+#pragma unroll 1
+  for (int step = 0;; step++) {
+    fft<SIZE, FORWARD> (values);
+    if (step == 3)
+      break;
+    if (step == 1) {
+#pragma unroll
+      for (int i = 0; i < SIZE; i += 2) {
+        const float4 two = __ldg (spectrum + i / 2 * SIZE);
+        values[i] = swap_parts (values[i] * float2{ two.x, two.y });
+        values[i + 1] = swap_parts (values[i + 1] * float2{ two.z, two.w });
+      }
+    } else {
+      write_slots<SIZE> (values, column);
+      __syncthreads ();
+      read_slots<SIZE> (values, row);
+      __syncthreads ();
+    }
+  }
 #pragma unroll
   for (int i = 0; i < SIZE; i++)
-    values[i] = values[i] * __ldg (spectrum + i * SIZE);
-  fft<SIZE, INVERSE> (values);
-  write_slots<SIZE> (values, row);
-  __syncthreads ();
-
-  read_slots<SIZE> (values, column);
-  fft<SIZE, INVERSE> (values);
+    values[i] = swap_parts (values[i]);
   tile.store<SIZE> (values, work, tiling, thread, 0, 1, column);
   if (blockIdx.x == gridDim.x - 1)
     wait_for_previous ();

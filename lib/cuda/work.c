@@ -77,12 +77,14 @@ add_lane (GcfCudaWork *work, gint index)
   const GcfComponent *codes = &layout->format.components[channel->component];
   GcfCudaLane *lane = &work->lanes[work->n_lanes++];
 
-  *lane = (GcfCudaLane){
-    .channel = index, .width = channel->width, .height = channel->height, .word_scale = 1
-  };
+  *lane = (GcfCudaLane){ .channel = index,
+    .colour = channel->component,
+    .width = channel->width,
+    .height = channel->height,
+    .word_scale = 1 };
   if (work->load_bytes) {
     lane->words = find_words (&work->pixels, channel->component, channel->field);
-    if (channel->component == 0 && gcf_layout_copies_extra (layout))
+    if (gcf_layout_copies_extra (layout))
       lane->extra = find_words (&work->pixels, GCF_COMPONENT_EXTRA, channel->field);
     lane->border_word = (guint) border_code (layout, channel) << work->shift;
     lane->word_scale = ldexpf (codes->range, work->shift);

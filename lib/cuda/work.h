@@ -17,10 +17,10 @@ typedef struct {
 /* One channel. Where its samples can be read as words, kernels filter those as they are,
  * and all offsets and scales fold into one multiply-add at the end. */
 typedef struct {
-  gint channel;
+  gint channel, colour;
   gint width, height;
   GcfCudaWords words;
-  GcfCudaWords extra; /* copied along with this lane, unless the source is NULL */
+  GcfCudaWords extra; /* to be copied, unless its source is NULL */
 
   gfloat word_scale, word_offset; /* from channel units to what is filtered */
   guint border_word;              /* the constant border as a stored word */

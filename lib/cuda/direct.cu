@@ -120,8 +120,10 @@ launch_strips (const Batch &batch, int *x)
     known_blocks = blocks_each;
   }
 
-  if (getenv ("TUNE_BLOCKS"))
-    blocks_each = std::min (blocks_each, atoi (getenv ("TUNE_BLOCKS")));
+  /* A large window keeps a multiprocessor busy with few threads, which allows taller strips. */
+  if (SIZE >= 7 && Rows::PIXELS > 1)
+    blocks_each = std::min (blocks_each, 3);
+
   const int threads_a_plane = blocks_each * batch.limits.n_multiprocessors / n_planes * THREADS;
   const int rows =
       std::max (divide_up (batch.work.height, std::max (threads_a_plane / across, 1)), SIZE + 1);

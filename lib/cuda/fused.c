@@ -2,7 +2,8 @@
 
 #include "lib/cuda/private.h"
 
-/* The three passes take as many items at a time as fit in this, and always at least one. */
+/* The three passes take as many items at a time as fit in this, and always at least one. Long
+ * launches gain more than batches small enough for the cache would. */
 #define PASSES_BATCH_BYTES ((gsize) 160 << 20)
 
 static GcfBlock *
@@ -76,10 +77,7 @@ run_passes (GcfCuda *cuda, const GcfGroup *group, const GcfCudaWork *work, GErro
   const gint n_items = group->n_channels *
       gcf_cuda_count_pieces (group->width, group->taps[0]->width, route->size_x, 2);
   const gsize item_bytes = 2 * sizeof (gfloat) * route->size_x * (group->height + 1);
-  const gint batch = (gint) CLAMP (
-      (getenv ("TUNE_BATCH") ? (gsize) atoi (getenv ("TUNE_BATCH")) << 20 : PASSES_BATCH_BYTES) /
-          item_bytes,
-      1, (gsize) n_items);
+  const gint batch = (gint) CLAMP (PASSES_BATCH_BYTES / item_bytes, 1, (gsize) n_items);
   GcfCudaPasses passes = {
     .size_x = route->size_x,
     .size_y = route->size_y,

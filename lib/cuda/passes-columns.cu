@@ -11,7 +11,7 @@ namespace
 template <typename L>
 struct Shape {
   /* Four columns are a whole sector of memory; more are better while they fit. */
-  static constexpr int COLUMNS = L::SIZE > 1024 ? 4 : (L::SIZE > 256 ? 8 : 16);
+  static constexpr int COLUMNS = L::SIZE > 1024 ? 4 : (L::SIZE > 512 ? 8 : 16);
   static constexpr int THREADS = COLUMNS * L::FIRST;
   static constexpr int BLOCKS = blocks_that_fit (THREADS, L::REGISTERS);
   static constexpr size_t SHARED_BYTES = COLUMNS * L::PADDED * sizeof (float2);

@@ -26,23 +26,25 @@ struct GcfCudaReaper {
   gboolean asleep, stopping;
 };
 
-/* Releases what is finished, and waits for the oldest while more than @max_pending remain. */
+/* Releases what is finished, and waits for the oldest while more than @max_pending remain. The last
+ * @n_fresh are not even asked about, which takes a microsecond each. */
 static void
-reap (GcfCudaReaper *reaper, guint max_pending)
+reap (GcfCudaReaper *reaper, guint max_pending, guint n_fresh)
 {
   for (;;) {
     g_mutex_lock (&reaper->lock);
-    Pending *oldest = g_queue_peek_head (&reaper->pending);
-    const gboolean take = oldest &&
-        (reaper->pending.length > max_pending ||
-            cudaEventQuery (oldest->done) != cudaErrorNotReady);
+    Pending *oldest =
+        reaper->pending.length > n_fresh ? g_queue_peek_head (&reaper->pending) : NULL;
+    const gboolean overdue = reaper->pending.length > max_pending;
+    const gboolean take = oldest && (overdue || cudaEventQuery (oldest->done) != cudaErrorNotReady);
     if (take)
       g_queue_pop_head (&reaper->pending);
     g_mutex_unlock (&reaper->lock);
     if (!take)
       return;
 
-    gcf_cuda_note (cudaEventSynchronize (oldest->done), "reading a frame");
+    if (overdue)
+      gcf_cuda_note (cudaEventSynchronize (oldest->done), "reading a frame");
     oldest->release (oldest->data);
     g_mutex_lock (&reaper->lock);
     g_queue_push_head (&reaper->spare, oldest);
@@ -80,7 +82,7 @@ run_thread (gpointer data)
 
   if (gcf_cuda_context_push (reaper->context, NULL)) {
     while (wait_for_lull (reaper))
-      reap (reaper, G_MAXUINT);
+      reap (reaper, G_MAXUINT, 0);
     gcf_cuda_context_pop (reaper->context);
   }
   return NULL;
@@ -117,7 +119,7 @@ gcf_cuda_reaper_free (GcfCudaReaper *reaper)
   g_clear_pointer (&reaper->thread, g_thread_join);
 
   const gboolean pushed = gcf_cuda_context_push (reaper->context, NULL);
-  reap (reaper, 0);
+  reap (reaper, 0, 0);
   g_queue_clear_full (&reaper->spare, pending_free);
   if (pushed)
     gcf_cuda_context_pop (reaper->context);
@@ -169,7 +171,7 @@ gcf_cuda_reaper_add (
       g_cond_signal (&reaper->wake);
     reaper->asleep = FALSE;
     g_mutex_unlock (&reaper->lock);
-    reap (reaper, MAX_PENDING);
+    reap (reaper, MAX_PENDING, 1);
   } else {
     gcf_cuda_note (cudaStreamSynchronize (stream), "reading a frame");
     release (data);

@@ -1,7 +1,7 @@
 /* The routes that can filter a group on the GPU, and what each would cost.
  *
- * Only the costs' ratios matter. The constants are fitted to an H100 with bench-routes, and the
- * arithmetic ones scale with the number of multiprocessors. */
+ * Only the costs' ratios matter. The constants are fitted to an H100 with `bench-gpu routes`, and
+ * the arithmetic ones scale with the number of multiprocessors. */
 
 #include "lib/cuda/private.h"
 
@@ -10,14 +10,19 @@
 #define LAUNCH_US 3.0
 
 /* Microseconds for a million of each. */
-#define MULTIPLY_ADD_US 0.04
-#define DIRECT_SAMPLE_US 0.5
-#define GENERAL_LOAD_US 3.0
-#define SMALL_TILE_VALUE_US 3.6
-#define LARGE_TILE_VALUE_US 5.0
-#define ROW_VALUE_US 8.0
-#define COLUMN_VALUE_US 6.0
-#define SPECTRUM_VALUE_US 2.0
+#define MULTIPLY_ADD_US 0.037
+#define SEPARABLE_TAP_US 0.21
+#define DIRECT_SAMPLE_US 1.05
+#define SINGLE_LOAD_US 0.4
+#define GENERAL_LOAD_US 6.0
+#define SMALL_TILE_VALUE_US 4.6
+#define LARGE_TILE_VALUE_US 5.3
+#define STORED_VALUE_US 14.2 /* twice through memory, with its row's transforms */
+#define COLUMN_VALUE_US 1.8
+#define SPECTRUM_VALUE_US 6.0
+
+/* Small tiles start and end out of step, which leaves the GPU part idle for about this long. */
+#define SMALL_TILE_RAMP_US 8.0
 
 typedef struct {
   const GcfCudaLimits *limits;
@@ -65,15 +70,15 @@ offer_window (const Survey *survey, gboolean separable)
 
   /* Off centre, or with anything but plain words, every pixel loads its whole row of the window. */
   const gdouble load_us =
-      survey->load_us > 0 || !centred ? size * (survey->load_us + DIRECT_SAMPLE_US / 2) : 0;
+      survey->load_us > 0 || !centred ? size * (survey->load_us + SINGLE_LOAD_US) : 0;
   const gdouble each_us =
-      DIRECT_SAMPLE_US + load_us + MULTIPLY_ADD_US * size * (separable ? 3.5 : size);
+      DIRECT_SAMPLE_US + load_us + size * (separable ? SEPARABLE_TAP_US : MULTIPLY_ADD_US * size);
   offer (survey, separable ? GCF_PATH_SEPARABLE : GCF_PATH_DIRECT, size, size,
       LAUNCH_US + millions * each_us * slowness (survey));
 }
 
 static void
-offer_tiles (const Survey *survey, gint size, gdouble value_us)
+offer_tiles (const Survey *survey, gint size, gdouble value_us, gdouble ramp_us)
 {
   const GcfTaps *taps = survey->taps;
   const GcfGroup *group = survey->group;
@@ -88,7 +93,7 @@ offer_tiles (const Survey *survey, gint size, gdouble value_us)
       gcf_cuda_count_pieces (group->height, taps->height, size, 1);
   const gint rounds = (n_tiles + n_multiprocessors - 1) / n_multiprocessors;
   offer (survey, GCF_PATH_TILES, size, size,
-      LAUNCH_US +
+      LAUNCH_US + ramp_us +
           1e-6 * rounds * FITTED_MULTIPROCESSORS * size * size * (value_us + 2 * survey->load_us));
 }
 
@@ -105,10 +110,10 @@ offer_passes (const Survey *survey, gint size_x, gint size_y)
   const gdouble columns = 1e-6 * size_x * group->n_channels *
       gcf_cuda_count_pieces (group->width, taps->width, size_x, 2);
   const gint n_segments = gcf_cuda_count_pieces (group->height, taps->height, size_y, 1);
-  const gdouble column_us = group->height * (ROW_VALUE_US + 2 * survey->load_us) +
+  const gdouble column_us = group->height * (STORED_VALUE_US + 2 * survey->load_us) +
       size_y * (n_segments * COLUMN_VALUE_US + SPECTRUM_VALUE_US);
   offer (survey, GCF_PATH_PASSES, size_x, size_y,
-      3 * LAUNCH_US + columns * column_us * slowness (survey));
+      2 * LAUNCH_US + columns * column_us * slowness (survey));
 }
 
 void
@@ -122,8 +127,8 @@ gcf_cuda_list_routes (
   offer_window (&survey, FALSE);
   if (group->separable)
     offer_window (&survey, TRUE);
-  offer_tiles (&survey, 64, SMALL_TILE_VALUE_US);
-  offer_tiles (&survey, 128, LARGE_TILE_VALUE_US);
+  offer_tiles (&survey, 64, SMALL_TILE_VALUE_US, SMALL_TILE_RAMP_US);
+  offer_tiles (&survey, 128, LARGE_TILE_VALUE_US, 0);
   for (gint x = 0; gcf_cuda_passes_length (x) > 0; x++) {
     for (gint y = 0; gcf_cuda_passes_length (y) > 0; y++)
       offer_passes (&survey, gcf_cuda_passes_length (x), gcf_cuda_passes_length (y));

@@ -68,6 +68,9 @@ test_ever_new_sizes (const Setup *setup)
   if (g_str_equal (setup->backend, "cuda")) {
     g_autoptr (Rig) earlier = setup_new_convolve (setup, "shape=disc");
     shrink_frames (earlier, 200, 100);
+
+    /* Padded sizes come in coarse steps, so it takes this many to fill the cache of plans. */
+    shrink_frames (rig, 700, 300);
   }
 
   shrink_frames (rig, 300, 200);

@@ -70,6 +70,17 @@ gcf_cuda_prepare (GcfBackend *backend, const GcfRoute *route, const GcfTaps *tap
   return (is_window ? prepare_window : prepare_spectrum) (gcf_cuda (backend), route, taps, error);
 }
 
+/* Lanes that share a plane stay together where they can, so that it crosses memory once. */
+static gint
+count_batch (const GcfCudaWork *work, gsize item_bytes)
+{
+  const gint fitting = (gint) (PASSES_BATCH_BYTES / item_bytes);
+
+  if (fitting > 0 && work->lanes[0].words.step > work->load_bytes)
+    return MAX (fitting / work->n_lanes, 1) * work->n_lanes;
+  return MAX (fitting, 1);
+}
+
 static gboolean
 run_passes (GcfCuda *cuda, const GcfGroup *group, const GcfCudaWork *work, GError **error)
 {
@@ -77,7 +88,7 @@ run_passes (GcfCuda *cuda, const GcfGroup *group, const GcfCudaWork *work, GErro
   const gint n_items = group->n_channels *
       gcf_cuda_count_pieces (group->width, group->taps[0]->width, route->size_x, 2);
   const gsize item_bytes = 2 * sizeof (gfloat) * route->size_x * (group->height + 1);
-  const gint batch = (gint) CLAMP (PASSES_BATCH_BYTES / item_bytes, 1, (gsize) n_items);
+  const gint batch = MIN (count_batch (work, item_bytes), n_items);
   GcfCudaPasses passes = {
     .size_x = route->size_x,
     .size_y = route->size_y,

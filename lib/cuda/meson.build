@@ -1,5 +1,4 @@
-# Built only when asked for with -Dcuda=enabled, until it has been validated on a GPU.
-cuda_option = get_option('cuda').disable_auto_if(true)
+cuda_option = get_option('cuda')
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: cuda_option)
 cuda_found = nvcc.found()
 cuda_library_dir = ''

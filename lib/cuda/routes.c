@@ -22,7 +22,7 @@
 #define SPECTRUM_VALUE_US 6.0
 
 /* Small tiles start and end out of step, which leaves the GPU part idle for about this long. */
-#define SMALL_TILE_RAMP_US 8.0
+#define SMALL_TILE_RAMP_US 14.0
 
 typedef struct {
   const GcfCudaLimits *limits;

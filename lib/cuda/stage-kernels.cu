@@ -38,10 +38,16 @@ pad_words (const Work &work, const GcfTransform &transform, int x, int first_row
   const int column = gcf_border_index (border, x, lane.width);
   float values[ROWS];
 
+  if (first_row + ROWS <= lane.height) {
 #pragma unroll
-  for (int i = 0; i < ROWS; i++) {
-    const int y = gcf_padded_position (first_row + i, transform.height, transform.margin_y);
-    values[i] = load_folded<Word> (work, lane, column, gcf_border_index (border, y, lane.height));
+    for (int i = 0; i < ROWS; i++)
+      values[i] = load_folded<Word> (work, lane, column, first_row + i);
+  } else {
+#pragma unroll
+    for (int i = 0; i < ROWS; i++) {
+      const int y = gcf_padded_position (first_row + i, transform.height, transform.margin_y);
+      values[i] = load_folded<Word> (work, lane, column, gcf_border_index (border, y, lane.height));
+    }
   }
 #pragma unroll
   for (int i = 0; i < ROWS; i++) {

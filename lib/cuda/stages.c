@@ -18,12 +18,12 @@ typedef struct {
 gint
 gcf_cuda_fast_length (gint least)
 {
-  static const gint eighths[] = { 8, 9, 10, 12 };
+  static const gint sixteenths[] = { 16, 18, 20, 21, 24, 27 };
 
   for (gint unit = 2;; unit *= 2) {
-    for (guint i = 0; i < G_N_ELEMENTS (eighths); i++) {
-      if (unit * eighths[i] >= least)
-        return unit * eighths[i];
+    for (guint i = 0; i < G_N_ELEMENTS (sixteenths); i++) {
+      if (unit * sixteenths[i] >= least)
+        return unit * sixteenths[i];
     }
   }
 }

@@ -68,8 +68,8 @@ bench_plane (const Size *size)
     print_cell (time_chain (clip, kernel, "fusion=off", FALSE) / 3, 0);
     print_cell (kernel->size <= 31 ? time_npp (size->width, size->height, kernel) : NAN, 1);
 
-    /* It compiles every size that it tries, which takes seconds, and is flat below this. */
-    print_cell (kernel->size >= 63 && size->height <= uhd->height && !g_getenv ("NO_VKFFT")
+    /* VkFFT compiles every size that it tries, and its time is flat below this. */
+    print_cell (kernel->size >= 63 && size->height <= uhd->height
             ? time_vkfft (size->width, size->height, kernel)
             : NAN,
         0);

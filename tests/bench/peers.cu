@@ -172,15 +172,15 @@ time_padded (Frames &frames, const Kernel &kernel, Padding shape, float *padded,
   });
 }
 
-/* The first multiple of @step from @least on with no prime factor above 5. */
+/* The first multiple of @step from @least on with no prime factor above @largest. */
 int
-smooth_length (int least, int step)
+smooth_length (int least, int step, int largest)
 {
   for (int length = (least + step - 1) / step * step;; length += step) {
     int rest = length;
 
-    for (int prime : { 2, 3, 5 }) {
-      while (rest % prime == 0)
+    for (int prime : { 2, 3, 5, 7 }) {
+      while (prime <= largest && rest % prime == 0)
         rest /= prime;
     }
     if (rest == 1)
@@ -195,11 +195,15 @@ time_best_size (int width, int height, const Kernel &kernel,
   Frames frames (width, height);
   std::set<std::pair<int, int>> sizes;
   double best = INFINITY;
+  const int least_x = width + kernel.size - 1, least_y = height + kernel.size - 1;
 
-  for (auto [step_x, step_y] :
-      { std::pair (16, 16), { 128, 128 }, { 512, 16 }, { 512, 128 }, { 512, 512 }, { 1024, 256 } })
-    sizes.emplace (smooth_length (width + kernel.size - 1, step_x),
-        smooth_length (height + kernel.size - 1, step_y));
+  sizes.emplace (smooth_length (least_x, 2, 7), smooth_length (least_y, 2, 7));
+  sizes.emplace (smooth_length (least_x, 512, 7), smooth_length (least_y, 128, 7));
+  sizes.emplace (smooth_length (least_x, 512, 5), smooth_length (least_y, 512, 5));
+  for (int step_x : { 16, 128, 512 }) {
+    for (int step_y : { 16, 128 })
+      sizes.emplace (smooth_length (least_x, step_x, 5), smooth_length (least_y, step_y, 5));
+  }
   for (auto [padded_width, padded_height] : sizes)
     best = std::fmin (best,
         time (

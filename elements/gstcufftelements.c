@@ -65,3 +65,9 @@ gst_cufft_sync_values (gpointer element, const GstSegment *segment, GstBuffer *b
   if (GST_CLOCK_TIME_IS_VALID (time))
     gst_object_sync_values (element, time);
 }
+
+gboolean
+gst_cufft_buffer_is_empty_gap (GstBuffer *buffer)
+{
+  return GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0;
+}

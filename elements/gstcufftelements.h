@@ -41,4 +41,7 @@ void gst_cufft_add_pad_templates (GstElementClass *klass, GstCaps *sink_caps, Gs
 /* Applies @element's control bindings for @buffer's place in @segment. */
 void gst_cufft_sync_values (gpointer element, const GstSegment *segment, GstBuffer *buffer);
 
+/* Whether @buffer stands for a gap and has no pixels. */
+gboolean gst_cufft_buffer_is_empty_gap (GstBuffer *buffer);
+
 G_END_DECLS

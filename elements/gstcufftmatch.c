@@ -358,7 +358,7 @@ gst_cufft_match_transform (GstBaseTransform *trans, GstBuffer *input, GstBuffer 
   GstCufftMatch *self = GST_CUFFT_MATCH (trans);
   g_autoptr (GError) error = NULL;
 
-  if (GST_BUFFER_FLAG_IS_SET (input, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (input) == 0) {
+  if (gst_cufft_buffer_is_empty_gap (input)) {
     gst_buffer_set_size (output, 0);
     return GST_FLOW_OK;
   }

@@ -92,7 +92,7 @@ gst_cufft_stage_generate_output (GstBaseTransform *trans, GstBuffer **output)
     return GST_FLOW_OK;
 
   /* A gap with no pixels stays a gap. */
-  if (GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0) {
+  if (gst_cufft_buffer_is_empty_gap (buffer)) {
     if (GST_BUFFER_PTS_IS_VALID (buffer))
       gst_pad_push_event (
           trans->srcpad, gst_event_new_gap (GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer)));

@@ -265,8 +265,7 @@ gst_cufft_temporal_generate_output (GstBaseTransform *trans, GstBuffer **output)
     return GST_FLOW_OK;
 
   /* The base class makes a gap event of this, which must not overtake any frame. */
-  if (GST_BUFFER_FLAG_IS_SET (trans->queued_buf, GST_BUFFER_FLAG_GAP) &&
-      gst_buffer_get_size (trans->queued_buf) == 0) {
+  if (gst_cufft_buffer_is_empty_gap (trans->queued_buf)) {
     const GstFlowReturn drained = end_clip (self);
 
     PARENT_CLASS->generate_output (trans, output);

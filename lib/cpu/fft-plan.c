@@ -1,6 +1,7 @@
 #include "lib/cpu/fft-plan.h"
 
 #include "lib/error.h"
+#include "lib/kernel/fft.h"
 
 #include <complex.h>
 #include <math.h>
@@ -47,19 +48,9 @@ gint
 gcf_fft_fast_length (gint least)
 {
   /* Lengths with few factors of 2 take more passes than they save in points. */
-  const gint64 least_twos = least > 64 ? 8 : 1;
-  gint64 best = G_MAXINT;
+  const gint multiple = least > 64 ? 8 : 1;
 
-  for (gint64 fives = least_twos; fives < best; fives *= 5) {
-    for (gint64 threes = fives; threes < best; threes *= 3) {
-      gint64 length = threes;
-
-      while (length < least)
-        length *= 2;
-      best = MIN (best, length);
-    }
-  }
-  return (gint) best;
+  return multiple * gcf_fft_length ((least + multiple - 1) / multiple);
 }
 
 static double complex

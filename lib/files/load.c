@@ -143,22 +143,11 @@ check_finite (const GPtrArray *slices, GError **error)
   return TRUE;
 }
 
-static gboolean
-is_grey (const GcfTaps *taps)
-{
-  gsize n_values = (gsize) taps->width * taps->height;
-
-  for (gsize i = n_values; i < n_values * taps->n_planes; i++)
-    if (taps->values[i] != taps->values[i - n_values])
-      return FALSE;
-  return TRUE;
-}
-
 static void
 merge_equal_planes (GPtrArray *slices)
 {
   for (guint i = 0; i < slices->len; i++)
-    if (!is_grey (slices->pdata[i]))
+    if (gcf_taps_have_colour (slices->pdata[i]))
       return;
 
   for (guint i = 0; i < slices->len; i++) {

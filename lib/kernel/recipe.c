@@ -74,18 +74,6 @@ resolve_anchor (gint anchor, gint size)
   return anchor < 0 ? size / 2 : anchor;
 }
 
-static gboolean
-has_colour (const GcfTaps *taps)
-{
-  const gsize plane_size = gcf_taps_plane_size (taps);
-
-  for (gsize i = plane_size; i < plane_size * taps->n_planes; i++) {
-    if (taps->values[i] != taps->values[i - plane_size])
-      return TRUE;
-  }
-  return FALSE;
-}
-
 /* A copy of @given with the anchors of @recipe, dropping or repeating planes to have @n_planes. */
 static GcfTaps *
 copy_given (const GcfRecipe *recipe, const GcfTaps *given, gint n_planes, GError **error)
@@ -110,7 +98,7 @@ start_from_given (const GcfRecipe *recipe, const GcfTaps *given, GError **error)
     return NULL;
 
   GcfTaps distinct = *given;
-  if (!has_colour (given))
+  if (!gcf_taps_have_colour (given))
     distinct.n_planes = 1;
 
   if (recipe->domain == GCF_DOMAIN_FREQUENCY)
@@ -221,7 +209,7 @@ check_slices (const GcfRecipe *recipe, const GPtrArray *given, GError **error)
     }
     if (!check_finite (slice, error))
       return 0;
-    if (has_colour (slice))
+    if (gcf_taps_have_colour (slice))
       n_planes = slice->n_planes;
   }
 

@@ -86,3 +86,15 @@ gcf_taps_sum (const GcfTaps *taps)
     sum += taps->values[i];
   return sum;
 }
+
+gboolean
+gcf_taps_have_colour (const GcfTaps *taps)
+{
+  const gsize plane_size = gcf_taps_plane_size (taps);
+
+  for (gsize i = plane_size; i < plane_size * taps->n_planes; i++) {
+    if (taps->values[i] != taps->values[i - plane_size])
+      return TRUE;
+  }
+  return FALSE;
+}

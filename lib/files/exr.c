@@ -191,7 +191,7 @@ convert_chunk (const Decoder *decoder, gint x, gint y, const GcfTaps *taps)
   for (gint row = y; row < y + height; row++) {
     for (gint i = 0; i < decoder->channels->num_channels; i++) {
       exr_pixel_type_t stored = decoder->channels->entries[i].pixel_type;
-      GcfSampleType type = { stored == EXR_PIXEL_UINT ? GCF_SAMPLE_UNSIGNED : GCF_SAMPLE_FLOAT,
+      GcfStoredType type = { stored == EXR_PIXEL_UINT ? GCF_STORED_UNSIGNED : GCF_STORED_FLOAT,
         stored == EXR_PIXEL_HALF ? 2 : 4 };
       gsize size = (gsize) width * type.size;
 

@@ -9,7 +9,7 @@
 #define MAX_AXES 4
 
 typedef struct {
-  GcfSampleType type;
+  GcfStoredType type;
   gboolean boolean, fortran_order;
   gint n_axes;
   guint64 shape[MAX_AXES];
@@ -83,9 +83,9 @@ parse_type (const gchar *at, Header *header, GError **error)
     header->type.big_endian = order == '>' || (order != '<' && G_BYTE_ORDER == G_BIG_ENDIAN);
     header->boolean = kind == 'b';
     if (kind == 'f' || kind == 'i')
-      header->type.kind = kind == 'f' ? GCF_SAMPLE_FLOAT : GCF_SAMPLE_SIGNED;
+      header->type.kind = kind == 'f' ? GCF_STORED_FLOAT : GCF_STORED_SIGNED;
   }
-  return gcf_sample_type_is_known (header->type) ||
+  return gcf_stored_type_is_known (header->type) ||
       gcf_refuse (error,
           "Its dtype is not a boolean, an integer or a real float of up to 64 bits. Convert the "
           "array with astype(float).");

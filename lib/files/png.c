@@ -95,7 +95,7 @@ decode (Decoder *decoder, GError **error)
       png_read_row (png, decoder->pixels + y * stride, NULL);
   png_read_end (png, NULL);
 
-  GcfSampleType type = { GCF_SAMPLE_UNSIGNED, png_get_bit_depth (png, info) / 8, TRUE };
+  GcfStoredType type = { GCF_STORED_UNSIGNED, png_get_bit_depth (png, info) / 8, TRUE };
   gsize pixel_size = stride / taps->width;
   for (gint plane = 0; plane < taps->n_planes; plane++)
     gcf_samples_convert (type, decoder->pixels + (gsize) plane * type.size, pixel_size,

@@ -3,9 +3,9 @@
 #include <math.h>
 
 gboolean
-gcf_sample_type_is_known (GcfSampleType type)
+gcf_stored_type_is_known (GcfStoredType type)
 {
-  if (type.kind == GCF_SAMPLE_FLOAT)
+  if (type.kind == GCF_STORED_FLOAT)
     return type.size == 2 || type.size == 4 || type.size == 8;
   return type.size >= 1 && type.size <= 8;
 }
@@ -45,7 +45,7 @@ float_value (guint64 bits, guint size)
 
 void
 gcf_samples_convert (
-    GcfSampleType type, const guint8 *samples, gsize stride, gsize count, gdouble *values)
+    GcfStoredType type, const guint8 *samples, gsize stride, gsize count, gdouble *values)
 {
   guint64 sign = (guint64) 1 << (8 * type.size - 1);
 
@@ -56,9 +56,9 @@ gcf_samples_convert (
     for (guint byte = 0; byte < type.size; byte++)
       bits = bits << 8 | sample[type.big_endian ? byte : type.size - 1 - byte];
 
-    if (type.kind == GCF_SAMPLE_FLOAT)
+    if (type.kind == GCF_STORED_FLOAT)
       values[i] = float_value (bits, type.size);
-    else if (type.kind == GCF_SAMPLE_SIGNED)
+    else if (type.kind == GCF_STORED_SIGNED)
       values[i] = (gdouble) (gint64) ((bits ^ sign) - sign);
     else
       values[i] = (gdouble) bits;

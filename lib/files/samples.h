@@ -6,22 +6,22 @@
 G_BEGIN_DECLS
 
 typedef enum {
-  GCF_SAMPLE_UNSIGNED,
-  GCF_SAMPLE_SIGNED,
-  GCF_SAMPLE_FLOAT,
-} GcfSampleKind;
+  GCF_STORED_UNSIGNED,
+  GCF_STORED_SIGNED,
+  GCF_STORED_FLOAT,
+} GcfStoredKind;
 
 typedef struct {
-  GcfSampleKind kind;
+  GcfStoredKind kind;
   guint size; /* bytes */
   gboolean big_endian;
-} GcfSampleType;
+} GcfStoredType;
 
 /* Integers of 1 to 8 bytes, and IEEE floats of 2, 4 or 8. */
-gboolean gcf_sample_type_is_known (GcfSampleType type);
+gboolean gcf_stored_type_is_known (GcfStoredType type);
 
 /* Converts @count samples of a known @type that lie @stride bytes apart, at any alignment. */
 void gcf_samples_convert (
-    GcfSampleType type, const guint8 *samples, gsize stride, gsize count, gdouble *values);
+    GcfStoredType type, const guint8 *samples, gsize stride, gsize count, gdouble *values);
 
 G_END_DECLS

@@ -16,7 +16,7 @@ typedef struct {
 /* A page is stored in blocks: tiles, or strips as wide as the page. */
 typedef struct {
   GcfExtent extent;
-  GcfSampleType type;
+  GcfStoredType type;
   guint16 bits, n_samples;
   gboolean packed;   /* samples are not whole bytes */
   gboolean separate; /* each plane has its own blocks */
@@ -100,15 +100,15 @@ describe_samples (TIFF *tiff, Page *page, GError **error)
 
   page->bits = get_short (tiff, TIFFTAG_BITSPERSAMPLE);
   page->packed = page->bits % 8 != 0;
-  page->type = (GcfSampleType){ GCF_SAMPLE_UNSIGNED, page->bits / 8, G_BYTE_ORDER == G_BIG_ENDIAN };
+  page->type = (GcfStoredType){ GCF_STORED_UNSIGNED, page->bits / 8, G_BYTE_ORDER == G_BIG_ENDIAN };
   if (format == SAMPLEFORMAT_INT)
-    page->type.kind = GCF_SAMPLE_SIGNED;
+    page->type.kind = GCF_STORED_SIGNED;
   else if (format == SAMPLEFORMAT_IEEEFP)
-    page->type.kind = GCF_SAMPLE_FLOAT;
+    page->type.kind = GCF_STORED_FLOAT;
 
   gboolean known = page->packed
-      ? page->type.kind == GCF_SAMPLE_UNSIGNED && page->bits < MAX_PACKED_BITS
-      : gcf_sample_type_is_known (page->type) && (page->bits & (page->bits - 1)) == 0;
+      ? page->type.kind == GCF_STORED_UNSIGNED && page->bits < MAX_PACKED_BITS
+      : gcf_stored_type_is_known (page->type) && (page->bits & (page->bits - 1)) == 0;
   return (known && format <= SAMPLEFORMAT_VOID) ||
       gcf_refuse (error,
           "Its samples (%u bits, format %u) are not plain integers or real floats. Save it with "
@@ -131,7 +131,7 @@ describe_colour (TIFF *tiff, Page *page, GError **error)
     photometric = PHOTOMETRIC_RGB;
 
   if (photometric == PHOTOMETRIC_PALETTE && page->n_samples == 1 &&
-      page->type.kind == GCF_SAMPLE_UNSIGNED && page->bits <= 16 &&
+      page->type.kind == GCF_STORED_UNSIGNED && page->bits <= 16 &&
       TIFFGetField (
           tiff, TIFFTAG_COLORMAP, &page->palette[0], &page->palette[1], &page->palette[2])) {
     page->extent.n_planes = 3;

@@ -192,8 +192,7 @@ gst_cufft_crop_class_init (GstCufftCropClass *klass)
   g_object_class_install_property (object_class, PROP_STATS,
       g_param_spec_boxed ("stats", "Statistics",
           "The chain's backend, device and path; padded-width and padded-height in pixels; counts "
-          "of "
-          "frames, uploads and downloads; device-time in nanoseconds a frame; memory and "
+          "of frames, uploads and downloads; device-time in nanoseconds a frame; memory and "
           "pinned-memory in bytes",
           GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 

@@ -12,8 +12,7 @@ G_BEGIN_DECLS
  * the whole process shares. @device_id may be -1 for any. Returns NULL if no device can be used. */
 GcfBackend *gst_cufft_cuda_backend_new (GstElement *element, gint device_id, GError **error);
 
-/* Answers a context query with @engine's context; FALSE if it is not that query or there is none.
- */
+/* Answers a context query with @engine's context; FALSE if it is another or there is none. */
 gboolean gst_cufft_cuda_answer_query (GstElement *element, GcfEngine *engine, GstQuery *query);
 
 /* GST_MAP_CUDA if @engine can use @buffer's memory where it is, else 0. */

@@ -67,8 +67,7 @@ gst_cufft_kernel_settings_install_properties (GObjectClass *klass, gboolean slic
   const GParamFlags playing = slices ? GST_CUFFT_PARAM_READY : GST_CUFFT_PARAM_PLAYING;
   const GParamFlags controllable = slices ? GST_CUFFT_PARAM_READY : GST_CUFFT_PARAM_CONTROLLABLE;
 
-  /* Lengths and anchors are left open above, so that one past the limit gets an error that says so.
-   */
+  /* Lengths and anchors are left open above, so that one past the limit gets a clear error. */
   GParamSpec *specs[N_PROPS] = {
     [PROP_KERNEL] = g_param_spec_boxed ("kernel", "Kernel",
         "The kernel as a sample of " GST_CUFFT_MEDIA_FLOAT
@@ -78,8 +77,7 @@ gst_cufft_kernel_settings_install_properties (GObjectClass *klass, gboolean slic
         slices ? "The kernel as a 3-D NPY or FITS file, or a TIFF with a page for each time slice; "
                  "overrides kernel-taps"
                : "The kernel as a text, CSV, NPY, PNG, TIFF, OpenEXR or FITS file; overrides "
-                 "kernel-taps "
-                 "and shape",
+                 "kernel-taps and shape",
         NULL, playing),
     [PROP_KERNEL_TAPS] = g_param_spec_string ("kernel-taps", "Kernel taps",
         slices ? "The kernel as text, with | between time slices, such as \"1 1 | 2 2 | 1 1\""
@@ -212,8 +210,8 @@ gst_cufft_kernel_settings_have_source (const GstCufftKernelSettings *settings)
   return settings->sample || settings->location || settings->taps;
 }
 
-GcfTaps *
-gst_cufft_taps_from_sample (GstSample *sample, GError **error)
+static GcfTaps *
+load_sample (GstSample *sample, GError **error)
 {
   const GstCaps *caps = gst_sample_get_caps (sample);
   const GstStructure *fields =
@@ -258,7 +256,7 @@ GcfTaps *
 gst_cufft_kernel_settings_load (const GstCufftKernelSettings *settings, GError **error)
 {
   if (settings->sample)
-    return gst_cufft_taps_from_sample (settings->sample, error);
+    return load_sample (settings->sample, error);
   if (settings->location)
     return gcf_load_file (settings->location, error);
   return gcf_load_text (settings->taps, error);

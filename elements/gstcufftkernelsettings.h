@@ -1,4 +1,5 @@
-/* cufftmodulate's properties, as one value that a kernel can be built from on any thread. */
+/* cufftmodulate's properties, as one value that a kernel can be built from on any thread.
+ * cuffttemporal has some of them, and cufftmatch keeps its template in the sources. */
 #pragma once
 
 #include "lib/kernel/recipe.h"
@@ -42,9 +43,6 @@ gboolean gst_cufft_kernel_settings_are_quick (const GstCufftKernelSettings *sett
 
 /* The names of the properties that are set in vain, or NULL. Free with g_free(). */
 gchar *gst_cufft_kernel_settings_list_unused (const GstCufftKernelSettings *settings);
-
-/* The values in a sample of video/x-cufft-float, as a new reference; NULL if it is not one. */
-GcfTaps *gst_cufft_taps_from_sample (GstSample *sample, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCufftKernelSettings, gst_cufft_kernel_settings_clear)
 

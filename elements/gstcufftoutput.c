@@ -158,8 +158,7 @@ get_signal (GstBaseTransform *trans, GstBuffer *input, GError **error)
               memcmp (format->rows, promised->rows, sizeof format->rows) != 0))) {
     g_set_error (error, GCF_ERROR, GCF_ERROR_FRAME,
         "This buffer stands for a %dx%d frame that is not the %dx%d one of its caps. Change sizes "
-        "and "
-        "formats before cufftforward or after cufftcrop.",
+        "and formats before cufftforward or after cufftcrop.",
         format->width, format->height, promised->width, promised->height);
     return NULL;
   }

@@ -91,8 +91,7 @@ typedef struct {
   gboolean (*transform_taps) (GcfBackend *backend, const GcfTaps *taps,
       const GcfTransform *transform, gfloat *spectrum, GError **error);
 
-  /* @sum = the sum of spectra[t] * kernels[t], over @n_bins complex values. It may be spectra[0].
-   */
+  /* @sum = the sum of spectra[t] * kernels[t], over @n_bins bins. It may be spectra[0]. */
   gboolean (*multiply) (GcfBackend *backend, gfloat *sum, const gfloat *const *spectra,
       const gfloat *const *kernels, gint n_terms, gsize n_bins, GError **error);
 

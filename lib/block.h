@@ -1,5 +1,4 @@
-/* Large allocations, recycled so that a steady stream makes none. Everything here is thread-safe.
- */
+/* Large allocations, recycled so that a steady stream makes none. Thread-safe. */
 #pragma once
 
 #include <glib.h>

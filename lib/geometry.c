@@ -45,8 +45,7 @@ gcf_reach_merge (GcfReach *reach, const GcfReach *other)
   spans_merge (reach->y, other->y, G_N_ELEMENTS (reach->y));
 }
 
-/* What a fast length has to spare is shared between the sides, so that a kernel can grow into it.
- */
+/* The two sides share what a fast length has to spare, so that a kernel can grow into it. */
 static gint
 pad_axis (gint size, GcfSpan needed, GcfFastLength fast_length, GcfSpan *margin)
 {

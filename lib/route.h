@@ -11,7 +11,7 @@ typedef enum {
   GCF_PATH_DIRECT,    /* sums of products */
   GCF_PATH_SEPARABLE, /* the same with a row and then a column */
   GCF_PATH_TILES,     /* overlap-save, each tile in fast memory from pixels to pixels */
-  GCF_PATH_PASSES,    /* rows; columns, product and inverse columns; inverse rows */
+  GCF_PATH_PASSES,    /* the same on larger pieces, in three passes through memory */
   GCF_PATH_STAGED,    /* not fused: whole spectra, stage by stage */
 } GcfPath;
 

@@ -166,9 +166,8 @@ product_new (
     if (spectra[i]->edited) {
       g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
           "This kernel needs the frame transformed again, as RGB or with other padding, which "
-          "would "
-          "lose what the application wrote to its spectrum. Write to the spectrum after this "
-          "element, or feed RGB frames and keep the kernels' sizes fixed.");
+          "would lose what the application wrote to its spectrum. Write to the spectrum after "
+          "this element, or feed RGB frames and keep the kernels' sizes fixed.");
       return NULL;
     }
 

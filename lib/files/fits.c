@@ -51,7 +51,6 @@ find_image (
 
   for (fits_get_hdu_type (file, &type, &status); status == 0;
        fits_movrel_hdu (file, 1, &type, &status)) {
-
     if (type == IMAGE_HDU &&
         fits_get_img_paramll (file, MAX_AXES, &bits, n_axes, axes, &status) == 0 && *n_axes > 0 &&
         axes[0] > 0)

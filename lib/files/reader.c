@@ -94,6 +94,5 @@ gcf_refuse (GError **error, const gchar *format, ...)
 gboolean
 gcf_refuse_broken (GError **error, const gchar *format_name, const gchar *reason)
 {
-
   return gcf_refuse (error, "It cannot be read as %s: %s. Save it again.", format_name, reason);
 }

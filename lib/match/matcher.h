@@ -37,6 +37,4 @@ GArray *gcf_matcher_find (
 gboolean gcf_matcher_outline (
     GcfMatcher *matcher, const GArray *matches, const GcfTarget *target, GError **error);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfMatcher, gcf_matcher_free)
-
 G_END_DECLS

@@ -41,8 +41,7 @@ blend (Patch values, Patch unfiltered, GcfLevels levels, Rect rect)
   }
 }
 
-/* Clamps alpha, divides the colours by it and adds the bias. They are black where it rounds to 0.
- */
+/* Clamps alpha, divides the colours by it and adds the bias. Where it rounds to 0, black. */
 static void
 unpremultiply (const GcfPixels *pixels, Bundle bundle, Rect rect)
 {

@@ -1,6 +1,5 @@
 /* What the fused paths share: a group's channels are cut into tiles, and each tile goes from pixels
- * to pixels on its own. One thread takes all the channels of a tile, because they may share cells.
- */
+ * to pixels on its own. One thread takes all the channels of a tile, as they may share cells. */
 #pragma once
 
 #include "lib/cpu/simd/patch.h"
@@ -35,8 +34,7 @@ tiling_output (const Tiling *tiling, gint tile, gint member)
     MIN (tiling->step_y, channel->height - y) };
 }
 
-/* What @output depends on. Correlating that with the flipped taps leaves the result at its start.
- */
+/* What @output depends on. Correlating it with the flipped taps puts the result at its start. */
 VEC_INLINE Rect
 tiling_input (const Tiling *tiling, Rect output)
 {

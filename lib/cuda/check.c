@@ -44,8 +44,7 @@ gcf_cufft_check (cufftResult result, const gchar *doing, GError **error)
   } else {
     g_set_error (error, GCF_ERROR, GCF_ERROR_DEVICE,
         "cuFFT failed while %s, with error %d. Check with nvidia-smi that the GPU works and has "
-        "free "
-        "memory, and restart the pipeline.",
+        "free memory, and restart the pipeline.",
         doing, result);
   }
   return FALSE;

@@ -12,6 +12,12 @@ divide_up (int total, int part)
   return (total + part - 1) / part;
 }
 
+__device__ __forceinline__ int
+thread_index ()
+{
+  return blockIdx.x * blockDim.x + threadIdx.x;
+}
+
 /* From compute capability 9.0 a kernel that is launched early may start while the one before it in
  * the stream drains. It must call wait_for_previous() before it uses anything of that one's, and
  * somewhere in any case, so that its own end implies the other's. */

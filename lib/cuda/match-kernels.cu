@@ -17,12 +17,6 @@ constexpr unsigned WHOLE_WARP = 0xffffffff;
  */
 constexpr int BAND_HEIGHT = 32;
 
-__device__ __forceinline__ int
-thread_index ()
-{
-  return blockIdx.x * THREADS + threadIdx.x;
-}
-
 dim3
 pixel_grid (int width, int height)
 {

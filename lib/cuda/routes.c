@@ -10,8 +10,8 @@
 #define LAUNCH_US 3.0
 
 /* Microseconds for a million of each. */
-#define MULTIPLY_ADD_US 0.037
-#define SEPARABLE_TAP_US 0.21
+#define MULTIPLY_ADD_US 0.033
+#define SEPARABLE_TAP_US 0.17
 #define DIRECT_SAMPLE_US 1.05
 #define SINGLE_LOAD_US 0.4
 #define GENERAL_LOAD_US 6.0
@@ -20,6 +20,9 @@
 #define STORED_VALUE_US 14.2 /* twice through memory, with its row's transforms */
 #define COLUMN_VALUE_US 1.8
 #define SPECTRUM_VALUE_US 6.0
+
+/* The direct path's strips are as tall as this for each million samples. */
+#define STRIP_ROWS_A_MILLION 2.5
 
 /* Small tiles start and end out of step, which leaves the GPU part idle for about this long. */
 #define SMALL_TILE_RAMP_US 14.0
@@ -71,10 +74,12 @@ offer_window (const Survey *survey, gboolean separable)
   /* Off centre, or with anything but plain words, every pixel loads its whole row of the window. */
   const gdouble load_us =
       survey->load_us > 0 || !centred ? size * (survey->load_us + SINGLE_LOAD_US) : 0;
+  const gdouble strip_rows = MAX (size + 1, millions * STRIP_ROWS_A_MILLION * slowness (survey));
+  const gdouble rows_read = 1 + (size - 1) / strip_rows;
   const gdouble each_us =
       DIRECT_SAMPLE_US + load_us + size * (separable ? SEPARABLE_TAP_US : MULTIPLY_ADD_US * size);
   offer (survey, separable ? GCF_PATH_SEPARABLE : GCF_PATH_DIRECT, size, size,
-      LAUNCH_US + millions * each_us * slowness (survey));
+      LAUNCH_US + millions * rows_read * each_us * slowness (survey));
 }
 
 static void

@@ -30,7 +30,7 @@ trailing_dft (Value value, int count, int k, int size)
 static __global__ void
 transform_tap_rows (const GcfTaps taps, int size_x, double2 *rows)
 {
-  const int kx = blockIdx.x * blockDim.x + threadIdx.x;
+  const int kx = thread_index ();
   const double *row = taps.values + size_t (blockIdx.y) * taps.width;
 
   rows[blockIdx.y * size_x + kx] = trailing_dft (
@@ -47,7 +47,7 @@ __global__ void
 transform_tap_columns (
     const double2 *rows, int n_rows, int size_x, int size_y, Order order, float2 *spectrum)
 {
-  const int index = blockIdx.x * blockDim.x + threadIdx.x;
+  const int index = thread_index ();
   const int2 bin = order (index);
   const double2 sum =
       trailing_dft ([=] (int j) { return rows[j * size_x + bin.x]; }, n_rows, bin.y, size_y);
@@ -60,7 +60,7 @@ transform_tap_columns (
 static __global__ void
 fill_twiddles (int size, int columns, float2 *twiddles)
 {
-  const int index = blockIdx.x * blockDim.x + threadIdx.x;
+  const int index = thread_index ();
   double sine, cosine;
 
   sincospi (-2.0 * (index / columns) * (index % columns) / size, &sine, &cosine);

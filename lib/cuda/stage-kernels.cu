@@ -17,12 +17,6 @@ constexpr int ROWS = 8;
 
 constexpr int TERMS_A_LAUNCH = 16;
 
-__device__ __forceinline__ int
-thread_column ()
-{
-  return blockIdx.x * THREADS + threadIdx.x;
-}
-
 dim3
 grid_of (int width, int height, int depth = 1)
 {
@@ -59,7 +53,7 @@ pad_words (const Work &work, const GcfTransform &transform, int x, int first_row
 __global__ void
 pad (const __grid_constant__ Work work, const GcfTransform transform, float *padded)
 {
-  const int index = thread_column (), first_row = blockIdx.y * ROWS;
+  const int index = thread_index (), first_row = blockIdx.y * ROWS;
 
   if (index >= transform.width)
     return;
@@ -82,7 +76,7 @@ pad (const __grid_constant__ Work work, const GcfTransform transform, float *pad
 __global__ void
 place_taps (const GcfTaps taps, const GcfTransform transform, float *padded)
 {
-  const int x = thread_column ();
+  const int x = thread_index ();
 
   if (x >= transform.width)
     return;
@@ -145,7 +139,7 @@ __global__ void
 pack_lanes (const __grid_constant__ Work work, const __grid_constant__ GcfFloats filtered)
 {
   const Lane &lane = work.lanes[blockIdx.z];
-  const int x = thread_column (), y = blockIdx.y * ROWS, n_rows = min (ROWS, lane.height - y);
+  const int x = thread_index (), y = blockIdx.y * ROWS, n_rows = min (ROWS, lane.height - y);
 
   if (x >= lane.width || n_rows <= 0)
     return;
@@ -166,15 +160,15 @@ pack_lanes (const __grid_constant__ Work work, const __grid_constant__ GcfFloats
 __global__ void
 pack_cells (const __grid_constant__ GcfPixels pixels, const __grid_constant__ GcfFloats filtered)
 {
-  if (thread_column () < pixels.layout.format.components[1].width)
-    gcf_cell_store (&pixels, &filtered, blockIdx.z, thread_column (), blockIdx.y);
+  if (thread_index () < pixels.layout.format.components[1].width)
+    gcf_cell_store (&pixels, &filtered, blockIdx.z, thread_index (), blockIdx.y);
 }
 
 __global__ void
 draw_view (const __grid_constant__ GcfView view)
 {
-  if (thread_column () < view.width)
-    gcf_view_draw (&view, thread_column (), blockIdx.y);
+  if (thread_index () < view.width)
+    gcf_view_draw (&view, thread_index (), blockIdx.y);
 }
 
 } // namespace

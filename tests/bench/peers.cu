@@ -204,10 +204,13 @@ time_best_size (int width, int height, const Kernel &kernel,
     for (int step_y : { 16, 128 })
       sizes.emplace (smooth_length (least_x, step_x, 5), smooth_length (least_y, step_y, 5));
   }
-  for (auto [padded_width, padded_height] : sizes)
-    best = std::fmin (best,
-        time (
-            frames, { width, height, padded_width, padded_height, padded_width, kernel.size / 2 }));
+  for (auto [padded_width, padded_height] : sizes) {
+    const double microseconds = time (
+        frames, { width, height, padded_width, padded_height, padded_width, kernel.size / 2 });
+
+    g_debug ("K=%d at %dx%d takes %.0f us", kernel.size, padded_width, padded_height, microseconds);
+    best = std::fmin (best, microseconds);
+  }
   return std::isfinite (best) ? best : NAN;
 }
 

@@ -241,8 +241,9 @@ gst_cufft_forward_process (GstCufftStage *stage, GstBuffer **buffer, GError **er
   GstCufftForward *self = GST_CUFFT_FORWARD (stage);
   g_autoptr (GstBuffer) input = *buffer;
 
+  /* Deep, which leaves out the metas that would keep upstream's memory alive. */
   *buffer = gst_buffer_new ();
-  gst_buffer_copy_into (*buffer, input, GST_BUFFER_COPY_METADATA, 0, -1);
+  gst_buffer_copy_into (*buffer, input, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);
   gst_cufft_sync_values (self, &GST_BASE_TRANSFORM (self)->segment, input);
 
   const GcfForwardParams params = get_params (self);

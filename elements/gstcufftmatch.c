@@ -243,7 +243,12 @@ gst_cufft_match_propose_allocation (
 
   if (!gst_base_transform_is_in_place (trans))
     return gst_cufft_device_propose_allocation (device, query);
-  if (gst_pad_peer_query (trans->srcpad, query) && gst_query_get_n_allocation_pools (query) > 0)
+
+  /* Upstream must still do its own cropping, since the whole frame is searched. */
+  const gboolean answered = gst_pad_peer_query (trans->srcpad, query);
+  while (gst_query_find_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, &index))
+    gst_query_remove_nth_allocation_meta (query, index);
+  if (answered && gst_query_get_n_allocation_pools (query) > 0)
     return TRUE;
 
   const guint n_metas = gst_query_get_n_allocation_metas (query);

@@ -6,6 +6,7 @@
 #include "elements/gstcufftframe.h"
 #include "elements/gstcufftmemory.h"
 #include "elements/gstcufftpinned.h"
+#include "elements/gstcufftquery.h"
 #include "lib/error.h"
 
 /* All the streaming thread's. */
@@ -89,6 +90,14 @@ gst_cufft_output_decide_allocation (GstBaseTransform *trans, GstQuery *query)
   }
   gst_query_add_allocation_pool (query, pool, MAX (size, (guint) priv->info.size), min, max);
   return GST_BASE_TRANSFORM_CLASS (gst_cufft_output_parent_class)->decide_allocation (trans, query);
+}
+
+/* The chain ends here: kernels further on belong to another, with padding of its own. */
+static gboolean
+gst_cufft_output_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
+{
+  return !gst_cufft_reach_query_parse (query) &&
+      GST_BASE_TRANSFORM_CLASS (gst_cufft_output_parent_class)->query (trans, direction, query);
 }
 
 /* Signals have memory of their own, so there is nothing to propose. */
@@ -256,6 +265,7 @@ gst_cufft_output_class_init (GstCufftOutputClass *klass)
 
   transform_class->stop = gst_cufft_output_stop;
   transform_class->set_caps = gst_cufft_output_set_caps;
+  transform_class->query = gst_cufft_output_query;
   transform_class->decide_allocation = gst_cufft_output_decide_allocation;
   transform_class->propose_allocation = gst_cufft_output_propose_allocation;
   transform_class->transform_size = gst_cufft_output_transform_size;

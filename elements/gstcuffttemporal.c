@@ -273,8 +273,13 @@ gst_cufft_temporal_generate_output (GstBaseTransform *trans, GstBuffer **output)
   }
 
   const GstFlowReturn flow = take_frame (self, g_steal_pointer (&trans->queued_buf));
-  return flow == GST_FLOW_OK && self->held.length > self->delay ? finish_oldest (self, output)
-                                                                : flow;
+  if (flow != GST_FLOW_OK || self->held.length <= self->delay)
+    return flow;
+
+  /* Pushed here, because the base class would give it the DISCONT flag of the newest frame. */
+  GstBuffer *finished = NULL;
+  const GstFlowReturn made = finish_oldest (self, &finished);
+  return made == GST_FLOW_OK ? gst_pad_push (trans->srcpad, finished) : made;
 }
 
 /* Whether the frames before @event have nothing to do with those after it. */

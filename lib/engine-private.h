@@ -13,8 +13,8 @@ struct GcfEngine {
   GcfKernel *identity;
 
   /* Held from gcf_engine_begin() to gcf_engine_end(). Guards what follows, and every signal's
-   * data. */
-  GMutex lock;
+   * data. Recursive because a frame may be released under it, and its owner then ask for stats. */
+  GRecMutex lock;
   GPtrArray *filters; /* of GcfFilter */
   guint64 operations;
   guint64 frames_in, timed_frames;

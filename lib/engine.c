@@ -19,7 +19,7 @@ gcf_engine_new (GcfBackend *backend, GcfLogFunc log)
   engine->backend = backend;
   gcf_planner_init (&engine->planner, backend, log);
   engine->identity = identity_new ();
-  g_mutex_init (&engine->lock);
+  g_rec_mutex_init (&engine->lock);
   engine->filters = g_ptr_array_new_with_free_func ((GDestroyNotify) gcf_filter_free);
   engine->stats.backend = backend->funcs->name;
   engine->stats.device = backend->device;
@@ -40,7 +40,7 @@ engine_finalize (gpointer data)
   g_ptr_array_unref (engine->filters);
   engine->backend->funcs->free (engine->backend);
   g_object_unref (engine->identity);
-  g_mutex_clear (&engine->lock);
+  g_rec_mutex_clear (&engine->lock);
 }
 
 void
@@ -66,21 +66,21 @@ gcf_engine_alloc_pinned (GcfEngine *engine, gsize size)
 void
 gcf_engine_get_stats (GcfEngine *engine, GcfStats *stats)
 {
-  g_mutex_lock (&engine->lock);
+  g_rec_mutex_lock (&engine->lock);
   *stats = engine->stats;
   engine->backend->funcs->get_usage (engine->backend, &stats->usage);
   stats->frame_ns = engine->timed_frames ? stats->usage.timed_ns / engine->timed_frames : 0;
-  g_mutex_unlock (&engine->lock);
+  g_rec_mutex_unlock (&engine->lock);
 }
 
 gboolean
 gcf_engine_begin (GcfEngine *engine, const gchar *stage, gboolean timed, GError **error)
 {
-  g_mutex_lock (&engine->lock);
+  g_rec_mutex_lock (&engine->lock);
   engine->operations++;
   if (engine->backend->funcs->begin (engine->backend, stage, timed, error))
     return TRUE;
-  g_mutex_unlock (&engine->lock);
+  g_rec_mutex_unlock (&engine->lock);
   return FALSE;
 }
 
@@ -88,7 +88,7 @@ void
 gcf_engine_end (GcfEngine *engine)
 {
   engine->backend->funcs->end (engine->backend);
-  g_mutex_unlock (&engine->lock);
+  g_rec_mutex_unlock (&engine->lock);
 }
 
 void

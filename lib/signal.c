@@ -91,16 +91,22 @@ is_shaped_like (const GcfSignal *signal, const GcfSignal *model)
       gcf_geometry_equal (&signal->geometry, &model->geometry);
 }
 
-/* The same steps from the same frames, in @model's layout and geometry. Computes nothing yet. */
+/* The same steps from the same frames, in @model's layout and geometry. Computes nothing yet.
+ * @copies holds what is already made, so that inputs which were shared still are. */
 static GcfSignal *
-reshape (const GcfSignal *signal, const GcfSignal *model)
+reshape (GcfSignal *signal, const GcfSignal *model, GHashTable *copies)
 {
-  GcfSignal *copy = signal_new (signal, signal->step, signal->n_terms);
+  GcfSignal *copy = g_hash_table_lookup (copies, signal);
+
+  if (copy)
+    return gcf_signal_ref (copy);
+  copy = signal_new (signal, signal->step, signal->n_terms);
+  g_hash_table_insert (copies, gcf_signal_ref (signal), gcf_signal_ref (copy));
 
   copy->layout = model->layout;
   copy->geometry = model->geometry;
   for (guint i = 0; i < signal->n_terms; i++) {
-    copy->terms[i].input = reshape (signal->terms[i].input, model);
+    copy->terms[i].input = reshape (signal->terms[i].input, model, copies);
     g_set_object (&copy->terms[i].kernel, signal->terms[i].kernel);
   }
   return copy;
@@ -160,6 +166,7 @@ product_new (
       !choose_shape (&model, spectra[0], colour_kernel, error))
     return NULL;
 
+  g_autoptr (GHashTable) copies = NULL;
   for (guint i = 0; i < n_terms; i++) {
     if (is_shaped_like (spectra[i], &model))
       continue;
@@ -172,7 +179,10 @@ product_new (
     }
 
     g_autoptr (GcfSignal) replaced = spectra[i];
-    spectra[i] = reshape (replaced, &model);
+    if (!copies)
+      copies = g_hash_table_new_full (
+          NULL, NULL, (GDestroyNotify) gcf_signal_unref, (GDestroyNotify) gcf_signal_unref);
+    spectra[i] = reshape (replaced, &model, copies);
   }
 
   GcfSignal *product = signal_new (&model, GCF_STEP_PRODUCT, n_terms);

@@ -132,6 +132,7 @@ describe_device (GcfCuda *cuda, gint device_id, GError **error)
 {
   const gchar *pretended_kib = g_getenv ("GST_CUFFT_SHARED_KIB");
   struct cudaDeviceProp properties;
+  gint capability;
 
   if (!gcf_cuda_check (
           cudaGetDeviceProperties (&properties, device_id), "describing itself", error))
@@ -140,11 +141,16 @@ describe_device (GcfCuda *cuda, gint device_id, GError **error)
   cuda->capacity = properties.totalGlobalMem;
   cuda->limits.n_multiprocessors = properties.multiProcessorCount;
   cuda->limits.shared_bytes = properties.sharedMemPerBlockOptin;
-  cuda->limits.launches_early = properties.major >= 9;
+
   if (pretended_kib)
     cuda->limits.shared_bytes =
         MIN (cuda->limits.shared_bytes, g_ascii_strtoull (pretended_kib, NULL, 10) * 1024);
-  return gcf_cuda_check (gcf_cuda_check_code (), "loading its code", error);
+  if (!gcf_cuda_check (gcf_cuda_check_code (&capability), "loading its code", error))
+    return FALSE;
+
+  /* Older code lacks the waits that an early launch needs, whatever device it runs on. */
+  cuda->limits.launches_early = capability >= 90;
+  return TRUE;
 }
 
 /* None of them waits for the NULL stream, on which others may do anything. */

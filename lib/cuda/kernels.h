@@ -18,8 +18,9 @@ typedef struct {
 
 /* stage-kernels.cu */
 
-/* Fails if the build has no code for the current device. */
-cudaError_t gcf_cuda_check_code (void);
+/* Fails if the build has no code for the current device. Otherwise gives the compute capability
+ * that the code was written for, such as 90, which may be older than the device's. */
+cudaError_t gcf_cuda_check_code (gint *capability);
 
 /* Writes @work's one lane, in channel units, as @transform lays it out. */
 cudaError_t gcf_cuda_launch_pad (

@@ -174,11 +174,13 @@ draw_view (const __grid_constant__ GcfView view)
 } // namespace
 
 cudaError_t
-gcf_cuda_check_code (void)
+gcf_cuda_check_code (gint *capability)
 {
-  cudaFuncAttributes attributes;
+  cudaFuncAttributes attributes = {};
+  const cudaError_t result = cudaFuncGetAttributes (&attributes, multiply);
 
-  return cudaFuncGetAttributes (&attributes, multiply);
+  *capability = attributes.ptxVersion;
+  return result;
 }
 
 cudaError_t

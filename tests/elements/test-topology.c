@@ -272,6 +272,62 @@ test_only_right_orders_link (void)
           "%s ! %s links if and only if it should not", elements[i].name, elements[j].name);
 }
 
+static gint
+measure_padding (const Setup *setup, const gchar *after)
+{
+  g_autoptr (Rig) rig =
+      rig_new ("cufftconvolve name=first backend=%s fusion=%s axes=rows kernel-taps=\"1 2 1\" ! %s",
+          setup->backend, setup->fusion, after);
+  g_autoptr (Frame) input = new_input (0);
+  g_autoptr (Frame) output = rig_filter (rig, input);
+  g_autoptr (GstStructure) stats = rig_stats (rig, "first");
+  gint width = 0;
+
+  g_assert_nonnull (output);
+  g_assert_true (gst_structure_get_int (stats, "padded-width", &width));
+  return width;
+}
+
+static void
+test_a_later_chain_is_its_own (const Setup *setup)
+{
+  g_autofree gchar *later =
+      g_strdup_printf ("queue ! cufftconvolve backend=%s kernel-taps=1", setup->backend);
+  g_autofree gchar *wide =
+      g_strdup_printf ("queue ! cufftconvolve backend=%s shape=disc radius=100", setup->backend);
+
+  g_assert_cmpint (measure_padding (setup, wide), ==, measure_padding (setup, later));
+  g_assert_cmpint (measure_padding (setup, wide), <, 200);
+}
+
+static void
+read_stats (gpointer element)
+{
+  g_autoptr (GstStructure) stats = NULL;
+
+  g_object_get (element, "stats", &stats, NULL);
+  g_assert_nonnull (stats);
+}
+
+/* The owner of a frame's memory may be called back from inside the engine. */
+static void
+test_release_reads_stats (const Setup *setup)
+{
+  static guint8 pixels[64 * 48];
+  g_autoptr (GstCaps) caps =
+      gst_caps_from_string ("video/x-raw,format=GRAY8,width=64,height=48,framerate=25/1");
+  g_autoptr (Rig) rig = setup_new_convolve (setup, "shape=disc");
+
+  for (gint i = 0; i < 50; i++)
+    rig_push_buffer (rig, caps,
+        gst_buffer_new_wrapped_full (GST_MEMORY_FLAG_READONLY, pixels, sizeof pixels, 0,
+            sizeof pixels, rig_element (rig, "filter"), read_stats));
+  for (gint i = 0; i < 50; i++) {
+    g_autoptr (GstSample) sample = rig_pull_sample (rig, "out");
+    g_assert_nonnull (sample);
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -287,5 +343,7 @@ main (int argc, char **argv)
   setup_add_fusions ("probe-copies", test_probe_copies);
   setup_add_fusions ("rewriting-spares-the-other-branch", test_rewriting_spares_the_other_branch);
   setup_add_fusions ("view-on-a-branch", test_view_on_a_branch);
+  setup_add_fusions ("a-later-chain-is-its-own", test_a_later_chain_is_its_own);
+  setup_add_fusions ("release-reads-stats", test_release_reads_stats);
   return setup_run ();
 }

@@ -407,6 +407,35 @@ test_bad_change (const Setup *setup)
   expect_mention (warning, "not finite");
 }
 
+static GstPadProbeReturn
+offer_cropping (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+{
+  GstQuery *query = GST_PAD_PROBE_INFO_QUERY (probe);
+
+  if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION)
+    return GST_PAD_PROBE_OK;
+  gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  gst_query_add_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+/* Offered a crop meta, upstream would stop cropping, and the wrong area be searched. */
+static void
+test_does_not_offer_cropping (const Setup *setup)
+{
+  g_autoptr (Frame) frame = new_texture (96, 64, 0, 0);
+  g_autoptr (Kernel) template = cut (frame, 20, 10, 16, 16);
+  g_autoptr (Rig) rig = new_matcher (setup, template, "");
+  g_autoptr (GstPad) sink = gst_element_get_static_pad (rig_element (rig, "match"), "sink");
+  g_autoptr (GstQuery) query = gst_query_new_allocation (frame->caps, TRUE);
+
+  rig_probe (rig, "match", "src", GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, offer_cropping, NULL);
+  g_autoptr (Frame) output = rig_filter (rig, frame);
+  g_assert_true (gst_pad_query (sink, query));
+  g_assert_true (gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL));
+  g_assert_false (gst_query_find_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -423,5 +452,6 @@ main (int argc, char **argv)
   setup_add_backends ("colour-template", test_colour_template);
   setup_add_backends ("bad-templates", test_bad_templates);
   setup_add_backends ("bad-change", test_bad_change);
+  setup_add_backends ("does-not-offer-cropping", test_does_not_offer_cropping);
   return setup_run ();
 }

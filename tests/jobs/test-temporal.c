@@ -353,6 +353,70 @@ test_history_too_large (const Setup *setup)
   expect_mention (error, "1024 slices needs 2.5");
 }
 
+static void
+test_discont_stays_on_its_frame (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_chain (setup, "kernel-taps=1|1|1|1|1");
+  g_autoptr (Frame) frame = frame_new_muted ("GRAY8", 37, 22, 0);
+
+  for (gint i = 0; i < 9; i++) {
+    GstBuffer *buffer = frame_to_buffer (frame, rig->strides);
+
+    if (i == 5)
+      GST_BUFFER_FLAG_SET (buffer, GST_BUFFER_FLAG_DISCONT);
+    rig_push_buffer (rig, frame->caps, buffer);
+  }
+  for (gint i = 0; i < 7; i++) {
+    g_autoptr (GstSample) sample = rig_pull_sample (rig, "out");
+
+    g_assert_nonnull (sample);
+    if (sample && i > 0)
+      g_assert_cmpint (GST_BUFFER_IS_DISCONT (gst_sample_get_buffer (sample)), ==, i == 5);
+  }
+}
+
+/* Elements that lend out their pool's memory tie its buffer to the frame with this meta. */
+static void
+test_lets_go_of_parent_buffers (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_chain (setup, MEAN_OF_3);
+  g_autoptr (Frame) frame = frame_new_muted ("GRAY8", 37, 22, 0);
+  g_autoptr (GstBuffer) parent = gst_buffer_new ();
+
+  for (gint i = 0; i < 2; i++) {
+    GstBuffer *buffer = frame_to_buffer (frame, rig->strides);
+
+    gst_buffer_add_parent_buffer_meta (buffer, parent);
+    rig_push_buffer (rig, frame->caps, buffer);
+  }
+
+  g_autoptr (GstSample) sample = rig_pull_sample (rig, "out");
+  g_assert_true (sample && !gst_buffer_get_parent_buffer_meta (gst_sample_get_buffer (sample)));
+}
+
+/* Sums of sums share their inputs, and still must once they are padded anew. */
+static void
+test_two_histories_grow_modestly (const Setup *setup)
+{
+  const gchar *mean = "anchor-t=0 kernel-taps=1|1|1|1|1|1|1|1|1|1|1|1|1|1|1|1";
+  g_autoptr (Rig) rig =
+      rig_new ("cufftforward backend=%s ! cuffttemporal %s ! cuffttemporal %s ! cufftmodulate "
+               "name=modulate shape=disc radius=1 ! cufftinverse ! cufftcrop name=crop",
+          setup->backend, mean, mean);
+  g_autoptr (Frame) frame = frame_new_muted ("GRAY8", 320, 240, 0);
+  guint64 before = 0;
+
+  for (gint i = 0; i < 36; i++) {
+    if (i == 34) {
+      before = rig_count (rig, "crop", "memory");
+      rig_set (rig, "modulate", "radius=20");
+    }
+    g_autoptr (Frame) output = rig_filter (rig, frame);
+    g_assert_nonnull (output);
+  }
+  g_assert_cmpuint (rig_count (rig, "crop", "memory"), <, 4 * before);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -368,5 +432,8 @@ main (int argc, char **argv)
   setup_add_backends ("kernel-file", test_kernel_file);
   setup_add_backends ("bad-settings", test_bad_settings);
   setup_add_backends ("history-too-large", test_history_too_large);
+  setup_add_backends ("discont-stays-on-its-frame", test_discont_stays_on_its_frame);
+  setup_add_backends ("lets-go-of-parent-buffers", test_lets_go_of_parent_buffers);
+  setup_add_backends ("two-histories-grow-modestly", test_two_histories_grow_modestly);
   return setup_run ();
 }

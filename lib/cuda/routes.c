@@ -24,8 +24,9 @@
 /* The direct path's strips are as tall as this for each million samples. */
 #define STRIP_ROWS_A_MILLION 2.5
 
-/* Small tiles start and end out of step, which leaves the GPU part idle for about this long. */
+/* Tiles leave the GPU part idle for about this long as they start and end. */
 #define SMALL_TILE_RAMP_US 14.0
+#define LARGE_TILE_RAMP_US 2.0
 
 typedef struct {
   const GcfCudaLimits *limits;
@@ -133,7 +134,7 @@ gcf_cuda_list_routes (
   if (group->separable)
     offer_window (&survey, TRUE);
   offer_tiles (&survey, 64, SMALL_TILE_VALUE_US, SMALL_TILE_RAMP_US);
-  offer_tiles (&survey, 128, LARGE_TILE_VALUE_US, 0);
+  offer_tiles (&survey, 128, LARGE_TILE_VALUE_US, LARGE_TILE_RAMP_US);
   for (gint x = 0; gcf_cuda_passes_length (x) > 0; x++) {
     for (gint y = 0; gcf_cuda_passes_length (y) > 0; y++)
       offer_passes (&survey, gcf_cuda_passes_length (x), gcf_cuda_passes_length (y));

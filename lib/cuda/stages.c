@@ -13,17 +13,17 @@ typedef struct {
   gsize work_bytes;
 } Plan;
 
-/* cuFFT is fastest on lengths that are nearly all twos, well beyond what being smallest saves.
+/* cuFFT is fastest on lengths that are mostly twos, well beyond what being smallest saves.
  * The coarse steps also spare a growing kernel most replanning. */
 gint
 gcf_cuda_fast_length (gint least)
 {
-  static const gint sixteenths[] = { 16, 18, 20, 21, 24, 27 };
+  static const gint mantissas[] = { 32, 36, 40, 45, 48, 54 };
 
-  for (gint unit = 2;; unit *= 2) {
-    for (guint i = 0; i < G_N_ELEMENTS (sixteenths); i++) {
-      if (unit * sixteenths[i] >= least)
-        return unit * sixteenths[i];
+  for (gint unit = 1;; unit *= 2) {
+    for (guint i = 0; i < G_N_ELEMENTS (mantissas); i++) {
+      if (unit * mantissas[i] >= least)
+        return unit * mantissas[i];
     }
   }
 }

@@ -122,7 +122,9 @@ gcf_workers_run (GcfWorkers *workers, GcfWorkFunc func, gconstpointer data, gint
   workers->scratch = scratch ? scratch->data : NULL;
   g_atomic_int_set (&workers->next_item, 0);
   g_atomic_int_set (&workers->n_helping, n_threads - 1);
-  g_atomic_int_set (&workers->n_seats, n_threads - 1);
+
+  /* An exchange, because a store would hide from ThreadSanitizer the helpers who came too late. */
+  __atomic_exchange_n (&workers->n_seats, n_threads - 1, __ATOMIC_SEQ_CST);
 
   /* Calls that no helper has answered yet serve this batch too. An exclusive pool has all its
    * threads already, so pushing cannot fail. */

@@ -22,8 +22,11 @@ gcf_cuda_fast_length (gint least)
 
   for (gint unit = 1;; unit *= 2) {
     for (guint i = 0; i < G_N_ELEMENTS (mantissas); i++) {
-      if (unit * mantissas[i] >= least)
-        return unit * mantissas[i];
+      const gint length = unit * mantissas[i];
+
+      /* An odd mantissa pays at 1440, but 2880 is slower than 3072. */
+      if (length >= least && (mantissas[i] % 2 == 0 || length <= 1440))
+        return length;
     }
   }
 }

@@ -431,6 +431,7 @@ test_does_not_offer_cropping (const Setup *setup)
 
   rig_probe (rig, "match", "src", GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, offer_cropping, NULL);
   g_autoptr (Frame) output = rig_filter (rig, frame);
+  g_assert_nonnull (output);
   g_assert_true (gst_pad_query (sink, query));
   g_assert_true (gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL));
   g_assert_false (gst_query_find_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL));

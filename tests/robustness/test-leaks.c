@@ -49,37 +49,27 @@ test_size_changes (const Setup *setup)
 }
 
 static void
-shrink_frames (Rig *rig, gint from_width, gint to_width)
+shrink_frames (Rig *rig, gint height)
 {
-  for (gint width = from_width; width > to_width && !g_test_failed (); width--) {
-    g_autoptr (Frame) frame = frame_new ("GRAY8", width, 100);
+  for (gint width = 700; width > 100 && !g_test_failed (); width -= 7) {
+    g_autoptr (Frame) frame = frame_new ("GRAY8", width, height);
     pass_frame (rig, frame);
   }
 }
 
-/* No size comes twice, so a cache that kept something for each would grow. The frames shrink, so
- * that a bounded one does not. */
+/* Sizes come that never came before, so a cache that kept something for each would grow. */
 static void
 test_ever_new_sizes (const Setup *setup)
 {
   g_autoptr (Rig) rig = setup_new_convolve (setup, "shape=disc");
 
-  /* The driver loads code for a transform's size when it first meets it, and keeps that. */
-  if (g_str_equal (setup->backend, "cuda")) {
-    g_autoptr (Rig) earlier = setup_new_convolve (setup, "shape=disc");
-    shrink_frames (earlier, 200, 100);
-
-    /* Padded sizes come in coarse steps, so it takes this many to fill the cache of plans. */
-    shrink_frames (rig, 700, 300);
-  }
-
-  shrink_frames (rig, 300, 200);
+  /* Each sweep needs more cuFFT plans than are cached. They differ in size, so both footprints are
+   * taken after the same sweep, and once the driver has made its own first allocations. */
+  shrink_frames (rig, 100);
+  shrink_frames (rig, 100);
   const Footprint before = footprint_take (setup, rig);
-  shrink_frames (rig, 200, 100);
-
-  /* Plans differ in size, so the cache is brought back to the ones that it had. */
-  if (g_str_equal (setup->backend, "cuda"))
-    shrink_frames (rig, 700, 200);
+  shrink_frames (rig, 60);
+  shrink_frames (rig, 100);
   expect_no_growth (&before, setup, rig);
 }
 

@@ -12,7 +12,7 @@ add_project_arguments(
   language: 'c')
 
 root_include = include_directories('.')
-glib_deps = [dependency('glib-2.0', version: '>= 2.70'), dependency('gobject-2.0')]
+glib_deps = [dependency('glib-2.0', version: '>= 2.70'), dependency('gio-2.0')]
 math_dep = cc.find_library('m')
 
 subdir('lib')

@@ -9,8 +9,8 @@
  * ]|
  */
 
-#include "elements/gstcufftcaps.h"
-#include "elements/gstcufftelements.h"
+#include "elements/base/gstcufftcaps.h"
+#include "elements/base/gstcufftelements.h"
 
 #include <gst/controller/gstproxycontrolbinding.h>
 

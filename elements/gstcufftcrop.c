@@ -11,9 +11,10 @@
  * ]|
  */
 
-#include "elements/gstcufftcaps.h"
-#include "elements/gstcufftelements.h"
-#include "elements/gstcufftoutput.h"
+#include "elements/base/gstcufftcaps.h"
+#include "elements/base/gstcufftelements.h"
+#include "elements/base/gstcufftoutput.h"
+#include "lib/jobs/filter.h"
 
 #define DEFAULT_GAIN 1
 #define MAX_LEVEL 1e9
@@ -158,7 +159,7 @@ gst_cufft_crop_draw (
   self->engine = gcf_engine_ref (gcf_signal_get_engine (padded));
   GST_OBJECT_UNLOCK (self);
 
-  return gcf_signal_render (padded, &levels, target, error);
+  return gcf_filter_render (padded, &levels, target, error);
 }
 
 static void

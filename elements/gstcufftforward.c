@@ -10,11 +10,11 @@
  * ]|
  */
 
-#include "elements/gstcufftcaps.h"
-#include "elements/gstcufftdevice.h"
-#include "elements/gstcufftelements.h"
-#include "elements/gstcufftquery.h"
-#include "elements/gstcufftstage.h"
+#include "elements/base/gstcufftcaps.h"
+#include "elements/base/gstcufftdevice.h"
+#include "elements/base/gstcufftelements.h"
+#include "elements/base/gstcufftquery.h"
+#include "elements/base/gstcufftstage.h"
 
 enum {
   PROP_FUSION = GST_CUFFT_DEVICE_N_PROPS,

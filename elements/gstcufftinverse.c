@@ -9,9 +9,9 @@
  * ]|
  */
 
-#include "elements/gstcufftcaps.h"
-#include "elements/gstcufftelements.h"
-#include "elements/gstcufftstage.h"
+#include "elements/base/gstcufftcaps.h"
+#include "elements/base/gstcufftelements.h"
+#include "elements/base/gstcufftstage.h"
 
 G_DECLARE_FINAL_TYPE (GstCufftInverse, gst_cufft_inverse, GST, CUFFT_INVERSE, GstCufftStage)
 

@@ -11,13 +11,13 @@
  * ]|
  */
 
-#include "elements/gstcufftcaps.h"
-#include "elements/gstcufftcuda.h"
-#include "elements/gstcufftdevice.h"
-#include "elements/gstcufftelements.h"
-#include "elements/gstcufftkernelsettings.h"
-#include "elements/gstcufftmatchcaps.h"
-#include "elements/gstcufftmatchreport.h"
+#include "elements/base/gstcufftcaps.h"
+#include "elements/base/gstcufftdevice.h"
+#include "elements/base/gstcufftelements.h"
+#include "elements/base/gstcufftmatchcaps.h"
+#include "elements/base/gstcufftmatchreport.h"
+#include "elements/kernel/gstcufftkernelsettings.h"
+#include "elements/memory/gstcufftcuda.h"
 #include "lib/error.h"
 
 #define DEFAULT_THRESHOLD 0.8

@@ -10,11 +10,11 @@
  * ]|
  */
 
-#include "elements/gstcufftcaps.h"
-#include "elements/gstcufftelements.h"
-#include "elements/gstcufftkernelslot.h"
-#include "elements/gstcufftquery.h"
-#include "elements/gstcufftstage.h"
+#include "elements/base/gstcufftcaps.h"
+#include "elements/base/gstcufftelements.h"
+#include "elements/base/gstcufftquery.h"
+#include "elements/base/gstcufftstage.h"
+#include "elements/kernel/gstcufftkernelslot.h"
 
 G_DECLARE_FINAL_TYPE (GstCufftModulate, gst_cufft_modulate, GST, CUFFT_MODULATE, GstCufftStage)
 

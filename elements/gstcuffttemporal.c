@@ -12,13 +12,13 @@
  * ]|
  */
 
-#include "elements/gstcufftcaps.h"
-#include "elements/gstcufftelements.h"
-#include "elements/gstcufftkernelsettings.h"
-#include "elements/gstcufftquery.h"
-#include "elements/gstcufftstage.h"
+#include "elements/base/gstcufftcaps.h"
+#include "elements/base/gstcufftelements.h"
+#include "elements/base/gstcufftquery.h"
+#include "elements/base/gstcufftstage.h"
+#include "elements/kernel/gstcufftkernelsettings.h"
 #include "lib/files/load.h"
-#include "lib/history.h"
+#include "lib/jobs/temporal.h"
 
 /* For the latency of a stream that states neither a rate nor durations. */
 #define ASSUMED_FRAME_DURATION (GST_SECOND / 25)

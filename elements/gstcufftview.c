@@ -10,9 +10,10 @@
  * ]|
  */
 
-#include "elements/gstcufftcaps.h"
-#include "elements/gstcufftelements.h"
-#include "elements/gstcufftoutput.h"
+#include "elements/base/gstcufftcaps.h"
+#include "elements/base/gstcufftelements.h"
+#include "elements/base/gstcufftoutput.h"
+#include "lib/jobs/view.h"
 
 #include <gst/video/video.h>
 
@@ -41,7 +42,7 @@ static gboolean
 gst_cufft_view_draw (
     GstCufftOutput *output, GcfSignal *spectrum, const GcfTarget *target, GError **error)
 {
-  return gcf_signal_view (spectrum, target, error);
+  return gcf_view_render (spectrum, target, error);
 }
 
 static void

@@ -4,26 +4,26 @@ foreach name : ['gstreamer', 'gstreamer-base', 'gstreamer-video', 'gstreamer-con
 endforeach
 
 elements_sources = files(
-  'gstcufftcaps.c',
+  'base/gstcufftcaps.c',
   'gstcufftconvolve.c',
   'gstcufftcrop.c',
-  'gstcufftdevice.c',
-  'gstcufftelements.c',
-  'gstcufftenums.c',
+  'base/gstcufftdevice.c',
+  'base/gstcufftelements.c',
+  'base/gstcufftenums.c',
   'gstcufftforward.c',
-  'gstcufftframe.c',
+  'memory/gstcufftframe.c',
   'gstcufftinverse.c',
-  'gstcufftkernelsettings.c',
-  'gstcufftkernelslot.c',
+  'kernel/gstcufftkernelsettings.c',
+  'kernel/gstcufftkernelslot.c',
   'gstcufftmatch.c',
-  'gstcufftmatchcaps.c',
-  'gstcufftmatchreport.c',
-  'gstcufftmemory.c',
+  'base/gstcufftmatchcaps.c',
+  'base/gstcufftmatchreport.c',
+  'memory/gstcufftmemory.c',
   'gstcufftmodulate.c',
-  'gstcufftoutput.c',
-  'gstcufftpinned.c',
-  'gstcufftquery.c',
-  'gstcufftstage.c',
+  'base/gstcufftoutput.c',
+  'memory/gstcufftpinned.c',
+  'base/gstcufftquery.c',
+  'base/gstcufftstage.c',
   'gstcuffttemporal.c',
   'gstcufftview.c',
 )
@@ -34,11 +34,11 @@ cuda_memory = get_option('cuda-memory').require(cuda_found,
   error_message: 'CUDAMemory needs the CUDA back end')
 gst_cuda_dep = dependency('gstreamer-cuda-1.0', required: cuda_memory)
 if gst_cuda_dep.found()
-  elements_sources += files('gstcufftcuda.c')
+  elements_sources += files('memory/gstcufftcuda.c')
   elements_deps += [gst_cuda_dep, cuda_headers_dep]
   elements_args += ['-DGST_USE_UNSTABLE_API', '-DHAVE_GST_CUDA']
 else
-  elements_sources += files('gstcufftcuda-absent.c')
+  elements_sources += files('memory/gstcufftcuda-absent.c')
 endif
 
 elements_lib = static_library('gstcufftelements', elements_sources,

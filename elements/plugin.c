@@ -1,6 +1,6 @@
 /* The cufft plugin: video filtering with kernels of any size. */
 
-#include "elements/gstcufftelements.h"
+#include "elements/base/gstcufftelements.h"
 
 #define PACKAGE "gst-cufft"
 

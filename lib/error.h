@@ -19,4 +19,8 @@ typedef enum {
 
 GQuark gcf_error_quark (void);
 
+/* Long work calls this every few milliseconds. It fails with G_IO_ERROR_CANCELLED once the
+ * GCancellable that the calling thread has made current, if there is one, is cancelled. */
+gboolean gcf_may_continue (GError **error);
+
 G_END_DECLS

@@ -1,7 +1,7 @@
 /* The back end that needs no GPU. */
 #pragma once
 
-#include "lib/backend.h"
+#include "lib/device/backend.h"
 
 G_BEGIN_DECLS
 

@@ -1,9 +1,9 @@
 /* The part of the CPU back end that is the same for every instruction set. */
 #pragma once
 
-#include "lib/backend.h"
 #include "lib/cpu/fft-plan.h"
 #include "lib/cpu/workers.h"
+#include "lib/device/backend.h"
 
 G_BEGIN_DECLS
 

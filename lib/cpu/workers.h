@@ -1,7 +1,7 @@
 /* Spreads independent items of work over threads, the caller's among them. */
 #pragma once
 
-#include "lib/block.h"
+#include "lib/device/block.h"
 
 G_BEGIN_DECLS
 

@@ -97,12 +97,13 @@ static gboolean
 cuda_copy_and_wait (
     GcfBackend *backend, gpointer to, gconstpointer from, gsize size, GError **error)
 {
-  return cuda_copy (backend, to, from, size, error) && gcf_cuda_transfers.finish (backend, error);
+  return cuda_copy (backend, to, from, size, error) && gcf_cuda_bus.finish (backend, error);
 }
 
 static const GcfBackendFuncs cuda_funcs = {
+  .kind = GCF_BACKEND_CUDA,
   .name = "cuda",
-  .transfers = &gcf_cuda_transfers,
+  .bus = &gcf_cuda_bus,
   .fast_length = gcf_cuda_fast_length,
   .free = cuda_free,
   .get_usage = cuda_get_usage,

@@ -1,7 +1,7 @@
 /* The back end on an NVIDIA GPU. No CUDA header is needed to use it. */
 #pragma once
 
-#include "lib/backend.h"
+#include "lib/device/backend.h"
 
 G_BEGIN_DECLS
 

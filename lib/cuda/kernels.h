@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lib/cuda/work.h"
-#include "lib/match/scores.h"
+#include "lib/pixel/scores.h"
 #include "lib/pixel/view.h"
 
 #include <cuda_runtime_api.h>

@@ -1,4 +1,4 @@
-/* Template matching as lib/match/scores.h defines it. A window's sums are running sums: down the
+/* Template matching as lib/pixel/scores.h defines it. A window's sums are running sums: down the
  * columns in one kernel, and along the rows in the next. */
 
 #include "lib/cuda/kernels.h"

@@ -1,8 +1,8 @@
 /* The pools of a CUDA back end. Each keeps @context alive, and may be used from any thread. */
 #pragma once
 
-#include "lib/block.h"
 #include "lib/cuda/context.h"
+#include "lib/device/block.h"
 
 G_BEGIN_DECLS
 

@@ -43,8 +43,8 @@ gcf_cuda_take_about (GcfCuda *cuda, gsize size, GError **error)
   return gcf_pool_take (cuda->scratch, (gsize) 1 << g_bit_storage (MAX (size, 65536) - 1), error);
 }
 
-/* transfers.c */
-extern const GcfTransferFuncs gcf_cuda_transfers;
+/* bus.c */
+extern const GcfBusFuncs gcf_cuda_bus;
 
 /* stages.c */
 gint gcf_cuda_fast_length (gint least);

@@ -152,7 +152,7 @@ defer (GcfBackend *backend, GDestroyNotify release, gpointer data)
   gcf_cuda_reaper_add (gcf_cuda (backend)->reaper, gcf_cuda (backend)->compute, release, data);
 }
 
-const GcfTransferFuncs gcf_cuda_transfers = {
+const GcfBusFuncs gcf_cuda_bus = {
   .upload = upload,
   .retire = retire,
   .stage = stage,

@@ -2,8 +2,8 @@
  * be worked out once for a frame. Plain values that point to device memory. */
 #pragma once
 
-#include "lib/geometry.h"
 #include "lib/pixel/sample.h"
+#include "lib/plan/geometry.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,7 @@
 /* A spectrum as a picture: log magnitude, with zero frequency in the centre. */
 #pragma once
 
-#include "lib/geometry.h"
+#include "lib/plan/geometry.h"
 
 /* White is a component as strong as a white frame's mean, and black is this much weaker. */
 #define GCF_VIEW_DECIBELS 120.0f

@@ -1,8 +1,8 @@
 /* Random frames, settings and kernels for the harness. */
 #pragma once
 
-#include "lib/geometry.h"
-#include "lib/route.h"
+#include "lib/device/route.h"
+#include "lib/plan/geometry.h"
 
 typedef struct {
   const gchar *format_name;

@@ -67,7 +67,7 @@ passes (const gchar *call, GError **error)
 /* A back end keeps its own structure, and only has its table swapped for this one. */
 typedef struct {
   GcfBackendFuncs funcs;
-  GcfTransferFuncs transfers;
+  GcfBusFuncs bus;
   const GcfBackendFuncs *real;
 } Table;
 
@@ -215,7 +215,7 @@ faulty_upload (GcfBackend *backend, const GcfFormat *format, const GcfPlanes *ho
     GDestroyNotify release, gpointer data, GcfPlanes *device, GError **error)
 {
   if (passes ("upload", error))
-    return real (backend)->transfers->upload (backend, format, host, release, data, device, error);
+    return real (backend)->bus->upload (backend, format, host, release, data, device, error);
   if (release)
     release (data);
   return NULL;
@@ -224,7 +224,7 @@ faulty_upload (GcfBackend *backend, const GcfFormat *format, const GcfPlanes *ho
 static GcfBlock *
 faulty_stage (GcfBackend *backend, const GcfFormat *format, GcfPlanes *device, GError **error)
 {
-  return passes ("stage", error) ? real (backend)->transfers->stage (backend, format, device, error)
+  return passes ("stage", error) ? real (backend)->bus->stage (backend, format, device, error)
                                  : NULL;
 }
 
@@ -233,7 +233,7 @@ faulty_download (GcfBackend *backend, const GcfFormat *format, GcfBlock *staged,
     const GcfPlanes *device, const GcfPlanes *host, GcfBlock *pinned, GError **error)
 {
   return passes ("download", error) &&
-      real (backend)->transfers->download (backend, format, staged, device, host, pinned, error);
+      real (backend)->bus->download (backend, format, staged, device, host, pinned, error);
 }
 
 static GcfBlock *
@@ -241,19 +241,19 @@ faulty_alloc_pinned (GcfBackend *backend, gsize size)
 {
   return is_due (FAULT_HARMLESS, "alloc_pinned")
       ? NULL
-      : real (backend)->transfers->alloc_pinned (backend, size);
+      : real (backend)->bus->alloc_pinned (backend, size);
 }
 
 static gboolean
 faulty_follow (GcfBackend *backend, gpointer stream, GError **error)
 {
-  return passes ("follow", error) && real (backend)->transfers->follow (backend, stream, error);
+  return passes ("follow", error) && real (backend)->bus->follow (backend, stream, error);
 }
 
 static gboolean
 faulty_finish (GcfBackend *backend, GError **error)
 {
-  return passes ("finish", error) && real (backend)->transfers->finish (backend, error);
+  return passes ("finish", error) && real (backend)->bus->finish (backend, error);
 }
 
 static GcfBackend *
@@ -285,15 +285,15 @@ make_faulty (GcfBackend *backend)
   table->funcs.find_peaks = faulty_find_peaks;
   table->funcs.outline = faulty_outline;
 
-  if (table->real->transfers) {
-    table->funcs.transfers = &table->transfers;
-    table->transfers = *table->real->transfers;
-    table->transfers.upload = faulty_upload;
-    table->transfers.stage = faulty_stage;
-    table->transfers.download = faulty_download;
-    table->transfers.alloc_pinned = faulty_alloc_pinned;
-    table->transfers.follow = faulty_follow;
-    table->transfers.finish = faulty_finish;
+  if (table->real->bus) {
+    table->funcs.bus = &table->bus;
+    table->bus = *table->real->bus;
+    table->bus.upload = faulty_upload;
+    table->bus.stage = faulty_stage;
+    table->bus.download = faulty_download;
+    table->bus.alloc_pinned = faulty_alloc_pinned;
+    table->bus.follow = faulty_follow;
+    table->bus.finish = faulty_finish;
   }
   backend->funcs = &table->funcs;
   g_atomic_int_inc (&outstanding);

@@ -1,8 +1,8 @@
 /* The cost model: which routes can filter a group, and how long each would take. */
 #pragma once
 
-#include "lib/backend.h"
 #include "lib/cpu/simd/vector.h"
+#include "lib/device/backend.h"
 
 /* GcfBackendFuncs' list_routes. Neither the thread count nor the processor's model plays a part,
  * so that they cannot change a result. */

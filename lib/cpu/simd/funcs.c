@@ -34,6 +34,7 @@ convolve (GcfBackend *backend, const GcfJob *job, GError **error)
 }
 
 const GcfBackendFuncs G_PASTE (gcf_cpu_funcs_, GCF_ISA) = {
+  .kind = GCF_BACKEND_CPU,
   .name = "cpu",
   .fast_length = gcf_fft_fast_length,
   .free = gcf_host_free,

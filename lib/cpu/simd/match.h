@@ -1,8 +1,8 @@
-/* Template matching as lib/match/scores.h defines it. Members of GcfBackendFuncs. */
+/* Template matching as lib/pixel/scores.h defines it. Members of GcfBackendFuncs. */
 #pragma once
 
-#include "lib/backend.h"
 #include "lib/cpu/simd/vector.h"
+#include "lib/device/backend.h"
 
 gboolean gcf_match_extract_luma (GcfBackend *backend, const GcfLumaSource *source,
     const GcfLuma *luma, GError **error) GCF_PER_ISA (gcf_match_extract_luma);

@@ -1,8 +1,8 @@
 /* Packing as lib/pixel/sample.h defines it, a rectangle at a time. */
 #pragma once
 
-#include "lib/backend.h"
 #include "lib/cpu/simd/patch.h"
+#include "lib/device/backend.h"
 
 /* Applies the levels to @filtered, which it spoils, and writes @rect of the target. @rect is inside
  * the channels and starts on an even row and column; so does it end, except at their edges. */

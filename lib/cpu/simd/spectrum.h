@@ -1,8 +1,8 @@
-/* Whole spectra, laid out as lib/geometry.h says. These are the members of GcfBackendFuncs. */
+/* Whole spectra, laid out as lib/plan/geometry.h says. These are the members of GcfBackendFuncs. */
 #pragma once
 
-#include "lib/backend.h"
 #include "lib/cpu/simd/vector.h"
+#include "lib/device/backend.h"
 
 gboolean gcf_spectrum_forward (GcfBackend *backend, const GcfPixels *pixels, gint channel,
     const GcfTransform *transform, gfloat *spectrum, GError **error)

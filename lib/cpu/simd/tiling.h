@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lib/cpu/simd/patch.h"
-#include "lib/route.h"
+#include "lib/device/route.h"
 
 typedef struct {
   const GcfJob *job;

@@ -1,0 +1,73 @@
+#include "elements/base/gstcufftelements.h"
+
+#include "lib/error.h"
+
+GST_DEBUG_CATEGORY (gst_cufft_debug);
+
+void
+gst_cufft_element_init (void)
+{
+  GST_DEBUG_CATEGORY_INIT (
+      gst_cufft_debug, "cufft", 0, "FFT filters: back ends, kernels and plans");
+}
+
+void
+gst_cufft_post_error (gpointer element, const GError *error)
+{
+  switch (error->domain == GCF_ERROR ? (GcfError) error->code : GCF_ERROR_DEVICE) {
+    case GCF_ERROR_SETTINGS:
+    case GCF_ERROR_LIMIT:
+      GST_ELEMENT_ERROR (element, LIBRARY, SETTINGS, ("%s", error->message), (NULL));
+      break;
+    case GCF_ERROR_FILE:
+      GST_ELEMENT_ERROR (element, RESOURCE, READ, ("%s", error->message), (NULL));
+      break;
+    case GCF_ERROR_FRAME:
+      GST_ELEMENT_ERROR (element, STREAM, FORMAT, ("%s", error->message), (NULL));
+      break;
+    case GCF_ERROR_MEMORY:
+      GST_ELEMENT_ERROR (element, RESOURCE, NO_SPACE_LEFT, ("%s", error->message), (NULL));
+      break;
+    case GCF_ERROR_NO_DEVICE:
+      GST_ELEMENT_ERROR (element, RESOURCE, NOT_FOUND, ("%s", error->message), (NULL));
+      break;
+    case GCF_ERROR_DEVICE:
+      GST_ELEMENT_ERROR (element, LIBRARY, FAILED, ("%s", error->message), (NULL));
+      break;
+  }
+}
+
+static void
+add_pad_template (
+    GstElementClass *klass, const gchar *name, GstPadDirection direction, GstCaps *caps)
+{
+  GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  gst_element_class_add_pad_template (
+      klass, gst_pad_template_new (name, direction, GST_PAD_ALWAYS, caps));
+  gst_caps_unref (caps);
+}
+
+void
+gst_cufft_add_pad_templates (GstElementClass *klass, GstCaps *sink_caps, GstCaps *src_caps)
+{
+  add_pad_template (klass, "sink", GST_PAD_SINK, sink_caps);
+  add_pad_template (klass, "src", GST_PAD_SRC, src_caps);
+}
+
+void
+gst_cufft_sync_values (gpointer element, const GstSegment *segment, GstBuffer *buffer)
+{
+  if (segment->format != GST_FORMAT_TIME)
+    return;
+
+  const GstClockTime time =
+      gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer));
+  if (GST_CLOCK_TIME_IS_VALID (time))
+    gst_object_sync_values (element, time);
+}
+
+gboolean
+gst_cufft_buffer_is_empty_gap (GstBuffer *buffer)
+{
+  return GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0;
+}

@@ -1,0 +1,330 @@
+#include "elements/memory/gstcufftframe.h"
+
+#include "elements/base/gstcufftcaps.h"
+#include "elements/memory/gstcufftcuda.h"
+#include "lib/bounds.h"
+#include "lib/error.h"
+
+/* Offsets and knees are the exact ones, at which each curve's two parts meet. */
+static gboolean
+find_transfer (GstVideoTransferFunction function, GcfTransfer *transfer)
+{
+  switch (function) {
+    case GST_VIDEO_TRANSFER_UNKNOWN:
+    case GST_VIDEO_TRANSFER_SRGB:
+      *transfer = (GcfTransfer){ GCF_CURVE_POWER, 2.4f, 0.055f, 0.00313066844f, 12.92f };
+      return TRUE;
+    case GST_VIDEO_TRANSFER_BT601:
+    case GST_VIDEO_TRANSFER_BT709:
+    case GST_VIDEO_TRANSFER_BT2020_10:
+    case GST_VIDEO_TRANSFER_BT2020_12:
+      *transfer = (GcfTransfer){ GCF_CURVE_POWER, 1 / 0.45f, 0.0992968268f, 0.0180539685f, 4.5f };
+      return TRUE;
+    case GST_VIDEO_TRANSFER_SMPTE240M:
+      *transfer = (GcfTransfer){ GCF_CURVE_POWER, 1 / 0.45f, 0.111572196f, 0.0228215855f, 4 };
+      return TRUE;
+    case GST_VIDEO_TRANSFER_SMPTE2084:
+      *transfer = (GcfTransfer){ GCF_CURVE_PQ };
+      return TRUE;
+    case GST_VIDEO_TRANSFER_ARIB_STD_B67:
+      *transfer = (GcfTransfer){ GCF_CURVE_HLG };
+      return TRUE;
+    default:
+      break;
+  }
+
+  static const gfloat gammas[] = {
+    [GST_VIDEO_TRANSFER_GAMMA10] = 1,
+    [GST_VIDEO_TRANSFER_GAMMA18] = 1.8f,
+    [GST_VIDEO_TRANSFER_GAMMA20] = 2,
+    [GST_VIDEO_TRANSFER_GAMMA22] = 2.2f,
+    [GST_VIDEO_TRANSFER_GAMMA28] = 2.8f,
+    [GST_VIDEO_TRANSFER_ADOBERGB] = 2.19921875f,
+  };
+  const gfloat gamma = function < G_N_ELEMENTS (gammas) ? gammas[function] : 0;
+
+  *transfer = (GcfTransfer){ GCF_CURVE_POWER, gamma > 0 ? gamma : 1, 0, 0, 1 };
+  return gamma > 0;
+}
+
+static void
+describe_samples (GcfFormat *format, const GstVideoFormatInfo *table)
+{
+  const gboolean native = GST_VIDEO_FORMAT_INFO_IS_LE (table) == (G_BYTE_ORDER == G_LITTLE_ENDIAN);
+
+  if (GST_VIDEO_FORMAT_INFO_IS_YUV (table))
+    format->model = GCF_MODEL_YUV;
+  else
+    format->model = GST_VIDEO_FORMAT_INFO_IS_RGB (table) ? GCF_MODEL_RGB : GCF_MODEL_GRAY;
+  if (table->depth[0] > 8)
+    format->type = native ? GCF_SAMPLE_U16 : GCF_SAMPLE_U16_SWAPPED;
+  format->max_code = (1 << table->depth[0]) - 1;
+  format->shift = (gint) table->shift[0];
+}
+
+static void
+describe_components (GcfFormat *format, const GstVideoInfo *video)
+{
+  const GstVideoFormatInfo *table = video->finfo;
+  GstVideoColorRange range = video->colorimetry.range;
+  gint blacks[GST_VIDEO_MAX_COMPONENTS], ranges[GST_VIDEO_MAX_COMPONENTS];
+
+  if (range == GST_VIDEO_COLOR_RANGE_UNKNOWN && format->model == GCF_MODEL_YUV)
+    range = GST_VIDEO_COLOR_RANGE_16_235;
+  gst_video_color_range_offsets (range, table, blacks, ranges);
+
+  for (guint i = 0; i < table->n_components; i++) {
+    format->components[i] = (GcfComponent){
+      .plane = (gint) table->plane[i],
+      /* GStreamer's table puts the V of P010 and its kin at byte 1, where it means sample 1. */
+      .offset = (gint) GST_ROUND_UP_N (table->poffset[i], table->bits > 8 ? 2 : 1),
+      .step = table->pixel_stride[i],
+      .width = GST_VIDEO_INFO_COMP_WIDTH (video, i),
+      .height = GST_VIDEO_INFO_COMP_HEIGHT (video, i),
+      .halvings_x = (gint) table->w_sub[i],
+      .halvings_y = (gint) table->h_sub[i],
+      .black = (gfloat) blacks[i],
+      .range = (gfloat) ranges[i],
+    };
+  }
+
+  if (GST_VIDEO_FORMAT_INFO_HAS_ALPHA (table)) {
+    format->extra = GCF_EXTRA_ALPHA;
+  } else if (format->model == GCF_MODEL_RGB && table->pixel_stride[0] == 4) {
+    GcfComponent *filler = &format->components[GCF_COMPONENT_EXTRA];
+
+    /* It is whichever of the offsets 0, 1, 2 and 3 the colours leave. */
+    format->extra = GCF_EXTRA_FILLER;
+    *filler = format->components[0];
+    filler->offset = 6 - (gint) (table->poffset[0] + table->poffset[1] + table->poffset[2]);
+  }
+}
+
+static void
+describe_planes (GcfFormat *format)
+{
+  for (gint i = 0; i < GCF_MAX_COMPONENTS && format->components[i].width > 0; i++) {
+    const GcfComponent *component = &format->components[i];
+    const gint end = component->offset + (component->width - 1) * component->step +
+        gcf_format_sample_bytes (format);
+
+    format->n_planes = MAX (format->n_planes, component->plane + 1);
+    format->row_bytes[component->plane] = MAX (format->row_bytes[component->plane], end);
+    format->rows[component->plane] = component->height;
+  }
+}
+
+static gboolean
+describe_video (GstCufftFrameInfo *info, const GstCaps *caps)
+{
+  GcfFormat *format = &info->format;
+  gdouble kr = 0.2126, kb = 0.0722;
+
+  if (!gst_video_info_from_caps (&info->video, caps))
+    return FALSE;
+  describe_samples (format, info->video.finfo);
+  describe_components (format, &info->video);
+  if (format->model == GCF_MODEL_YUV)
+    gst_video_color_matrix_get_Kr_Kb (info->video.colorimetry.matrix, &kr, &kb);
+  format->kr = (gfloat) kr;
+  format->kb = (gfloat) kb;
+  format->interlaced = info->video.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+  info->size = info->video.size;
+  return TRUE;
+}
+
+static gboolean
+describe_floats (GstCufftFrameInfo *info, const GstStructure *caps)
+{
+  GcfFormat *format = &info->format;
+  gint channels = 0;
+
+  if (!gst_structure_get_int (caps, "channels", &channels) || (channels != 1 && channels != 3))
+    return FALSE;
+  format->model = channels == 3 ? GCF_MODEL_RGB : GCF_MODEL_GRAY;
+  format->type = GCF_SAMPLE_F32;
+  for (gint i = 0; i < channels; i++) {
+    format->components[i] = (GcfComponent){
+      .offset = i * (gint) sizeof (gfloat),
+      .step = channels * (gint) sizeof (gfloat),
+      .width = format->width,
+      .height = format->height,
+      .range = 1,
+    };
+  }
+  info->size = sizeof (gfloat) * channels * format->width * format->height;
+  return TRUE;
+}
+
+gboolean
+gst_cufft_frame_info_from_caps (GstCufftFrameInfo *info, const GstCaps *caps, GError **error)
+{
+  const GstStructure *fields = gst_caps_get_structure (caps, 0);
+  GcfFormat *format = &info->format;
+
+  memset (info, 0, sizeof *info);
+  info->is_float = gst_structure_has_name (fields, GST_CUFFT_MEDIA_FLOAT);
+  gst_structure_get_int (fields, "width", &format->width);
+  gst_structure_get_int (fields, "height", &format->height);
+  if (format->width > GCF_MAX_FRAME_SIDE || format->height > GCF_MAX_FRAME_SIDE) {
+    g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,
+        "The frames are %dx%d, past the limit of %d a side. Scale or crop them first.",
+        format->width, format->height, GCF_MAX_FRAME_SIDE);
+    return FALSE;
+  }
+  if (format->width < 1 || format->height < 1 ||
+      !(info->is_float ? describe_floats (info, fields) : describe_video (info, caps))) {
+    g_autofree gchar *text = gst_caps_to_string (caps);
+    g_set_error (error, GCF_ERROR, GCF_ERROR_FRAME,
+        "These caps do not describe a frame: %s. Give a width, a height, and a format or channels.",
+        text);
+    return FALSE;
+  }
+  describe_planes (format);
+  find_transfer (info->video.colorimetry.transfer, &format->transfer);
+  return TRUE;
+}
+
+gboolean
+gst_cufft_frame_info_check_transfer (const GstCufftFrameInfo *info, GError **error)
+{
+  GcfTransfer transfer;
+
+  if (find_transfer (info->video.colorimetry.transfer, &transfer))
+    return TRUE;
+  g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
+      "linear-light does not know these frames' transfer function. Convert them with "
+      "videoconvert gamma-mode=remap, or turn linear-light off.");
+  return FALSE;
+}
+
+GstBufferPool *
+gst_cufft_frame_pool_new (const GstCufftFrameInfo *info, GstCaps *caps, GstAllocator *allocator)
+{
+  GstBufferPool *pool = info->is_float ? gst_buffer_pool_new () : gst_video_buffer_pool_new ();
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+  const GstAllocationParams cache_lines = { .align = 63 };
+
+  gst_buffer_pool_config_set_params (config, caps, (guint) info->size, 0, 0);
+  gst_buffer_pool_config_set_allocator (config, allocator, &cache_lines);
+  gst_buffer_pool_set_config (pool, config);
+  return pool;
+}
+
+/* GStreamer takes a meta on trust, and raises a critical where it disagrees with the caps. */
+static gboolean
+meta_fits (const GstCufftFrameInfo *info, const GstVideoMeta *meta)
+{
+  const GcfFormat *format = &info->format;
+
+  return meta->format == GST_VIDEO_INFO_FORMAT (&info->video) &&
+      meta->n_planes == (guint) format->n_planes && meta->width >= (guint) format->width &&
+      meta->height >= (guint) format->height;
+}
+
+static gboolean
+plane_fits (const GcfFormat *format, const GstVideoFrame *frame, gint plane)
+{
+  const GstMapInfo *map = &frame->map[frame->meta ? plane : 0];
+  const gint stride = GST_VIDEO_FRAME_PLANE_STRIDE (frame, plane);
+  const gsize extent = (gsize) (format->rows[plane] - 1) * stride + format->row_bytes[plane];
+  const guint8 *start = frame->data[plane];
+
+  /* A meta's own map function need not say what memory it mapped. */
+  return stride >= format->row_bytes[plane] &&
+      (!map->data ||
+          (start >= map->data && extent <= map->size &&
+              (gsize) (start - map->data) <= map->size - extent));
+}
+
+static gboolean
+map_video (
+    GstCufftMapping *mapping, const GstCufftFrameInfo *info, GstBuffer *buffer, GstMapFlags flags)
+{
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+
+  if (meta ? !meta_fits (info, meta) : gst_buffer_get_size (buffer) < info->size)
+    return FALSE;
+  for (guint plane = 0; meta && plane < meta->n_planes; plane++) {
+    if (meta->offset[plane] >= gst_buffer_get_size (buffer))
+      return FALSE;
+  }
+  if (!gst_video_frame_map (
+          &mapping->video, &info->video, buffer, flags | GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
+    return FALSE;
+
+  for (gint plane = 0; plane < info->format.n_planes; plane++) {
+    if (!plane_fits (&info->format, &mapping->video, plane)) {
+      gst_video_frame_unmap (&mapping->video);
+      return FALSE;
+    }
+    mapping->planes.data[plane] = GST_VIDEO_FRAME_PLANE_DATA (&mapping->video, plane);
+    mapping->planes.stride[plane] = GST_VIDEO_FRAME_PLANE_STRIDE (&mapping->video, plane);
+  }
+  return TRUE;
+}
+
+static gboolean
+map_floats (
+    GstCufftMapping *mapping, const GstCufftFrameInfo *info, GstBuffer *buffer, GstMapFlags flags)
+{
+  if (gst_buffer_get_size (buffer) < info->size ||
+      !gst_buffer_map (buffer, &mapping->floats, flags))
+    return FALSE;
+  mapping->planes.data[0] = mapping->floats.data;
+  mapping->planes.stride[0] = info->format.row_bytes[0];
+  return TRUE;
+}
+
+GstCufftMapping *
+gst_cufft_mapping_new (
+    const GstCufftFrameInfo *info, GstBuffer *buffer, GstMapFlags flags, GError **error)
+{
+  g_autofree GstCufftMapping *mapping = g_new0 (GstCufftMapping, 1);
+
+  if (!(info->is_float ? map_floats : map_video) (mapping, info, buffer, flags)) {
+    g_set_error (error, GCF_ERROR, GCF_ERROR_FRAME,
+        "A buffer of %" G_GSIZE_FORMAT
+        " bytes cannot be mapped as the %dx%d frame of %" G_GSIZE_FORMAT
+        " bytes that the caps describe. Check its size, and its GstVideoMeta if it has one.",
+        gst_buffer_get_size (buffer), info->format.width, info->format.height, info->size);
+    return NULL;
+  }
+  mapping->buffer = gst_buffer_ref (buffer);
+  mapping->is_float = info->is_float;
+  return g_steal_pointer (&mapping);
+}
+
+void
+gst_cufft_mapping_free (GstCufftMapping *mapping)
+{
+  if (mapping->is_float)
+    gst_buffer_unmap (mapping->buffer, &mapping->floats);
+  else
+    gst_video_frame_unmap (&mapping->video);
+  gst_buffer_unref (mapping->buffer);
+  g_free (mapping);
+}
+
+GcfFrame *
+gst_cufft_frame_import (
+    GcfEngine *engine, const GstCufftFrameInfo *info, GstBuffer *buffer, GError **error)
+{
+  const GstMapFlags on_device = gst_cufft_cuda_map_flag (engine, buffer);
+  GstCufftMapping *mapping = gst_cufft_mapping_new (info, buffer, GST_MAP_READ | on_device, error);
+
+  if (!mapping)
+    return NULL;
+
+  GcfSource source = {
+    .format = info->format,
+    .planes = mapping->planes,
+    .on_device = on_device != 0,
+    .stream = on_device ? gst_cufft_cuda_get_writer (buffer) : NULL,
+    .release = (GDestroyNotify) gst_cufft_mapping_free,
+    .data = mapping,
+  };
+  if (info->video.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
+    source.format.interlaced = GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  return gcf_frame_new (engine, &source, error);
+}

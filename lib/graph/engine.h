@@ -1,0 +1,42 @@
+/* One stream's back end, with the caches and counters that go with it.
+ *
+ * Every function of the engine, its frames and its signals may be called from any thread. */
+#pragma once
+
+#include "lib/device/backend.h"
+
+G_BEGIN_DECLS
+
+/* Reference-counted. Frames and signals keep it alive, so they outlast their pipeline. */
+typedef struct GcfEngine GcfEngine;
+
+/* Receives the planner's reasoning, one line at a time. */
+typedef void (*GcfLogFunc) (const gchar *line);
+
+typedef struct {
+  const gchar *backend, *device; /* belong to the engine */
+  gchar path[128];               /* how the last frame was filtered */
+  gint padded_width, padded_height;
+  guint64 frames, uploads, downloads;
+  guint64 frame_ns; /* mean device time, from a sample of the frames */
+  GcfUsage usage;
+} GcfStats;
+
+/* Takes over @backend. @log may be NULL. Never fails. */
+GcfEngine *gcf_engine_new (GcfBackend *backend, GcfLogFunc log);
+
+GcfEngine *gcf_engine_ref (GcfEngine *engine);
+void gcf_engine_unref (GcfEngine *engine);
+
+/* Belongs to @engine; for asking what it is, not for calling. */
+const GcfBackend *gcf_engine_get_backend (GcfEngine *engine);
+
+/* Host memory that crosses the bus at full speed and without blocking. NULL if the back end has no
+ * bus or its budget is spent: use ordinary memory then. */
+GcfBlock *gcf_engine_alloc_pinned (GcfEngine *engine, gsize size);
+
+void gcf_engine_get_stats (GcfEngine *engine, GcfStats *stats);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfEngine, gcf_engine_unref)
+
+G_END_DECLS

@@ -1,0 +1,133 @@
+#include "lib/graph/frame.h"
+
+#include "lib/graph/engine-private.h"
+
+/* Timing costs the device a little, so only one frame in this many is timed, and never the first,
+ * which also makes the plans. */
+#define TIMING_INTERVAL 16
+
+static gboolean
+import (GcfFrame *frame, const GcfSource *source, GError **error)
+{
+  GcfEngine *engine = frame->engine;
+  const GcfBusFuncs *bus = engine->backend->funcs->bus;
+
+  frame->timed = engine->frames_in++ % TIMING_INTERVAL == 1;
+  if (!bus)
+    return TRUE;
+  if (source->on_device)
+    return !source->stream || bus->follow (engine->backend, source->stream, error);
+
+  frame->release = NULL;
+  frame->uploaded = bus->upload (engine->backend, &source->format, &source->planes, source->release,
+      source->data, &frame->planes, error);
+  engine->stats.uploads++;
+  return frame->uploaded != NULL;
+}
+
+GcfFrame *
+gcf_frame_new (GcfEngine *engine, const GcfSource *source, GError **error)
+{
+  g_autoptr (GcfFrame) frame = g_atomic_rc_box_new0 (GcfFrame);
+
+  frame->engine = gcf_engine_ref (engine);
+  frame->format = source->format;
+  frame->planes = source->planes;
+  frame->release = source->release;
+  frame->data = source->data;
+
+  if (!gcf_engine_begin (engine, "import", FALSE, error))
+    return NULL;
+  const gboolean ok = import (frame, source, error);
+  gcf_engine_end (engine);
+  return ok ? g_steal_pointer (&frame) : NULL;
+}
+
+GcfFrame *
+gcf_frame_ref (GcfFrame *frame)
+{
+  return g_atomic_rc_box_acquire (frame);
+}
+
+static gboolean
+copy_planes (GcfFrame *frame, GError **error)
+{
+  GcfBackend *backend = frame->engine->backend;
+  const GcfFormat *format = &frame->format;
+  GcfPlanes planes = frame->planes;
+  gsize offsets[GCF_MAX_PLANES + 1] = { 0 };
+
+  for (gint i = 0; i < format->n_planes; i++)
+    offsets[i + 1] = (offsets[i] + format->rows[i] * planes.stride[i] + 255) / 256 * 256;
+
+  g_autoptr (GcfBlock) block = backend->funcs->alloc (backend, offsets[format->n_planes], error);
+  if (!block)
+    return FALSE;
+  for (gint i = 0; i < format->n_planes; i++) {
+    planes.data[i] = (guint8 *) block->data + offsets[i];
+    if (!backend->funcs->copy (backend, planes.data[i], frame->planes.data[i],
+            (format->rows[i] - 1) * planes.stride[i] + format->row_bytes[i], error))
+      return FALSE;
+  }
+  frame->planes = planes;
+  frame->copied = g_steal_pointer (&block);
+  return TRUE;
+}
+
+gboolean
+gcf_frame_leave_source (GcfFrame *frame, GError **error)
+{
+  if (!gcf_engine_begin (frame->engine, "keep", FALSE, error))
+    return FALSE;
+  const GDestroyNotify release = frame->release;
+  const gboolean ok = !release || copy_planes (frame, error);
+  if (ok)
+    frame->release = NULL;
+  gcf_engine_end (frame->engine);
+
+  if (ok && release)
+    gcf_engine_defer (frame->engine, release, frame->data);
+  return ok;
+}
+
+static void
+frame_finalize (gpointer data)
+{
+  GcfFrame *frame = data;
+  GcfBackend *backend = frame->engine->backend;
+
+  if (frame->uploaded)
+    backend->funcs->bus->retire (backend, frame->uploaded);
+  g_clear_pointer (&frame->copied, gcf_block_unref);
+  if (frame->release)
+    gcf_engine_defer (frame->engine, frame->release, frame->data);
+  gcf_engine_unref (frame->engine);
+}
+
+void
+gcf_frame_unref (GcfFrame *frame)
+{
+  g_atomic_rc_box_release_full (frame, frame_finalize);
+}
+
+gboolean
+gcf_target_fill (const GcfTarget *target, GcfEngine *engine, const GcfFormat *format,
+    GcfDrawFunc draw, gpointer data, GError **error)
+{
+  GcfBackend *backend = engine->backend;
+  const GcfBusFuncs *bus = backend->funcs->bus;
+
+  if (!bus)
+    return draw (data, &target->planes, error);
+  if (target->on_device) {
+    return draw (data, &target->planes, error) &&
+        (target->on_our_stream || bus->finish (backend, error));
+  }
+
+  GcfPlanes planes;
+  g_autoptr (GcfBlock) staged = bus->stage (backend, format, &planes, error);
+
+  engine->stats.downloads++;
+  return staged && draw (data, &planes, error) &&
+      bus->download (backend, format, staged, &planes, &target->planes, target->pinned, error);
+}

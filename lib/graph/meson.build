@@ -1,0 +1,6 @@
+engine_sources += files(
+  'engine.c',
+  'frame.c',
+  'signal.c',
+  'spectra.c',
+)

@@ -1,0 +1,65 @@
+/* A frame's spectrum, or its padded inverse, at some point of a chain.
+ *
+ * A signal records how it was made, back to the frame. With fusion that is all it holds until
+ * someone needs its values; without, they are computed as it is made. Either way it can be made
+ * again with more padding, so results never depend on the padding that was first chosen.
+ *
+ * Signals are reference-counted and immutable. Functions that return one give a new reference, or
+ * NULL with an error. */
+#pragma once
+
+#include "lib/graph/frame.h"
+#include "lib/kernel/kernel.h"
+
+G_BEGIN_DECLS
+
+typedef struct GcfSignal GcfSignal;
+
+typedef struct {
+  GcfUnpacking unpacking;
+  GcfAxes axes;
+  gboolean circular; /* transform at the exact size */
+  gboolean fuse;     /* put off the work until the result is wanted */
+  GcfReach reach;    /* of the kernels that are expected to follow */
+} GcfForwardParams;
+
+GcfSignal *gcf_signal_forward (GcfFrame *frame, const GcfForwardParams *params, GError **error);
+
+/* These two take over @spectrum, also when they fail, and work in its memory if it has no other
+ * holder. */
+GcfSignal *gcf_signal_modulate (GcfSignal *spectrum, GcfKernel *kernel, GError **error);
+GcfSignal *gcf_signal_inverse (GcfSignal *spectrum, GError **error);
+
+/* The sum of spectra[i] * kernels[i], standing for the frame of spectra[@centre]. All are of one
+ * engine and format, and the kernels of one size. Spectra that have to be padded anew are replaced
+ * in the array, so that this happens once. */
+GcfSignal *gcf_signal_sum (
+    GcfSignal **spectra, GcfKernel *const *kernels, guint n_terms, guint centre, GError **error);
+
+/* A signal like @original that has the values at @host, in gcf_signal_read()'s layout. It cannot be
+ * made again, so it keeps its padding whatever follows. */
+GcfSignal *gcf_signal_new_edited (GcfSignal *original, gconstpointer host, GError **error);
+
+GcfSignal *gcf_signal_ref (GcfSignal *signal);
+void gcf_signal_unref (GcfSignal *signal);
+
+/* The results belong to @signal. */
+GcfEngine *gcf_signal_get_engine (const GcfSignal *signal);
+GcfFrame *gcf_signal_get_frame (const GcfSignal *signal);
+const GcfLayout *gcf_signal_get_layout (const GcfSignal *signal);
+const GcfGeometry *gcf_signal_get_geometry (const GcfSignal *signal);
+
+gboolean gcf_signal_is_padded (const GcfSignal *signal);
+
+/* The bytes that gcf_signal_read() writes. */
+gsize gcf_signal_get_size (const GcfSignal *signal);
+
+/* Fails if @taps spread along an axis that is not among @axes. */
+gboolean gcf_axes_allow (GcfAxes axes, const GcfTaps *taps, GError **error);
+
+/* Copies the values to @host as the signal's geometry lays them out. */
+gboolean gcf_signal_read (GcfSignal *signal, gpointer host, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfSignal, gcf_signal_unref)
+
+G_END_DECLS

@@ -1,0 +1,7 @@
+engine_sources += files(
+  'filter.c',
+  'match-select.c',
+  'match-template.c',
+  'match.c',
+  'temporal.c',
+)

@@ -1,1 +1,0 @@
-engine_sources += files('matcher.c', 'select.c', 'template.c')

@@ -1,0 +1,146 @@
+#include "lib/plan/geometry.h"
+
+#include "lib/bounds.h"
+#include "lib/error.h"
+
+#include <string.h>
+
+#define CHANNEL_ALIGNMENT 256
+
+/* Far past any padded size that is allowed, and far from overflowing however long the chain. */
+#define REACH_CEILING (1 << 28)
+
+static void
+spans_add (GcfSpan *spans, gint n_spans, gint size, gint anchor)
+{
+  GcfSpan span = { .before = size - 1 - anchor, .after = anchor };
+
+  for (gint halvings = 0; halvings < n_spans; halvings++) {
+    spans[halvings].before = MIN (spans[halvings].before + span.before, REACH_CEILING);
+    spans[halvings].after = MIN (spans[halvings].after + span.after, REACH_CEILING);
+    span = (GcfSpan){ (span.before + 1) / 2, (span.after + 1) / 2 };
+  }
+}
+
+void
+gcf_reach_add (GcfReach *reach, const GcfTaps *taps)
+{
+  spans_add (reach->x, G_N_ELEMENTS (reach->x), taps->width, taps->anchor_x);
+  spans_add (reach->y, G_N_ELEMENTS (reach->y), taps->height, taps->anchor_y);
+}
+
+static void
+spans_merge (GcfSpan *spans, const GcfSpan *others, gint n_spans)
+{
+  for (gint i = 0; i < n_spans; i++) {
+    spans[i].before = MAX (spans[i].before, others[i].before);
+    spans[i].after = MAX (spans[i].after, others[i].after);
+  }
+}
+
+void
+gcf_reach_merge (GcfReach *reach, const GcfReach *other)
+{
+  spans_merge (reach->x, other->x, G_N_ELEMENTS (reach->x));
+  spans_merge (reach->y, other->y, G_N_ELEMENTS (reach->y));
+}
+
+/* The two sides share what a fast length has to spare, so that a kernel can grow into it. */
+static gint
+pad_axis (gint size, GcfSpan needed, GcfFastLength fast_length, GcfSpan *margin)
+{
+  const gint least = size + needed.before + needed.after;
+  const gint length = fast_length (least);
+
+  margin->before = needed.before + (length - least) / 2;
+  margin->after = length - size - margin->before;
+  return length;
+}
+
+static gsize
+reserve (gsize *total, gsize bytes)
+{
+  const gsize offset = (*total + CHANNEL_ALIGNMENT - 1) / CHANNEL_ALIGNMENT * CHANNEL_ALIGNMENT;
+
+  *total = offset + bytes;
+  return offset;
+}
+
+gboolean
+gcf_geometry_init (GcfGeometry *geometry, const GcfLayout *layout, GcfAxes axes, gboolean circular,
+    const GcfReach *reach, GcfFastLength fast_length, GError **error)
+{
+  memset (geometry, 0, sizeof *geometry);
+  geometry->axes = axes;
+  geometry->circular = circular;
+  geometry->n_channels = layout->n_channels;
+
+  for (gint i = 0; i < layout->n_channels; i++) {
+    const GcfChannel *channel = &layout->channels[i];
+    GcfTransform *transform = &geometry->channels[i];
+    gint width = channel->width, height = channel->height;
+
+    if (!circular && axes != GCF_AXES_COLUMNS)
+      width = pad_axis (width, reach->x[channel->halvings_x], fast_length, &transform->margin_x);
+    if (!circular && axes != GCF_AXES_ROWS)
+      height = pad_axis (height, reach->y[channel->halvings_y], fast_length, &transform->margin_y);
+    if ((guint64) width * height > GCF_MAX_PADDED_SAMPLES) {
+      g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,
+          "The padded frame would be %dx%d, past the limit of %" G_GUINT64_FORMAT
+          " samples. Use a smaller frame, or smaller or fewer kernels.",
+          width, height, GCF_MAX_PADDED_SAMPLES);
+      return FALSE;
+    }
+
+    transform->axes = axes;
+    transform->width = width;
+    transform->height = height;
+    transform->spectrum_width = axes == GCF_AXES_COLUMNS ? width : width / 2 + 1;
+    transform->spectrum_height = axes == GCF_AXES_COLUMNS ? height / 2 + 1 : height;
+    transform->spectrum_offset =
+        reserve (&geometry->spectrum_bytes, gcf_transform_bins (transform) * 2 * sizeof (gfloat));
+    transform->padded_offset =
+        reserve (&geometry->padded_bytes, (gsize) width * height * sizeof (gfloat));
+  }
+  return TRUE;
+}
+
+static gboolean
+span_covers (GcfSpan margin, GcfSpan needed)
+{
+  return margin.before >= needed.before && margin.after >= needed.after;
+}
+
+gboolean
+gcf_geometry_covers (const GcfGeometry *geometry, const GcfLayout *layout, const GcfReach *reach)
+{
+  if (geometry->circular)
+    return TRUE;
+
+  for (gint i = 0; i < geometry->n_channels; i++) {
+    const GcfChannel *channel = &layout->channels[i];
+
+    if (!span_covers (geometry->channels[i].margin_x, reach->x[channel->halvings_x]) ||
+        !span_covers (geometry->channels[i].margin_y, reach->y[channel->halvings_y]))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
+gcf_geometry_equal (const GcfGeometry *a, const GcfGeometry *b)
+{
+  if (a->axes != b->axes || a->circular != b->circular || a->n_channels != b->n_channels)
+    return FALSE;
+
+  /* All else follows from the sizes and the margins. */
+  for (gint i = 0; i < a->n_channels; i++) {
+    const GcfTransform *first = &a->channels[i], *second = &b->channels[i];
+
+    if (first->width != second->width || first->height != second->height ||
+        memcmp (&first->margin_x, &second->margin_x, sizeof (GcfSpan)) != 0 ||
+        memcmp (&first->margin_y, &second->margin_y, sizeof (GcfSpan)) != 0)
+      return FALSE;
+  }
+  return TRUE;
+}

@@ -1,0 +1,6 @@
+engine_sources += files(
+  'cache.c',
+  'geometry.c',
+  'planner.c',
+  'prepared.c',
+)

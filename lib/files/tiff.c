@@ -61,9 +61,8 @@ open_quietly (Decoder *decoder, gint fd)
   TIFFOpenOptionsFree (options);
   return tiff;
 #else
-  /* Before 4.5, libtiff's handlers belong to the whole process. */
-  TIFFSetErrorHandler (NULL);
-  TIFFSetWarningHandler (NULL);
+  /* Before 4.5, libtiff's handlers belong to the whole process, and even a brief swap would take
+   * other threads' messages. So its complaints go where the application sends them. */
   return TIFFFdOpen (fd, "TIFF", "rm");
 #endif
 }

@@ -38,7 +38,8 @@ cuda_runtime_dep = declare_dependency(dependencies: [
 ])
 
 nvcc_args = ['-O3', '-std=c++17', '-lineinfo', '-Xfatbin=-compress-all',
-  '-Xcompiler=-fPIC,-fvisibility=hidden', '-I' + meson.project_source_root()]
+  '-Xcompiler=-fPIC,-fvisibility=hidden', '-I' + meson.project_source_root(),
+  '--pre-include=lib/cuda/prelude.cuh']
 foreach dir : [['includedir', 'glib-2.0'], ['libdir', 'glib-2.0/include']]
   nvcc_args += ['-isystem', glib_deps[0].get_variable(pkgconfig: dir[0]) / dir[1]]
 endforeach

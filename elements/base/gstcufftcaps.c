@@ -16,8 +16,11 @@
   "}"
 
 /* Those of them that GStreamer's CUDA allocator knows. It aborts on any other. */
-#if GST_CHECK_VERSION(1, 28, 0)
-#define NEWER_CUDA_FORMATS ", P012_LE, I420_12LE, Y444_10LE, Y444_12LE, GBR_10LE, GBR_12LE, VUYA"
+#define CUDA_FORMATS_1_24 ", P012_LE, I420_12LE, Y444_10LE, Y444_12LE, GBR_10LE, GBR_12LE"
+#if GST_CHECK_VERSION(1, 26, 0)
+#define NEWER_CUDA_FORMATS CUDA_FORMATS_1_24 ", VUYA"
+#elif GST_CHECK_VERSION(1, 24, 0)
+#define NEWER_CUDA_FORMATS CUDA_FORMATS_1_24
 #else
 #define NEWER_CUDA_FORMATS ""
 #endif

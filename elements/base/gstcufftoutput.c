@@ -17,6 +17,7 @@ typedef struct {
   /* Our own rather than downstream's, because its memory must be in the engine's context. */
   GstBufferPool *cuda_pool;
   GcfEngine *cuda_pool_engine;
+  GstMiniObject *offered_stream; /* the CUDA stream that downstream reads on, if it says */
 
   GcfBlock *pinned; /* under the output buffer that is being made, if any */
 } GstCufftOutputPrivate;
@@ -42,6 +43,7 @@ static gboolean
 gst_cufft_output_stop (GstBaseTransform *trans)
 {
   drop_cuda_pool (private_of (trans));
+  gst_clear_mini_object (&private_of (trans)->offered_stream);
   g_clear_pointer (&private_of (trans)->pinned, gcf_block_unref);
   return TRUE;
 }
@@ -66,7 +68,7 @@ gst_cufft_output_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *ou
 static gboolean
 gst_cufft_output_decide_allocation (GstBaseTransform *trans, GstQuery *query)
 {
-  const GstCufftOutputPrivate *priv = private_of (trans);
+  GstCufftOutputPrivate *priv = private_of (trans);
   g_autoptr (GstBufferPool) pool = NULL;
   guint size = 0, min = 0, max = 0;
   GstCaps *caps;
@@ -76,6 +78,8 @@ gst_cufft_output_decide_allocation (GstBaseTransform *trans, GstQuery *query)
     gst_query_parse_nth_allocation_pool (query, 0, &pool, &size, &min, &max);
   while (gst_query_get_n_allocation_pools (query) > 0)
     gst_query_remove_nth_allocation_pool (query, 0);
+  gst_clear_mini_object (&priv->offered_stream);
+  priv->offered_stream = gst_cufft_cuda_get_offered_stream (pool);
   if (priv->cuda_backend)
     return TRUE;
 
@@ -235,6 +239,7 @@ draw (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output, GError **err
   } else {
     const GstMapFlags on_device = gst_cufft_cuda_map_flag (gcf_signal_get_engine (signal), output);
 
+    target.reader = on_device ? gst_cufft_cuda_get_reader (output, priv->offered_stream) : NULL;
     mapping = gst_cufft_mapping_new (&priv->info, output, GST_MAP_WRITE | on_device, error);
     if (!mapping)
       return FALSE;

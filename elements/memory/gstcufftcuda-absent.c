@@ -36,6 +36,18 @@ gst_cufft_cuda_pool_new (GcfEngine *engine, GstCaps *caps, gsize size)
   return NULL;
 }
 
+GstMiniObject *
+gst_cufft_cuda_get_offered_stream (GstBufferPool *offered)
+{
+  return NULL;
+}
+
+gpointer
+gst_cufft_cuda_get_reader (GstBuffer *buffer, GstMiniObject *offered_stream)
+{
+  return NULL;
+}
+
 gboolean
 gst_cufft_cuda_leave_sync_to_readers (GstBuffer *buffer)
 {

@@ -1,6 +1,7 @@
 #include "elements/memory/gstcufftcuda.h"
 
 #include "elements/base/gstcufftelements.h"
+#include "elements/memory/gstcufftcudastreams.h"
 #include "lib/cuda/backend.h"
 #include "lib/error.h"
 
@@ -8,13 +9,10 @@
 #include <gst/cuda/gstcudaloader.h>
 #include <gst/cuda/gstcudautils.h>
 
-/* Before 1.24 memory has no stream, and whoever writes it finishes before pushing it. */
-#define MEMORY_HAS_STREAMS GST_CHECK_VERSION (1, 24, 0)
-
 /* What a back end works in. Output memory carries the same stream, so nothing need wait for it. */
 typedef struct {
   GstCudaContext *context;
-  GstMiniObject *stream; /* a GstCudaStream, or NULL */
+  GstCudaStream *stream; /* or NULL */
 } Home;
 
 static void
@@ -22,7 +20,8 @@ home_free (gpointer data)
 {
   Home *home = data;
 
-  gst_clear_mini_object (&home->stream);
+  if (home->stream)
+    gst_mini_object_unref (GST_MINI_OBJECT_CAST (home->stream));
   gst_object_unref (home->context);
   g_free (home);
 }
@@ -131,10 +130,10 @@ gst_cufft_cuda_backend_new (GstElement *element, gint device_id, GError **error)
 
   home->context = context;
   g_object_get (context, "cuda-device-id", &params.device_id, NULL);
-#if MEMORY_HAS_STREAMS
-  home->stream = GST_MINI_OBJECT_CAST (gst_cuda_stream_new (context));
-  params.stream = gst_cuda_stream_get_handle (GST_CUDA_STREAM (home->stream));
-#endif
+  if (GST_CUFFT_CUDA_HAS_STREAMS) {
+    home->stream = gst_cuda_stream_new (context);
+    params.stream = gst_cuda_stream_get_handle (home->stream);
+  }
   return gcf_cuda_backend_new (&params, error);
 }
 
@@ -147,6 +146,12 @@ gst_cufft_cuda_answer_query (GstElement *element, GcfEngine *engine, GstQuery *q
       gst_cuda_handle_context_query (element, query, home->context);
 }
 
+static gboolean
+is_same_context (GstCudaContext *one, GstCudaContext *other)
+{
+  return gst_cuda_context_get_handle (one) == gst_cuda_context_get_handle (other);
+}
+
 GstMapFlags
 gst_cufft_cuda_map_flag (GcfEngine *engine, GstBuffer *buffer)
 {
@@ -157,24 +162,26 @@ gst_cufft_cuda_map_flag (GcfEngine *engine, GstBuffer *buffer)
 
   GstMemory *memory = gst_buffer_peek_memory (buffer, 0);
   if (!gst_is_cuda_memory (memory) ||
-      gst_cuda_context_get_handle (GST_CUDA_MEMORY_CAST (memory)->context) !=
-          gst_cuda_context_get_handle (home->context))
+      !is_same_context (GST_CUDA_MEMORY_CAST (memory)->context, home->context))
     return 0;
   return (GstMapFlags) GST_MAP_CUDA;
+}
+
+/* Whoever writes memory that has no stream finishes before pushing it. */
+static GstCudaStream *
+stream_of (GstBuffer *buffer)
+{
+  return GST_CUFFT_CUDA_HAS_STREAMS
+      ? gst_cuda_memory_get_stream (GST_CUDA_MEMORY_CAST (gst_buffer_peek_memory (buffer, 0)))
+      : NULL;
 }
 
 gpointer
 gst_cufft_cuda_get_writer (GstBuffer *buffer)
 {
-#if MEMORY_HAS_STREAMS
-  GstCudaMemory *memory = GST_CUDA_MEMORY_CAST (gst_buffer_peek_memory (buffer, 0));
-  GstCudaStream *stream = gst_cuda_memory_get_stream (memory);
+  GstCudaStream *stream = stream_of (buffer);
 
-  if (stream)
-    return gst_cuda_stream_get_handle (stream);
-  gst_cuda_memory_sync (memory);
-#endif
-  return NULL;
+  return stream ? gst_cuda_stream_get_handle (stream) : NULL;
 }
 
 GstBufferPool *
@@ -190,23 +197,45 @@ gst_cufft_cuda_pool_new (GcfEngine *engine, GstCaps *caps, gsize size)
 
   gst_buffer_pool_config_set_params (config, caps, (guint) size, 0, 0);
   gst_buffer_pool_config_add_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
-#if MEMORY_HAS_STREAMS
   if (home->stream)
-    gst_buffer_pool_config_set_cuda_stream (config, GST_CUDA_STREAM (home->stream));
-#endif
+    gst_buffer_pool_config_set_cuda_stream (config, home->stream);
   return gst_buffer_pool_set_config (pool, config) ? g_steal_pointer (&pool) : NULL;
+}
+
+GstMiniObject *
+gst_cufft_cuda_get_offered_stream (GstBufferPool *offered)
+{
+  if (!GST_CUFFT_CUDA_HAS_STREAMS || !offered || !GST_IS_CUDA_BUFFER_POOL (offered))
+    return NULL;
+
+  g_autoptr (GstStructure) config = gst_buffer_pool_get_config (offered);
+  return GST_MINI_OBJECT_CAST (gst_buffer_pool_config_get_cuda_stream (config));
+}
+
+/* From 1.24, cudaconvert and cudascale read on their output's stream, which is the one that they
+ * offer upstream, and let go of their input while that work is still queued. */
+gpointer
+gst_cufft_cuda_get_reader (GstBuffer *buffer, GstMiniObject *offered_stream)
+{
+  GstCudaMemory *memory = GST_CUDA_MEMORY_CAST (gst_buffer_peek_memory (buffer, 0));
+  GstCudaStream *offered = (GstCudaStream *) offered_stream;
+
+  /* A reader on another stream first waits for ours, which clears the flag. */
+  if (!GST_CUFFT_CUDA_HAS_STREAMS ||
+      GST_MEMORY_FLAG_IS_SET (memory, GST_CUDA_MEMORY_TRANSFER_NEED_SYNC))
+    return NULL;
+  if (offered && is_same_context (offered->context, memory->context))
+    return gst_cuda_stream_get_handle (offered);
+
+  /* A tee hides the offers. This stream stands for all of GStreamer's, other pipelines' too. */
+  return CU_STREAM_LEGACY;
 }
 
 gboolean
 gst_cufft_cuda_leave_sync_to_readers (GstBuffer *buffer)
 {
-#if MEMORY_HAS_STREAMS
-  GstMemory *memory = gst_buffer_peek_memory (buffer, 0);
-
-  if (gst_cuda_memory_get_stream (GST_CUDA_MEMORY_CAST (memory))) {
-    GST_MINI_OBJECT_FLAG_SET (memory, GST_CUDA_MEMORY_TRANSFER_NEED_SYNC);
-    return TRUE;
-  }
-#endif
-  return FALSE;
+  if (!stream_of (buffer))
+    return FALSE;
+  GST_MINI_OBJECT_FLAG_SET (gst_buffer_peek_memory (buffer, 0), GST_CUDA_MEMORY_TRANSFER_NEED_SYNC);
+  return TRUE;
 }

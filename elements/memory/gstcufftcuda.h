@@ -24,6 +24,14 @@ gpointer gst_cufft_cuda_get_writer (GstBuffer *buffer);
 /* An inactive pool of CUDA memory in @engine's context; NULL if it has none. */
 GstBufferPool *gst_cufft_cuda_pool_new (GcfEngine *engine, GstCaps *caps, gsize size);
 
+/* A reference to the stream that downstream works on, going by the pool that it @offered in an
+ * allocation query. NULL if that is NULL or does not say. */
+GstMiniObject *gst_cufft_cuda_get_offered_stream (GstBufferPool *offered);
+
+/* For a buffer just taken from our own pool, before it is mapped: the CUDA stream that may still be
+ * reading its last frame, or NULL. Without an @offered_stream this may mean a longer wait. */
+gpointer gst_cufft_cuda_get_reader (GstBuffer *buffer, GstMiniObject *offered_stream);
+
 /* For a buffer of such a pool that its engine is about to write: whether its readers will wait for
  * the engine's stream by themselves. If not, the write must be finished before it is pushed. */
 gboolean gst_cufft_cuda_leave_sync_to_readers (GstBuffer *buffer);

@@ -120,7 +120,8 @@ gcf_target_fill (const GcfTarget *target, GcfEngine *engine, const GcfFormat *fo
   if (!bus)
     return draw (data, &target->planes, error);
   if (target->on_device) {
-    return draw (data, &target->planes, error) &&
+    return (!target->reader || bus->follow (backend, target->reader, error)) &&
+        draw (data, &target->planes, error) &&
         (target->on_our_stream || bus->finish (backend, error));
   }
 

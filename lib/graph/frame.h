@@ -20,6 +20,7 @@ typedef struct {
   GcfPlanes planes;
   gboolean on_device;
   gboolean on_our_stream; /* its readers follow the engine's stream, so nothing need wait */
+  gpointer reader;        /* a CUDA stream that may still be reading it, or NULL */
   GcfBlock *pinned;       /* the block that holds it, if any: gcf_block_wait() before reading */
 } GcfTarget;
 

@@ -2,6 +2,8 @@
  * shows. */
 #include "tests/support/support.h"
 
+#include <math.h>
+
 #define IN_SYSTEM "video/x-raw"
 #define ON_DEVICE "video/x-raw(memory:CUDAMemory)"
 
@@ -139,6 +141,57 @@ test_races (const Setup *setup)
   expect_crossings (rig, 0, 0);
 }
 
+/* The scalers share a stream, on which the first one's read of a frame queues behind their work on
+ * the frames before. By then that frame's buffer is back in the filter's pool. */
+static void
+check_slow_reader (const Setup *setup, const gchar *link)
+{
+#define DETOUR \
+  "cudascale ! " ON_DEVICE ",width=8192,height=8192 ! cudascale ! " ON_DEVICE \
+  ",width=64,height=64 ! "
+  enum {
+    N_FRAMES = 60
+  };
+
+  if (!require_cuda_memory () || !require_elements ("cudascale"))
+    return;
+
+  g_autoptr (GPtrArray) inputs = g_ptr_array_new_with_free_func ((GDestroyNotify) frame_free);
+  g_autoptr (Rig) rig =
+      rig_new ("cufftconvolve backend=%s fusion=%s shape=disc radius=1 ! " ON_DEVICE
+               " ! %s ! " DETOUR DETOUR DETOUR "queue ! cudadownload ! " IN_SYSTEM,
+          setup->backend, setup->fusion, link);
+
+  share_context (rig);
+  for (gint i = 0; i < N_FRAMES; i++) {
+    const gfloat code = 4.0f * (gfloat) i;
+
+    g_ptr_array_add (inputs, frame_new_flat ("RGBA", 64, 64, (gfloat[]){ code, code, code, 255 }));
+    rig_push (rig, inputs->pdata[i]);
+  }
+  for (gint i = 0; i < N_FRAMES; i++) {
+    g_autoptr (Frame) output = rig_pull (rig, "out");
+    const gfloat wanted = *frame_at (inputs->pdata[i], 0, 32, 32);
+
+    if (!expect (output && fabsf (*frame_at (output, 0, 32, 32) - wanted) <= 1,
+            "frame %d is missing, or was overwritten before it was read", i))
+      return;
+  }
+}
+
+static void
+test_slow_reader (const Setup *setup)
+{
+  check_slow_reader (setup, "identity");
+}
+
+/* A tee hides the reader's stream from the filter. */
+static void
+test_slow_reader_behind_tee (const Setup *setup)
+{
+  check_slow_reader (setup, "tee");
+}
+
 static void
 test_memory_changes (const Setup *setup)
 {
@@ -182,6 +235,8 @@ main (int argc, char **argv)
   setup_add_cuda_fusions ("mixes", test_mixes);
   setup_add_cuda_paths ("formats", test_formats);
   setup_add_cuda_fusions ("races", test_races);
+  setup_add_cuda_fusions ("slow-reader", test_slow_reader);
+  setup_add_cuda_fusions ("slow-reader-behind-tee", test_slow_reader_behind_tee);
   setup_add_cuda_fusions ("memory-changes", test_memory_changes);
   setup_add_cuda_fusions ("restart", test_restart);
 

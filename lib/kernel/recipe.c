@@ -59,15 +59,6 @@ check_anchors (const GcfRecipe *recipe, gint width, gint height, GError **error)
       check_anchor ("anchor-y", recipe->anchor_y, height, error);
 }
 
-/* The refusals that need only a spatial kernel's size, and so come before it is allocated. */
-static gboolean
-check_size (const GcfRecipe *recipe, gint width, gint height, GError **error)
-{
-  return check_anchors (recipe, width, height, error) &&
-      (recipe->mode != GCF_MODE_DECONVOLVE ||
-          gcf_response_check_inverse (width, height, recipe->regularization, error));
-}
-
 static gint
 resolve_anchor (gint anchor, gint size)
 {
@@ -103,20 +94,12 @@ start_from_given (const GcfRecipe *recipe, const GcfTaps *given, GError **error)
 
   if (recipe->domain == GCF_DOMAIN_FREQUENCY)
     return gcf_response_from_gains (&distinct, error);
-  if (!check_size (recipe, given->width, given->height, error))
-    return NULL;
   return copy_given (recipe, given, distinct.n_planes, error);
 }
 
 static GcfTaps *
 start_from_drawing (const GcfRecipe *recipe, GError **error)
 {
-  gint width, height;
-
-  if (!gcf_shape_measure (recipe, &width, &height, error) ||
-      !check_size (recipe, width, height, error))
-    return NULL;
-
   /* The drawing may come out smaller than its measure. */
   g_autoptr (GcfTaps) taps = gcf_shape_draw (recipe, error);
   if (!taps || !check_anchors (recipe, taps->width, taps->height, error))
@@ -129,20 +112,16 @@ start_from_drawing (const GcfRecipe *recipe, GError **error)
 static GcfTaps *
 start_from_shape (const GcfRecipe *recipe, gint frame_width, GError **error)
 {
-  switch (recipe->shape) {
-    case GCF_SHAPE_LOWPASS:
-      return gcf_response_lowpass (recipe, error);
-    case GCF_SHAPE_HIGHPASS:
-      return gcf_response_highpass (recipe, error);
-    case GCF_SHAPE_BANDPASS:
-      return gcf_response_bandpass (recipe, error);
-    case GCF_SHAPE_NOTCH:
-      return gcf_response_notch (recipe, error);
-    case GCF_SHAPE_RAMP:
-      return gcf_response_ramp (frame_width, error);
-    default:
-      return start_from_drawing (recipe, error);
-  }
+  if (gcf_settings_by_frequency (recipe, FALSE))
+    return gcf_response_from_shape (recipe, frame_width, error);
+  return start_from_drawing (recipe, error);
+}
+
+static void
+flip_anchor (GcfTaps *taps)
+{
+  taps->anchor_x = taps->width - 1 - taps->anchor_x;
+  taps->anchor_y = taps->height - 1 - taps->anchor_y;
 }
 
 /* Correlating with a kernel is convolving with it turned half a turn about its anchor. */
@@ -158,14 +137,50 @@ flip (GcfTaps *taps)
       *back = value;
     }
   }
-  taps->anchor_x = taps->width - 1 - taps->anchor_x;
-  taps->anchor_y = taps->height - 1 - taps->anchor_y;
+  flip_anchor (taps);
+}
+
+/* The size before the mode is applied. */
+static gboolean
+measure_start (
+    const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, GcfTaps *size, GError **error)
+{
+  if (gcf_settings_by_frequency (recipe, given != NULL)) {
+    *size = given ? gcf_response_measure_gains (given)
+                  : gcf_response_measure_shape (recipe, frame_width);
+    return TRUE;
+  }
+
+  *size = given ? gcf_taps_of_size (given->width, given->height, given->n_planes)
+                : gcf_taps_of_size (1, 1, 1);
+  if ((!given && !gcf_shape_measure (recipe, &size->width, &size->height, error)) ||
+      !check_anchors (recipe, size->width, size->height, error))
+    return FALSE;
+  size->anchor_x = resolve_anchor (recipe->anchor_x, size->width);
+  size->anchor_y = resolve_anchor (recipe->anchor_y, size->height);
+  return TRUE;
+}
+
+gboolean
+gcf_recipe_measure (
+    const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, GcfTaps *size, GError **error)
+{
+  if (!gcf_settings_check (recipe, given != NULL, error) ||
+      !measure_start (recipe, given, frame_width, size, error))
+    return FALSE;
+
+  if (recipe->mode == GCF_MODE_CORRELATE)
+    flip_anchor (size);
+  return recipe->mode != GCF_MODE_DECONVOLVE ||
+      gcf_response_measure_inverse (size, recipe->regularization, error);
 }
 
 GcfTaps *
 gcf_recipe_build (const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, GError **error)
 {
-  if (!gcf_settings_check (recipe, given != NULL, error))
+  GcfTaps size;
+
+  if (!gcf_recipe_measure (recipe, given, frame_width, &size, error))
     return NULL;
 
   GcfNormalize normalize = recipe->normalize;

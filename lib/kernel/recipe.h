@@ -76,12 +76,19 @@ typedef struct {
  *
  * May take seconds for a large deconvolution. Returns a new reference, or NULL for non-finite
  * taps, an anchor outside the kernel, a sum that cannot be normalised, a result past the limits or
- * past float32's range, or no memory. */
+ * past float32's range, no memory, or once gcf_may_continue() fails. */
 GcfTaps *gcf_recipe_build (
     const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, GError **error);
 
-/* The same for a 3-D kernel: @given holds one GcfTaps a time slice, all of one size, and is
- * normalised as a whole. Only convolve and correlate apply. In the result, slice s weighs frame
+/* Fills in @size with the width, height, planes and anchor that gcf_recipe_build() would give, and
+ * no values. It may be a little generous: no reach is ever short. Quick, and allocates nothing
+ * large. Fails for all that can be told without the taps: a value out of range, an anchor outside
+ * the kernel, or a result past the limits. */
+gboolean gcf_recipe_measure (
+    const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, GcfTaps *size, GError **error);
+
+/* gcf_recipe_build() for a 3-D kernel: @given holds one GcfTaps a time slice, all of one size, and
+ * is normalised as a whole. Only convolve and correlate apply. In the result, slice s weighs frame
  * t + *@anchor_t - s in output frame t. Returns an array that owns its GcfTaps, or NULL. */
 GPtrArray *gcf_recipe_build_slices (
     const GcfRecipe *recipe, const GPtrArray *given, gint *anchor_t, GError **error);

@@ -33,8 +33,8 @@ fill_window (gdouble *window, gint reach)
 }
 
 /* Fades a plane out towards its edges, and gives it the sum that a flat picture must see. */
-static void
-taper (GcfTaps *taps, gint plane, gdouble wanted_sum)
+static gboolean
+taper (GcfTaps *taps, gint plane, gdouble wanted_sum, GError **error)
 {
   g_autofree gdouble *window_x = g_new0 (gdouble, taps->width);
   g_autofree gdouble *window_y = g_new0 (gdouble, taps->height);
@@ -44,6 +44,9 @@ taper (GcfTaps *taps, gint plane, gdouble wanted_sum)
 
   for (gint y = 0; y < taps->height; y++) {
     const gdouble *row = gcf_taps_row (taps, plane, y);
+
+    if (!gcf_may_continue (error))
+      return FALSE;
     for (gint x = 0; x < taps->width; x++)
       sum += row[x] * window_x[x] * window_y[y];
   }
@@ -51,9 +54,13 @@ taper (GcfTaps *taps, gint plane, gdouble wanted_sum)
   const gdouble lift = (wanted_sum - sum) / window_sum;
   for (gint y = 0; y < taps->height; y++) {
     gdouble *row = gcf_taps_row (taps, plane, y);
+
+    if (!gcf_may_continue (error))
+      return FALSE;
     for (gint x = 0; x < taps->width; x++)
       row[x] = (row[x] + lift) * window_x[x] * window_y[y];
   }
+  return TRUE;
 }
 
 /* Fills in a plane of @taps, whose size sets the reach. @input may be NULL. */
@@ -71,20 +78,7 @@ realise (GcfTaps *taps, gint plane, GcfResponseFunc response, gconstpointer data
   };
   gdouble at_zero = 0;
 
-  if (!gcf_synthesize (&synthesis, taps, &at_zero, error))
-    return FALSE;
-  taper (taps, plane, at_zero);
-  return TRUE;
-}
-
-/* Square taps for a response whose narrowest feature is @detail cycles per pixel wide. */
-static GcfTaps *
-realise_shape (GcfResponseFunc response, gconstpointer data, gdouble detail, GError **error)
-{
-  const gint side = 2 * reach_up_to (4 / detail, MAX_REACH) + 1;
-  g_autoptr (GcfTaps) taps = gcf_taps_new (side, side, 1, error);
-
-  return taps && realise (taps, 0, response, data, NULL, error) ? g_steal_pointer (&taps) : NULL;
+  return gcf_synthesize (&synthesis, taps, &at_zero, error) && taper (taps, plane, at_zero, error);
 }
 
 static gdouble
@@ -107,22 +101,10 @@ lowpass_response (const GcfBin *bin, gconstpointer data)
   return (GcfComplex){ butterworth (radial_frequency (bin) / recipe->frequency) };
 }
 
-GcfTaps *
-gcf_response_lowpass (const GcfRecipe *recipe, GError **error)
-{
-  return realise_shape (lowpass_response, recipe, recipe->frequency, error);
-}
-
 static GcfComplex
 highpass_response (const GcfBin *bin, gconstpointer data)
 {
   return (GcfComplex){ 1 } - lowpass_response (bin, data);
-}
-
-GcfTaps *
-gcf_response_highpass (const GcfRecipe *recipe, GError **error)
-{
-  return realise_shape (highpass_response, recipe, recipe->frequency, error);
 }
 
 static GcfComplex
@@ -134,15 +116,6 @@ bandpass_response (const GcfBin *bin, gconstpointer data)
   if (rho == 0)
     return (GcfComplex){ 0 };
   return (GcfComplex){ butterworth ((rho - centre * centre / rho) / recipe->bandwidth) };
-}
-
-GcfTaps *
-gcf_response_bandpass (const GcfRecipe *recipe, GError **error)
-{
-  const gdouble centre = recipe->frequency, half_width = recipe->bandwidth / 2;
-  const gdouble lower_edge = centre * centre / (hypot (centre, half_width) + half_width);
-
-  return realise_shape (bandpass_response, recipe, fmin (recipe->bandwidth, lower_edge), error);
 }
 
 typedef struct {
@@ -168,28 +141,66 @@ notch_response (const GcfBin *bin, gconstpointer data)
     notch_gain (bin->fx + notch->fx, bin->fy + notch->fy, notch->bandwidth) };
 }
 
-GcfTaps *
-gcf_response_notch (const GcfRecipe *recipe, GError **error)
+/* The width of the response's narrowest feature, in cycles per pixel. */
+static gdouble
+finest_detail (const GcfRecipe *recipe)
+{
+  const gdouble centre = recipe->frequency, half_width = recipe->bandwidth / 2;
+
+  if (recipe->shape == GCF_SHAPE_BANDPASS)
+    return fmin (recipe->bandwidth, centre * centre / (hypot (centre, half_width) + half_width));
+  return recipe->shape == GCF_SHAPE_NOTCH ? recipe->bandwidth : recipe->frequency;
+}
+
+GcfTaps
+gcf_response_measure_shape (const GcfRecipe *recipe, gint frame_width)
+{
+  if (recipe->shape == GCF_SHAPE_RAMP)
+    return gcf_taps_of_size (2 * MAX (frame_width, 1) - 1, 1, 1);
+
+  const gint side = 2 * reach_up_to (4 / finest_detail (recipe), MAX_REACH) + 1;
+  return gcf_taps_of_size (side, side, 1);
+}
+
+static void
+draw_ramp (GcfTaps *taps)
+{
+  gdouble *centre = taps->values + taps->anchor_x;
+
+  *centre = 0.25;
+  for (gint d = 1; d <= taps->anchor_x; d += 2)
+    centre[-d] = centre[d] = -1 / (G_PI * d * G_PI * d);
+}
+
+static gboolean
+draw_shape (GcfTaps *taps, const GcfRecipe *recipe, GError **error)
 {
   const GcfDirection normal = gcf_direction (recipe->angle);
   const Notch notch = { recipe->frequency * normal.x, recipe->frequency * normal.y,
     recipe->bandwidth };
 
-  return realise_shape (notch_response, &notch, recipe->bandwidth, error);
+  switch (recipe->shape) {
+    case GCF_SHAPE_LOWPASS:
+      return realise (taps, 0, lowpass_response, recipe, NULL, error);
+    case GCF_SHAPE_HIGHPASS:
+      return realise (taps, 0, highpass_response, recipe, NULL, error);
+    case GCF_SHAPE_BANDPASS:
+      return realise (taps, 0, bandpass_response, recipe, NULL, error);
+    case GCF_SHAPE_NOTCH:
+      return realise (taps, 0, notch_response, &notch, NULL, error);
+    default:
+      draw_ramp (taps);
+      return TRUE;
+  }
 }
 
 GcfTaps *
-gcf_response_ramp (gint frame_width, GError **error)
+gcf_response_from_shape (const GcfRecipe *recipe, gint frame_width, GError **error)
 {
-  const gint reach = MAX (frame_width, 1) - 1;
-  GcfTaps *taps = gcf_taps_new_wide (2 * (guint64) reach + 1, 1, 1, error);
+  const GcfTaps size = gcf_response_measure_shape (recipe, frame_width);
+  g_autoptr (GcfTaps) taps = gcf_taps_new_wide (size.width, size.height, 1, error);
 
-  if (!taps)
-    return NULL;
-  taps->values[reach] = 0.25;
-  for (gint d = 1; d <= reach; d += 2)
-    taps->values[reach - d] = taps->values[reach + d] = -1 / (G_PI * d * G_PI * d);
-  return taps;
+  return taps && draw_shape (taps, recipe, error) ? g_steal_pointer (&taps) : NULL;
 }
 
 typedef struct {
@@ -240,6 +251,13 @@ side_for_gains (gint n)
   return n > 1 ? 2 * MIN (4 * n, MAX_REACH) + 1 : 1;
 }
 
+GcfTaps
+gcf_response_measure_gains (const GcfTaps *gains)
+{
+  return gcf_taps_of_size (
+      side_for_gains (gains->width), side_for_gains (gains->height), gains->n_planes);
+}
+
 GcfTaps *
 gcf_response_from_gains (const GcfTaps *gains, GError **error)
 {
@@ -270,11 +288,13 @@ side_for_inverse (gint n, gdouble regularization)
 }
 
 gboolean
-gcf_response_check_inverse (gint width, gint height, gdouble regularization, GError **error)
+gcf_response_measure_inverse (GcfTaps *size, gdouble regularization, GError **error)
 {
+  const gint width = size->width, height = size->height;
   const gint inverse_width = side_for_inverse (width, regularization);
   const gint inverse_height = side_for_inverse (height, regularization);
 
+  *size = gcf_taps_of_size (inverse_width, inverse_height, size->n_planes);
   if (MAX (inverse_width, inverse_height) <= GCF_MAX_KERNEL_SIDE)
     return TRUE;
   g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,

@@ -6,21 +6,17 @@
 
 G_BEGIN_DECLS
 
-/* The shapes of those names. The values that each reads from @recipe have been checked. */
-GcfTaps *gcf_response_lowpass (const GcfRecipe *recipe, GError **error);
-GcfTaps *gcf_response_highpass (const GcfRecipe *recipe, GError **error);
-GcfTaps *gcf_response_bandpass (const GcfRecipe *recipe, GError **error);
-GcfTaps *gcf_response_notch (const GcfRecipe *recipe, GError **error);
-
-/* Tomography's row filter for frames of @frame_width. */
-GcfTaps *gcf_response_ramp (gint frame_width, GError **error);
+/* The size of a shape from GCF_SHAPE_LOWPASS on, and its taps. The values that it reads from
+ * @recipe have been checked. Only the ramp reads @frame_width. */
+GcfTaps gcf_response_measure_shape (const GcfRecipe *recipe, gint frame_width);
+GcfTaps *gcf_response_from_shape (const GcfRecipe *recipe, gint frame_width, GError **error);
 
 /* Reads each plane of @gains as a response over -0.5 to 0.5 cycles per pixel. */
+GcfTaps gcf_response_measure_gains (const GcfTaps *gains);
 GcfTaps *gcf_response_from_gains (const GcfTaps *gains, GError **error);
 
-/* Whether the inverse of a kernel of this size is within the limits; known before it is drawn. */
-gboolean gcf_response_check_inverse (
-    gint width, gint height, gdouble regularization, GError **error);
+/* Replaces the @size of a kernel by that of its inverse. Fails if that is past the limits. */
+gboolean gcf_response_measure_inverse (GcfTaps *size, gdouble regularization, GError **error);
 
 /* The Wiener inverse of each plane of @blur. @regularization is above 0. */
 GcfTaps *gcf_response_inverse (const GcfTaps *blur, gdouble regularization, GError **error);

@@ -103,12 +103,13 @@ draw_outline (GcfTaps *taps, const GcfRecipe *recipe, CoverageFunc coverage)
     .apothem = recipe->radius * cos (sector / 2),
   };
 
-  for (gint y = 0; y < taps->height; y++) {
+  for (gint y = 0; y < taps->height && gcf_may_continue (NULL); y++) {
     gdouble *row = gcf_taps_row (taps, 0, y);
     for (gint x = 0; x < taps->width; x++)
       row[x] = coverage (&outline, x - taps->anchor_x, y - taps->anchor_y);
   }
-  trim (taps);
+  if (gcf_may_continue (NULL))
+    trim (taps);
 }
 
 /* (d / sigma)^2, also at the only offset that a sigma of 0 has. */
@@ -131,7 +132,7 @@ draw_gaussian (GcfTaps *taps, gdouble sigma, gdouble sum)
   }
 
   const gdouble scale = sum / (bell_sum * bell_sum);
-  for (gint y = 0; y < taps->width; y++) {
+  for (gint y = 0; y < taps->width && gcf_may_continue (NULL); y++) {
     gdouble *row = gcf_taps_row (taps, 0, y);
     for (gint x = 0; x < taps->width; x++)
       row[x] = bell[y] * bell[x] * scale;
@@ -142,7 +143,7 @@ static void
 draw_laplacian_of_gaussian (GcfTaps *taps, gdouble sigma)
 {
   draw_gaussian (taps, sigma, 1);
-  for (gint y = 0; y < taps->height; y++) {
+  for (gint y = 0; y < taps->height && gcf_may_continue (NULL); y++) {
     gdouble *row = gcf_taps_row (taps, 0, y);
     for (gint x = 0; x < taps->width; x++) {
       row[x] *= 2 - squared_sigmas (x - taps->anchor_x, sigma) -
@@ -207,7 +208,7 @@ gcf_shape_draw (const GcfRecipe *recipe, GError **error)
   if (!gcf_shape_measure (recipe, &width, &height, error))
     return NULL;
 
-  GcfTaps *taps = gcf_taps_new (width, height, 1, error);
+  g_autoptr (GcfTaps) taps = gcf_taps_new (width, height, 1, error);
   if (!taps)
     return NULL;
 
@@ -238,5 +239,5 @@ gcf_shape_draw (const GcfRecipe *recipe, GError **error)
       taps->values[0] = 1;
       break;
   }
-  return taps;
+  return gcf_may_continue (error) ? g_steal_pointer (&taps) : NULL;
 }

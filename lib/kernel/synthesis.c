@@ -40,8 +40,9 @@ wrap (gint index, gint length)
   return rest < 0 ? rest + length : rest;
 }
 
-static void
-transform_rows (GcfFft *fft, const GcfTaps *taps, gint plane, const RowSpectra *spectra)
+static gboolean
+transform_rows (
+    GcfFft *fft, const GcfTaps *taps, gint plane, const RowSpectra *spectra, GError **error)
 {
   const gint length = fft->length;
 
@@ -49,6 +50,8 @@ transform_rows (GcfFft *fft, const GcfTaps *taps, gint plane, const RowSpectra *
     const gdouble *upper = gcf_taps_row (taps, plane, y);
     const gdouble *lower = y + 1 < taps->height ? upper + taps->width : NULL;
 
+    if (!gcf_may_continue (error))
+      return FALSE;
     memset (fft->data, 0, length * sizeof *fft->data);
     for (gint x = 0; x < taps->width; x++)
       fft->data[wrap (x - taps->anchor_x, length)] +=
@@ -63,10 +66,12 @@ transform_rows (GcfFft *fft, const GcfTaps *taps, gint plane, const RowSpectra *
       *row_spectra_at (spectra, y + 1, u) = gcf_complex_times_i (mirror - bin) * 0.5;
     }
   }
+  return TRUE;
 }
 
-static void
-invert_rows (GcfFft *fft, const RowSpectra *spectra, gdouble scale, GcfTaps *taps, gint plane)
+static gboolean
+invert_rows (GcfFft *fft, const RowSpectra *spectra, gdouble scale, GcfTaps *taps, gint plane,
+    GError **error)
 {
   const gint length = fft->length;
 
@@ -74,6 +79,8 @@ invert_rows (GcfFft *fft, const RowSpectra *spectra, gdouble scale, GcfTaps *tap
     gdouble *upper = gcf_taps_row (taps, plane, y);
     const gboolean paired = y + 1 < taps->height;
 
+    if (!gcf_may_continue (error))
+      return FALSE;
     for (gint u = 0; u <= length / 2; u++) {
       const GcfComplex first = *row_spectra_at (spectra, y, u);
       const GcfComplex second =
@@ -92,6 +99,7 @@ invert_rows (GcfFft *fft, const RowSpectra *spectra, gdouble scale, GcfTaps *tap
         upper[taps->width + x] = pair[1];
     }
   }
+  return TRUE;
 }
 
 static void
@@ -174,10 +182,14 @@ gcf_synthesize (const GcfSynthesis *synthesis, GcfTaps *result, gdouble *at_zero
     return FALSE;
   }
 
-  for (gint i = 0; i < work.n_inputs; i++)
-    transform_rows (work.row, synthesis->inputs[i], synthesis->plane, &work.spectra[i]);
+  for (gint i = 0; i < work.n_inputs; i++) {
+    if (!transform_rows (work.row, synthesis->inputs[i], synthesis->plane, &work.spectra[i], error))
+      return FALSE;
+  }
 
   for (gint u = 0; u <= synthesis->width / 2; u++) {
+    if (!gcf_may_continue (error))
+      return FALSE;
     for (gint i = 0; i < work.n_inputs; i++)
       transform_column (work.columns[i], synthesis->inputs[i], &work.spectra[i], u);
     apply_response (&work, synthesis, u);
@@ -186,7 +198,6 @@ gcf_synthesize (const GcfSynthesis *synthesis, GcfTaps *result, gdouble *at_zero
     invert_column (work.columns[0], result, &work.spectra[0], u);
   }
 
-  invert_rows (work.row, &work.spectra[0], 1.0 / synthesis->width / synthesis->height, result,
-      synthesis->plane);
-  return TRUE;
+  return invert_rows (work.row, &work.spectra[0], 1.0 / synthesis->width / synthesis->height,
+      result, synthesis->plane, error);
 }

@@ -27,7 +27,7 @@ typedef struct {
 
 /* Fills a plane of @result with the inverse transform of the response, offset 0 at its anchor.
  * Gives the response at zero frequency in @at_zero, unless that is NULL.
- * Fails when memory runs out. */
+ * Fails when memory runs out, or when cancelled. */
 gboolean gcf_synthesize (
     const GcfSynthesis *synthesis, GcfTaps *result, gdouble *at_zero, GError **error);
 

@@ -14,6 +14,13 @@ typedef struct {
   gdouble *values;         /* plane after plane, row after row */
 } GcfTaps;
 
+/* A size without values, anchored at size / 2. */
+static inline GcfTaps
+gcf_taps_of_size (gint width, gint height, gint n_planes)
+{
+  return (GcfTaps){ width, height, n_planes, width / 2, height / 2, NULL };
+}
+
 /* Fails if a side is past the limit in bounds.h. */
 gboolean gcf_taps_check_size (guint64 width, guint64 height, GError **error);
 

@@ -36,6 +36,15 @@ recipe_of_shape (GcfShape shape)
   return recipe;
 }
 
+/* A measured axis holds the built one, with at most @slack taps to spare. */
+static void
+assert_axis_holds (gint size, gint anchor, gint built_size, gint built_anchor, gint slack)
+{
+  g_assert_cmpint (anchor, >=, built_anchor);
+  g_assert_cmpint (size - anchor, >=, built_size - built_anchor);
+  g_assert_cmpint (size, <=, built_size + slack);
+}
+
 GcfTaps *
 build_taps (const GcfRecipe *recipe, const GcfTaps *given)
 {
@@ -44,6 +53,17 @@ build_taps (const GcfRecipe *recipe, const GcfTaps *given)
 
   g_assert_no_error (error);
   g_assert_nonnull (taps);
+
+  /* A polygon is measured by the circle around it. */
+  const gboolean polygon = !given && recipe->shape == GCF_SHAPE_POLYGON;
+  GcfTaps size;
+  g_assert_true (gcf_recipe_measure (recipe, given, FRAME_WIDTH, &size, NULL));
+  g_assert_null (size.values);
+  g_assert_cmpint (size.n_planes, >=, taps->n_planes);
+  assert_axis_holds (
+      size.width, size.anchor_x, taps->width, taps->anchor_x, polygon ? size.width : 2);
+  assert_axis_holds (
+      size.height, size.anchor_y, taps->height, taps->anchor_y, polygon ? size.height : 2);
   return taps;
 }
 

@@ -9,8 +9,8 @@
  * ]|
  */
 
-#include "elements/base/gstcufftcaps.h"
-#include "elements/base/gstcufftelements.h"
+#include "elements/common/gstcufftcaps.h"
+#include "elements/common/gstcufftelements.h"
 
 #include <gst/controller/gstproxycontrolbinding.h>
 

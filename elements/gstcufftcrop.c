@@ -11,9 +11,9 @@
  * ]|
  */
 
-#include "elements/base/gstcufftcaps.h"
-#include "elements/base/gstcufftelements.h"
 #include "elements/base/gstcufftoutput.h"
+#include "elements/common/gstcufftcaps.h"
+#include "elements/common/gstcufftelements.h"
 #include "lib/jobs/filter.h"
 
 #define DEFAULT_GAIN 1

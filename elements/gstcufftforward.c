@@ -10,11 +10,11 @@
  * ]|
  */
 
-#include "elements/base/gstcufftcaps.h"
 #include "elements/base/gstcufftdevice.h"
-#include "elements/base/gstcufftelements.h"
 #include "elements/base/gstcufftquery.h"
 #include "elements/base/gstcufftstage.h"
+#include "elements/common/gstcufftcaps.h"
+#include "elements/common/gstcufftelements.h"
 
 enum {
   PROP_FUSION = GST_CUFFT_DEVICE_N_PROPS,

@@ -9,9 +9,9 @@
  * ]|
  */
 
-#include "elements/base/gstcufftcaps.h"
-#include "elements/base/gstcufftelements.h"
 #include "elements/base/gstcufftstage.h"
+#include "elements/common/gstcufftcaps.h"
+#include "elements/common/gstcufftelements.h"
 
 G_DECLARE_FINAL_TYPE (GstCufftInverse, gst_cufft_inverse, GST, CUFFT_INVERSE, GstCufftStage)
 

@@ -11,11 +11,11 @@
  * ]|
  */
 
-#include "elements/base/gstcufftcaps.h"
 #include "elements/base/gstcufftdevice.h"
-#include "elements/base/gstcufftelements.h"
 #include "elements/base/gstcufftmatchcaps.h"
 #include "elements/base/gstcufftmatchreport.h"
+#include "elements/common/gstcufftcaps.h"
+#include "elements/common/gstcufftelements.h"
 #include "elements/kernel/gstcufftkernelsettings.h"
 #include "elements/memory/gstcufftcuda.h"
 #include "lib/error.h"

@@ -10,10 +10,10 @@
  * ]|
  */
 
-#include "elements/base/gstcufftcaps.h"
-#include "elements/base/gstcufftelements.h"
 #include "elements/base/gstcufftquery.h"
 #include "elements/base/gstcufftstage.h"
+#include "elements/common/gstcufftcaps.h"
+#include "elements/common/gstcufftelements.h"
 #include "elements/kernel/gstcufftkernelslot.h"
 
 G_DECLARE_FINAL_TYPE (GstCufftModulate, gst_cufft_modulate, GST, CUFFT_MODULATE, GstCufftStage)

@@ -12,10 +12,10 @@
  * ]|
  */
 
-#include "elements/base/gstcufftcaps.h"
-#include "elements/base/gstcufftelements.h"
 #include "elements/base/gstcufftquery.h"
 #include "elements/base/gstcufftstage.h"
+#include "elements/common/gstcufftcaps.h"
+#include "elements/common/gstcufftelements.h"
 #include "elements/kernel/gstcufftkernelsettings.h"
 #include "lib/files/load.h"
 #include "lib/jobs/temporal.h"

@@ -10,9 +10,9 @@
  * ]|
  */
 
-#include "elements/base/gstcufftcaps.h"
-#include "elements/base/gstcufftelements.h"
 #include "elements/base/gstcufftoutput.h"
+#include "elements/common/gstcufftcaps.h"
+#include "elements/common/gstcufftelements.h"
 #include "lib/jobs/view.h"
 
 #include <gst/video/video.h>

@@ -4,12 +4,12 @@ foreach name : ['gstreamer', 'gstreamer-base', 'gstreamer-video', 'gstreamer-con
 endforeach
 
 elements_sources = files(
-  'base/gstcufftcaps.c',
+  'common/gstcufftcaps.c',
   'gstcufftconvolve.c',
   'gstcufftcrop.c',
   'base/gstcufftdevice.c',
-  'base/gstcufftelements.c',
-  'base/gstcufftenums.c',
+  'common/gstcufftelements.c',
+  'common/gstcufftenums.c',
   'gstcufftforward.c',
   'memory/gstcufftframe.c',
   'gstcufftinverse.c',

@@ -1,6 +1,6 @@
 /* The cufft plugin: video filtering with kernels of any size. */
 
-#include "elements/base/gstcufftelements.h"
+#include "elements/common/gstcufftelements.h"
 
 #define PACKAGE "gst-cufft"
 

@@ -1,7 +1,7 @@
 #include "elements/base/gstcufftdevice.h"
 
-#include "elements/base/gstcufftcaps.h"
-#include "elements/base/gstcufftelements.h"
+#include "elements/common/gstcufftcaps.h"
+#include "elements/common/gstcufftelements.h"
 #include "elements/memory/gstcufftcuda.h"
 #include "lib/cpu/backend.h"
 

@@ -2,7 +2,7 @@
  * Embedded in each element that takes frames in. Its state is under that element's object lock. */
 #pragma once
 
-#include "elements/base/gstcufftenums.h"
+#include "elements/common/gstcufftenums.h"
 #include "elements/memory/gstcufftframe.h"
 #include "elements/memory/gstcufftpinned.h"
 

@@ -1,6 +1,6 @@
 #include "elements/base/gstcufftmatchcaps.h"
 
-#include "elements/base/gstcufftcaps.h"
+#include "elements/common/gstcufftcaps.h"
 
 GstCaps *
 gst_cufft_match_caps_new_input (void)

@@ -1,8 +1,8 @@
 #include "elements/base/gstcufftoutput.h"
 
-#include "elements/base/gstcufftcaps.h"
-#include "elements/base/gstcufftelements.h"
 #include "elements/base/gstcufftquery.h"
+#include "elements/common/gstcufftcaps.h"
+#include "elements/common/gstcufftelements.h"
 #include "elements/memory/gstcufftcuda.h"
 #include "elements/memory/gstcufftframe.h"
 #include "elements/memory/gstcufftmemory.h"

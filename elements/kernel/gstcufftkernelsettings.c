@@ -1,8 +1,8 @@
 #include "elements/kernel/gstcufftkernelsettings.h"
 
-#include "elements/base/gstcufftcaps.h"
-#include "elements/base/gstcufftelements.h"
-#include "elements/base/gstcufftenums.h"
+#include "elements/common/gstcufftcaps.h"
+#include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcufftenums.h"
 #include "lib/error.h"
 #include "lib/files/load.h"
 

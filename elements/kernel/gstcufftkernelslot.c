@@ -1,6 +1,6 @@
 #include "elements/kernel/gstcufftkernelslot.h"
 
-#include "elements/base/gstcufftelements.h"
+#include "elements/common/gstcufftelements.h"
 #include "lib/graph/signal.h"
 
 struct GstCufftKernelSlot {

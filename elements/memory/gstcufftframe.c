@@ -1,6 +1,6 @@
 #include "elements/memory/gstcufftframe.h"
 
-#include "elements/base/gstcufftcaps.h"
+#include "elements/common/gstcufftcaps.h"
 #include "elements/memory/gstcufftcuda.h"
 #include "lib/bounds.h"
 #include "lib/error.h"

@@ -1,6 +1,6 @@
 #include "elements/memory/gstcufftpinned.h"
 
-#include "elements/base/gstcufftelements.h"
+#include "elements/common/gstcufftelements.h"
 
 /* What CUDA promises of host memory, and more than any element asks. */
 #define PINNED_ALIGN 255

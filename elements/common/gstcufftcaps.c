@@ -1,4 +1,4 @@
-#include "elements/base/gstcufftcaps.h"
+#include "elements/common/gstcufftcaps.h"
 
 #include <gst/video/video.h>
 

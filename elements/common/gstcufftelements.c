@@ -1,4 +1,4 @@
-#include "elements/base/gstcufftelements.h"
+#include "elements/common/gstcufftelements.h"
 
 #include "lib/error.h"
 

@@ -1,4 +1,4 @@
-#include "elements/base/gstcufftenums.h"
+#include "elements/common/gstcufftenums.h"
 
 #include "lib/kernel/recipe.h"
 #include "lib/pixel/border.h"

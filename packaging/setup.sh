@@ -56,14 +56,18 @@ install_test_packages() {
     gir1.2-gst-plugins-base-1.0 "$@"
 }
 
-# configure [MESON-OPTION...]: sets up $build, for this machine's GPUs if it has any, unless it is
-# set up already.
+# configure [MESON-OPTION...]: sets up $build, unless it is set up already. CUDA code takes minutes to
+# compile, so it is made only for this machine's GPUs, unless the options say otherwise.
 configure() {
   local gpus options=()
 
   [[ ! -f $build/build.ninja ]] || return 0
-  if gpus=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null); then
+  gpus=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null) || gpus=''
+  if [[ $gpus =~ ^[0-9.[:space:]]+$ ]]; then
     options=("-Dcuda-architectures=$(sort -u <<<"${gpus//./}" | paste -sd,)")
+  elif [[ -z $gpus && ! -e /etc/nv_tegra_release && $* != *-Dcuda* ]]; then
+    options=(-Dcuda=disabled)
+    ! have nvcc || echo "nvidia-smi finds no GPU, so this build is for the CPU. When there is one, delete $build." >&2
   fi
   meson setup "${options[@]}" "$@" "$build" "$root"
 }

@@ -20,10 +20,15 @@ gcf_cuda_check (cudaError_t result, const gchar *doing, GError **error)
       break;
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorInvalidDeviceFunction:
+      g_set_error_literal (error, GCF_ERROR, GCF_ERROR_NO_DEVICE,
+          "This build has no code for this GPU. Rebuild with its compute capability in the Meson "
+          "option cuda-architectures, or set backend=cpu.");
+      break;
     case cudaErrorUnsupportedPtxVersion:
       g_set_error_literal (error, GCF_ERROR, GCF_ERROR_NO_DEVICE,
-          "This build has no code for this GPU. Rebuild with its compute capability (7.5 or later) "
-          "in the Meson option cuda-architectures, or set backend=cpu.");
+          "This build has no code for this GPU but PTX, which the driver is too old to compile. "
+          "Update the driver, rebuild with the GPU's compute capability in the Meson option "
+          "cuda-architectures, or set backend=cpu.");
       break;
     default:
       g_set_error (error, GCF_ERROR, GCF_ERROR_DEVICE,

@@ -5,6 +5,8 @@
 
 #include <cuda.h>
 
+#define OLDEST_CAPABILITY 75
+
 /* The few driver calls that the runtime has no counterpart for. They are looked up through it, so
  * that the plugin does not link to the driver. */
 typedef struct {
@@ -65,6 +67,28 @@ gcf_cuda_probe (gint device_id, GError **error)
   return TRUE;
 }
 
+/* No rebuild helps such a GPU, so it is not left to the message about missing code. */
+static gboolean
+check_capability (gint device_id, GError **error)
+{
+  int major = 0, minor = 0;
+
+  if (!gcf_cuda_check (
+          cudaDeviceGetAttribute (&major, cudaDevAttrComputeCapabilityMajor, device_id),
+          "describing itself", error) ||
+      !gcf_cuda_check (
+          cudaDeviceGetAttribute (&minor, cudaDevAttrComputeCapabilityMinor, device_id),
+          "describing itself", error))
+    return FALSE;
+  if (major * 10 + minor >= OLDEST_CAPABILITY)
+    return TRUE;
+  g_set_error (error, GCF_ERROR, GCF_ERROR_NO_DEVICE,
+      "The GPU is too old: its compute capability is %d.%d, and %d.%d (Turing) or later is needed. "
+      "Choose another with cuda-device-id, or set backend=cpu.",
+      major, minor, OLDEST_CAPABILITY / 10, OLDEST_CAPABILITY % 10);
+  return FALSE;
+}
+
 static gboolean
 find_entry (const gchar *name, gpointer function, GError **error)
 {
@@ -116,7 +140,8 @@ gcf_cuda_context_new (const GcfCudaParams *params, GError **error)
 
   context->owner = params->owner;
   context->release_owner = params->release_owner;
-  if (!gcf_cuda_probe (params->device_id, error) || !open_context (context, params, error))
+  if (!gcf_cuda_probe (params->device_id, error) || !check_capability (params->device_id, error) ||
+      !open_context (context, params, error))
     g_clear_pointer (&context, gcf_cuda_context_unref);
   return context;
 }

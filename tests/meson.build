@@ -1,3 +1,7 @@
+# Stands in for a test that cannot be built here, so that it is reported.
+skipper = find_program('echo')
+skip_because = '1..0 # SKIP '
+
 subdir('support')
 subdir('kernel')
 subdir('files')
@@ -7,3 +11,4 @@ subdir('robustness')
 subdir('cpu')
 subdir('bench')
 subdir('pipelines')
+subdir('release')

@@ -177,7 +177,7 @@ new_player (const gchar *name, const gchar *rest)
 static void
 test_cockatoo (const Setup *setup)
 {
-  if (!require_elements ("qtdemux h264parse avdec_h264"))
+  if (!require_variable ("GST_CUFFT_FOOTAGE") || !require_elements ("qtdemux h264parse avdec_h264"))
     return;
 
   g_autoptr (Rig) player = new_player ("cockatoo.mp4", "avdec_h264");
@@ -192,7 +192,8 @@ test_cockatoo (const Setup *setup)
 static void
 test_hardware_decoder (const Setup *setup)
 {
-  if (!require_elements ("qtdemux h264parse nvh264dec cudadownload"))
+  if (!require_variable ("GST_CUFFT_FOOTAGE") ||
+      !require_elements ("qtdemux h264parse nvh264dec cudadownload"))
     return;
 
   g_autofree gchar *zero_copy = g_strdup_printf (
@@ -232,6 +233,9 @@ read_capture (const Setup *setup)
 static void
 test_lensless_camera (const Setup *setup)
 {
+  if (!require_variable ("GST_CUFFT_DIFFUSERCAM"))
+    return;
+
   g_autoptr (Frame) capture = read_capture (setup);
   g_autoptr (Rig) rig = setup_new_convolve (
       setup, "mode=deconvolve border-mode=constant regularization=1e-4 gain=0.1");
@@ -261,11 +265,8 @@ main (int argc, char **argv)
   setup_add_fusions ("deblur", test_deblur);
   setup_add_fusions ("destripe", test_destripe);
   setup_add_fusions ("stripes-are-two-dots", test_stripes_are_two_dots);
-  if (g_getenv ("GST_CUFFT_FOOTAGE")) {
-    setup_add_backends ("cockatoo", test_cockatoo);
-    setup_add_cuda_fusions ("hardware-decoder", test_hardware_decoder);
-  }
-  if (g_getenv ("GST_CUFFT_DIFFUSERCAM"))
-    setup_add_backends ("lensless-camera", test_lensless_camera);
+  setup_add_backends ("cockatoo", test_cockatoo);
+  setup_add_cuda_fusions ("hardware-decoder", test_hardware_decoder);
+  setup_add_backends ("lensless-camera", test_lensless_camera);
   return setup_run ();
 }

@@ -139,7 +139,8 @@ test_cases_from_file (const Setup *setup)
 {
   g_autofree gchar *json = NULL;
 
-  if (expect (g_file_get_contents (g_getenv ("GST_CUFFT_CASES"), &json, NULL, NULL),
+  if (require_variable ("GST_CUFFT_CASES") &&
+      expect (g_file_get_contents (g_getenv ("GST_CUFFT_CASES"), &json, NULL, NULL),
           "GST_CUFFT_CASES names no file"))
     check_cases (setup, json);
 }
@@ -278,8 +279,7 @@ main (int argc, char **argv)
 {
   setup_init (&argc, &argv);
   setup_add_paths ("classic-faults", test_classic_faults);
-  if (g_getenv ("GST_CUFFT_CASES"))
-    setup_add_paths ("cases-from-file", test_cases_from_file);
+  setup_add_paths ("cases-from-file", test_cases_from_file);
   setup_add_paths ("impulse", test_impulse);
   setup_add_paths ("far-edges-stay-dark", test_far_edges_stay_dark);
   setup_add_paths ("high-pass-is-not-green", test_high_pass_is_not_green);

@@ -17,6 +17,9 @@ foreach name, built : files_tests
       dependencies: engine_dep,
       link_with: files_support)
     test('files-' + name, exe, protocol: 'tap', suite: 'files', timeout: 120)
+  else
+    test('files-' + name, skipper, args: skip_because + 'the plugin is built without this format',
+      protocol: 'tap', suite: 'files')
   endif
 endforeach
 

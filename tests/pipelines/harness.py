@@ -1,6 +1,7 @@
 """Runs test functions, each in an empty folder, and reports them in TAP."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+TOOLS = "ffmpeg", "ffprobe", "gst-launch-1.0"
 
 _cases = {}
 
@@ -31,7 +33,14 @@ def run(*command, **options):
     return result.stdout
 
 
+def require(tool):
+    if not shutil.which(tool):
+        raise Skip(f"{tool} is not installed")
+
+
 def attempt(*command, **options):
+    if command[0] in TOOLS:
+        require(command[0])
     return subprocess.run(
         command,
         stdin=subprocess.DEVNULL,

@@ -7,14 +7,12 @@ foreach candidate : ['python3', '/usr/bin/python3']
     break
   endif
 endforeach
-if not tests_python.found()
-  warning('The pipeline tests need OpenCV, PyGObject, NumPy and SciPy; tests/run.sh installs them')
-  subdir_done()
-endif
+python_runner = tests_python.found() ? tests_python : skipper
+no_python = skip_because + 'it needs OpenCV, PyGObject, NumPy and SciPy; tests/run.sh installs them'
 
 foreach topic, arguments : {'applications': [embed], 'docs': [], 'migrating': [], 'scripts': []}
-  test(topic, tests_python,
-    args: ['-B', files('test_' + topic + '.py'), arguments],
+  test(topic, python_runner,
+    args: tests_python.found() ? ['-B', files('test_' + topic + '.py'), arguments] : no_python,
     env: plugin_env,
     depends: plugin,
     protocol: 'tap',

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-from harness import ROOT, Skip, attempt, case, main, run
+from harness import ROOT, Skip, attempt, case, main, require, run
 from scipy import ndimage
 
 # Where there is a display or a sound card, the automatic sinks would take them.
@@ -25,6 +25,7 @@ def footage(name):
 
 
 def ffmpeg(*arguments, data=b""):
+    require("ffmpeg")
     command = ["ffmpeg", "-v", "error", "-y", *arguments]
     return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
 

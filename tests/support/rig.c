@@ -297,6 +297,15 @@ require_elements (const gchar *names)
 }
 
 gboolean
+require_variable (const gchar *name)
+{
+  if (g_getenv (name))
+    return TRUE;
+  g_test_skip_printf ("%s is not set", name);
+  return FALSE;
+}
+
+gboolean
 require_cuda_memory (void)
 {
   g_autoptr (GstElementFactory) forward = gst_element_factory_find ("cufftforward");

@@ -88,6 +88,9 @@ gchar *rig_new_file (Rig *rig, const gchar *name, const gchar *contents);
  * not. */
 gboolean require_elements (const gchar *names);
 
+/* The same for an environment variable. */
+gboolean require_variable (const gchar *name);
+
 /* The same for all that frames in CUDA memory need. */
 gboolean require_cuda_memory (void);
 

@@ -122,6 +122,18 @@ set_environment (const Setup *setup)
   set_variable ("GST_CUFFT_SHARED_KIB", setup->shared_kib);
 }
 
+static gboolean
+processor_has (const gchar *isa)
+{
+#ifdef __x86_64__
+  if (g_str_equal (isa, "avx2"))
+    return __builtin_cpu_supports ("avx2");
+  if (g_str_equal (isa, "avx512"))
+    return __builtin_cpu_supports ("avx512f");
+#endif
+  return TRUE;
+}
+
 static void
 run_registration (gconstpointer data)
 {
@@ -129,6 +141,10 @@ run_registration (gconstpointer data)
 
   if (g_str_equal (registration->setup.backend, "cuda") && !setup_have_cuda ()) {
     g_test_skip ("no CUDA device answers");
+    return;
+  }
+  if (registration->setup.isa && !processor_has (registration->setup.isa)) {
+    g_test_skip_printf ("this processor has no %s", registration->setup.isa);
     return;
   }
   set_environment (&registration->setup);
@@ -202,10 +218,8 @@ setup_add_paths (const gchar *name, SetupTest test)
   add_fusions ("cpu", name, test);
   add_cpu_paths ("baseline", name, test);
 #ifdef __x86_64__
-  if (__builtin_cpu_supports ("avx2"))
-    add_cpu_paths ("avx2", name, test);
-  if (__builtin_cpu_supports ("avx512f"))
-    add_cpu_paths ("avx512", name, test);
+  add_cpu_paths ("avx2", name, test);
+  add_cpu_paths ("avx512", name, test);
 #endif
   setup_add_cuda_paths (name, test);
 }

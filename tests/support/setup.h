@@ -28,7 +28,8 @@ void setup_add_backends (const gchar *name, SetupTest test);
 /* /BACKEND/fusion-auto/@name and /BACKEND/fusion-off/@name. */
 void setup_add_fusions (const gchar *name, SetupTest test);
 
-/* Those, and every path forced in turn, under each instruction set that the processor has. */
+/* Those, and every path forced in turn, under each instruction set. Those that the
+ * processor lacks skip. */
 void setup_add_paths (const gchar *name, SetupTest test);
 
 /* The halves of those two that are under /cuda. */

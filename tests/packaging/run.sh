@@ -13,6 +13,15 @@ cd "$work"
 unset BUILD_DIR GST_PLUGIN_PATH LD_LIBRARY_PATH
 export GST_REGISTRY=$work/registry.bin
 
+# The first two builds differ only in their folder, so with ccache the second compiles next to
+# nothing. Its depend mode spares nvcc a run as a preprocessor, which sees only the device's code.
+if have ccache && have nvcc; then
+  mkdir bin
+  ln -s "$(command -v ccache)" bin/nvcc
+  PATH=$work/bin:$PATH
+fi
+export CCACHE_DIR=$work/ccache CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1
+
 # A repository of its own, because the checkout may be shallow or on no branch.
 git init -q -b main origin
 git -C "$root" archive HEAD | tar -x -C origin

@@ -11,151 +11,58 @@
  */
 
 #include "elements/base/gstcufftdevice.h"
+#include "elements/base/gstcufftoutput.h"
 #include "elements/base/gstcufftquery.h"
 #include "elements/base/gstcufftstage.h"
 #include "elements/common/gstcufftcaps.h"
 #include "elements/common/gstcufftelements.h"
 
-enum {
-  PROP_FUSION = GST_CUFFT_DEVICE_N_PROPS,
-  PROP_BORDER_MODE,
-  PROP_BORDER_VALUE,
-  PROP_PADDING,
-  PROP_AXES,
-  PROP_ALPHA_MODE,
-  PROP_LINEAR_LIGHT,
-  PROP_THRESHOLD,
-};
-
-/* Every default is zero. */
-typedef struct {
-  GstCufftFusion fusion;
-  GcfBorder border_mode;
-  gdouble border_value;
-  GstCufftPadding padding;
-  GcfAxes axes;
-  GstCufftAlphaMode alpha_mode;
-  gboolean linear_light;
-  gdouble threshold;
-} Settings;
-
 G_DECLARE_FINAL_TYPE (GstCufftForward, gst_cufft_forward, GST, CUFFT_FORWARD, GstCufftStage)
 
 struct _GstCufftForward {
   GstCufftStage parent;
-
-  /* Under the object lock. */
   GstCufftDevice device;
-  Settings settings;
 
   /* The streaming thread's. */
   GstCufftFrameInfo info;
+  GcfAxes axes;
   const gchar *last_warning;
 };
 
 G_DEFINE_TYPE (GstCufftForward, gst_cufft_forward, GST_TYPE_CUFFT_STAGE);
 GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (cufftforward, "cufftforward", GST_RANK_NONE,
-    gst_cufft_forward_get_type (), gst_cufft_element_init ());
+    gst_cufft_forward_get_type (), gst_cufft_debug_init ());
 
-static void
-gst_cufft_forward_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
-{
-  GstCufftForward *self = GST_CUFFT_FORWARD (object);
-  Settings *settings = &self->settings;
-
-  GST_OBJECT_LOCK (self);
-  switch (id) {
-    case PROP_FUSION:
-      settings->fusion = g_value_get_enum (value);
-      break;
-    case PROP_BORDER_MODE:
-      settings->border_mode = g_value_get_enum (value);
-      break;
-    case PROP_BORDER_VALUE:
-      settings->border_value = g_value_get_double (value);
-      break;
-    case PROP_PADDING:
-      settings->padding = g_value_get_enum (value);
-      break;
-    case PROP_AXES:
-      settings->axes = g_value_get_enum (value);
-      break;
-    case PROP_ALPHA_MODE:
-      settings->alpha_mode = g_value_get_enum (value);
-      break;
-    case PROP_LINEAR_LIGHT:
-      settings->linear_light = g_value_get_boolean (value);
-      break;
-    case PROP_THRESHOLD:
-      settings->threshold = g_value_get_double (value);
-      break;
-    default:
-      if (!gst_cufft_device_set_property (&self->device, id, value))
-        G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
-  }
-  GST_OBJECT_UNLOCK (self);
-}
-
-static void
-gst_cufft_forward_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
-{
-  GstCufftForward *self = GST_CUFFT_FORWARD (object);
-  const Settings *settings = &self->settings;
-
-  GST_OBJECT_LOCK (self);
-  switch (id) {
-    case PROP_FUSION:
-      g_value_set_enum (value, settings->fusion);
-      break;
-    case PROP_BORDER_MODE:
-      g_value_set_enum (value, settings->border_mode);
-      break;
-    case PROP_BORDER_VALUE:
-      g_value_set_double (value, settings->border_value);
-      break;
-    case PROP_PADDING:
-      g_value_set_enum (value, settings->padding);
-      break;
-    case PROP_AXES:
-      g_value_set_enum (value, settings->axes);
-      break;
-    case PROP_ALPHA_MODE:
-      g_value_set_enum (value, settings->alpha_mode);
-      break;
-    case PROP_LINEAR_LIGHT:
-      g_value_set_boolean (value, settings->linear_light);
-      break;
-    case PROP_THRESHOLD:
-      g_value_set_double (value, settings->threshold);
-      break;
-    default:
-      if (!gst_cufft_device_get_property (&self->device, id, value))
-        G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
-  }
-  GST_OBJECT_UNLOCK (self);
-}
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cufft_forward_parent_class)
 
 static gboolean
 gst_cufft_forward_start (GstBaseTransform *trans)
 {
   GstCufftForward *self = GST_CUFFT_FORWARD (trans);
+  GstCufftControl *control = GST_CUFFT_ELEMENT (self)->control;
 
+  if (!PARENT_CLASS->start (trans))
+    return FALSE;
+
+  g_autoptr (GstCufftSettings) settings = gst_cufft_control_get_settings (control);
+  self->axes = settings->axes;
   self->last_warning = NULL;
-  return gst_cufft_device_open (&self->device);
+  return gst_cufft_device_open (&self->device, control);
 }
 
 static gboolean
 gst_cufft_forward_stop (GstBaseTransform *trans)
 {
   gst_cufft_device_close (&GST_CUFFT_FORWARD (trans)->device);
-  return TRUE;
+  return PARENT_CLASS->stop (trans);
 }
 
 static GstCaps *
 gst_cufft_forward_transform_caps (
     GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
 {
-  const gchar *backend = gst_cufft_device_get_backend_name (&GST_CUFFT_FORWARD (trans)->device);
+  const gchar *backend = gst_cufft_device_get_backend_name (
+      &GST_CUFFT_FORWARD (trans)->device, GST_CUFFT_ELEMENT (trans)->control);
 
   if (direction == GST_PAD_SINK)
     return gst_cufft_caps_filter (
@@ -183,7 +90,7 @@ static gboolean
 gst_cufft_forward_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
 {
   return gst_cufft_device_answer_query (&GST_CUFFT_FORWARD (trans)->device, query) ||
-      GST_BASE_TRANSFORM_CLASS (gst_cufft_forward_parent_class)->query (trans, direction, query);
+      PARENT_CLASS->query (trans, direction, query);
 }
 
 static gboolean
@@ -194,7 +101,7 @@ gst_cufft_forward_propose_allocation (
 }
 
 static void
-warn_of_unused_settings (GstCufftForward *self, const Settings *settings)
+warn_of_unused_settings (GstCufftForward *self, const GstCufftSettings *settings)
 {
   const gchar *warning = NULL;
 
@@ -209,100 +116,101 @@ warn_of_unused_settings (GstCufftForward *self, const Settings *settings)
   self->last_warning = warning;
 }
 
-static GcfForwardParams
-get_params (GstCufftForward *self)
+static GcfReach
+find_reach (GstCufftForward *self, const GstCufftChoice *choice, gint frame_width)
 {
-  GST_OBJECT_LOCK (self);
-  const Settings settings = self->settings;
-  GST_OBJECT_UNLOCK (self);
+  GstCufftReachQuery reach = { .frame_width = frame_width, .axes = choice->settings->axes };
 
-  GstCufftReachQuery reach = { .frame_width = self->info.format.width, .axes = settings.axes };
-  gst_cufft_reach_query_run (GST_BASE_TRANSFORM_SRC_PAD (self), &reach);
-  warn_of_unused_settings (self, &settings);
+  if (GST_CUFFT_ELEMENT (self)->team)
+    gcf_reach_add (&reach.furthest, gcf_kernel_get_taps (choice->kernel));
+  else
+    gst_cufft_reach_query_run (GST_BASE_TRANSFORM_SRC_PAD (self), &reach);
+  return reach.furthest;
+}
 
-  return (GcfForwardParams){
-    .unpacking = {
-      .border = settings.border_mode,
-      .border_value = (gfloat) settings.border_value,
-      .threshold = (gfloat) settings.threshold,
-      .premultiply = settings.alpha_mode == GST_CUFFT_ALPHA_PREMULTIPLY,
-      .linear_light = settings.linear_light,
-    },
-    .axes = settings.axes,
-    .circular = settings.padding == GST_CUFFT_PADDING_NONE,
-    .fuse = settings.fusion == GST_CUFFT_FUSION_AUTO,
-    .reach = reach.furthest,
-  };
+/* A probe is the only way to see a buffer between a bin's stages. No function tells of one. */
+static gboolean
+is_watched (const GstCufftTeam *team)
+{
+  gint n_probes = 0;
+
+  for (gint i = GST_CUFFT_STAGE_FORWARD; i < GST_CUFFT_STAGE_CROP; i++) {
+    n_probes += g_atomic_int_get (&GST_BASE_TRANSFORM_SRC_PAD (team->members[i])->num_probes);
+    n_probes += g_atomic_int_get (&GST_BASE_TRANSFORM_SINK_PAD (team->members[i + 1])->num_probes);
+  }
+  return n_probes > 0;
+}
+
+/* In a cufftconvolve: whether @input can skip all the stages' work. */
+static gboolean
+decide_for_team (
+    GstCufftForward *self, GstCufftTeam *team, const GstCufftPicture *picture, GstBuffer *input)
+{
+  team->watched = is_watched (team);
+  team->passing = !team->watched &&
+      gst_cufft_settings_change_nothing (
+          team->choice->settings, team->choice->kernel, &picture->format) &&
+      gst_cufft_output_admit_unfiltered (GST_CUFFT_OUTPUT (team->members[GST_CUFFT_STAGE_CROP]),
+          self->device.engine, picture, input);
+  return team->passing;
+}
+
+static GstFlowReturn
+gst_cufft_forward_submit_input_buffer (GstBaseTransform *trans, gboolean discont, GstBuffer *input)
+{
+  GstCufftTeam *team = GST_CUFFT_ELEMENT (trans)->team;
+
+  if (team)
+    team->passing = FALSE;
+  return PARENT_CLASS->submit_input_buffer (trans, discont, input);
 }
 
 static GcfSignal *
 gst_cufft_forward_process (GstCufftStage *stage, GstBuffer **buffer, GError **error)
 {
   GstCufftForward *self = GST_CUFFT_FORWARD (stage);
-  g_autoptr (GstBuffer) input = *buffer;
+  GstCufftElement *element = GST_CUFFT_ELEMENT (stage);
+  GstCufftPicture picture;
 
-  /* Deep, which leaves out the metas that would keep upstream's memory alive. */
-  *buffer = gst_buffer_new ();
-  gst_buffer_copy_into (*buffer, input, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);
-  gst_cufft_sync_values (self, &GST_BASE_TRANSFORM (self)->segment, input);
-
-  const GcfForwardParams params = get_params (self);
-  if (params.unpacking.linear_light && !gst_cufft_frame_info_check_transfer (&self->info, error))
+  if (!gst_cufft_picture_find (&picture, &self->info, *buffer, error))
     return NULL;
 
-  g_autoptr (GcfFrame) frame =
-      gst_cufft_frame_import (self->device.engine, &self->info, input, error);
-  return frame ? gcf_signal_forward (frame, &params, error) : NULL;
-}
+  const GstCufftChoice *choice =
+      gst_cufft_element_choose (element, *buffer, picture.format.width, self->axes, error);
+  if (!choice)
+    return NULL;
 
-static void
-install_properties (GObjectClass *klass)
-{
-  gst_cufft_device_install_properties (klass);
-  g_object_class_install_property (klass, PROP_FUSION,
-      g_param_spec_enum ("fusion", "Fusion",
-          "Whether the stages may run as one; results are the same either way",
-          gst_cufft_fusion_get_type (), GST_CUFFT_FUSION_AUTO, GST_CUFFT_PARAM_PLAYING));
-  g_object_class_install_property (klass, PROP_BORDER_MODE,
-      g_param_spec_enum ("border-mode", "Border mode", "How the frame is extended past its edges",
-          gst_cufft_border_get_type (), GCF_BORDER_REPLICATE, GST_CUFFT_PARAM_PLAYING));
-  g_object_class_install_property (klass, PROP_BORDER_VALUE,
-      g_param_spec_double ("border-value", "Border value",
-          "Grey level outside the frame for border-mode=constant (0 = black, 1 = white)", 0, 1, 0,
-          GST_CUFFT_PARAM_CONTROLLABLE));
-  g_object_class_install_property (klass, PROP_PADDING,
-      g_param_spec_enum ("padding", "Padding",
-          "Whether the frame is extended before it is transformed", gst_cufft_padding_get_type (),
-          GST_CUFFT_PADDING_AUTO, GST_CUFFT_PARAM_PLAYING));
-  g_object_class_install_property (klass, PROP_AXES,
-      g_param_spec_enum ("axes", "Axes",
-          "The axes to transform; kernels may not spread along another", gst_cufft_axes_get_type (),
-          GCF_AXES_BOTH, GST_CUFFT_PARAM_READY));
-  g_object_class_install_property (klass, PROP_ALPHA_MODE,
-      g_param_spec_enum ("alpha-mode", "Alpha mode",
-          "What becomes of the alpha of frames that have it", gst_cufft_alpha_mode_get_type (),
-          GST_CUFFT_ALPHA_COPY, GST_CUFFT_PARAM_PLAYING));
-  g_object_class_install_property (klass, PROP_LINEAR_LIGHT,
-      g_param_spec_boolean ("linear-light", "Linear light",
-          "Filter linear RGB, as a lens does, by the caps' matrix and transfer function", FALSE,
-          GST_CUFFT_PARAM_PLAYING));
-  g_object_class_install_property (klass, PROP_THRESHOLD,
-      g_param_spec_double ("threshold", "Threshold",
-          "Filter only the light above this level, for bloom (0 = black and off, 1 = white)", 0, 1,
-          0, GST_CUFFT_PARAM_CONTROLLABLE));
+  const GstCufftSettings *settings = choice->settings;
+  self->axes = settings->axes;
+  warn_of_unused_settings (self, settings);
+  if ((element->team && decide_for_team (self, element->team, &picture, *buffer)) ||
+      (settings->linear_light && !gst_cufft_frame_info_check_transfer (&self->info, error)))
+    return NULL;
+
+  /* Deep, which leaves out the metas that would keep upstream's memory alive. */
+  g_autoptr (GstBuffer) input = *buffer;
+  *buffer = gst_buffer_new ();
+  gst_buffer_copy_into (*buffer, input, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);
+  gst_cufft_picture_mark (&picture, *buffer);
+
+  const GcfForwardParams params = {
+    .unpacking = gst_cufft_settings_get_unpacking (settings),
+    .axes = settings->axes,
+    .circular = settings->padding == GST_CUFFT_PADDING_NONE,
+    .fuse = settings->fusion == GST_CUFFT_FUSION_AUTO,
+    .reach = find_reach (self, choice, picture.format.width),
+  };
+  g_autoptr (GcfFrame) frame = gst_cufft_frame_import (self->device.engine, &picture, input, error);
+  return frame ? gcf_signal_forward (frame, &params, error) : NULL;
 }
 
 static void
 gst_cufft_forward_class_init (GstCufftForwardClass *klass)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (klass);
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
 
-  object_class->set_property = gst_cufft_forward_set_property;
-  object_class->get_property = gst_cufft_forward_get_property;
-  install_properties (object_class);
-
+  gst_cufft_control_install (G_OBJECT_CLASS (klass), GST_CUFFT_FORWARD_SETS, NULL);
   gst_element_class_set_static_metadata (element_class, "Forward FFT", "Filter/Converter/Video",
       "Pads frames and transforms them to spectra, on the GPU or the CPU", GST_CUFFT_AUTHOR);
   gst_cufft_add_pad_templates (element_class, gst_cufft_caps_new_frames (),
@@ -314,6 +222,7 @@ gst_cufft_forward_class_init (GstCufftForwardClass *klass)
   transform_class->set_caps = gst_cufft_forward_set_caps;
   transform_class->query = gst_cufft_forward_query;
   transform_class->propose_allocation = gst_cufft_forward_propose_allocation;
+  transform_class->submit_input_buffer = gst_cufft_forward_submit_input_buffer;
   GST_CUFFT_STAGE_CLASS (klass)->process = gst_cufft_forward_process;
 }
 

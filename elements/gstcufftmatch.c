@@ -11,176 +11,75 @@
  * ]|
  */
 
-#include "elements/base/gstcufftdevice.h"
+#include "elements/base/gstcufftfilter.h"
 #include "elements/base/gstcufftmatchcaps.h"
 #include "elements/base/gstcufftmatchreport.h"
 #include "elements/common/gstcufftcaps.h"
 #include "elements/common/gstcufftelements.h"
-#include "elements/kernel/gstcufftkernelsettings.h"
-#include "elements/memory/gstcufftcuda.h"
 #include "lib/error.h"
 
 #define DEFAULT_THRESHOLD 0.8
 #define DEFAULT_MAX_MATCHES 10
 #define MOST_MATCHES 1024
 
-enum {
-  PROP_TEMPLATE = GST_CUFFT_DEVICE_N_PROPS,
-  PROP_TEMPLATE_LOCATION,
-  PROP_THRESHOLD,
-  PROP_MAX_MATCHES,
-  PROP_OUTPUT,
-  PROP_DISPLAY,
-};
-
-G_DECLARE_FINAL_TYPE (GstCufftMatch, gst_cufft_match, GST, CUFFT_MATCH, GstBaseTransform)
-
-struct _GstCufftMatch {
-  GstBaseTransform parent;
-
-  /* Under the object lock. */
-  GstCufftDevice device;
-  GstCufftKernelSettings source; /* the template's sample and location */
+typedef struct {
+  GstCufftSettings common; /* the template is in its kernel's sources */
   gdouble threshold;
   guint max_matches;
   GstCufftMatchOutput output;
   gboolean display;
+} Settings;
 
-  /* The streaming thread's. */
-  GstCufftFrameInfo in, out;
-  GcfTaps *picture;
-  guint picture_serial; /* of the source that was last tried */
-  GcfMatcher *matcher;  /* of the picture; NULL until a frame of these caps has come */
+G_DECLARE_FINAL_TYPE (GstCufftMatch, gst_cufft_match, GST, CUFFT_MATCH, GstCufftFilter)
+
+struct _GstCufftMatch {
+  GstCufftFilter parent;
+
+  /* The streaming thread's, once the first template is prepared. */
+  GcfTaps *template;
+  guint template_serial; /* of the source that was last tried */
+  GcfMatcher *matcher;   /* of the template; NULL until a frame has come */
+  GcfFormat format;      /* that it is for */
 };
 
-G_DEFINE_TYPE (GstCufftMatch, gst_cufft_match, GST_TYPE_BASE_TRANSFORM);
-GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (cufftmatch, "cufftmatch", GST_RANK_NONE,
-    gst_cufft_match_get_type (), gst_cufft_element_init ());
+G_DEFINE_TYPE (GstCufftMatch, gst_cufft_match, GST_TYPE_CUFFT_FILTER);
+GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (
+    cufftmatch, "cufftmatch", GST_RANK_NONE, gst_cufft_match_get_type (), gst_cufft_debug_init ());
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cufft_match_parent_class)
 
-static void
-gst_cufft_match_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
-{
-  GstCufftMatch *self = GST_CUFFT_MATCH (object);
-
-  GST_OBJECT_LOCK (self);
-  switch (id) {
-    case PROP_TEMPLATE:
-      g_clear_pointer (&self->source.sample, gst_sample_unref);
-      self->source.sample = g_value_dup_boxed (value);
-      self->source.source_serial++;
-      break;
-    case PROP_TEMPLATE_LOCATION:
-      g_free (self->source.location);
-      self->source.location = g_value_dup_string (value);
-      self->source.source_serial++;
-      break;
-    case PROP_THRESHOLD:
-      self->threshold = g_value_get_double (value);
-      break;
-    case PROP_MAX_MATCHES:
-      self->max_matches = g_value_get_uint (value);
-      break;
-    case PROP_OUTPUT:
-      self->output = g_value_get_enum (value);
-      break;
-    case PROP_DISPLAY:
-      self->display = g_value_get_boolean (value);
-      break;
-    default:
-      if (!gst_cufft_device_set_property (&self->device, id, value))
-        G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
-  }
-  GST_OBJECT_UNLOCK (self);
-}
-
-static void
-gst_cufft_match_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
-{
-  GstCufftMatch *self = GST_CUFFT_MATCH (object);
-
-  GST_OBJECT_LOCK (self);
-  switch (id) {
-    case PROP_TEMPLATE:
-      g_value_set_boxed (value, self->source.sample);
-      break;
-    case PROP_TEMPLATE_LOCATION:
-      g_value_set_string (value, self->source.location);
-      break;
-    case PROP_THRESHOLD:
-      g_value_set_double (value, self->threshold);
-      break;
-    case PROP_MAX_MATCHES:
-      g_value_set_uint (value, self->max_matches);
-      break;
-    case PROP_OUTPUT:
-      g_value_set_enum (value, self->output);
-      break;
-    case PROP_DISPLAY:
-      g_value_set_boolean (value, self->display);
-      break;
-    default:
-      if (!gst_cufft_device_get_property (&self->device, id, value))
-        G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
-  }
-  GST_OBJECT_UNLOCK (self);
-}
-
 static gboolean
-gives_scores (GstCufftMatch *self)
+gives_scores (gpointer self)
 {
-  GST_OBJECT_LOCK (self);
-  const gboolean scores = self->output == GST_CUFFT_MATCH_OUTPUT_SCORES;
-  GST_OBJECT_UNLOCK (self);
-  return scores;
-}
+  g_autoptr (GstCufftSettings) settings =
+      gst_cufft_control_get_settings (GST_CUFFT_ELEMENT (self)->control);
 
-static gboolean
-displays (GstCufftMatch *self)
-{
-  GST_OBJECT_LOCK (self);
-  const gboolean display = self->display;
-  GST_OBJECT_UNLOCK (self);
-  return display;
+  return ((const Settings *) settings)->output == GST_CUFFT_MATCH_OUTPUT_SCORES;
 }
 
 static GcfTaps *
-load_picture (GstCufftMatch *self, GError **error)
+load_template (const GstCufftKernelSettings *source, GError **error)
 {
-  g_auto (GstCufftKernelSettings) source = { NULL };
-
-  GST_OBJECT_LOCK (self);
-  gst_cufft_kernel_settings_copy (&source, &self->source);
-  GST_OBJECT_UNLOCK (self);
-
-  self->picture_serial = source.source_serial;
-  if (gst_cufft_kernel_settings_have_source (&source))
-    return gst_cufft_kernel_settings_load (&source, error);
+  if (gst_cufft_kernel_settings_have_source (source))
+    return gst_cufft_kernel_settings_load (source, error);
   g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
       "There is no template to look for. Set template-location or template.");
   return NULL;
 }
 
 static gboolean
-gst_cufft_match_start (GstBaseTransform *trans)
+gst_cufft_match_prepare (GstCufftElement *element, GError **error)
 {
-  GstCufftMatch *self = GST_CUFFT_MATCH (trans);
-  g_autoptr (GError) error = NULL;
-  g_autoptr (GcfTaps) picture = load_picture (self, &error);
+  GstCufftMatch *self = GST_CUFFT_MATCH (element);
+  g_autoptr (GstCufftSettings) settings = gst_cufft_control_get_settings (element->control);
 
-  if (!picture) {
-    gst_cufft_post_error (self, error);
-    return FALSE;
-  }
-  if (!gst_cufft_device_open (&self->device))
-    return FALSE;
-  if (gives_scores (self) && displays (self)) {
+  self->template = load_template (&settings->kernel, error);
+  self->template_serial = settings->kernel.source_serial;
+  if (self->template && gives_scores (self) && ((const Settings *) settings)->display) {
     GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
         ("display has no effect with output=scores. Leave one of them out."), (NULL));
   }
-  self->picture = g_steal_pointer (&picture);
-  return TRUE;
+  return self->template != NULL;
 }
 
 static gboolean
@@ -188,9 +87,9 @@ gst_cufft_match_stop (GstBaseTransform *trans)
 {
   GstCufftMatch *self = GST_CUFFT_MATCH (trans);
 
+  PARENT_CLASS->stop (trans);
   g_clear_pointer (&self->matcher, gcf_matcher_free);
-  g_clear_pointer (&self->picture, gcf_taps_unref);
-  gst_cufft_device_close (&self->device);
+  g_clear_pointer (&self->template, gcf_taps_unref);
   return TRUE;
 }
 
@@ -199,264 +98,175 @@ gst_cufft_match_transform_caps (
     GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
 {
   return gst_cufft_caps_filter (
-      gst_cufft_match_caps_transform (caps, direction, gives_scores (GST_CUFFT_MATCH (trans))),
-      filter);
+      gst_cufft_match_caps_transform (caps, direction, gives_scores (trans)), filter);
 }
 
 static gboolean
 gst_cufft_match_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
 {
-  GstCufftMatch *self = GST_CUFFT_MATCH (trans);
-  g_autoptr (GError) error = NULL;
-
-  g_clear_pointer (&self->matcher, gcf_matcher_free);
-  gst_base_transform_set_in_place (trans, !gives_scores (self));
-  if (gst_cufft_frame_info_from_caps (&self->in, incaps, &error) &&
-      gst_cufft_frame_info_from_caps (&self->out, outcaps, &error))
-    return TRUE;
-  gst_cufft_post_error (self, error);
-  return FALSE;
+  gst_base_transform_set_in_place (trans, !gives_scores (trans));
+  return PARENT_CLASS->set_caps (trans, incaps, outcaps);
 }
 
+/* A change that is no good leaves the template that was there. Fails only if it is cancelled. */
 static gboolean
-gst_cufft_match_transform_size (GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps,
-    gsize size, GstCaps *othercaps, gsize *othersize)
+follow_template (GstCufftMatch *self, const GstCufftWork *work, GError **error)
 {
-  *othersize = GST_CUFFT_MATCH (trans)->out.size;
-  return direction == GST_PAD_SINK;
-}
+  const GstCufftKernelSettings *source = &work->choice->settings->kernel;
+  g_autoptr (GError) failure = NULL;
 
-static gboolean
-gst_cufft_match_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
-{
-  return gst_cufft_device_answer_query (&GST_CUFFT_MATCH (trans)->device, query) ||
-      PARENT_CLASS->query (trans, direction, query);
-}
-
-/* Frames that pass through must suit downstream, so its pool and its word on strides hold. */
-static gboolean
-gst_cufft_match_propose_allocation (
-    GstBaseTransform *trans, GstQuery *decide_query, GstQuery *query)
-{
-  GstCufftDevice *device = &GST_CUFFT_MATCH (trans)->device;
-  guint index;
-
-  if (!gst_base_transform_is_in_place (trans))
-    return gst_cufft_device_propose_allocation (device, query);
-
-  /* Upstream must still do its own cropping, since the whole frame is searched. */
-  const gboolean answered = gst_pad_peer_query (trans->srcpad, query);
-  while (gst_query_find_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, &index))
-    gst_query_remove_nth_allocation_meta (query, index);
-  if (answered && gst_query_get_n_allocation_pools (query) > 0)
+  if (source->source_serial == self->template_serial)
     return TRUE;
 
-  const guint n_metas = gst_query_get_n_allocation_metas (query);
-  if (!gst_cufft_device_propose_allocation (device, query))
+  g_autoptr (GcfTaps) template = load_template (source, &failure);
+  GcfMatcher *matcher =
+      template ? gcf_matcher_new (work->engine, &self->format, template, &failure) : NULL;
+
+  if (g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
+    g_propagate_error (error, g_steal_pointer (&failure));
     return FALSE;
-  while ((index = gst_query_get_n_allocation_metas (query)) > n_metas)
-    gst_query_remove_nth_allocation_meta (query, index - 1);
+  }
+  self->template_serial = source->source_serial;
+  if (!matcher) {
+    GST_ELEMENT_WARNING (
+        self, LIBRARY, SETTINGS, ("%s The previous template stays.", failure->message), (NULL));
+    return TRUE;
+  }
+  g_clear_pointer (&self->matcher, gcf_matcher_free);
+  g_clear_pointer (&self->template, gcf_taps_unref);
+  self->matcher = matcher;
+  self->template = g_steal_pointer (&template);
   return TRUE;
 }
 
-/* A change that is no good leaves the template that was there. */
-static void
-follow_template (GstCufftMatch *self)
+static gboolean
+update_matcher (GstCufftMatch *self, const GstCufftWork *work, GError **error)
 {
-  GST_OBJECT_LOCK (self);
-  const gboolean changed = self->source.source_serial != self->picture_serial;
-  GST_OBJECT_UNLOCK (self);
-  if (!changed)
-    return;
-
-  g_autoptr (GError) error = NULL;
-  g_autoptr (GcfTaps) picture = load_picture (self, &error);
-  GcfMatcher *matcher =
-      picture ? gcf_matcher_new (self->device.engine, &self->in.format, picture, &error) : NULL;
-
-  if (!matcher) {
-    GST_ELEMENT_WARNING (
-        self, LIBRARY, SETTINGS, ("%s The previous template stays.", error->message), (NULL));
-    return;
-  }
-  g_clear_pointer (&self->matcher, gcf_matcher_free);
-  g_clear_pointer (&self->picture, gcf_taps_unref);
-  self->matcher = matcher;
-  self->picture = g_steal_pointer (&picture);
+  if (memcmp ((const guint8 *) &self->format, (const guint8 *) &work->picture.format,
+          sizeof self->format) != 0)
+    g_clear_pointer (&self->matcher, gcf_matcher_free);
+  self->format = work->picture.format;
+  if (!follow_template (self, work, error))
+    return FALSE;
+  if (!self->matcher)
+    self->matcher = gcf_matcher_new (work->engine, &self->format, self->template, error);
+  return self->matcher != NULL;
 }
 
 /* @map may be NULL. The input is mapped here, not imported, so that it is let go of on return:
  * the device would do that later, and until then the buffer could take no meta. */
 static GArray *
-find (GstCufftMatch *self, GstBuffer *input, const GcfTarget *map, GError **error)
+find (GstCufftMatch *self, const GstCufftWork *work, const GcfTarget *map, GError **error)
 {
-  GcfEngine *engine = self->device.engine;
+  const Settings *settings = (const Settings *) work->choice->settings;
+  g_auto (GstCufftMapping) mapping = { 0 };
+  GcfSource source = { 0 };
+  GstCufftPicture scores;
 
-  gst_cufft_sync_values (self, &GST_BASE_TRANSFORM (self)->segment, input);
-  follow_template (self);
-  if (!self->matcher)
-    self->matcher = gcf_matcher_new (engine, &self->in.format, self->picture, error);
-  if (!self->matcher)
+  if (!update_matcher (self, work, error) ||
+      !gst_cufft_mapping_open (
+          &mapping, work->engine, &work->picture, work->input, GST_MAP_READ, error))
     return NULL;
+  gst_cufft_mapping_describe (&mapping, &work->picture, &source);
+  gst_cufft_picture_init (
+      &scores, &gst_cufft_output_get_outlet (GST_CUFFT_OUTPUT (self))->info, &work->picture.box);
 
-  GST_OBJECT_LOCK (self);
-  const GcfMatchParams params = { (gfloat) self->threshold, self->max_matches, map,
-    &self->out.format };
-  GST_OBJECT_UNLOCK (self);
-
-  const GstMapFlags on_device = gst_cufft_cuda_map_flag (engine, input);
-  g_autoptr (GstCufftMapping) mapping =
-      gst_cufft_mapping_new (&self->in, input, GST_MAP_READ | on_device, error);
-  if (!mapping)
-    return NULL;
-
-  const GcfSource source = {
-    .planes = mapping->planes,
-    .on_device = on_device != 0,
-    .stream = on_device ? gst_cufft_cuda_get_writer (input) : NULL,
-  };
+  const GcfMatchParams params = { (gfloat) settings->threshold, settings->max_matches, map,
+    &scores.format };
   return gcf_matcher_find (self->matcher, &source, &params, error);
 }
 
 static gboolean
-outline (GstCufftMatch *self, GstBuffer *buffer, const GArray *matches, GError **error)
+outline (GstCufftMatch *self, const GstCufftWork *work, const GArray *matches, GError **error)
 {
-  /* Mapping would copy shared memory too, but then it would be too late to ask where it is. */
-  if (!gst_buffer_is_all_memory_writable (buffer)) {
-    g_autoptr (GstBuffer) copy = gst_buffer_copy_deep (buffer);
+  g_auto (GstCufftMapping) mapping = { 0 };
 
-    if (copy)
-      gst_buffer_replace_all_memory (buffer, gst_buffer_get_all_memory (copy));
-  }
-
-  const GstMapFlags on_device = gst_cufft_cuda_map_flag (self->device.engine, buffer);
-  g_autoptr (GstCufftMapping) mapping =
-      gst_cufft_mapping_new (&self->in, buffer, GST_MAP_READWRITE | on_device, error);
-
-  return mapping &&
+  return gst_cufft_mapping_open_in_place (
+             &mapping, work->engine, &work->picture, work->output, error) &&
       gcf_matcher_outline (self->matcher, matches,
-          &(GcfTarget){ .planes = mapping->planes, .on_device = on_device != 0 }, error);
+          &(GcfTarget){ .planes = mapping.planes, .on_device = mapping.on_device }, error);
 }
 
-static GArray *
-find_and_map (GstCufftMatch *self, GstBuffer *input, GstBuffer *output, GError **error)
+static gboolean
+gst_cufft_match_draw (
+    GstCufftOutput *output, const GstCufftWork *work, const GcfTarget *map, GError **error)
 {
-  g_autoptr (GstCufftMapping) map =
-      gst_cufft_mapping_new (&self->out, output, GST_MAP_WRITE, error);
+  GstCufftMatch *self = GST_CUFFT_MATCH (output);
+  const gboolean displays = !map && ((const Settings *) work->choice->settings)->display;
+  g_autoptr (GArray) matches = find (self, work, map, error);
 
-  return map ? find (self, input, &(GcfTarget){ .planes = map->planes }, error) : NULL;
+  if (!matches || (displays && matches->len > 0 && !outline (self, work, matches, error)))
+    return FALSE;
+  gst_cufft_report_matches (GST_BASE_TRANSFORM (self), work->output, matches, &work->picture.box);
+  return TRUE;
 }
 
-static GArray *
-find_and_display (GstCufftMatch *self, GstBuffer *buffer, GError **error)
+static gboolean
+gst_cufft_match_edit (GstCufftOutput *output, const GstCufftWork *work, GError **error)
 {
-  g_autoptr (GArray) matches = find (self, buffer, NULL, error);
-
-  if (matches && matches->len > 0 && displays (self) && !outline (self, buffer, matches, error))
-    return NULL;
-  return g_steal_pointer (&matches);
-}
-
-static GstFlowReturn
-gst_cufft_match_transform (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output)
-{
-  GstCufftMatch *self = GST_CUFFT_MATCH (trans);
-  g_autoptr (GError) error = NULL;
-
-  if (gst_cufft_buffer_is_empty_gap (input)) {
-    gst_buffer_set_size (output, 0);
-    return GST_FLOW_OK;
-  }
-
-  g_autoptr (GArray) matches = input == output ? find_and_display (self, output, &error)
-                                               : find_and_map (self, input, output, &error);
-  if (!matches) {
-    gst_cufft_post_error (self, error);
-    return GST_FLOW_ERROR;
-  }
-  gst_cufft_report_matches (trans, output, matches);
-  return GST_FLOW_OK;
-}
-
-static GstFlowReturn
-gst_cufft_match_transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
-{
-  return gst_cufft_match_transform (trans, buffer, buffer);
-}
-
-static void
-gst_cufft_match_finalize (GObject *object)
-{
-  gst_cufft_kernel_settings_clear (&GST_CUFFT_MATCH (object)->source);
-  G_OBJECT_CLASS (gst_cufft_match_parent_class)->finalize (object);
+  return gst_cufft_match_draw (output, work, NULL, error);
 }
 
 static void
 install_properties (GObjectClass *klass)
 {
-  gst_cufft_device_install_properties (klass);
-  g_object_class_install_property (klass, PROP_TEMPLATE,
-      g_param_spec_boxed ("template", "Template",
-          "The picture to find, as a sample of " GST_CUFFT_MEDIA_FLOAT
-          " (width, height, and channels 1 or 3); overrides template-location",
-          GST_TYPE_SAMPLE, GST_CUFFT_PARAM_PLAYING));
-  g_object_class_install_property (klass, PROP_TEMPLATE_LOCATION,
-      g_param_spec_string ("template-location", "Template file",
-          "The picture to find, as a PNG, TIFF, OpenEXR, FITS, NPY, CSV or text file", NULL,
-          GST_CUFFT_PARAM_PLAYING));
-  g_object_class_install_property (klass, PROP_THRESHOLD,
-      g_param_spec_double ("threshold", "Threshold",
-          "The score that a match must exceed (0 = unrelated, 1 = the same but for brightness and "
-          "contrast)",
-          0, 1, DEFAULT_THRESHOLD, GST_CUFFT_PARAM_CONTROLLABLE));
-  g_object_class_install_property (klass, PROP_MAX_MATCHES,
-      g_param_spec_uint ("max-matches", "Most matches",
-          "Number of matches to report in a frame at most, best first", 0, MOST_MATCHES,
-          DEFAULT_MAX_MATCHES, GST_CUFFT_PARAM_CONTROLLABLE));
-  g_object_class_install_property (klass, PROP_OUTPUT,
-      g_param_spec_enum ("output", "Output", "What the frames that come out show",
-          gst_cufft_match_output_get_type (), GST_CUFFT_MATCH_OUTPUT_PICTURE,
-          GST_CUFFT_PARAM_READY));
-  g_object_class_install_property (klass, PROP_DISPLAY,
-      g_param_spec_boolean ("display", "Display", "Outline the matches in the picture", FALSE,
-          GST_CUFFT_PARAM_PLAYING));
+  const GstCufftProperty table[] = {
+    { offsetof (Settings, common.kernel.sample), 0,
+        g_param_spec_boxed ("template", "Template",
+            "The picture to find, as a sample of " GST_CUFFT_MEDIA_FLOAT
+            " (width, height, and channels 1 or 3); overrides template-location",
+            GST_TYPE_SAMPLE, GST_CUFFT_PARAM_PLAYING) },
+    { offsetof (Settings, common.kernel.location), 0,
+        g_param_spec_string ("template-location", "Template file",
+            "The picture to find, as a PNG, TIFF, OpenEXR, FITS, NPY, CSV or text file", NULL,
+            GST_CUFFT_PARAM_PLAYING) },
+    { offsetof (Settings, threshold), 0,
+        g_param_spec_double ("threshold", "Threshold",
+            "The score that a match must exceed (0 = unrelated, 1 = the same but for brightness "
+            "and "
+            "contrast)",
+            0, 1, DEFAULT_THRESHOLD, GST_CUFFT_PARAM_CONTROLLABLE) },
+    { offsetof (Settings, max_matches), 0,
+        g_param_spec_uint ("max-matches", "Most matches",
+            "Number of matches to report in a frame at most, best first", 0, MOST_MATCHES,
+            DEFAULT_MAX_MATCHES, GST_CUFFT_PARAM_CONTROLLABLE) },
+    { offsetof (Settings, output), 0,
+        g_param_spec_enum ("output", "Output", "What the frames that come out show",
+            gst_cufft_match_output_get_type (), GST_CUFFT_MATCH_OUTPUT_PICTURE,
+            GST_CUFFT_PARAM_READY) },
+    { offsetof (Settings, display), 0,
+        g_param_spec_boolean ("display", "Display", "Outline the matches in the picture", FALSE,
+            GST_CUFFT_PARAM_PLAYING) },
+  };
+
+  gst_cufft_control_install (klass, GST_CUFFT_FILTER_SETS, NULL);
+  gst_cufft_install_properties (klass, table, G_N_ELEMENTS (table), 0, 0);
 }
 
 static void
 gst_cufft_match_class_init (GstCufftMatchClass *klass)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (klass);
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
 
-  object_class->set_property = gst_cufft_match_set_property;
-  object_class->get_property = gst_cufft_match_get_property;
-  object_class->finalize = gst_cufft_match_finalize;
-  install_properties (object_class);
-
+  install_properties (G_OBJECT_CLASS (klass));
   gst_element_class_set_static_metadata (element_class, "Template matcher", "Filter/Analyzer/Video",
       "Finds a picture in frames by normalised cross-correlation, on the GPU or the CPU",
       GST_CUFFT_AUTHOR);
   gst_cufft_add_pad_templates (
       element_class, gst_cufft_match_caps_new_input (), gst_cufft_caps_new_frames ());
 
-  transform_class->start = gst_cufft_match_start;
   transform_class->stop = gst_cufft_match_stop;
   transform_class->transform_caps = gst_cufft_match_transform_caps;
   transform_class->set_caps = gst_cufft_match_set_caps;
-  transform_class->transform_size = gst_cufft_match_transform_size;
-  transform_class->query = gst_cufft_match_query;
-  transform_class->propose_allocation = gst_cufft_match_propose_allocation;
-  transform_class->transform = gst_cufft_match_transform;
-  transform_class->transform_ip = gst_cufft_match_transform_ip;
+  GST_CUFFT_ELEMENT_CLASS (klass)->settings_size = sizeof (Settings);
+  GST_CUFFT_ELEMENT_CLASS (klass)->prepare = gst_cufft_match_prepare;
+  GST_CUFFT_OUTPUT_CLASS (klass)->keeps_metas = FALSE; /* on a map of scores */
+  GST_CUFFT_OUTPUT_CLASS (klass)->draw = gst_cufft_match_draw;
+  GST_CUFFT_OUTPUT_CLASS (klass)->edit = gst_cufft_match_edit;
 }
 
 static void
 gst_cufft_match_init (GstCufftMatch *self)
 {
-  gst_cufft_device_init (&self->device, GST_ELEMENT (self));
-  gst_cufft_kernel_settings_init (&self->source);
-  self->threshold = DEFAULT_THRESHOLD;
-  self->max_matches = DEFAULT_MAX_MATCHES;
-  gst_base_transform_set_gap_aware (GST_BASE_TRANSFORM (self), TRUE);
 }

@@ -16,7 +16,6 @@
 #include "elements/base/gstcufftstage.h"
 #include "elements/common/gstcufftcaps.h"
 #include "elements/common/gstcufftelements.h"
-#include "elements/kernel/gstcufftkernelsettings.h"
 #include "lib/files/load.h"
 #include "lib/jobs/temporal.h"
 
@@ -29,87 +28,81 @@ struct _GstCufftTemporal {
   GstCufftStage parent;
 
   /* Under the object lock. */
-  GstCufftKernelSettings settings;
   GcfTaps *slice; /* any one, for its reach; set while started */
   GstClockTime latency;
 
-  /* The streaming thread's. */
+  /* The streaming thread's, once they are prepared. */
   GcfHistory *history;
-  guint delay;                 /* frames that go in after one before it comes out */
-  GQueue held;                 /* their buffers, emptied, oldest first */
+  guint delay; /* frames that go in after one before it comes out */
+
+  /* The streaming thread's. */
+  GQueue held;      /* their buffers, emptied, and the events between them, oldest first */
+  guint n_frames;   /* among those */
+  gboolean in_clip; /* the history has frames */
   GstClockTime frame_duration; /* by the caps; none if the rate varies */
 };
 
 G_DEFINE_TYPE (GstCufftTemporal, gst_cufft_temporal, GST_TYPE_CUFFT_STAGE);
 GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (cuffttemporal, "cuffttemporal", GST_RANK_NONE,
-    gst_cufft_temporal_get_type (), gst_cufft_element_init ());
+    gst_cufft_temporal_get_type (), gst_cufft_debug_init ());
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cufft_temporal_parent_class)
-
-static void
-gst_cufft_temporal_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
-{
-  GST_OBJECT_LOCK (object);
-  gst_cufft_kernel_settings_set (&GST_CUFFT_TEMPORAL (object)->settings, id, value);
-  GST_OBJECT_UNLOCK (object);
-}
-
-static void
-gst_cufft_temporal_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
-{
-  GST_OBJECT_LOCK (object);
-  gst_cufft_kernel_settings_get (&GST_CUFFT_TEMPORAL (object)->settings, id, value);
-  GST_OBJECT_UNLOCK (object);
-}
 
 static GPtrArray *
 build_slices (GstCufftTemporal *self, gint *anchor_t, GError **error)
 {
-  g_auto (GstCufftKernelSettings) settings = { NULL };
+  g_autoptr (GstCufftSettings) all =
+      gst_cufft_control_get_settings (GST_CUFFT_ELEMENT (self)->control);
+  const GstCufftKernelSettings *settings = &all->kernel;
 
-  GST_OBJECT_LOCK (self);
-  gst_cufft_kernel_settings_copy (&settings, &self->settings);
-  GST_OBJECT_UNLOCK (self);
-
-  if (settings.location && settings.taps) {
+  if (settings->location && settings->taps) {
     GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
         ("kernel-taps has no effect beside kernel-location. Leave one of them out."), (NULL));
   }
 
-  g_autoptr (GPtrArray) given = settings.location
-      ? gcf_load_file_slices (settings.location, error)
-      : gcf_load_text_slices (settings.taps ? settings.taps : "1", error);
-  return given ? gcf_recipe_build_slices (&settings.recipe, given, anchor_t, error) : NULL;
+  g_autoptr (GPtrArray) given = settings->location
+      ? gcf_load_file_slices (settings->location, error)
+      : gcf_load_text_slices (settings->taps ? settings->taps : "1", error);
+  return given ? gcf_recipe_build_slices (&settings->recipe, given, anchor_t, error) : NULL;
 }
 
 static gboolean
-gst_cufft_temporal_start (GstBaseTransform *trans)
+gst_cufft_temporal_prepare (GstCufftElement *element, GError **error)
 {
-  GstCufftTemporal *self = GST_CUFFT_TEMPORAL (trans);
-  g_autoptr (GError) error = NULL;
+  GstCufftTemporal *self = GST_CUFFT_TEMPORAL (element);
   gint anchor_t = 0;
-  g_autoptr (GPtrArray) slices = build_slices (self, &anchor_t, &error);
+  g_autoptr (GPtrArray) slices = build_slices (self, &anchor_t, error);
 
-  if (!slices) {
-    gst_cufft_post_error (self, error);
+  if (!slices)
     return FALSE;
-  }
   self->history = gcf_history_new (slices, anchor_t);
   self->delay = anchor_t;
 
   GST_OBJECT_LOCK (self);
   self->slice = gcf_taps_ref (slices->pdata[0]);
-  self->latency = 0;
   GST_OBJECT_UNLOCK (self);
   return TRUE;
 }
 
+static gboolean
+wait_for_kernel (GstCufftTemporal *self, GError **error)
+{
+  return gst_cufft_control_wait (GST_CUFFT_ELEMENT (self)->control, error);
+}
+
+/* Sticky events, such as tags, still hold for the frames to come. */
 static void
 forget_clip (GstCufftTemporal *self)
 {
-  g_queue_clear_full (&self->held, (GDestroyNotify) gst_mini_object_unref);
-  if (self->history)
+  for (GstMiniObject *held; (held = g_queue_pop_head (&self->held)); gst_mini_object_unref (held)) {
+    if (GST_IS_EVENT (held) && GST_EVENT_IS_STICKY (held) &&
+        GST_EVENT_TYPE (held) != GST_EVENT_SEGMENT)
+      gst_pad_store_sticky_event (GST_BASE_TRANSFORM_SRC_PAD (self), GST_EVENT_CAST (held));
+  }
+  if (self->in_clip)
     gcf_history_clear (self->history);
+  self->in_clip = FALSE;
+  self->n_frames = 0;
 }
 
 static gboolean
@@ -117,10 +110,12 @@ gst_cufft_temporal_stop (GstBaseTransform *trans)
 {
   GstCufftTemporal *self = GST_CUFFT_TEMPORAL (trans);
 
+  PARENT_CLASS->stop (trans);
   forget_clip (self);
   g_clear_pointer (&self->history, gcf_history_free);
   GST_OBJECT_LOCK (self);
   g_clear_pointer (&self->slice, gcf_taps_unref);
+  self->latency = 0;
   GST_OBJECT_UNLOCK (self);
   return TRUE;
 }
@@ -150,7 +145,8 @@ gst_cufft_temporal_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *
   self->frame_duration = GST_CLOCK_TIME_NONE;
   if (frames > 0) {
     self->frame_duration = gst_util_uint64_scale_int_ceil (GST_SECOND, seconds, frames);
-    allow_for_frames_of (self, self->frame_duration);
+    if (wait_for_kernel (self, NULL))
+      allow_for_frames_of (self, self->frame_duration);
   }
   return TRUE;
 }
@@ -176,6 +172,8 @@ gst_cufft_temporal_query (GstBaseTransform *trans, GstPadDirection direction, Gs
   GstCufftTemporal *self = GST_CUFFT_TEMPORAL (trans);
 
   if (gst_cufft_reach_query_parse (query)) {
+    /* Any error is reported when the frame arrives. */
+    wait_for_kernel (self, NULL);
     GST_OBJECT_LOCK (self);
     g_autoptr (GcfTaps) slice = self->slice ? gcf_taps_ref (self->slice) : NULL;
     GST_OBJECT_UNLOCK (self);
@@ -195,21 +193,32 @@ static GstFlowReturn
 fail (GstCufftTemporal *self, const GError *error)
 {
   forget_clip (self);
-  gst_cufft_post_error (self, error);
-  return GST_FLOW_ERROR;
+  return gst_cufft_post_error (self, error);
 }
 
+/* Pushes the oldest frame, and the events that followed it. That is done here, because the base
+ * class would give the frame the DISCONT flag of the newest. */
 static GstFlowReturn
-finish_oldest (GstCufftTemporal *self, GstBuffer **output)
+push_oldest (GstCufftTemporal *self)
 {
+  GstCufftControl *control = GST_CUFFT_ELEMENT (self)->control;
+  GstPad *pad = GST_BASE_TRANSFORM_SRC_PAD (self);
   g_autoptr (GError) error = NULL;
-  GcfSignal *sum = gcf_history_pull (self->history, &error);
 
+  gst_cufft_control_enter (control);
+  GcfSignal *sum = gcf_history_pull (self->history, &error);
+  gst_cufft_control_leave (control);
   if (!sum)
     return fail (self, error);
-  *output = g_queue_pop_head (&self->held);
-  gst_cufft_stage_fill_buffer (GST_CUFFT_STAGE (self), *output, sum);
-  return GST_FLOW_OK;
+
+  GstBuffer *output = g_queue_pop_head (&self->held);
+  self->n_frames--;
+  gst_cufft_stage_fill_buffer (GST_CUFFT_STAGE (self), output, sum);
+
+  const GstFlowReturn flow = gst_pad_push (pad, output);
+  while (self->held.head && GST_IS_EVENT (self->held.head->data))
+    gst_pad_push_event (pad, g_queue_pop_head (&self->held));
+  return flow;
 }
 
 /* Pushes the frames that are held, so that the next one starts afresh. */
@@ -218,15 +227,19 @@ end_clip (GstCufftTemporal *self)
 {
   GstFlowReturn flow = GST_FLOW_OK;
 
-  while (flow == GST_FLOW_OK && !g_queue_is_empty (&self->held)) {
-    GstBuffer *output = NULL;
-
-    flow = finish_oldest (self, &output);
-    if (flow == GST_FLOW_OK)
-      flow = gst_pad_push (GST_BASE_TRANSFORM_SRC_PAD (self), output);
-  }
+  while (flow == GST_FLOW_OK && self->n_frames > 0)
+    flow = push_oldest (self);
   forget_clip (self);
   return flow;
+}
+
+static GstClockTime
+duration_of (const GstCufftTemporal *self, GstBuffer *buffer)
+{
+  if (GST_CLOCK_TIME_IS_VALID (self->frame_duration))
+    return self->frame_duration;
+  return GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer)
+                                               : ASSUMED_FRAME_DURATION;
 }
 
 static GstFlowReturn
@@ -236,22 +249,20 @@ take_frame (GstCufftTemporal *self, GstBuffer *input)
   g_autoptr (GError) error = NULL;
   g_autoptr (GcfSignal) spectrum = gst_cufft_stage_take_spectrum (&buffer, &error);
 
-  if (!spectrum)
+  if (!spectrum || !wait_for_kernel (self, &error))
     return fail (self, error);
 
   const GstFlowReturn flow =
       gcf_history_accepts (self->history, spectrum) ? GST_FLOW_OK : end_clip (self);
   if (flow != GST_FLOW_OK)
     return flow;
+  self->in_clip = TRUE;
   if (!gcf_history_push (self->history, spectrum, &error))
     return fail (self, error);
 
-  if (!GST_CLOCK_TIME_IS_VALID (self->frame_duration)) {
-    allow_for_frames_of (self,
-        GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer)
-                                              : ASSUMED_FRAME_DURATION);
-  }
+  allow_for_frames_of (self, duration_of (self, buffer));
   g_queue_push_tail (&self->held, g_steal_pointer (&buffer));
+  self->n_frames++;
   return GST_FLOW_OK;
 }
 
@@ -273,13 +284,7 @@ gst_cufft_temporal_generate_output (GstBaseTransform *trans, GstBuffer **output)
   }
 
   const GstFlowReturn flow = take_frame (self, g_steal_pointer (&trans->queued_buf));
-  if (flow != GST_FLOW_OK || self->held.length <= self->delay)
-    return flow;
-
-  /* Pushed here, because the base class would give it the DISCONT flag of the newest frame. */
-  GstBuffer *finished = NULL;
-  const GstFlowReturn made = finish_oldest (self, &finished);
-  return made == GST_FLOW_OK ? gst_pad_push (trans->srcpad, finished) : made;
+  return flow == GST_FLOW_OK && self->n_frames > self->delay ? push_oldest (self) : flow;
 }
 
 /* Whether the frames before @event have nothing to do with those after it. */
@@ -318,36 +323,33 @@ gst_cufft_temporal_sink_event (GstBaseTransform *trans, GstEvent *event)
   GstCufftTemporal *self = GST_CUFFT_TEMPORAL (trans);
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
+    const gboolean forwarded = PARENT_CLASS->sink_event (trans, event);
+
     forget_clip (self);
-  } else if (ends_clip (trans, event)) {
+    return forwarded;
+  }
+
+  if (ends_clip (trans, event)) {
     /* An event has no way to tell the source, and a short clip may have had no other push. */
     const GstFlowReturn flow = end_clip (self);
 
     if (flow == GST_FLOW_NOT_NEGOTIATED)
       GST_ELEMENT_FLOW_ERROR (self, flow);
+  } else if (GST_EVENT_IS_SERIALIZED (event) && GST_EVENT_TYPE (event) != GST_EVENT_CAPS &&
+      self->n_frames > 0) {
+    g_queue_push_tail (&self->held, event);
+    return TRUE;
   }
   return PARENT_CLASS->sink_event (trans, event);
 }
 
 static void
-gst_cufft_temporal_finalize (GObject *object)
-{
-  gst_cufft_kernel_settings_clear (&GST_CUFFT_TEMPORAL (object)->settings);
-  G_OBJECT_CLASS (gst_cufft_temporal_parent_class)->finalize (object);
-}
-
-static void
 gst_cufft_temporal_class_init (GstCufftTemporalClass *klass)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (klass);
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
 
-  object_class->set_property = gst_cufft_temporal_set_property;
-  object_class->get_property = gst_cufft_temporal_get_property;
-  object_class->finalize = gst_cufft_temporal_finalize;
-  gst_cufft_kernel_settings_install_properties (object_class, TRUE);
-
+  gst_cufft_control_install (G_OBJECT_CLASS (klass), GST_CUFFT_HAS_SLICES, NULL);
   gst_element_class_set_static_metadata (element_class, "Temporal spectrum filter",
       "Filter/Effect/Video",
       "Applies a kernel of time x height x width to the spectra from cufftforward",
@@ -355,7 +357,7 @@ gst_cufft_temporal_class_init (GstCufftTemporalClass *klass)
   gst_cufft_add_pad_templates (element_class, gst_cufft_caps_new_signals (GST_CUFFT_MEDIA_SPECTRUM),
       gst_cufft_caps_new_signals (GST_CUFFT_MEDIA_SPECTRUM));
 
-  transform_class->start = gst_cufft_temporal_start;
+  GST_CUFFT_ELEMENT_CLASS (klass)->prepare = gst_cufft_temporal_prepare;
   transform_class->stop = gst_cufft_temporal_stop;
   transform_class->set_caps = gst_cufft_temporal_set_caps;
   transform_class->query = gst_cufft_temporal_query;
@@ -366,5 +368,4 @@ gst_cufft_temporal_class_init (GstCufftTemporalClass *klass)
 static void
 gst_cufft_temporal_init (GstCufftTemporal *self)
 {
-  gst_cufft_kernel_settings_init (&self->settings);
 }

@@ -25,7 +25,7 @@ struct _GstCufftView {
 
 G_DEFINE_TYPE (GstCufftView, gst_cufft_view, GST_TYPE_CUFFT_OUTPUT);
 GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (
-    cufftview, "cufftview", GST_RANK_NONE, gst_cufft_view_get_type (), gst_cufft_element_init ());
+    cufftview, "cufftview", GST_RANK_NONE, gst_cufft_view_get_type (), gst_cufft_debug_init ());
 
 static GstCaps *
 gst_cufft_view_transform_caps (
@@ -40,9 +40,9 @@ gst_cufft_view_transform_caps (
 
 static gboolean
 gst_cufft_view_draw (
-    GstCufftOutput *output, GcfSignal *spectrum, const GcfTarget *target, GError **error)
+    GstCufftOutput *output, const GstCufftWork *work, const GcfTarget *target, GError **error)
 {
-  return gcf_view_render (spectrum, target, error);
+  return gcf_view_render (work->signal, target, error);
 }
 
 static void

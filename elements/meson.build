@@ -1,34 +1,45 @@
 gst_deps = []
-foreach name : ['gstreamer', 'gstreamer-base', 'gstreamer-video', 'gstreamer-controller']
+foreach name : ['gstreamer', 'gstreamer-base', 'gstreamer-video']
   gst_deps += dependency(name + '-1.0', version: '>= 1.20')
 endforeach
 
 elements_sources = files(
-  'common/gstcufftcaps.c',
   'gstcufftconvolve.c',
   'gstcufftcrop.c',
-  'base/gstcufftdevice.c',
-  'common/gstcufftelements.c',
-  'common/gstcufftenums.c',
   'gstcufftforward.c',
-  'memory/gstcufftframe.c',
   'gstcufftinverse.c',
-  'kernel/gstcufftkernelsettings.c',
-  'kernel/gstcufftkernelslot.c',
   'gstcufftmatch.c',
-  'base/gstcufftmatchcaps.c',
-  'base/gstcufftmatchreport.c',
-  'memory/gstcufftmemory.c',
   'gstcufftmodulate.c',
-  'base/gstcufftoutput.c',
-  'memory/gstcufftpinned.c',
-  'base/gstcufftquery.c',
-  'base/gstcufftstage.c',
   'gstcuffttemporal.c',
   'gstcufftview.c',
+  'base/gstcufftcontrol.c',
+  'base/gstcufftdevice.c',
+  'base/gstcufftelement.c',
+  'base/gstcufftfilter.c',
+  'base/gstcufftmatchcaps.c',
+  'base/gstcufftmatchreport.c',
+  'base/gstcufftoutput.c',
+  'base/gstcufftquery.c',
+  'base/gstcufftsettings.c',
+  'base/gstcufftstage.c',
+  'base/gstcufftstats.c',
+  'kernel/gstcufftkernelsettings.c',
+  'kernel/gstcufftkernelslot.c',
+  'memory/gstcufftframe.c',
+  'memory/gstcufftmapping.c',
+  'memory/gstcufftmemory.c',
+  'memory/gstcufftoutlet.c',
+  'memory/gstcufftpicture.c',
+  'memory/gstcufftpinned.c',
+  'common/gstcufftcaps.c',
+  'common/gstcufftelements.c',
+  'common/gstcufftenums.c',
+  'common/gstcuffterrand.c',
+  'common/gstcufftproperties.c',
 )
 elements_deps = [gst_deps, engine_dep]
-elements_args = []
+# Checked casts would be a good part of a frame's time on the host.
+elements_args = get_option('optimization') == '0' ? [] : ['-DG_DISABLE_CAST_CHECKS']
 
 cuda_memory = get_option('cuda-memory').require(cuda_found,
   error_message: 'CUDAMemory needs the CUDA back end')

@@ -1,75 +1,13 @@
 #include "elements/base/gstcufftdevice.h"
 
-#include "elements/common/gstcufftcaps.h"
 #include "elements/common/gstcufftelements.h"
 #include "elements/memory/gstcufftcuda.h"
 #include "lib/cpu/backend.h"
 
-#define DEFAULT_CUDA_DEVICE_ID (-1)
-#define MAX_THREADS 1024
-
-void
-gst_cufft_device_install_properties (GObjectClass *klass)
-{
-  g_object_class_install_property (klass, GST_CUFFT_DEVICE_PROP_BACKEND,
-      g_param_spec_enum ("backend", "Back end", "Where the work runs",
-          gst_cufft_backend_get_type (), GST_CUFFT_BACKEND_AUTO, GST_CUFFT_PARAM_READY));
-  g_object_class_install_property (klass, GST_CUFFT_DEVICE_PROP_ACTIVE_BACKEND,
-      g_param_spec_enum ("active-backend", "Active back end",
-          "The back end in use (auto until the element has started)", gst_cufft_backend_get_type (),
-          GST_CUFFT_BACKEND_AUTO, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
-  g_object_class_install_property (klass, GST_CUFFT_DEVICE_PROP_CUDA_DEVICE_ID,
-      g_param_spec_int ("cuda-device-id", "CUDA device",
-          "Index of the GPU to use (-1 = the pipeline's, or else the first)", -1, G_MAXINT,
-          DEFAULT_CUDA_DEVICE_ID, GST_CUFFT_PARAM_READY));
-  g_object_class_install_property (klass, GST_CUFFT_DEVICE_PROP_N_THREADS,
-      g_param_spec_uint ("n-threads", "Threads", "Threads of the CPU back end (0 = one a core)", 0,
-          MAX_THREADS, 0, GST_CUFFT_PARAM_READY));
-}
-
 void
 gst_cufft_device_init (GstCufftDevice *device, GstElement *element)
 {
-  *device = (GstCufftDevice){ .element = element, .cuda_device_id = DEFAULT_CUDA_DEVICE_ID };
-}
-
-gboolean
-gst_cufft_device_set_property (GstCufftDevice *device, guint id, const GValue *value)
-{
-  switch (id) {
-    case GST_CUFFT_DEVICE_PROP_BACKEND:
-      device->backend = g_value_get_enum (value);
-      return TRUE;
-    case GST_CUFFT_DEVICE_PROP_CUDA_DEVICE_ID:
-      device->cuda_device_id = g_value_get_int (value);
-      return TRUE;
-    case GST_CUFFT_DEVICE_PROP_N_THREADS:
-      device->n_threads = g_value_get_uint (value);
-      return TRUE;
-    default:
-      return FALSE;
-  }
-}
-
-gboolean
-gst_cufft_device_get_property (GstCufftDevice *device, guint id, GValue *value)
-{
-  switch (id) {
-    case GST_CUFFT_DEVICE_PROP_BACKEND:
-      g_value_set_enum (value, device->backend);
-      return TRUE;
-    case GST_CUFFT_DEVICE_PROP_ACTIVE_BACKEND:
-      g_value_set_enum (value, device->active_backend);
-      return TRUE;
-    case GST_CUFFT_DEVICE_PROP_CUDA_DEVICE_ID:
-      g_value_set_int (value, device->cuda_device_id);
-      return TRUE;
-    case GST_CUFFT_DEVICE_PROP_N_THREADS:
-      g_value_set_uint (value, device->n_threads);
-      return TRUE;
-    default:
-      return FALSE;
-  }
+  *device = (GstCufftDevice){ .element = element };
 }
 
 static void
@@ -79,20 +17,16 @@ log_planner (const gchar *line)
 }
 
 static GcfBackend *
-open_backend (GstCufftDevice *device, GError **error)
+open_backend (GstCufftDevice *device, const GstCufftSettings *asked, GError **error)
 {
   g_autoptr (GError) why_not_cuda = NULL;
 
-  GST_OBJECT_LOCK (device->element);
-  const GstCufftDevice asked = *device;
-  GST_OBJECT_UNLOCK (device->element);
+  if (asked->backend == GST_CUFFT_BACKEND_CUDA)
+    return gst_cufft_cuda_backend_new (device->element, asked->cuda_device_id, error);
 
-  if (asked.backend == GST_CUFFT_BACKEND_CUDA)
-    return gst_cufft_cuda_backend_new (device->element, asked.cuda_device_id, error);
-
-  if (asked.backend == GST_CUFFT_BACKEND_AUTO) {
+  if (asked->backend == GST_CUFFT_BACKEND_AUTO) {
     GcfBackend *cuda =
-        gst_cufft_cuda_backend_new (device->element, asked.cuda_device_id, &why_not_cuda);
+        gst_cufft_cuda_backend_new (device->element, asked->cuda_device_id, &why_not_cuda);
 
     if (cuda)
       return cuda;
@@ -103,14 +37,15 @@ open_backend (GstCufftDevice *device, GError **error)
     }
     device->told_of_fallback = TRUE;
   }
-  return gcf_cpu_backend_new (asked.n_threads, error);
+  return gcf_cpu_backend_new (asked->n_threads, error);
 }
 
 gboolean
-gst_cufft_device_open (GstCufftDevice *device)
+gst_cufft_device_open (GstCufftDevice *device, GstCufftControl *control)
 {
+  g_autoptr (GstCufftSettings) asked = gst_cufft_control_get_settings (control);
   g_autoptr (GError) error = NULL;
-  GcfBackend *backend = open_backend (device, &error);
+  GcfBackend *backend = open_backend (device, asked, &error);
 
   if (!backend) {
     gst_cufft_post_error (device->element, error);
@@ -124,8 +59,9 @@ gst_cufft_device_open (GstCufftDevice *device)
   GST_OBJECT_LOCK (device->element);
   device->engine = engine;
   device->pinned = is_cuda ? gst_cufft_pinned_allocator_new (engine) : NULL;
-  device->active_backend = is_cuda ? GST_CUFFT_BACKEND_CUDA : GST_CUFFT_BACKEND_CPU;
   GST_OBJECT_UNLOCK (device->element);
+  gst_cufft_stats_set_backend (gst_cufft_control_get_stats (control),
+      is_cuda ? GST_CUFFT_BACKEND_CUDA : GST_CUFFT_BACKEND_CPU);
   g_object_notify (G_OBJECT (device->element), "active-backend");
   return TRUE;
 }
@@ -142,11 +78,21 @@ gst_cufft_device_close (GstCufftDevice *device)
     gst_cufft_pinned_allocator_detach (pinned);
 }
 
-const gchar *
-gst_cufft_device_get_backend_name (GstCufftDevice *device)
+gboolean
+gst_cufft_device_is_cuda (const GstCufftDevice *device)
 {
+  return device->pinned != NULL;
+}
+
+const gchar *
+gst_cufft_device_get_backend_name (GstCufftDevice *device, GstCufftControl *control)
+{
+  g_autoptr (GstCufftSettings) asked = gst_cufft_control_get_settings (control);
+  GstCufftBackend backend = asked->backend;
+
   GST_OBJECT_LOCK (device->element);
-  const GstCufftBackend backend = device->engine ? device->active_backend : device->backend;
+  if (device->engine)
+    backend = gst_cufft_device_is_cuda (device) ? GST_CUFFT_BACKEND_CUDA : GST_CUFFT_BACKEND_CPU;
   GST_OBJECT_UNLOCK (device->element);
 
   if (backend == GST_CUFFT_BACKEND_AUTO)
@@ -179,7 +125,7 @@ gst_cufft_device_propose_allocation (GstCufftDevice *device, GstQuery *query)
       !gst_cufft_frame_info_from_caps (&info, caps, NULL))
     return FALSE;
 
-  if (gst_cufft_caps_have_cuda_memory (caps)) {
+  if (info.cuda_memory) {
     pool = need_pool ? gst_cufft_cuda_pool_new (device->engine, caps, info.size) : NULL;
   } else {
     GstAllocator *allocator = GST_ALLOCATOR_CAST (device->pinned);

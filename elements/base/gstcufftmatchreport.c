@@ -1,18 +1,16 @@
 #include "elements/base/gstcufftmatchreport.h"
 
-#include <gst/video/video.h>
-
 #define NAME "cufftmatch"
 
 static GstStructure *
-describe (const GArray *matches, guint index)
+describe (const GArray *matches, guint index, const GstVideoRectangle *picture)
 {
   const GcfMatch *match = &g_array_index (matches, GcfMatch, index);
 
-  return gst_structure_new (NAME, "x", G_TYPE_DOUBLE, match->x, "y", G_TYPE_DOUBLE, match->y,
-      "width", G_TYPE_INT, match->box.width, "height", G_TYPE_INT, match->box.height, "score",
-      G_TYPE_DOUBLE, match->score, "index", G_TYPE_UINT, index, "count", G_TYPE_UINT, matches->len,
-      NULL);
+  return gst_structure_new (NAME, "x", G_TYPE_DOUBLE, picture->x + match->x, "y", G_TYPE_DOUBLE,
+      picture->y + match->y, "width", G_TYPE_INT, match->box.width, "height", G_TYPE_INT,
+      match->box.height, "score", G_TYPE_DOUBLE, match->score, "index", G_TYPE_UINT, index, "count",
+      G_TYPE_UINT, matches->len, NULL);
 }
 
 static void
@@ -31,13 +29,14 @@ add_times (GstStructure *fields, const GstSegment *segment, const GstBuffer *buf
 }
 
 void
-gst_cufft_report_matches (GstBaseTransform *element, GstBuffer *buffer, const GArray *matches)
+gst_cufft_report_matches (GstBaseTransform *element, GstBuffer *buffer, const GArray *matches,
+    const GstVideoRectangle *picture)
 {
   for (guint i = 0; i < matches->len; i++) {
     const GcfBox *box = &g_array_index (matches, GcfMatch, i).box;
     GstVideoRegionOfInterestMeta *region = gst_buffer_add_video_region_of_interest_meta (
-        buffer, NAME, box->x, box->y, box->width, box->height);
-    GstStructure *fields = describe (matches, i);
+        buffer, NAME, picture->x + box->x, picture->y + box->y, box->width, box->height);
+    GstStructure *fields = describe (matches, i, picture);
 
     region->id = (gint) i;
     gst_video_region_of_interest_meta_add_param (region, gst_structure_copy (fields));

@@ -3,105 +3,87 @@
 #include "elements/base/gstcufftquery.h"
 #include "elements/common/gstcufftcaps.h"
 #include "elements/common/gstcufftelements.h"
-#include "elements/memory/gstcufftcuda.h"
-#include "elements/memory/gstcufftframe.h"
 #include "elements/memory/gstcufftmemory.h"
-#include "elements/memory/gstcufftpinned.h"
 #include "lib/error.h"
 
 /* All the streaming thread's. */
 typedef struct {
-  GstCufftFrameInfo info; /* of the output */
-  gboolean cuda_backend, cuda_memory;
-
-  /* Our own rather than downstream's, because its memory must be in the engine's context. */
-  GstBufferPool *cuda_pool;
-  GcfEngine *cuda_pool_engine;
-  GstMiniObject *offered_stream; /* the CUDA stream that downstream reads on, if it says */
-
-  GcfBlock *pinned; /* under the output buffer that is being made, if any */
+  GstCufftOutlet outlet;
+  GstCufftWork work;
 } GstCufftOutputPrivate;
 
-G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (GstCufftOutput, gst_cufft_output, GST_TYPE_BASE_TRANSFORM);
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (GstCufftOutput, gst_cufft_output, GST_TYPE_CUFFT_ELEMENT);
+
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cufft_output_parent_class)
 
 static GstCufftOutputPrivate *
-private_of (GstBaseTransform *trans)
+private_of (gpointer self)
 {
-  return gst_cufft_output_get_instance_private (GST_CUFFT_OUTPUT (trans));
+  return gst_cufft_output_get_instance_private (self);
 }
 
-static void
-drop_cuda_pool (GstCufftOutputPrivate *priv)
+static GstCufftStats *
+stats_of (gpointer self)
 {
-  if (priv->cuda_pool)
-    gst_buffer_pool_set_active (priv->cuda_pool, FALSE);
-  gst_clear_object (&priv->cuda_pool);
-  g_clear_pointer (&priv->cuda_pool_engine, gcf_engine_unref);
+  return gst_cufft_control_get_stats (GST_CUFFT_ELEMENT (self)->control);
+}
+
+GstCufftOutlet *
+gst_cufft_output_get_outlet (GstCufftOutput *self)
+{
+  return &private_of (self)->outlet;
 }
 
 static gboolean
 gst_cufft_output_stop (GstBaseTransform *trans)
 {
-  drop_cuda_pool (private_of (trans));
-  gst_clear_mini_object (&private_of (trans)->offered_stream);
-  g_clear_pointer (&private_of (trans)->pinned, gcf_block_unref);
-  return TRUE;
+  gst_cufft_stats_stop (stats_of (trans));
+  gst_cufft_outlet_clear (&private_of (trans)->outlet);
+  return PARENT_CLASS->stop (trans);
 }
 
-static gboolean
-gst_cufft_output_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
+gboolean
+gst_cufft_output_set_caps (GstCufftOutput *self, GstCaps *caps, gboolean cuda_backend)
 {
-  GstCufftOutputPrivate *priv = private_of (trans);
   g_autoptr (GError) error = NULL;
 
-  drop_cuda_pool (priv);
-  priv->cuda_backend = gst_cufft_caps_have_cuda_backend (incaps);
-  priv->cuda_memory = gst_cufft_caps_have_cuda_memory (outcaps);
-  if (gst_cufft_frame_info_from_caps (&priv->info, outcaps, &error))
+  if (gst_cufft_outlet_set_caps (&private_of (self)->outlet, caps, cuda_backend, &error))
     return TRUE;
-  gst_cufft_post_error (trans, error);
+  gst_cufft_post_error (self, error);
   return FALSE;
 }
 
-/* The CPU writes into downstream's pool or one like it. The GPU's memory is recycled by its engine,
- * which also works behind elements that defeat a pool. */
+static gboolean
+gst_cufft_output_set_signal_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
+{
+  return gst_cufft_output_set_caps (
+      GST_CUFFT_OUTPUT (trans), outcaps, gst_cufft_caps_have_cuda_backend (incaps));
+}
+
 static gboolean
 gst_cufft_output_decide_allocation (GstBaseTransform *trans, GstQuery *query)
 {
-  GstCufftOutputPrivate *priv = private_of (trans);
-  g_autoptr (GstBufferPool) pool = NULL;
-  guint size = 0, min = 0, max = 0;
-  GstCaps *caps;
+  GstCufftOutlet *outlet = &private_of (trans)->outlet;
 
-  gst_query_parse_allocation (query, &caps, NULL);
-  if (gst_query_get_n_allocation_pools (query) > 0)
-    gst_query_parse_nth_allocation_pool (query, 0, &pool, &size, &min, &max);
-  while (gst_query_get_n_allocation_pools (query) > 0)
-    gst_query_remove_nth_allocation_pool (query, 0);
-  gst_clear_mini_object (&priv->offered_stream);
-  priv->offered_stream = gst_cufft_cuda_get_offered_stream (pool);
-  if (priv->cuda_backend)
-    return TRUE;
-
-  if (!pool)
-    pool = gst_cufft_frame_pool_new (&priv->info, caps, NULL);
-  if (gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL)) {
-    GstStructure *config = gst_buffer_pool_get_config (pool);
-
-    gst_buffer_pool_config_set_params (config, caps, MAX (size, (guint) priv->info.size), min, max);
-    gst_buffer_pool_config_add_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
-    gst_buffer_pool_set_config (pool, config);
-  }
-  gst_query_add_allocation_pool (query, pool, MAX (size, (guint) priv->info.size), min, max);
-  return GST_BASE_TRANSFORM_CLASS (gst_cufft_output_parent_class)->decide_allocation (trans, query);
+  gst_cufft_outlet_decide_allocation (outlet, query);
+  return outlet->cuda_backend || PARENT_CLASS->decide_allocation (trans, query);
 }
 
-/* The chain ends here: kernels further on belong to another, with padding of its own. */
+/* A chain ends here: kernels further on belong to another, with padding of its own. */
 static gboolean
 gst_cufft_output_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
 {
-  return !gst_cufft_reach_query_parse (query) &&
-      GST_BASE_TRANSFORM_CLASS (gst_cufft_output_parent_class)->query (trans, direction, query);
+  return !gst_cufft_reach_query_parse (query) && PARENT_CLASS->query (trans, direction, query);
+}
+
+/* Announces the stream's totals, which gst-launch-1.0 -v then prints. */
+static gboolean
+gst_cufft_output_sink_event (GstBaseTransform *trans, GstEvent *event)
+{
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS &&
+      g_object_class_find_property (G_OBJECT_GET_CLASS (trans), "stats"))
+    g_object_notify (G_OBJECT (trans), "stats");
+  return PARENT_CLASS->sink_event (trans, event);
 }
 
 /* Signals have memory of their own, so there is nothing to propose. */
@@ -116,55 +98,31 @@ static gboolean
 gst_cufft_output_transform_size (GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps,
     gsize size, GstCaps *othercaps, gsize *othersize)
 {
-  *othersize = private_of (trans)->info.size;
+  *othersize = private_of (trans)->outlet.info.size;
   return direction == GST_PAD_SINK;
 }
 
-static GstBuffer *
-acquire_cuda_buffer (GstBaseTransform *trans, GcfEngine *engine)
+static gboolean
+gst_cufft_output_transform_meta (
+    GstBaseTransform *trans, GstBuffer *output, GstMeta *meta, GstBuffer *input)
 {
-  GstCufftOutputPrivate *priv = private_of (trans);
-  GstBuffer *buffer = NULL;
-
-  if (priv->cuda_pool_engine != engine) {
-    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (trans->srcpad);
-
-    drop_cuda_pool (priv);
-    priv->cuda_pool = caps ? gst_cufft_cuda_pool_new (engine, caps, priv->info.size) : NULL;
-    if (!priv->cuda_pool || !gst_buffer_pool_set_active (priv->cuda_pool, TRUE))
-      return NULL;
-    priv->cuda_pool_engine = gcf_engine_ref (engine);
-  }
-  gst_buffer_pool_acquire_buffer (priv->cuda_pool, &buffer, NULL);
-  return buffer;
+  return GST_CUFFT_OUTPUT_GET_CLASS (trans)->keeps_metas ||
+      PARENT_CLASS->transform_meta (trans, output, meta, input);
 }
 
-static GstBuffer *
-allocate_host_buffer (GstCufftOutputPrivate *priv, GcfEngine *engine)
+static gboolean
+gst_cufft_output_take_signal (GstCufftOutput *self, GstCufftWork *work, GError **error)
 {
-  priv->pinned = gcf_engine_alloc_pinned (engine, priv->info.size);
-  if (!priv->pinned) {
-    gpointer pageable = g_try_malloc (priv->info.size);
-    return pageable ? gst_buffer_new_wrapped (pageable, priv->info.size) : NULL;
-  }
+  const gboolean padded = GST_CUFFT_OUTPUT_GET_CLASS (self)->takes_padded;
+  const GcfFormat *promised = &work->picture.format;
 
-  GstBuffer *buffer = gst_buffer_new ();
-  gst_buffer_append_memory (buffer, gst_cufft_pinned_memory_new (priv->pinned));
-  return buffer;
-}
-
-static GcfSignal *
-get_signal (GstBaseTransform *trans, GstBuffer *input, GError **error)
-{
-  const gboolean padded = GST_CUFFT_OUTPUT_GET_CLASS (trans)->takes_padded;
-  const GcfFormat *promised = &private_of (trans)->info.format;
-  g_autoptr (GcfSignal) signal = gst_cufft_buffer_get_signal (input, padded, error);
-
-  if (!signal)
-    return NULL;
+  work->signal = gst_cufft_buffer_get_signal (work->input, padded, error);
+  if (!work->signal ||
+      !gst_cufft_picture_find (&work->picture, &private_of (self)->outlet.info, work->input, error))
+    return FALSE;
 
   /* The target is sized by the caps, so a signal that differs from them would overrun it. */
-  const GcfFormat *format = &gcf_signal_get_layout (signal)->format;
+  const GcfFormat *format = &gcf_signal_get_layout (work->signal)->format;
   if (format->width != promised->width || format->height != promised->height ||
       (padded &&
           (memcmp (format->row_bytes, promised->row_bytes, sizeof format->row_bytes) != 0 ||
@@ -173,9 +131,12 @@ get_signal (GstBaseTransform *trans, GstBuffer *input, GError **error)
         "This buffer stands for a %dx%d frame that is not the %dx%d one of its caps. Change sizes "
         "and formats before cufftforward or after cufftcrop.",
         format->width, format->height, promised->width, promised->height);
-    return NULL;
+    return FALSE;
   }
-  return g_steal_pointer (&signal);
+  work->engine = gcf_signal_get_engine (work->signal);
+  work->choice = gst_cufft_element_choose (
+      GST_CUFFT_ELEMENT (self), work->input, format->width, GCF_AXES_BOTH, error);
+  return work->choice != NULL;
 }
 
 static GstFlowReturn
@@ -183,84 +144,94 @@ gst_cufft_output_prepare_output_buffer (
     GstBaseTransform *trans, GstBuffer *input, GstBuffer **output)
 {
   GstCufftOutputPrivate *priv = private_of (trans);
+  GstCufftWork *work = &priv->work;
   g_autoptr (GError) error = NULL;
 
-  g_clear_pointer (&priv->pinned, gcf_block_unref);
-  if (!priv->cuda_backend)
-    return GST_BASE_TRANSFORM_CLASS (gst_cufft_output_parent_class)
-        ->prepare_output_buffer (trans, input, output);
+  work->input = input;
+  if (!GST_CUFFT_OUTPUT_GET_CLASS (trans)->take (GST_CUFFT_OUTPUT (trans), work, &error))
+    return gst_cufft_post_error (trans, error);
+  gst_cufft_stats_note_frame (stats_of (trans), work->engine, FALSE);
+  if (!priv->outlet.cuda_backend || gst_base_transform_is_in_place (trans))
+    return PARENT_CLASS->prepare_output_buffer (trans, input, output);
 
-  g_autoptr (GcfSignal) signal = get_signal (trans, input, &error);
-  if (!signal) {
-    gst_cufft_post_error (trans, error);
-    return GST_FLOW_ERROR;
-  }
-
-  GcfEngine *engine = gcf_signal_get_engine (signal);
-  *output =
-      priv->cuda_memory ? acquire_cuda_buffer (trans, engine) : allocate_host_buffer (priv, engine);
-  if (!*output) {
-    GST_ELEMENT_ERROR (trans, RESOURCE, NO_SPACE_LEFT,
-        ("Out of %s memory for an output frame. Hold fewer frames downstream.",
-            priv->cuda_memory ? "GPU" : "host"),
-        (NULL));
-    return GST_FLOW_ERROR;
-  }
+  *output = gst_cufft_outlet_new_buffer (&priv->outlet, work->engine, &work->picture.box, &error);
+  if (!*output)
+    return gst_cufft_post_error (trans, error);
   GST_BASE_TRANSFORM_GET_CLASS (trans)->copy_metadata (trans, input, *output);
   return GST_FLOW_OK;
-}
-
-/* Not by mapping, which would wait for the block's last download. The next one queues behind it. */
-static void
-target_pinned (GcfTarget *target, const GstCufftFrameInfo *info, GcfBlock *pinned)
-{
-  target->pinned = pinned;
-  for (gint plane = 0; plane < info->format.n_planes; plane++) {
-    target->planes.data[plane] = (guint8 *) pinned->data + info->video.offset[plane];
-    target->planes.stride[plane] =
-        info->is_float ? info->format.row_bytes[0] : info->video.stride[plane];
-  }
-}
-
-static gboolean
-draw (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output, GError **error)
-{
-  GstCufftOutputPrivate *priv = private_of (trans);
-  g_autoptr (GcfBlock) pinned = g_steal_pointer (&priv->pinned);
-  g_autoptr (GcfSignal) signal = get_signal (trans, input, error);
-  g_autoptr (GstCufftMapping) mapping = NULL;
-  GcfTarget target = { 0 };
-
-  if (!signal)
-    return FALSE;
-
-  if (pinned) {
-    target_pinned (&target, &priv->info, pinned);
-  } else {
-    const GstMapFlags on_device = gst_cufft_cuda_map_flag (gcf_signal_get_engine (signal), output);
-
-    target.reader = on_device ? gst_cufft_cuda_get_reader (output, priv->offered_stream) : NULL;
-    mapping = gst_cufft_mapping_new (&priv->info, output, GST_MAP_WRITE | on_device, error);
-    if (!mapping)
-      return FALSE;
-    target.planes = mapping->planes;
-    target.on_device = on_device != 0;
-    target.on_our_stream = target.on_device && gst_cufft_cuda_leave_sync_to_readers (output);
-  }
-  return GST_CUFFT_OUTPUT_GET_CLASS (trans)->draw (
-      GST_CUFFT_OUTPUT (trans), signal, &target, error);
 }
 
 static GstFlowReturn
 gst_cufft_output_transform (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output)
 {
+  GstCufftOutputPrivate *priv = private_of (trans);
+  GstCufftWork *work = &priv->work;
+  g_auto (GstCufftMapping) mapping = { 0 };
+  g_autoptr (GError) error = NULL;
+  GcfTarget target;
+
+  work->output = output;
+  if (gst_cufft_outlet_open (
+          &priv->outlet, work->engine, output, &work->picture.box, &mapping, &target, &error) &&
+      GST_CUFFT_OUTPUT_GET_CLASS (trans)->draw (GST_CUFFT_OUTPUT (trans), work, &target, &error))
+    return GST_FLOW_OK;
+  return gst_cufft_post_error (trans, error);
+}
+
+static GstFlowReturn
+gst_cufft_output_transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
+{
+  GstCufftWork *work = &private_of (trans)->work;
   g_autoptr (GError) error = NULL;
 
-  gst_cufft_sync_values (trans, &trans->segment, input);
-  if (draw (trans, input, output, &error))
+  work->input = work->output = buffer;
+  if (GST_CUFFT_OUTPUT_GET_CLASS (trans)->edit (GST_CUFFT_OUTPUT (trans), work, &error))
     return GST_FLOW_OK;
-  gst_cufft_post_error (trans, error);
-  return GST_FLOW_ERROR;
+  return gst_cufft_post_error (trans, error);
+}
+
+gboolean
+gst_cufft_output_admit_unfiltered (
+    GstCufftOutput *self, GcfEngine *engine, const GstCufftPicture *picture, GstBuffer *buffer)
+{
+  GstBaseTransform *trans = GST_BASE_TRANSFORM (self);
+  gboolean admitted;
+
+  GST_PAD_STREAM_LOCK (trans->sinkpad);
+  admitted = !GST_PAD_IS_FLUSHING (trans->sinkpad) && gst_base_transform_reconfigure (trans) &&
+      gst_cufft_outlet_can_pass (&private_of (self)->outlet, engine, picture, buffer);
+  if (admitted)
+    gst_cufft_stats_note_frame (stats_of (self), engine, TRUE);
+  GST_PAD_STREAM_UNLOCK (trans->sinkpad);
+  return admitted;
+}
+
+/* A frame that was admitted suits the present caps, so any new ones wait for the next. */
+static GstFlowReturn
+gst_cufft_output_submit_input_buffer (GstBaseTransform *trans, gboolean discont, GstBuffer *input)
+{
+  if (!gst_cufft_element_is_passing (GST_CUFFT_ELEMENT (trans)))
+    return PARENT_CLASS->submit_input_buffer (trans, discont, input);
+  trans->queued_buf = input;
+  return GST_FLOW_OK;
+}
+
+static GstFlowReturn
+gst_cufft_output_generate_output (GstBaseTransform *trans, GstBuffer **output)
+{
+  GstCufftElement *element = GST_CUFFT_ELEMENT (trans);
+
+  if (!trans->queued_buf || gst_cufft_element_is_passing (element) ||
+      gst_cufft_buffer_is_empty_gap (trans->queued_buf)) {
+    *output = g_steal_pointer (&trans->queued_buf);
+    return GST_FLOW_OK;
+  }
+
+  gst_cufft_control_enter (element->control);
+  const GstFlowReturn flow = PARENT_CLASS->generate_output (trans, output);
+  g_clear_pointer (&private_of (trans)->work.signal, gcf_signal_unref);
+  gst_cufft_control_leave (element->control);
+  return flow;
 }
 
 static void
@@ -269,13 +240,19 @@ gst_cufft_output_class_init (GstCufftOutputClass *klass)
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
 
   transform_class->stop = gst_cufft_output_stop;
-  transform_class->set_caps = gst_cufft_output_set_caps;
+  transform_class->set_caps = gst_cufft_output_set_signal_caps;
   transform_class->query = gst_cufft_output_query;
+  transform_class->sink_event = gst_cufft_output_sink_event;
   transform_class->decide_allocation = gst_cufft_output_decide_allocation;
   transform_class->propose_allocation = gst_cufft_output_propose_allocation;
   transform_class->transform_size = gst_cufft_output_transform_size;
+  transform_class->transform_meta = gst_cufft_output_transform_meta;
+  transform_class->submit_input_buffer = gst_cufft_output_submit_input_buffer;
+  transform_class->generate_output = gst_cufft_output_generate_output;
   transform_class->prepare_output_buffer = gst_cufft_output_prepare_output_buffer;
   transform_class->transform = gst_cufft_output_transform;
+  transform_class->transform_ip = gst_cufft_output_transform_ip;
+  klass->take = gst_cufft_output_take_signal;
   gst_type_mark_as_plugin_api (GST_TYPE_CUFFT_OUTPUT, 0);
 }
 

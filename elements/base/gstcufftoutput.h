@@ -1,24 +1,54 @@
-/* The base of the elements that turn a signal into a frame. It finds the memory that the signal's
- * engine writes fastest. */
+/* The base of the elements that give frames out. It finds the memory that their engine writes
+ * fastest, passes the metas on, and keeps the stats. */
 #pragma once
 
-#include "lib/graph/signal.h"
-
-#include <gst/base/gstbasetransform.h>
+#include "elements/base/gstcufftelement.h"
+#include "elements/memory/gstcufftoutlet.h"
 
 G_BEGIN_DECLS
 
 #define GST_TYPE_CUFFT_OUTPUT (gst_cufft_output_get_type ())
-G_DECLARE_DERIVABLE_TYPE (GstCufftOutput, gst_cufft_output, GST, CUFFT_OUTPUT, GstBaseTransform)
+G_DECLARE_DERIVABLE_TYPE (GstCufftOutput, gst_cufft_output, GST, CUFFT_OUTPUT, GstCufftElement)
+
+/* One input buffer on its way through. */
+typedef struct {
+  GstBuffer *input, *output; /* the same, for work in place */
+
+  /* Set by take(). */
+  GcfEngine *engine;
+  GstCufftPicture picture;      /* in the input; for a signal, in the output */
+  const GstCufftChoice *choice; /* if the element has settings */
+  GcfSignal *signal;            /* owned, if the input is one */
+} GstCufftWork;
 
 struct _GstCufftOutputClass {
-  GstBaseTransformClass parent_class;
+  GstCufftElementClass parent_class;
 
-  gboolean takes_padded; /* rather than spectra */
+  /* The picture does not move, so even metas about its size and orientation still hold. */
+  gboolean keeps_metas;
 
-  /* Fills @target, a frame of the output caps, from @signal, which is of the input caps. */
+  /* Reads the input. By default that is a signal: padded if @takes_padded, else a spectrum. */
+  gboolean (*take) (GstCufftOutput *self, GstCufftWork *work, GError **error);
+  gboolean takes_padded;
+
+  /* Fills @target, which has the output caps' format and the picture's size. */
   gboolean (*draw) (
-      GstCufftOutput *self, GcfSignal *signal, const GcfTarget *target, GError **error);
+      GstCufftOutput *self, const GstCufftWork *work, const GcfTarget *target, GError **error);
+
+  /* In place of draw(), while the element is in place. Its buffer is writable, its memory may not
+   * be. */
+  gboolean (*edit) (GstCufftOutput *self, const GstCufftWork *work, GError **error);
 };
+
+/* The streaming thread's. */
+GstCufftOutlet *gst_cufft_output_get_outlet (GstCufftOutput *self);
+
+/* For a subclass's set_caps(). Posts the error if it fails. */
+gboolean gst_cufft_output_set_caps (GstCufftOutput *self, GstCaps *caps, gboolean cuda_backend);
+
+/* Whether @buffer, a frame that is on its way here, may go out as it is. If so, the stats count it.
+ */
+gboolean gst_cufft_output_admit_unfiltered (
+    GstCufftOutput *self, GcfEngine *engine, const GstCufftPicture *picture, GstBuffer *buffer);
 
 G_END_DECLS

@@ -13,7 +13,7 @@ typedef struct {
   GVariant *channels;
 } GstCufftStagePrivate;
 
-G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (GstCufftStage, gst_cufft_stage, GST_TYPE_BASE_TRANSFORM);
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (GstCufftStage, gst_cufft_stage, GST_TYPE_CUFFT_ELEMENT);
 
 static GVariant *
 describe_channel (const GcfChannel *channel, const GcfTransform *transform, gboolean padded)
@@ -59,12 +59,16 @@ describe_channels (GstCufftStage *self, const GcfSignal *signal)
 void
 gst_cufft_stage_fill_buffer (GstCufftStage *self, GstBuffer *buffer, GcfSignal *signal)
 {
-  GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, LAYOUT_META);
+  const GstCufftTeam *team = GST_CUFFT_ELEMENT (self)->team;
 
-  if (!meta)
-    meta = gst_buffer_add_custom_meta (buffer, LAYOUT_META);
-  gst_structure_set (gst_custom_meta_get_structure (meta), "channels", G_TYPE_VARIANT,
-      describe_channels (self, signal), NULL);
+  if (!team || team->watched) {
+    GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, LAYOUT_META);
+
+    if (!meta)
+      meta = gst_buffer_add_custom_meta (buffer, LAYOUT_META);
+    gst_structure_set (gst_custom_meta_get_structure (meta), "channels", G_TYPE_VARIANT,
+        describe_channels (self, signal), NULL);
+  }
   gst_buffer_append_memory (buffer, gst_cufft_memory_new (signal));
 }
 
@@ -99,12 +103,17 @@ gst_cufft_stage_generate_output (GstBaseTransform *trans, GstBuffer **output)
     return GST_FLOW_OK;
   }
 
-  GcfSignal *signal = GST_CUFFT_STAGE_GET_CLASS (self)->process (self, &buffer, &error);
-  if (!signal) {
-    gst_cufft_post_error (self, error);
-    return GST_FLOW_ERROR;
+  GstCufftElement *element = GST_CUFFT_ELEMENT (self);
+  if (!gst_cufft_element_is_passing (element)) {
+    gst_cufft_control_enter (element->control);
+    GcfSignal *signal = GST_CUFFT_STAGE_GET_CLASS (self)->process (self, &buffer, &error);
+    gst_cufft_control_leave (element->control);
+
+    if (error)
+      return gst_cufft_post_error (self, error);
+    if (signal)
+      gst_cufft_stage_fill_buffer (self, buffer, signal);
   }
-  gst_cufft_stage_fill_buffer (self, buffer, signal);
   *output = g_steal_pointer (&buffer);
   return GST_FLOW_OK;
 }

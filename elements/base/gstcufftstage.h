@@ -1,20 +1,19 @@
 /* The base of the elements whose output is a spectrum or a padded frame. */
 #pragma once
 
-#include "lib/graph/signal.h"
-
-#include <gst/base/gstbasetransform.h>
+#include "elements/base/gstcufftelement.h"
 
 G_BEGIN_DECLS
 
 #define GST_TYPE_CUFFT_STAGE (gst_cufft_stage_get_type ())
-G_DECLARE_DERIVABLE_TYPE (GstCufftStage, gst_cufft_stage, GST, CUFFT_STAGE, GstBaseTransform)
+G_DECLARE_DERIVABLE_TYPE (GstCufftStage, gst_cufft_stage, GST, CUFFT_STAGE, GstCufftElement)
 
 struct _GstCufftStageClass {
-  GstBaseTransformClass parent_class;
+  GstCufftElementClass parent_class;
 
   /* The signal for the input in *@buffer, or NULL. It leaves in *@buffer an empty, writable buffer
-   * with the input's timestamps, flags and metas, which the caller frees in either case. */
+   * with the input's timestamps, flags and metas, which the caller frees in either case.
+   * A forward that decides to pass the frame on leaves it there, and gives NULL with no error. */
   GcfSignal *(*process) (GstCufftStage *self, GstBuffer **buffer, GError **error);
 };
 

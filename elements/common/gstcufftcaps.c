@@ -110,6 +110,16 @@ gst_cufft_caps_signals_to_frames (const GstCaps *signals, gboolean cuda_first)
 }
 
 GstCaps *
+gst_cufft_caps_in_any_memory (
+    const GstCaps *frames, GstPadDirection direction, const gchar *backend)
+{
+  g_autoptr (GstCaps) signals =
+      gst_cufft_caps_frames_to_signals (frames, GST_CUFFT_MEDIA_PADDED, backend);
+
+  return gst_cufft_caps_signals_to_frames (signals, direction == GST_PAD_SRC);
+}
+
+GstCaps *
 gst_cufft_caps_rename (const GstCaps *caps, const gchar *media)
 {
   GstCaps *renamed = gst_caps_copy (caps);

@@ -23,6 +23,10 @@ GstCaps *gst_cufft_caps_frames_to_signals (
 /* Offers CUDA memory wherever the back end may be CUDA, before system memory if @cuda_first. */
 GstCaps *gst_cufft_caps_signals_to_frames (const GstCaps *signals, gboolean cuda_first);
 
+/* What a whole chain on @backend has at its other end, for @frames on its pad of @direction. */
+GstCaps *gst_cufft_caps_in_any_memory (
+    const GstCaps *frames, GstPadDirection direction, const gchar *backend);
+
 GstCaps *gst_cufft_caps_rename (const GstCaps *caps, const gchar *media);
 
 /* The structure in the text @fields, with the size, rate and pixel shape of @caps. */

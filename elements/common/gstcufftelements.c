@@ -2,18 +2,23 @@
 
 #include "lib/error.h"
 
+#include <gio/gio.h>
+
 GST_DEBUG_CATEGORY (gst_cufft_debug);
 
 void
-gst_cufft_element_init (void)
+gst_cufft_debug_init (void)
 {
   GST_DEBUG_CATEGORY_INIT (
       gst_cufft_debug, "cufft", 0, "FFT filters: back ends, kernels and plans");
 }
 
-void
+GstFlowReturn
 gst_cufft_post_error (gpointer element, const GError *error)
 {
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    return GST_FLOW_FLUSHING;
+
   switch (error->domain == GCF_ERROR ? (GcfError) error->code : GCF_ERROR_DEVICE) {
     case GCF_ERROR_SETTINGS:
     case GCF_ERROR_LIMIT:
@@ -35,6 +40,7 @@ gst_cufft_post_error (gpointer element, const GError *error)
       GST_ELEMENT_ERROR (element, LIBRARY, FAILED, ("%s", error->message), (NULL));
       break;
   }
+  return GST_FLOW_ERROR;
 }
 
 static void
@@ -52,18 +58,6 @@ gst_cufft_add_pad_templates (GstElementClass *klass, GstCaps *sink_caps, GstCaps
 {
   add_pad_template (klass, "sink", GST_PAD_SINK, sink_caps);
   add_pad_template (klass, "src", GST_PAD_SRC, src_caps);
-}
-
-void
-gst_cufft_sync_values (gpointer element, const GstSegment *segment, GstBuffer *buffer)
-{
-  if (segment->format != GST_FORMAT_TIME)
-    return;
-
-  const GstClockTime time =
-      gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer));
-  if (GST_CLOCK_TIME_IS_VALID (time))
-    gst_object_sync_values (element, time);
 }
 
 gboolean

@@ -30,16 +30,14 @@ GType gst_cufft_inverse_get_type (void);
 GType gst_cufft_crop_get_type (void);
 
 /* Run as each element is registered. */
-void gst_cufft_element_init (void);
+void gst_cufft_debug_init (void);
 
-/* Posts an engine's @error as the matching GStreamer error. */
-void gst_cufft_post_error (gpointer element, const GError *error);
+/* Posts an engine's @error as the matching GStreamer error, and returns GST_FLOW_ERROR. For work
+ * that was cancelled it posts nothing, and returns GST_FLOW_FLUSHING. */
+GstFlowReturn gst_cufft_post_error (gpointer element, const GError *error);
 
 /* Adds the two always-pads' templates, and takes over the caps. */
 void gst_cufft_add_pad_templates (GstElementClass *klass, GstCaps *sink_caps, GstCaps *src_caps);
-
-/* Applies @element's control bindings for @buffer's place in @segment. */
-void gst_cufft_sync_values (gpointer element, const GstSegment *segment, GstBuffer *buffer);
 
 /* Whether @buffer stands for a gap and has no pixels. */
 gboolean gst_cufft_buffer_is_empty_gap (GstBuffer *buffer);

@@ -1,20 +1,32 @@
 #include "elements/kernel/gstcufftkernelslot.h"
 
 #include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcuffterrand.h"
+#include "lib/error.h"
 #include "lib/graph/signal.h"
+
+/* A kernel of more taps than this is built only for a frame that is known to fit with it. */
+#define LARGE_KERNEL ((gsize) 1024 * 1024)
+
+/* What a kernel is built from. */
+typedef struct {
+  GstCufftValues *values;
+  const GstCufftKernelSettings *settings; /* inside them */
+  gint frame_width;
+  GcfAxes axes;
+  guint serial;
+} Order;
 
 struct GstCufftKernelSlot {
   GstElement *element;
+  GstCufftErrand *builder;
 
   GMutex lock; /* never held for long */
-  GstCufftKernelSettings settings;
-  gint frame_width;
-  GcfAxes axes;
-  guint wanted, built; /* serials: the kernel is up to date when they are equal */
-  guint awaited;       /* the last serial that frames may not pass */
+  Order wanted;
+  guint built;   /* the serial of the last order that was dealt with */
+  guint awaited; /* the last serial that frames may not pass */
+  GstCufftValues *built_values;
   GcfKernel *kernel;
-  GThread *builder;
-  gboolean building;
 
   GMutex build_lock; /* held for a whole build, and taken before the other */
   GcfTaps *loaded;   /* the source's values, kept so that moving a number does not read a file */
@@ -23,29 +35,26 @@ struct GstCufftKernelSlot {
 };
 
 GstCufftKernelSlot *
-gst_cufft_kernel_slot_new (GstElement *element)
+gst_cufft_kernel_slot_new (GstElement *element, GCancellable *cancellable)
 {
   GstCufftKernelSlot *slot = g_new0 (GstCufftKernelSlot, 1);
 
   slot->element = element;
+  slot->builder = gst_cufft_errand_new (cancellable);
   g_mutex_init (&slot->lock);
   g_mutex_init (&slot->build_lock);
-  gst_cufft_kernel_settings_init (&slot->settings);
   return slot;
 }
 
 void
 gst_cufft_kernel_slot_reset (GstCufftKernelSlot *slot)
 {
-  g_mutex_lock (&slot->lock);
-  GThread *builder = g_steal_pointer (&slot->builder);
-  g_mutex_unlock (&slot->lock);
-  if (builder)
-    g_thread_join (builder);
+  gst_cufft_errand_reset (slot->builder);
 
   G_GNUC_UNUSED g_autoptr (GMutexLocker) build_locker = g_mutex_locker_new (&slot->build_lock);
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
   g_clear_object (&slot->kernel);
+  g_clear_pointer (&slot->built_values, gst_cufft_values_unref);
   g_clear_pointer (&slot->loaded, gcf_taps_unref);
   g_clear_pointer (&slot->unused, g_free);
 }
@@ -54,39 +63,50 @@ void
 gst_cufft_kernel_slot_free (GstCufftKernelSlot *slot)
 {
   gst_cufft_kernel_slot_reset (slot);
-  gst_cufft_kernel_settings_clear (&slot->settings);
+  gst_cufft_errand_free (slot->builder);
+  g_clear_pointer (&slot->wanted.values, gst_cufft_values_unref);
   g_mutex_clear (&slot->lock);
   g_mutex_clear (&slot->build_lock);
   g_free (slot);
 }
 
 void
-gst_cufft_kernel_slot_change (
-    GstCufftKernelSlot *slot, const GstCufftKernelSettings *settings, gboolean exact)
+gst_cufft_kernel_slot_change (GstCufftKernelSlot *slot, GstCufftValues *values,
+    const GstCufftKernelSettings *settings, gboolean exact)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
 
-  gst_cufft_kernel_settings_copy (&slot->settings, settings);
-  slot->wanted++;
+  g_clear_pointer (&slot->wanted.values, gst_cufft_values_unref);
+  slot->wanted.values = gst_cufft_values_ref (values);
+  slot->wanted.settings = settings;
+  slot->wanted.serial++;
   if (exact || gst_cufft_kernel_settings_are_quick (settings))
-    slot->awaited = slot->wanted;
+    slot->awaited = slot->wanted.serial;
 }
 
-static GcfKernel *
-make_kernel (GstCufftKernelSlot *slot, const GstCufftKernelSettings *settings, gint frame_width,
-    GcfAxes axes, GError **error)
+static gboolean
+load_and_measure (GstCufftKernelSlot *slot, const Order *order, GcfTaps *size, GError **error)
 {
+  const GstCufftKernelSettings *settings = order->settings;
+
   if (slot->loaded_serial != settings->source_serial)
     g_clear_pointer (&slot->loaded, gcf_taps_unref);
   slot->loaded_serial = settings->source_serial;
   if (!slot->loaded && gst_cufft_kernel_settings_have_source (settings)) {
     slot->loaded = gst_cufft_kernel_settings_load (settings, error);
     if (!slot->loaded)
-      return NULL;
+      return FALSE;
   }
+  return gcf_recipe_measure (&settings->recipe, slot->loaded, order->frame_width, size, error);
+}
 
-  g_autoptr (GcfTaps) taps = gcf_recipe_build (&settings->recipe, slot->loaded, frame_width, error);
-  if (!taps || !gcf_axes_allow (axes, taps, error))
+static GcfKernel *
+make_kernel (GstCufftKernelSlot *slot, const Order *order, GError **error)
+{
+  g_autoptr (GcfTaps) taps =
+      gcf_recipe_build (&order->settings->recipe, slot->loaded, order->frame_width, error);
+
+  if (!taps || !gcf_axes_allow (order->axes, taps, error) || !gcf_may_continue (error))
     return NULL;
   GST_DEBUG_OBJECT (slot->element, "Built a kernel of %dx%d", taps->width, taps->height);
   return gcf_kernel_new (taps);
@@ -102,43 +122,55 @@ find_newly_unused (GstCufftKernelSlot *slot, const GstCufftKernelSettings *setti
   return g_strcmp0 (before, slot->unused) != 0 ? g_strdup (slot->unused) : NULL;
 }
 
-/* Fails if the settings are bad, whether or not there is an older kernel. */
-static gboolean
-build (GstCufftKernelSlot *slot, gchar **unused, GError **error)
+/* Sets @error if the settings are bad, whether or not there is an older kernel. If @large is not
+ * NULL, a large kernel is only measured, into that. */
+static void
+build (GstCufftKernelSlot *slot, GcfTaps *large, gchar **unused, GError **error)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) build_locker = g_mutex_locker_new (&slot->build_lock);
-  g_auto (GstCufftKernelSettings) settings = { NULL };
+  g_autoptr (GcfKernel) kernel = NULL;
+  GcfTaps size;
 
   g_mutex_lock (&slot->lock);
-  const gboolean up_to_date = slot->kernel && slot->built == slot->wanted;
-  const guint serial = slot->wanted;
-  const gint frame_width = slot->frame_width;
-  const GcfAxes axes = slot->axes;
-  gst_cufft_kernel_settings_copy (&settings, &slot->settings);
+  const Order order = slot->wanted;
+  const gboolean up_to_date = slot->kernel && slot->built == order.serial;
+  g_autoptr (GstCufftValues) values = gst_cufft_values_ref (order.values);
   g_mutex_unlock (&slot->lock);
   if (up_to_date)
-    return TRUE;
+    return;
 
-  g_autoptr (GcfKernel) kernel = make_kernel (slot, &settings, frame_width, axes, error);
+  if (gcf_may_continue (error) && load_and_measure (slot, &order, &size, error)) {
+    if (large && gcf_taps_plane_size (&size) > LARGE_KERNEL) {
+      *large = size;
+      return;
+    }
+    kernel = make_kernel (slot, &order, error);
+  }
+  if (g_error_matches (*error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    return;
+
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
-
-  slot->built = serial;
-  if (!kernel)
-    return FALSE;
-  g_set_object (&slot->kernel, kernel);
-  *unused = find_newly_unused (slot, &settings);
-  return TRUE;
+  slot->built = order.serial;
+  g_clear_pointer (&slot->built_values, gst_cufft_values_unref);
+  slot->built_values = g_steal_pointer (&values);
+  if (kernel) {
+    g_set_object (&slot->kernel, kernel);
+    *unused = find_newly_unused (slot, order.settings);
+  }
 }
 
 /* Messages are posted with no lock held, because a bus handler may set properties. */
 static gboolean
-build_and_report (GstCufftKernelSlot *slot, gboolean has_old_kernel, GError **error)
+build_and_report (GstCufftKernelSlot *slot, gboolean has_old_kernel, GcfTaps *large, GError **error)
 {
   g_autoptr (GError) failure = NULL;
   g_autofree gchar *unused = NULL;
 
-  if (!build (slot, &unused, has_old_kernel ? &failure : error) && !has_old_kernel)
+  build (slot, large, &unused, &failure);
+  if (failure && (!has_old_kernel || g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_CANCELLED))) {
+    g_propagate_error (error, g_steal_pointer (&failure));
     return FALSE;
+  }
   if (failure)
     GST_ELEMENT_WARNING (slot->element, LIBRARY, SETTINGS,
         ("%s The previous kernel stays.", failure->message), (NULL));
@@ -152,30 +184,10 @@ build_and_report (GstCufftKernelSlot *slot, gboolean has_old_kernel, GError **er
   return TRUE;
 }
 
-static gpointer
-run_builder (gpointer data)
-{
-  GstCufftKernelSlot *slot = data;
-
-  build_and_report (slot, TRUE, NULL);
-  g_mutex_lock (&slot->lock);
-  slot->building = FALSE;
-  g_mutex_unlock (&slot->lock);
-  return NULL;
-}
-
-/* FALSE if no thread can be had. */
 static gboolean
-build_in_background (GstCufftKernelSlot *slot)
+run_builder (gpointer slot, GError **error)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
-
-  if (!slot->building) {
-    g_clear_pointer (&slot->builder, g_thread_join);
-    slot->builder = g_thread_try_new ("cufft-kernel", run_builder, slot, NULL);
-    slot->building = slot->builder != NULL;
-  }
-  return slot->building;
+  return build_and_report (slot, TRUE, NULL, error);
 }
 
 static gboolean
@@ -194,36 +206,62 @@ is_live (GstElement *element)
 static void
 follow_frames_locked (GstCufftKernelSlot *slot, gint frame_width, GcfAxes axes)
 {
-  const gboolean is_ramp = slot->settings.recipe.shape == GCF_SHAPE_RAMP &&
-      !gst_cufft_kernel_settings_have_source (&slot->settings);
+  const gboolean is_ramp = slot->wanted.settings->recipe.shape == GCF_SHAPE_RAMP &&
+      !gst_cufft_kernel_settings_have_source (slot->wanted.settings);
 
-  if (is_ramp && frame_width != slot->frame_width)
-    slot->awaited = ++slot->wanted;
+  if (is_ramp && frame_width != slot->wanted.frame_width)
+    slot->awaited = ++slot->wanted.serial;
   if (slot->kernel && !gcf_axes_allow (axes, gcf_kernel_get_taps (slot->kernel), NULL))
     g_clear_object (&slot->kernel);
-  slot->frame_width = frame_width;
-  slot->axes = axes;
+  slot->wanted.frame_width = frame_width;
+  slot->wanted.axes = axes;
 }
 
-GcfKernel *
-gst_cufft_kernel_slot_get (GstCufftKernelSlot *slot, gint frame_width, GcfAxes axes, GError **error)
+/* Does what the next frame has to wait for. @large is as for build(). */
+static gboolean
+catch_up (GstCufftKernelSlot *slot, gint frame_width, GcfAxes axes, GcfTaps *large, GError **error)
 {
   g_mutex_lock (&slot->lock);
   follow_frames_locked (slot, frame_width, axes);
-  g_autoptr (GcfKernel) old = slot->kernel ? g_object_ref (slot->kernel) : NULL;
-  const gboolean outdated = !old || slot->built != slot->wanted;
-  const gboolean must_wait = !old || (gint) (slot->awaited - slot->built) > 0;
+  const gboolean has_old = slot->kernel != NULL;
+  const gboolean outdated = !has_old || slot->built != slot->wanted.serial;
+  const gboolean must_wait = !has_old || (gint) (slot->awaited - slot->built) > 0;
   g_mutex_unlock (&slot->lock);
 
-  if (!outdated || (!must_wait && is_live (slot->element) && build_in_background (slot)))
-    return g_steal_pointer (&old);
-  if (!build_and_report (slot, old != NULL, error))
-    return NULL;
+  if (!outdated ||
+      (!must_wait && is_live (slot->element) &&
+          !gst_cufft_errand_start (slot->builder, run_builder, slot, 0)))
+    return TRUE;
+  return build_and_report (slot, has_old, large, error);
+}
 
-  g_mutex_lock (&slot->lock);
-  GcfKernel *kernel = slot->kernel ? g_object_ref (slot->kernel) : NULL;
-  g_mutex_unlock (&slot->lock);
+/* Both loop because another thread may drop the kernel as soon as it is built. */
+GcfKernel *
+gst_cufft_kernel_slot_get (GstCufftKernelSlot *slot, gint frame_width, GcfAxes axes,
+    GstCufftValues **values, GError **error)
+{
+  while (catch_up (slot, frame_width, axes, NULL, error)) {
+    G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
 
-  /* Another thread may have dropped it in between. */
-  return kernel ? kernel : gst_cufft_kernel_slot_get (slot, frame_width, axes, error);
+    if (slot->kernel) {
+      *values = gst_cufft_values_ref (slot->built_values);
+      return g_object_ref (slot->kernel);
+    }
+  }
+  return NULL;
+}
+
+gboolean
+gst_cufft_kernel_slot_measure (
+    GstCufftKernelSlot *slot, gint frame_width, GcfAxes axes, GcfTaps *size, GError **error)
+{
+  *size = (GcfTaps){ 0 };
+  while (size->width == 0 && catch_up (slot, frame_width, axes, size, error)) {
+    G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
+
+    if (size->width == 0 && slot->kernel)
+      *size = *gcf_kernel_get_taps (slot->kernel);
+  }
+  size->values = NULL;
+  return size->width > 0;
 }

@@ -2,27 +2,37 @@
  *
  * A change applies to the next frame, unless the source is live and the kernel slow to build: then
  * it is built on a thread, and frames get the old kernel meanwhile. A change that cannot be built
- * posts a warning and leaves the old kernel. */
+ * posts a warning and leaves the old kernel. A build that is cancelled is begun again later. */
 #pragma once
 
 #include "elements/kernel/gstcufftkernelsettings.h"
 #include "lib/kernel/kernel.h"
 
+#include <gio/gio.h>
+
 G_BEGIN_DECLS
 
 typedef struct GstCufftKernelSlot GstCufftKernelSlot;
 
-/* Borrows @element, on which it posts warnings and whose sink pad it asks about liveness. */
-GstCufftKernelSlot *gst_cufft_kernel_slot_new (GstElement *element);
+/* Borrows @element, on which it posts warnings and whose sink pad it asks about liveness, and
+ * @cancellable, which stops its thread. Give it settings before asking for a kernel. */
+GstCufftKernelSlot *gst_cufft_kernel_slot_new (GstElement *element, GCancellable *cancellable);
 void gst_cufft_kernel_slot_free (GstCufftKernelSlot *slot);
 
-/* Takes a copy of @settings. If @exact, the next frame waits for them whatever they cost. */
-void gst_cufft_kernel_slot_change (
-    GstCufftKernelSlot *slot, const GstCufftKernelSettings *settings, gboolean exact);
+/* Keeps a reference to @values, which must not change any more, and of which @settings are a part.
+ * If @exact, the next frame waits for them whatever they cost. */
+void gst_cufft_kernel_slot_change (GstCufftKernelSlot *slot, GstCufftValues *values,
+    const GstCufftKernelSettings *settings, gboolean exact);
 
-/* A new reference to the kernel for the next frame; NULL only if none has been good yet. */
-GcfKernel *gst_cufft_kernel_slot_get (
-    GstCufftKernelSlot *slot, gint frame_width, GcfAxes axes, GError **error);
+/* New references to the kernel for the next frame, and in @values to the last change that has been
+ * dealt with. NULL if no kernel has been good yet, or the wait for one is cancelled. */
+GcfKernel *gst_cufft_kernel_slot_get (GstCufftKernelSlot *slot, gint frame_width, GcfAxes axes,
+    GstCufftValues **values, GError **error);
+
+/* The size and anchor of that kernel. A large one is not built for this, but measured, perhaps
+ * generously. */
+gboolean gst_cufft_kernel_slot_measure (
+    GstCufftKernelSlot *slot, gint frame_width, GcfAxes axes, GcfTaps *size, GError **error);
 
 /* Waits for any build, and forgets the kernel but not the settings. */
 void gst_cufft_kernel_slot_reset (GstCufftKernelSlot *slot);

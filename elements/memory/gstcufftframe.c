@@ -1,7 +1,6 @@
 #include "elements/memory/gstcufftframe.h"
 
 #include "elements/common/gstcufftcaps.h"
-#include "elements/memory/gstcufftcuda.h"
 #include "lib/bounds.h"
 #include "lib/error.h"
 
@@ -164,6 +163,7 @@ gst_cufft_frame_info_from_caps (GstCufftFrameInfo *info, const GstCaps *caps, GE
 
   memset (info, 0, sizeof *info);
   info->is_float = gst_structure_has_name (fields, GST_CUFFT_MEDIA_FLOAT);
+  info->cuda_memory = gst_cufft_caps_have_cuda_memory (caps);
   gst_structure_get_int (fields, "width", &format->width);
   gst_structure_get_int (fields, "height", &format->height);
   if (format->width > GCF_MAX_FRAME_SIDE || format->height > GCF_MAX_FRAME_SIDE) {
@@ -198,6 +198,21 @@ gst_cufft_frame_info_check_transfer (const GstCufftFrameInfo *info, GError **err
   return FALSE;
 }
 
+void
+gst_cufft_format_resize (GcfFormat *format, gint width, gint height)
+{
+  format->width = width;
+  format->height = height;
+  for (gint i = 0; i < GCF_MAX_COMPONENTS && format->components[i].width > 0; i++) {
+    GcfComponent *component = &format->components[i];
+
+    component->width = GST_VIDEO_SUB_SCALE (component->halvings_x, width);
+    component->height = GST_VIDEO_SUB_SCALE (component->halvings_y, height);
+  }
+  memset (format->row_bytes, 0, sizeof format->row_bytes);
+  describe_planes (format);
+}
+
 GstBufferPool *
 gst_cufft_frame_pool_new (const GstCufftFrameInfo *info, GstCaps *caps, GstAllocator *allocator)
 {
@@ -209,122 +224,4 @@ gst_cufft_frame_pool_new (const GstCufftFrameInfo *info, GstCaps *caps, GstAlloc
   gst_buffer_pool_config_set_allocator (config, allocator, &cache_lines);
   gst_buffer_pool_set_config (pool, config);
   return pool;
-}
-
-/* GStreamer takes a meta on trust, and raises a critical where it disagrees with the caps. */
-static gboolean
-meta_fits (const GstCufftFrameInfo *info, const GstVideoMeta *meta)
-{
-  const GcfFormat *format = &info->format;
-
-  return meta->format == GST_VIDEO_INFO_FORMAT (&info->video) &&
-      meta->n_planes == (guint) format->n_planes && meta->width >= (guint) format->width &&
-      meta->height >= (guint) format->height;
-}
-
-static gboolean
-plane_fits (const GcfFormat *format, const GstVideoFrame *frame, gint plane)
-{
-  const GstMapInfo *map = &frame->map[frame->meta ? plane : 0];
-  const gint stride = GST_VIDEO_FRAME_PLANE_STRIDE (frame, plane);
-  const gsize extent = (gsize) (format->rows[plane] - 1) * stride + format->row_bytes[plane];
-  const guint8 *start = frame->data[plane];
-
-  /* A meta's own map function need not say what memory it mapped. */
-  return stride >= format->row_bytes[plane] &&
-      (!map->data ||
-          (start >= map->data && extent <= map->size &&
-              (gsize) (start - map->data) <= map->size - extent));
-}
-
-static gboolean
-map_video (
-    GstCufftMapping *mapping, const GstCufftFrameInfo *info, GstBuffer *buffer, GstMapFlags flags)
-{
-  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
-
-  if (meta ? !meta_fits (info, meta) : gst_buffer_get_size (buffer) < info->size)
-    return FALSE;
-  for (guint plane = 0; meta && plane < meta->n_planes; plane++) {
-    if (meta->offset[plane] >= gst_buffer_get_size (buffer))
-      return FALSE;
-  }
-  if (!gst_video_frame_map (
-          &mapping->video, &info->video, buffer, flags | GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
-    return FALSE;
-
-  for (gint plane = 0; plane < info->format.n_planes; plane++) {
-    if (!plane_fits (&info->format, &mapping->video, plane)) {
-      gst_video_frame_unmap (&mapping->video);
-      return FALSE;
-    }
-    mapping->planes.data[plane] = GST_VIDEO_FRAME_PLANE_DATA (&mapping->video, plane);
-    mapping->planes.stride[plane] = GST_VIDEO_FRAME_PLANE_STRIDE (&mapping->video, plane);
-  }
-  return TRUE;
-}
-
-static gboolean
-map_floats (
-    GstCufftMapping *mapping, const GstCufftFrameInfo *info, GstBuffer *buffer, GstMapFlags flags)
-{
-  if (gst_buffer_get_size (buffer) < info->size ||
-      !gst_buffer_map (buffer, &mapping->floats, flags))
-    return FALSE;
-  mapping->planes.data[0] = mapping->floats.data;
-  mapping->planes.stride[0] = info->format.row_bytes[0];
-  return TRUE;
-}
-
-GstCufftMapping *
-gst_cufft_mapping_new (
-    const GstCufftFrameInfo *info, GstBuffer *buffer, GstMapFlags flags, GError **error)
-{
-  g_autofree GstCufftMapping *mapping = g_new0 (GstCufftMapping, 1);
-
-  if (!(info->is_float ? map_floats : map_video) (mapping, info, buffer, flags)) {
-    g_set_error (error, GCF_ERROR, GCF_ERROR_FRAME,
-        "A buffer of %" G_GSIZE_FORMAT
-        " bytes cannot be mapped as the %dx%d frame of %" G_GSIZE_FORMAT
-        " bytes that the caps describe. Check its size, and its GstVideoMeta if it has one.",
-        gst_buffer_get_size (buffer), info->format.width, info->format.height, info->size);
-    return NULL;
-  }
-  mapping->buffer = gst_buffer_ref (buffer);
-  mapping->is_float = info->is_float;
-  return g_steal_pointer (&mapping);
-}
-
-void
-gst_cufft_mapping_free (GstCufftMapping *mapping)
-{
-  if (mapping->is_float)
-    gst_buffer_unmap (mapping->buffer, &mapping->floats);
-  else
-    gst_video_frame_unmap (&mapping->video);
-  gst_buffer_unref (mapping->buffer);
-  g_free (mapping);
-}
-
-GcfFrame *
-gst_cufft_frame_import (
-    GcfEngine *engine, const GstCufftFrameInfo *info, GstBuffer *buffer, GError **error)
-{
-  const GstMapFlags on_device = gst_cufft_cuda_map_flag (engine, buffer);
-  GstCufftMapping *mapping = gst_cufft_mapping_new (info, buffer, GST_MAP_READ | on_device, error);
-
-  if (!mapping)
-    return NULL;
-
-  GcfSource source = {
-    .format = info->format,
-    .planes = mapping->planes,
-    .on_device = on_device != 0,
-    .stream = on_device ? gst_cufft_cuda_get_writer (buffer) : NULL,
-    .release = (GDestroyNotify) gst_cufft_mapping_free,
-    .data = mapping,
-  };
-  if (info->video.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
-    source.format.interlaced = GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
-  return gcf_frame_new (engine, &source, error);
 }

@@ -355,7 +355,7 @@ clip_new (const gchar *format, gint width, gint height, Memory memory)
   clip->memory = memory;
   clip->frames = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
 
-  g_autoptr (Rig) rig = rig_new (clip, "cufftconvolve backend=cuda");
+  g_autoptr (Rig) rig = rig_new (clip, "cufftconvolve backend=cuda shape=box radius=1");
   g_autoptr (GstBufferPool) pool = ask_for_pool (rig);
   for (guint i = 0; i < MAX (3, CLIP_BYTES / clip->info.size); i++) {
     GstBuffer *buffer = NULL;

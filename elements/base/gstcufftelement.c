@@ -1,0 +1,114 @@
+#include "elements/base/gstcufftelement.h"
+
+#include "elements/common/gstcufftelements.h"
+
+G_DEFINE_ABSTRACT_TYPE (GstCufftElement, gst_cufft_element, GST_TYPE_BASE_TRANSFORM);
+
+static GstCufftElementClass *
+class_of (gpointer self)
+{
+  return GST_CUFFT_ELEMENT_CLASS (G_OBJECT_GET_CLASS (self));
+}
+
+static gboolean
+leads (const GstCufftElement *self)
+{
+  return !self->team || self->team->members[GST_CUFFT_STAGE_FORWARD] == GST_OBJECT_CAST (self);
+}
+
+const GstCufftChoice *
+gst_cufft_element_choose (
+    GstCufftElement *self, GstBuffer *buffer, gint frame_width, GcfAxes axes, GError **error)
+{
+  GstCufftTeam *team = self->team;
+  GstObject *alone = GST_OBJECT_CAST (self);
+
+  /* A probe may have slipped in a buffer that the forward never saw. */
+  if (!leads (self) && team->choice)
+    return team->choice;
+
+  gst_cufft_control_sync (self->control, team ? team->members : &alone,
+      team ? G_N_ELEMENTS (team->members) : 1, &self->parent.segment, buffer);
+
+  const GstCufftChoice *choice = gst_cufft_control_choose (self->control, frame_width, axes, error);
+  if (team)
+    team->choice = choice;
+  return choice;
+}
+
+static gboolean
+gst_cufft_element_stop (GstBaseTransform *trans)
+{
+  GstCufftElement *self = GST_CUFFT_ELEMENT (trans);
+
+  gst_cufft_control_stop (self->control);
+  if (leads (self)) {
+    gst_cufft_control_forget_choice (self->control);
+    if (self->team)
+      self->team->choice = NULL;
+  }
+  return TRUE;
+}
+
+/* Loads what it can before any frame is known, so that bad settings stop the pipeline at once. */
+static gboolean
+gst_cufft_element_start (GstBaseTransform *trans)
+{
+  GstCufftElement *self = GST_CUFFT_ELEMENT (trans);
+  const GstCufftElementClass *klass = class_of (self);
+  g_autoptr (GError) error = NULL;
+
+  gst_cufft_control_start (self->control);
+  if ((!klass->prepare && !klass->has_kernel) ||
+      gst_cufft_control_prepare (self->control, (GstCufftErrandFunc) klass->prepare, self, &error))
+    return TRUE;
+  gst_cufft_post_error (self, error);
+  gst_cufft_element_stop (trans);
+  return FALSE;
+}
+
+static GstStateChangeReturn
+gst_cufft_element_change_state (GstElement *element, GstStateChange transition)
+{
+  /* Deactivating the pads waits for the frame in hand. */
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+    gst_cufft_control_interrupt (GST_CUFFT_ELEMENT (element)->control);
+  return GST_ELEMENT_CLASS (gst_cufft_element_parent_class)->change_state (element, transition);
+}
+
+static gboolean
+gst_cufft_element_sink_event (GstBaseTransform *trans, GstEvent *event)
+{
+  gst_cufft_control_see_event (GST_CUFFT_ELEMENT (trans)->control, event);
+  return GST_BASE_TRANSFORM_CLASS (gst_cufft_element_parent_class)->sink_event (trans, event);
+}
+
+static void
+gst_cufft_element_constructed (GObject *object)
+{
+  GstCufftElement *self = GST_CUFFT_ELEMENT (object);
+
+  self->control = gst_cufft_control_new (GST_ELEMENT (self), class_of (self)->settings_size);
+  if (class_of (self)->has_kernel)
+    gst_cufft_control_add_kernel (self->control, GST_ELEMENT (self));
+  G_OBJECT_CLASS (gst_cufft_element_parent_class)->constructed (object);
+}
+
+static void
+gst_cufft_element_class_init (GstCufftElementClass *klass)
+{
+  GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->constructed = gst_cufft_element_constructed;
+  GST_ELEMENT_CLASS (klass)->change_state = gst_cufft_element_change_state;
+  transform_class->start = gst_cufft_element_start;
+  transform_class->stop = gst_cufft_element_stop;
+  transform_class->sink_event = gst_cufft_element_sink_event;
+  klass->settings_size = sizeof (GstCufftSettings);
+  gst_type_mark_as_plugin_api (GST_TYPE_CUFFT_ELEMENT, 0);
+}
+
+static void
+gst_cufft_element_init (GstCufftElement *self)
+{
+}

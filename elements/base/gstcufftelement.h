@@ -1,0 +1,70 @@
+/* The root of the elements that take one buffer at a time. It has their control, and tells that of
+ * flushes and state changes. A subclass that overrides
+ * start(), stop() or sink_event() chains up. */
+#pragma once
+
+#include "elements/base/gstcufftcontrol.h"
+
+#include <gst/base/gstbasetransform.h>
+
+G_BEGIN_DECLS
+
+typedef struct _GstCufftElement GstCufftElement;
+
+enum {
+  GST_CUFFT_STAGE_FORWARD,
+  GST_CUFFT_STAGE_MODULATE,
+  GST_CUFFT_STAGE_INVERSE,
+  GST_CUFFT_STAGE_CROP,
+  GST_CUFFT_N_STAGES
+};
+
+/* A cufftconvolve, as its stages see it. They have one streaming thread, so the forward decides
+ * about each frame for them all. */
+typedef struct {
+  GstObject *members[GST_CUFFT_N_STAGES + 1]; /* the stages, and then the bin */
+
+  const GstCufftChoice *choice;
+  gboolean watched; /* a pad between the stages has a probe */
+  gboolean passing; /* the frame goes through all of them as it came */
+} GstCufftTeam;
+
+struct _GstCufftElement {
+  GstBaseTransform parent;
+  GstCufftControl *control;
+  GstCufftTeam *team; /* NULL outside a cufftconvolve */
+};
+
+typedef struct {
+  GstBaseTransformClass parent_class;
+
+  gsize settings_size; /* that of GstCufftSettings, unless the subclass extends it */
+  gboolean has_kernel; /* each frame's choice comes with one */
+
+  /* Optional: loads what else the settings name, as gst_cufft_control_prepare() describes. It has
+   * finished before gst_cufft_element_choose() succeeds, and once stop() has chained up. */
+  gboolean (*prepare) (GstCufftElement *self, GError **error);
+} GstCufftElementClass;
+
+#define GST_TYPE_CUFFT_ELEMENT (gst_cufft_element_get_type ())
+#define GST_CUFFT_ELEMENT(object) \
+  (G_TYPE_CHECK_INSTANCE_CAST ((object), GST_TYPE_CUFFT_ELEMENT, GstCufftElement))
+#define GST_CUFFT_ELEMENT_CLASS(klass) \
+  (G_TYPE_CHECK_CLASS_CAST ((klass), GST_TYPE_CUFFT_ELEMENT, GstCufftElementClass))
+GType gst_cufft_element_get_type (void);
+
+/* The settings and kernel for @buffer, with control bindings applied; as
+ * gst_cufft_control_choose(). */
+const GstCufftChoice *gst_cufft_element_choose (
+    GstCufftElement *self, GstBuffer *buffer, gint frame_width, GcfAxes axes, GError **error);
+
+/* Whether the frame in hand is to be passed on untouched. */
+static inline gboolean
+gst_cufft_element_is_passing (const GstCufftElement *self)
+{
+  return self->team && self->team->passing;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftElement, gst_object_unref)
+
+G_END_DECLS

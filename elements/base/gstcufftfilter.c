@@ -1,0 +1,135 @@
+#include "elements/base/gstcufftfilter.h"
+
+#include "elements/base/gstcufftdevice.h"
+#include "elements/common/gstcufftcaps.h"
+#include "elements/common/gstcufftelements.h"
+
+typedef struct {
+  GstCufftDevice device;
+  GstCufftFrameInfo info; /* of the input; the streaming thread's */
+} GstCufftFilterPrivate;
+
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (GstCufftFilter, gst_cufft_filter, GST_TYPE_CUFFT_OUTPUT);
+
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cufft_filter_parent_class)
+
+static GstCufftFilterPrivate *
+private_of (gpointer self)
+{
+  return gst_cufft_filter_get_instance_private (self);
+}
+
+static gboolean
+gst_cufft_filter_start (GstBaseTransform *trans)
+{
+  if (!PARENT_CLASS->start (trans))
+    return FALSE;
+  if (gst_cufft_device_open (&private_of (trans)->device, GST_CUFFT_ELEMENT (trans)->control))
+    return TRUE;
+  GST_BASE_TRANSFORM_GET_CLASS (trans)->stop (trans);
+  return FALSE;
+}
+
+static gboolean
+gst_cufft_filter_stop (GstBaseTransform *trans)
+{
+  gst_cufft_device_close (&private_of (trans)->device);
+  return PARENT_CLASS->stop (trans);
+}
+
+static GstCaps *
+gst_cufft_filter_transform_caps (
+    GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
+{
+  if (gst_base_transform_is_in_place (trans))
+    return gst_cufft_caps_filter (gst_caps_ref (caps), filter);
+
+  const gchar *backend = gst_cufft_device_get_backend_name (
+      &private_of (trans)->device, GST_CUFFT_ELEMENT (trans)->control);
+  return gst_cufft_caps_filter (gst_cufft_caps_in_any_memory (caps, direction, backend), filter);
+}
+
+static gboolean
+gst_cufft_filter_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
+{
+  GstCufftFilterPrivate *priv = private_of (trans);
+  g_autoptr (GError) error = NULL;
+
+  if (!gst_cufft_frame_info_from_caps (&priv->info, incaps, &error)) {
+    gst_cufft_post_error (trans, error);
+    return FALSE;
+  }
+  return gst_cufft_output_set_caps (
+      GST_CUFFT_OUTPUT (trans), outcaps, gst_cufft_device_is_cuda (&priv->device));
+}
+
+static gboolean
+gst_cufft_filter_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
+{
+  return gst_cufft_device_answer_query (&private_of (trans)->device, query) ||
+      PARENT_CLASS->query (trans, direction, query);
+}
+
+/* Frames that are edited in place must suit downstream, so its pool and its word on strides hold.
+ */
+static gboolean
+gst_cufft_filter_propose_allocation (
+    GstBaseTransform *trans, GstQuery *decide_query, GstQuery *query)
+{
+  GstCufftDevice *device = &private_of (trans)->device;
+  guint index;
+
+  if (!gst_base_transform_is_in_place (trans))
+    return gst_cufft_device_propose_allocation (device, query);
+
+  /* A crop is honoured but not invited, so that regions have one set of coordinates. */
+  const gboolean answered = gst_pad_peer_query (trans->srcpad, query);
+  while (gst_query_find_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, &index))
+    gst_query_remove_nth_allocation_meta (query, index);
+  if (answered && gst_query_get_n_allocation_pools (query) > 0)
+    return TRUE;
+
+  const guint n_metas = gst_query_get_n_allocation_metas (query);
+  if (!gst_cufft_device_propose_allocation (device, query))
+    return FALSE;
+  while ((index = gst_query_get_n_allocation_metas (query)) > n_metas)
+    gst_query_remove_nth_allocation_meta (query, index - 1);
+  return TRUE;
+}
+
+static gboolean
+gst_cufft_filter_take (GstCufftOutput *self, GstCufftWork *work, GError **error)
+{
+  const GstCufftFilterPrivate *priv = private_of (self);
+
+  if (!gst_cufft_picture_find (&work->picture, &priv->info, work->input, error))
+    return FALSE;
+  work->engine = priv->device.engine;
+  work->choice = gst_cufft_element_choose (
+      GST_CUFFT_ELEMENT (self), work->input, work->picture.format.width, GCF_AXES_BOTH, error);
+  return work->choice &&
+      (!work->choice->settings->linear_light ||
+          gst_cufft_frame_info_check_transfer (&priv->info, error));
+}
+
+static void
+gst_cufft_filter_class_init (GstCufftFilterClass *klass)
+{
+  GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  transform_class->start = gst_cufft_filter_start;
+  transform_class->stop = gst_cufft_filter_stop;
+  transform_class->transform_caps = gst_cufft_filter_transform_caps;
+  transform_class->set_caps = gst_cufft_filter_set_caps;
+  transform_class->query = gst_cufft_filter_query;
+  transform_class->propose_allocation = gst_cufft_filter_propose_allocation;
+  GST_CUFFT_OUTPUT_CLASS (klass)->take = gst_cufft_filter_take;
+  GST_CUFFT_OUTPUT_CLASS (klass)->keeps_metas = TRUE;
+  gst_type_mark_as_plugin_api (GST_TYPE_CUFFT_FILTER, 0);
+}
+
+static void
+gst_cufft_filter_init (GstCufftFilter *self)
+{
+  gst_cufft_device_init (&private_of (self)->device, GST_ELEMENT (self));
+}

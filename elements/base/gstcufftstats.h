@@ -1,0 +1,36 @@
+/* What the read-only properties report. All zeros at first. Any thread may read it, and never waits
+ * for a frame. */
+#pragma once
+
+#include "elements/common/gstcufftenums.h"
+#include "lib/graph/engine.h"
+
+#include <gst/gst.h>
+
+G_BEGIN_DECLS
+
+typedef struct {
+  /*< private >*/
+  GMutex lock;
+  GstCufftBackend backend;
+  GcfEngine *engine;   /* of the last frame, while running */
+  guint64 n_passed;    /* frames that it never saw */
+  gboolean passing;    /* the last was one */
+  GstStructure *final; /* of the last run, once stopped */
+} GstCufftStats;
+
+void gst_cufft_stats_clear (GstCufftStats *stats);
+
+void gst_cufft_stats_set_backend (GstCufftStats *stats, GstCufftBackend backend);
+GstCufftBackend gst_cufft_stats_get_backend (GstCufftStats *stats);
+
+/* Notes a frame that is given to @engine, or else @passed on as it came. */
+void gst_cufft_stats_note_frame (GstCufftStats *stats, GcfEngine *engine, gboolean passed);
+
+/* Keeps the totals, and lets go of the engine. */
+void gst_cufft_stats_stop (GstCufftStats *stats);
+
+/* A new structure, as docs/elements.md describes it. */
+GstStructure *gst_cufft_stats_read (GstCufftStats *stats);
+
+G_END_DECLS

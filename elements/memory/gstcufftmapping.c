@@ -1,0 +1,158 @@
+#include "elements/memory/gstcufftmapping.h"
+
+#include "elements/memory/gstcufftcuda.h"
+#include "lib/error.h"
+
+/* GStreamer takes a meta on trust, and raises a critical where it disagrees with the caps. */
+static gboolean
+meta_fits (const GstCufftFrameInfo *info, const GstVideoMeta *meta)
+{
+  const GcfFormat *format = &info->format;
+
+  return meta->format == GST_VIDEO_INFO_FORMAT (&info->video) &&
+      meta->n_planes == (guint) format->n_planes && meta->width >= (guint) format->width &&
+      meta->height >= (guint) format->height;
+}
+
+static gboolean
+plane_fits (const GstCufftPicture *picture, const GstVideoFrame *frame, gint plane)
+{
+  const GstMapInfo *map = &frame->map[frame->meta ? plane : 0];
+  const gint stride = GST_VIDEO_FRAME_PLANE_STRIDE (frame, plane);
+  const gint row_bytes = picture->format.row_bytes[plane];
+  const gsize extent = gst_cufft_picture_get_offset (picture, plane, stride) +
+      (gsize) (picture->format.rows[plane] - 1) * stride + row_bytes;
+  const guint8 *start = frame->data[plane];
+
+  /* A meta's own map function need not say what memory it mapped. */
+  return stride >= row_bytes &&
+      (!map->data ||
+          (start >= map->data && extent <= map->size &&
+              (gsize) (start - map->data) <= map->size - extent));
+}
+
+static gboolean
+map_video (GstCufftMapping *mapping, const GstCufftPicture *picture, GstMapFlags flags)
+{
+  const GstCufftFrameInfo *info = picture->info;
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (mapping->buffer);
+  const gsize size = gst_buffer_get_size (mapping->buffer);
+
+  if (meta ? !meta_fits (info, meta) : size < info->size)
+    return FALSE;
+  for (guint plane = 0; meta && plane < meta->n_planes; plane++) {
+    if (meta->offset[plane] >= size)
+      return FALSE;
+  }
+  if (!gst_video_frame_map (
+          &mapping->video, &info->video, mapping->buffer, flags | GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
+    return FALSE;
+
+  for (gint plane = 0; plane < info->format.n_planes; plane++) {
+    if (!plane_fits (picture, &mapping->video, plane)) {
+      gst_video_frame_unmap (&mapping->video);
+      return FALSE;
+    }
+    mapping->planes.data[plane] = GST_VIDEO_FRAME_PLANE_DATA (&mapping->video, plane);
+    mapping->planes.stride[plane] = GST_VIDEO_FRAME_PLANE_STRIDE (&mapping->video, plane);
+  }
+  return TRUE;
+}
+
+static gboolean
+map_floats (GstCufftMapping *mapping, const GstCufftPicture *picture, GstMapFlags flags)
+{
+  if (gst_buffer_get_size (mapping->buffer) < picture->info->size ||
+      !gst_buffer_map (mapping->buffer, &mapping->floats, flags))
+    return FALSE;
+  mapping->planes.data[0] = mapping->floats.data;
+  mapping->planes.stride[0] = picture->info->format.row_bytes[0];
+  return TRUE;
+}
+
+gboolean
+gst_cufft_mapping_open (GstCufftMapping *mapping, GcfEngine *engine, const GstCufftPicture *picture,
+    GstBuffer *buffer, GstMapFlags flags, GError **error)
+{
+  const GstCufftFrameInfo *info = picture->info;
+  const GstMapFlags on_device = engine ? gst_cufft_cuda_map_flag (engine, buffer) : 0;
+
+  mapping->planes = (GcfPlanes){ 0 };
+  mapping->on_device = on_device != 0;
+  mapping->buffer = buffer;
+  mapping->is_float = info->is_float;
+  if ((info->is_float ? map_floats : map_video) (mapping, picture, flags | on_device)) {
+    gst_cufft_picture_locate (picture, &mapping->planes);
+    return TRUE;
+  }
+  mapping->buffer = NULL;
+  g_set_error (error, GCF_ERROR, GCF_ERROR_FRAME,
+      "A buffer of %" G_GSIZE_FORMAT
+      " bytes cannot be mapped as the %dx%d frame of %" G_GSIZE_FORMAT
+      " bytes that the caps describe. Check its size, and its GstVideoMeta if it has one.",
+      gst_buffer_get_size (buffer), info->format.width, info->format.height, info->size);
+  return FALSE;
+}
+
+gboolean
+gst_cufft_mapping_open_in_place (GstCufftMapping *mapping, GcfEngine *engine,
+    const GstCufftPicture *picture, GstBuffer *buffer, GError **error)
+{
+  /* Mapping would copy shared memory too, but then it would be too late to ask where it is. */
+  if (!gst_buffer_is_all_memory_writable (buffer)) {
+    g_autoptr (GstBuffer) copy = gst_buffer_copy_deep (buffer);
+
+    if (copy)
+      gst_buffer_replace_all_memory (buffer, gst_buffer_get_all_memory (copy));
+  }
+  return gst_cufft_mapping_open (mapping, engine, picture, buffer, GST_MAP_READWRITE, error);
+}
+
+void
+gst_cufft_mapping_close (GstCufftMapping *mapping)
+{
+  if (mapping->buffer && mapping->is_float)
+    gst_buffer_unmap (mapping->buffer, &mapping->floats);
+  else if (mapping->buffer)
+    gst_video_frame_unmap (&mapping->video);
+  mapping->buffer = NULL;
+}
+
+void
+gst_cufft_mapping_describe (
+    const GstCufftMapping *mapping, const GstCufftPicture *picture, GcfSource *source)
+{
+  source->format = picture->format;
+  source->planes = mapping->planes;
+  source->on_device = mapping->on_device;
+  source->stream = mapping->on_device ? gst_cufft_cuda_get_writer (mapping->buffer) : NULL;
+  if (picture->info->video.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED) {
+    source->format.interlaced =
+        GST_BUFFER_FLAG_IS_SET (mapping->buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  }
+}
+
+static void
+release_input (gpointer data)
+{
+  g_autofree GstCufftMapping *mapping = data;
+  GstBuffer *buffer = mapping->buffer;
+
+  gst_cufft_mapping_close (mapping);
+  gst_buffer_unref (buffer);
+}
+
+GcfFrame *
+gst_cufft_frame_import (
+    GcfEngine *engine, const GstCufftPicture *picture, GstBuffer *buffer, GError **error)
+{
+  g_autofree GstCufftMapping *mapping = g_new (GstCufftMapping, 1);
+  GcfSource source = { .release = release_input };
+
+  if (!gst_cufft_mapping_open (mapping, engine, picture, buffer, GST_MAP_READ, error))
+    return NULL;
+  gst_buffer_ref (buffer);
+  gst_cufft_mapping_describe (mapping, picture, &source);
+  source.data = g_steal_pointer (&mapping);
+  return gcf_frame_new (engine, &source, error);
+}

@@ -1,0 +1,39 @@
+/* The part of a buffer that is the picture: what its GstVideoCropMeta shows, or else all of it. */
+#pragma once
+
+#include "elements/memory/gstcufftframe.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  const GstCufftFrameInfo *info; /* of the caps */
+  GcfFormat format;              /* of the picture's size */
+  gint x, y;                     /* its corner in the buffer */
+
+  /* Its place in a frame of the caps' size, which the buffer may exceed. */
+  GstVideoRectangle box;
+} GstCufftPicture;
+
+/* Borrows @info. Fails for a crop that leaves @buffer. */
+gboolean gst_cufft_picture_find (
+    GstCufftPicture *picture, const GstCufftFrameInfo *info, GstBuffer *buffer, GError **error);
+
+/* The picture at @box, or all if that is NULL, in a buffer of just the size of @info. */
+void gst_cufft_picture_init (
+    GstCufftPicture *picture, const GstCufftFrameInfo *info, const GstVideoRectangle *box);
+
+/* Whether it is as large as the caps say. */
+gboolean gst_cufft_picture_fills_frame (const GstCufftPicture *picture);
+
+/* Gives the writable @buffer, of the caps' size, the crop meta of @picture's box if it needs one,
+ * and no other. */
+void gst_cufft_picture_mark (const GstCufftPicture *picture, GstBuffer *buffer);
+
+/* The bytes from the start of @plane to the picture's corner. Chroma starts with the sample that
+ * covers that pixel. */
+gsize gst_cufft_picture_get_offset (const GstCufftPicture *picture, gint plane, gsize stride);
+
+/* Moves @planes from the buffer's corner to the picture's. */
+void gst_cufft_picture_locate (const GstCufftPicture *picture, GcfPlanes *planes);
+
+G_END_DECLS

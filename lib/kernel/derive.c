@@ -1,12 +1,21 @@
 /* Taps from other taps: subsampled, composed and factored. Declared in taps.h. */
+#include "lib/error.h"
+#include "lib/kernel/sweeps.h"
 #include "lib/kernel/synthesis.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Multiply-adds for each tap of a composed kernel that cost about as much as the FFT does. */
 #define DIRECT_PRODUCTS_PER_TAP 64
 
 #define SEPARABLE_TOLERANCE 1e-7
+
+static const gdouble *
+row_or (const GcfTaps *taps, gint plane, gint y, const gdouble *zeros)
+{
+  return y >= 0 && y < taps->height ? gcf_taps_row (taps, plane, y) : zeros;
+}
 
 /* One plane, halved along each axis whose shift is 1 and copied along one whose shift is 0. */
 static GcfTaps *
@@ -16,31 +25,37 @@ halve (const GcfTaps *taps, gint plane, gint shift_x, gint shift_y, GError **err
   const gint anchor_y = (taps->anchor_y + shift_y) >> shift_y;
   const gint start_x = (anchor_x << shift_x) - taps->anchor_x;
   const gint start_y = (anchor_y << shift_y) - taps->anchor_y;
-  GcfTaps *half = gcf_taps_new_wide (((start_x + taps->width - 1 + shift_x) >> shift_x) + 1,
-      ((start_y + taps->height - 1 + shift_y) >> shift_y) + 1, 1, error);
+  g_autoptr (GcfTaps) half =
+      gcf_taps_new_wide (((start_x + taps->width - 1 + shift_x) >> shift_x) + 1,
+          ((start_y + taps->height - 1 + shift_y) >> shift_y) + 1, 1, error);
 
   if (!half)
     return NULL;
   half->anchor_x = anchor_x;
   half->anchor_y = anchor_y;
 
-  /* At an even offset the two neighbours are one and the same, and get both shares. */
-  for (gint y = 0; y < taps->height; y++) {
-    const gdouble *row = gcf_taps_row (taps, plane, y);
-    gdouble *above = gcf_taps_row (half, 0, (start_y + y) >> shift_y);
-    gdouble *below = gcf_taps_row (half, 0, (start_y + y + shift_y) >> shift_y);
+  /* A new tap takes the old one at twice its offset, and half of each of that one's neighbours. The
+   * line has two zeros on either side for those that lie outside. */
+  g_autofree gdouble *zeros = g_new0 (gdouble, 2 * (gsize) taps->width + 4);
+  gdouble *line = zeros + taps->width + 2;
+  for (gint y = 0; y < half->height; y++) {
+    const gint middle = (y << shift_y) - start_y;
+    gdouble *row = gcf_taps_row (half, 0, y);
 
-    for (gint x = 0; x < taps->width; x++) {
-      const gint left = (start_x + x) >> shift_x, right = (start_x + x + shift_x) >> shift_x;
-      const gdouble share = row[x] / 4;
+    if (!gcf_may_continue (error))
+      return NULL;
+    gcf_sweep_gather (line, shift_y ? row_or (taps, plane, middle - 1, zeros) : zeros,
+        row_or (taps, plane, middle, zeros),
+        shift_y ? row_or (taps, plane, middle + 1, zeros) : zeros, taps->width);
+    if (!shift_x)
+      memcpy (row, line, taps->width * sizeof *row);
+    for (gint x = 0; shift_x && x < half->width; x++) {
+      const gdouble *at = line + (2 * x - start_x);
 
-      above[left] += share;
-      above[right] += share;
-      below[left] += share;
-      below[right] += share;
+      row[x] = at[0] + (at[-1] + at[1]) * 0.5;
     }
   }
-  return half;
+  return g_steal_pointer (&half);
 }
 
 GcfTaps *
@@ -59,20 +74,23 @@ gcf_taps_for_channel (GcfTaps *taps, gint plane, gint halvings_x, gint halvings_
   return result;
 }
 
-static void
-compose_directly (const GcfTaps *narrow, const GcfTaps *wide, GcfTaps *result)
+static gboolean
+compose_directly (const GcfTaps *narrow, const GcfTaps *wide, GcfTaps *result, GError **error)
 {
   for (gint j = 0; j < narrow->height; j++) {
     for (gint y = 0; y < wide->height; y++) {
       const gdouble *weights = gcf_taps_row (narrow, 0, j), *row = gcf_taps_row (wide, 0, y);
       gdouble *sums = gcf_taps_row (result, 0, j + y);
 
+      if (!gcf_may_continue (error))
+        return FALSE;
       for (gint i = 0; i < narrow->width; i++) {
         for (gint x = 0; x < wide->width; x++)
           sums[i + x] += weights[i] * row[x];
       }
     }
   }
+  return TRUE;
 }
 
 static GcfComplex
@@ -94,11 +112,10 @@ gcf_taps_compose (const GcfTaps *first, const GcfTaps *second, GError **error)
 
   if ((guint64) gcf_taps_plane_size (first) * gcf_taps_plane_size (second) <=
       (guint64) DIRECT_PRODUCTS_PER_TAP * gcf_taps_plane_size (result)) {
-    if (first->width < second->width)
-      compose_directly (first, second, result);
-    else
-      compose_directly (second, first, result);
-    return g_steal_pointer (&result);
+    const gboolean done = first->width < second->width
+        ? compose_directly (first, second, result, error)
+        : compose_directly (second, first, result, error);
+    return done ? g_steal_pointer (&result) : NULL;
   }
 
   const GcfSynthesis synthesis = {
@@ -113,26 +130,34 @@ gcf_taps_compose (const GcfTaps *first, const GcfTaps *second, GError **error)
 gboolean
 gcf_taps_separate (const GcfTaps *taps, gdouble *column, gdouble *row)
 {
-  gdouble magnitude = 0, peak = 0, residue = 0;
-  gsize pivot = 0;
-
-  for (gsize i = 0; i < gcf_taps_plane_size (taps); i++) {
-    magnitude += fabs (taps->values[i]);
-    if (fabs (taps->values[i]) > fabs (peak)) {
-      peak = taps->values[i];
-      pivot = i;
-    }
-  }
+  gdouble magnitude = 0, heaviest = 0, residue = 0;
+  const gdouble *pivot_row = taps->values;
+  gint pivot = 0;
 
   /* A product is fixed by any one row and column; those of the largest tap lose least. */
-  const gdouble *pivot_row = gcf_taps_row (taps, 0, (gint) (pivot / taps->width));
+  for (gint y = 0; y < taps->height; y++) {
+    GcfSums sums = { 0 };
+
+    gcf_sweep_sums (&sums, gcf_taps_row (taps, 0, y), taps->width, 1);
+    magnitude += sums.magnitude;
+    if (sums.magnitude > heaviest) {
+      heaviest = sums.magnitude;
+      pivot_row = gcf_taps_row (taps, 0, y);
+    }
+  }
+  for (gint x = 0; x < taps->width; x++) {
+    if (fabs (pivot_row[x]) > fabs (pivot_row[pivot]))
+      pivot = x;
+  }
+
+  const gdouble peak = pivot_row[pivot];
   for (gint x = 0; x < taps->width; x++)
     row[x] = peak != 0 ? pivot_row[x] / peak : 0;
 
   for (gint y = 0; y < taps->height; y++) {
     const gdouble *values = gcf_taps_row (taps, 0, y);
 
-    column[y] = values[pivot % taps->width];
+    column[y] = values[pivot];
     for (gint x = 0; x < taps->width; x++)
       residue += fabs (values[x] - column[y] * row[x]);
     if (residue > SEPARABLE_TOLERANCE * magnitude)

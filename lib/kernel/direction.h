@@ -1,4 +1,4 @@
-/* The unit vector of an angle, in array coordinates. */
+/* Vectors in array coordinates, and the unit vector of an angle. */
 #pragma once
 
 #include <glib.h>
@@ -8,18 +8,18 @@ G_BEGIN_DECLS
 
 typedef struct {
   gdouble x, y;
-} GcfDirection;
+} GcfVector;
 
 /* Angles run anticlockwise on the screen, where y points down. Right angles are exact, so that a
  * horizontal or vertical shape does not leak into a second row or column. */
-static inline GcfDirection
+static inline GcfVector
 gcf_direction (gdouble degrees)
 {
   const gdouble turned = fmod (degrees, 360), radians = turned * G_PI / 180;
-  const GcfDirection direction = { cos (radians), -sin (radians) };
+  const GcfVector direction = { cos (radians), -sin (radians) };
 
   if (fmod (turned, 90) == 0)
-    return (GcfDirection){ round (direction.x), round (direction.y) };
+    return (GcfVector){ round (direction.x), round (direction.y) };
   return direction;
 }
 

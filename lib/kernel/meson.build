@@ -1,2 +1,3 @@
-engine_sources += files('derive.c', 'fft.c', 'kernel.c', 'normalize.c', 'recipe.c', 'response.c',
-  'settings.c', 'shapes.c', 'synthesis.c', 'taps.c')
+engine_sources += files('derive.c', 'fft.c', 'kernel.c', 'measured.c', 'normalize.c',
+  'outline.c', 'recipe.c', 'resample.c', 'response.c', 'settings.c', 'shapes.c', 'sweeps.c',
+  'synthesis.c', 'taps.c')

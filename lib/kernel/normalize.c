@@ -1,18 +1,19 @@
 #include "lib/kernel/normalize.h"
 
 #include "lib/error.h"
+#include "lib/kernel/sweeps.h"
 
 #include <math.h>
 
 /* Taps that cancel on paper leave about a tenth of this once they have been stored as float32. */
-#define ZERO_SUM_TOLERANCE 1e-6
+#define ROUNDING_RESIDUE 1e-6
 
-/* Sums of the taps times @unit, a power of two that keeps them from overflow and underflow. */
-typedef struct {
-  gdouble unit;
-  gdouble sum, magnitude, energy;
-  gboolean any_negative;
-} Moments;
+/* Taps between two looks at whether to go on. */
+#define RUN ((gsize) 1 << 18)
+
+/* A unit for sums whose squares left a double's range, and the energies that show they did not. */
+#define EXTREME_UNIT 0x1p600
+#define SAFE_ENERGY 0x1p800
 
 static gsize
 count_values (const GcfTaps *taps)
@@ -20,71 +21,95 @@ count_values (const GcfTaps *taps)
   return gcf_taps_plane_size (taps) * taps->n_planes;
 }
 
-static Moments
-measure (GcfTaps *const *slices, guint n_slices)
+/* The sums of the taps times @unit, averaged over the planes. */
+static gboolean
+measure (GcfTaps *const *slices, guint n_slices, gdouble unit, GcfSums *sums, GError **error)
 {
-  Moments moments = { 0 };
-  gdouble peak = 0;
-  gint exponent;
+  const gsize count = count_values (slices[0]);
 
+  *sums = (GcfSums){ 0 };
   for (guint s = 0; s < n_slices; s++) {
-    for (gsize i = 0; i < count_values (slices[s]); i++)
-      peak = MAX (peak, fabs (slices[s]->values[i]));
-  }
-  frexp (peak, &exponent);
-  moments.unit = ldexp (1, -MAX (exponent, DBL_MIN_EXP));
-
-  for (guint s = 0; s < n_slices; s++) {
-    for (gsize i = 0; i < count_values (slices[s]); i++) {
-      const gdouble value = slices[s]->values[i] * moments.unit;
-
-      moments.sum += value;
-      moments.magnitude += fabs (value);
-      moments.energy += value * value;
-      moments.any_negative |= value < 0;
+    for (gsize i = 0; i < count; i += RUN) {
+      if (!gcf_may_continue (error))
+        return FALSE;
+      gcf_sweep_sums (sums, slices[s]->values + i, MIN (RUN, count - i), unit);
     }
   }
-  moments.sum /= slices[0]->n_planes;
-  moments.magnitude /= slices[0]->n_planes;
-  moments.energy /= slices[0]->n_planes;
-  return moments;
+  sums->sum /= slices[0]->n_planes;
+  sums->magnitude /= slices[0]->n_planes;
+  sums->energy /= slices[0]->n_planes;
+  return TRUE;
+}
+
+static gboolean
+scale (GcfTaps *const *slices, guint n_slices, gdouble factor, GError **error)
+{
+  const gsize count = count_values (slices[0]);
+
+  for (guint s = 0; factor != 1 && s < n_slices; s++) {
+    for (gsize i = 0; i < count; i += RUN) {
+      if (!gcf_may_continue (error))
+        return FALSE;
+      gcf_sweep_scale (slices[s]->values + i, slices[s]->values + i, MIN (RUN, count - i), factor);
+    }
+  }
+  return TRUE;
 }
 
 /* A blur or a sharpening filter, as opposed to a derivative whose taps nearly cancel. */
 static gboolean
-keeps_flat_areas (const Moments *moments)
+keeps_flat_areas (const GcfSums *sums, gdouble unit)
 {
-  if (!moments->any_negative)
-    return moments->sum > 0;
-  return moments->sum >= MAX (moments->unit, 0.01 * moments->magnitude);
+  const gdouble negative = (sums->magnitude - sums->sum) / 2;
+
+  return negative < ROUNDING_RESIDUE * sums->magnitude ||
+      sums->sum >= MAX (unit, 0.01 * sums->magnitude);
+}
+
+static gboolean
+refuse (GError **error, const gchar *message)
+{
+  g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS, message);
+  return FALSE;
 }
 
 gboolean
 gcf_normalize (GcfTaps *const *slices, guint n_slices, GcfNormalize how, GError **error)
 {
-  if (how == GCF_NORMALIZE_NONE)
-    return TRUE;
+  gdouble unit = 1;
+  GcfSums sums;
 
-  const Moments moments = measure (slices, n_slices);
-  if (how == GCF_NORMALIZE_AUTO && !keeps_flat_areas (&moments))
-    return TRUE;
-  if (how == GCF_NORMALIZE_SUM && fabs (moments.sum) <= ZERO_SUM_TOLERANCE * moments.magnitude) {
-    g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
+  if (!measure (slices, n_slices, unit, &sums, error))
+    return FALSE;
+  if (sums.energy > SAFE_ENERGY || sums.energy < 1 / SAFE_ENERGY) {
+    unit = sums.energy > 1 ? 1 / EXTREME_UNIT : EXTREME_UNIT;
+    if (!measure (slices, n_slices, unit, &sums, error))
+      return FALSE;
+  }
+
+  /* No bin of the spectrum exceeds the sum of |k|, so the back ends can hold it if that fits. */
+  if (how == GCF_NORMALIZE_NONE || (how == GCF_NORMALIZE_AUTO && !keeps_flat_areas (&sums, unit)) ||
+      !isfinite (sums.magnitude))
+    return sums.magnitude / unit * slices[0]->n_planes <= FLT_MAX ||
+        refuse (error,
+            "The kernel's taps are too large for float32. Scale them down, or use "
+            "normalize=energy.");
+
+  if (how == GCF_NORMALIZE_SUM && fabs (sums.sum) <= ROUNDING_RESIDUE * sums.magnitude)
+    return refuse (error,
         "The kernel's taps sum to zero, so normalize=sum cannot divide by their sum. "
         "Use normalize=none or normalize=energy.");
-    return FALSE;
-  }
-  if (moments.energy == 0) {
-    g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
+  if (sums.energy == 0)
+    return refuse (error,
         "The kernel's taps are all zero, so normalize=energy cannot divide by their energy. "
         "Use normalize=none or another kernel.");
-    return FALSE;
-  }
 
-  const gdouble divisor = how == GCF_NORMALIZE_ENERGY ? sqrt (moments.energy) : moments.sum;
-  for (guint s = 0; s < n_slices; s++) {
-    for (gsize i = 0; i < count_values (slices[s]); i++)
-      slices[s]->values[i] = slices[s]->values[i] * moments.unit / divisor;
+  const gdouble divisor = how == GCF_NORMALIZE_ENERGY ? sqrt (sums.energy) : sums.sum;
+
+  /* A lone tap must come to exactly 1, which a product with its reciprocal can miss. */
+  if (n_slices == 1 && count_values (slices[0]) == 1) {
+    slices[0]->values[0] = slices[0]->values[0] * unit / divisor;
+    return TRUE;
   }
-  return TRUE;
+  return scale (slices, n_slices, unit, error) && scale (slices, n_slices, 1 / divisor, error);
 }

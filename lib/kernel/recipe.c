@@ -1,46 +1,22 @@
-/* The steps from a recipe to taps, in their order: values, anchor, normalize, mode. */
+/* The steps from a recipe to taps, in their order: values, background, anchor, warp, normalize,
+ * mode. All that decides the size is planned first, without the taps. */
 #include "lib/kernel/recipe.h"
 
 #include "lib/bounds.h"
 #include "lib/error.h"
 #include "lib/kernel/normalize.h"
+#include "lib/kernel/resample.h"
 #include "lib/kernel/response.h"
 #include "lib/kernel/settings.h"
 #include "lib/kernel/shapes.h"
 
-#include <math.h>
 #include <string.h>
 
-static gboolean
-check_finite (const GcfTaps *taps, GError **error)
-{
-  const gsize plane_size = gcf_taps_plane_size (taps);
-
-  for (gsize i = 0; i < plane_size * taps->n_planes; i++) {
-    if (!isfinite (taps->values[i])) {
-      g_set_error (error, GCF_ERROR, GCF_ERROR_SETTINGS,
-          "The kernel's tap in row %d, column %d is not finite (%g). Replace it with a number.",
-          (gint) (i % plane_size / taps->width) + 1, (gint) (i % taps->width) + 1, taps->values[i]);
-      return FALSE;
-    }
-  }
-  return TRUE;
-}
-
-/* No bin of the spectrum exceeds the sum of |k|, so the back ends can hold it if that fits. */
-static gboolean
-check_float_range (const GcfTaps *taps, GError **error)
-{
-  gdouble magnitude = 0;
-
-  for (gsize i = 0; i < gcf_taps_plane_size (taps) * taps->n_planes; i++)
-    magnitude += fabs (taps->values[i]);
-  if (magnitude <= FLT_MAX)
-    return TRUE;
-  g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
-      "The kernel's taps are too large for float32. Scale them down, or use normalize=energy.");
-  return FALSE;
-}
+typedef struct {
+  GcfResampling resampling; /* of given taps in space */
+  GcfTaps drawing;          /* the size of a shape in space, and its anchor, perhaps outside it */
+  GcfTaps size;             /* of the result */
+} Plan;
 
 static gboolean
 check_anchor (const gchar *name, gint anchor, gint size, GError **error)
@@ -59,62 +35,107 @@ check_anchors (const GcfRecipe *recipe, gint width, gint height, GError **error)
       check_anchor ("anchor-y", recipe->anchor_y, height, error);
 }
 
-static gint
-resolve_anchor (gint anchor, gint size)
+/* Halves go up, as in size / 2, even where a sum's rounding has left them a hair short. */
+static gdouble
+nearest_tap (gdouble position)
 {
-  return anchor < 0 ? size / 2 : anchor;
+  return floor (position + 0.5 + 1e-9);
 }
 
-/* A copy of @given with the anchors of @recipe, dropping or repeating planes to have @n_planes. */
-static GcfTaps *
-copy_given (const GcfRecipe *recipe, const GcfTaps *given, gint n_planes, GError **error)
+static gdouble
+choose_pivot (gint anchor, GcfAnchorMode mode, gdouble centre)
 {
-  GcfTaps *taps = gcf_taps_new (given->width, given->height, n_planes, error);
+  if (anchor >= 0)
+    return anchor;
+  return mode == GCF_ANCHOR_MIDDLE ? centre : nearest_tap (centre);
+}
 
-  if (!taps)
+static gboolean
+plan_resampling (
+    const GcfRecipe *recipe, const GcfTaps *given, GcfResampling *resampling, GError **error)
+{
+  GcfVector centre;
+
+  *resampling = (GcfResampling){
+    .given = given,
+    .n_planes = given->n_planes,
+    .background = gcf_background_find (given, recipe->background),
+    .warp = gcf_warp (recipe, recipe->scale),
+    .collapse = recipe->scale == 0,
+  };
+  if (!check_anchors (recipe, given->width, given->height, error) ||
+      !gcf_centre_find (given, &resampling->background, recipe->anchor_mode, &centre, error))
+    return FALSE;
+  resampling->pivot.x = choose_pivot (recipe->anchor_x, recipe->anchor_mode, centre.x);
+  resampling->pivot.y = choose_pivot (recipe->anchor_y, recipe->anchor_mode, centre.y);
+  return TRUE;
+}
+
+/* Anchors count in the shape as it is before the warp, and move with it. */
+static gboolean
+plan_drawing (const GcfRecipe *recipe, GcfTaps *drawing, GError **error)
+{
+  GcfRecipe plain = *recipe;
+  GcfTaps size;
+
+  if (!gcf_shape_measure (recipe, drawing, error))
+    return FALSE;
+  if (recipe->anchor_x == -1 && recipe->anchor_y == -1)
+    return TRUE;
+
+  plain.scale = plain.aspect = 1;
+  plain.rotation = 0;
+  if (!gcf_shape_measure (&plain, &size, error) ||
+      !check_anchors (recipe, size.width, size.height, error))
+    return FALSE;
+
+  const GcfWarp warp = gcf_warp (recipe, recipe->scale);
+  const GcfVector offset =
+      gcf_warp_apply (&warp, recipe->anchor_x < 0 ? 0 : recipe->anchor_x - size.anchor_x,
+          recipe->anchor_y < 0 ? 0 : recipe->anchor_y - size.anchor_y);
+  drawing->anchor_x += (gint) round (offset.x);
+  drawing->anchor_y += (gint) round (offset.y);
+  return TRUE;
+}
+
+/* The smallest size that holds both @taps and their anchor. */
+static GcfTaps
+size_with_anchor (const GcfTaps *taps)
+{
+  const gint anchor_x = MAX (taps->anchor_x, 0), anchor_y = MAX (taps->anchor_y, 0);
+
+  return (GcfTaps){ anchor_x + MAX (taps->width - taps->anchor_x, 1),
+    anchor_y + MAX (taps->height - taps->anchor_y, 1), taps->n_planes, anchor_x, anchor_y };
+}
+
+/* Takes @taps, which may be NULL, and gives them zeros out to an anchor that lies outside. */
+static GcfTaps *
+extend_to_anchor (GcfTaps *taps, GError **error)
+{
+  g_autoptr (GcfTaps) inner = taps;
+
+  if (!inner)
     return NULL;
-  for (gint plane = 0; plane < n_planes; plane++) {
-    memcpy (gcf_taps_row (taps, plane, 0), gcf_taps_row (given, plane % given->n_planes, 0),
-        gcf_taps_plane_size (taps) * sizeof (gdouble));
+
+  const GcfTaps size = size_with_anchor (inner);
+  if (size.width == inner->width && size.height == inner->height)
+    return g_steal_pointer (&inner);
+
+  g_autoptr (GcfTaps) outer = gcf_taps_new (size.width, size.height, size.n_planes, error);
+  if (!outer)
+    return NULL;
+  outer->anchor_x = size.anchor_x;
+  outer->anchor_y = size.anchor_y;
+  for (gint i = 0; i < inner->n_planes * inner->height; i++) {
+    gdouble *row = gcf_taps_row (
+        outer, i / inner->height, i % inner->height + size.anchor_y - inner->anchor_y);
+
+    if (!gcf_may_continue (error))
+      return NULL;
+    memcpy (row + size.anchor_x - inner->anchor_x, gcf_taps_row (inner, 0, i),
+        inner->width * sizeof *row);
   }
-  taps->anchor_x = resolve_anchor (recipe->anchor_x, taps->width);
-  taps->anchor_y = resolve_anchor (recipe->anchor_y, taps->height);
-  return taps;
-}
-
-static GcfTaps *
-start_from_given (const GcfRecipe *recipe, const GcfTaps *given, GError **error)
-{
-  if (!check_finite (given, error))
-    return NULL;
-
-  GcfTaps distinct = *given;
-  if (!gcf_taps_have_colour (given))
-    distinct.n_planes = 1;
-
-  if (recipe->domain == GCF_DOMAIN_FREQUENCY)
-    return gcf_response_from_gains (&distinct, error);
-  return copy_given (recipe, given, distinct.n_planes, error);
-}
-
-static GcfTaps *
-start_from_drawing (const GcfRecipe *recipe, GError **error)
-{
-  /* The drawing may come out smaller than its measure. */
-  g_autoptr (GcfTaps) taps = gcf_shape_draw (recipe, error);
-  if (!taps || !check_anchors (recipe, taps->width, taps->height, error))
-    return NULL;
-  taps->anchor_x = resolve_anchor (recipe->anchor_x, taps->width);
-  taps->anchor_y = resolve_anchor (recipe->anchor_y, taps->height);
-  return g_steal_pointer (&taps);
-}
-
-static GcfTaps *
-start_from_shape (const GcfRecipe *recipe, gint frame_width, GError **error)
-{
-  if (gcf_settings_by_frequency (recipe, FALSE))
-    return gcf_response_from_shape (recipe, frame_width, error);
-  return start_from_drawing (recipe, error);
+  return g_steal_pointer (&outer);
 }
 
 static void
@@ -125,49 +146,47 @@ flip_anchor (GcfTaps *taps)
 }
 
 /* Correlating with a kernel is convolving with it turned half a turn about its anchor. */
-static void
-flip (GcfTaps *taps)
+static gboolean
+flip (GcfTaps *taps, GError **error)
 {
   for (gint plane = 0; plane < taps->n_planes; plane++) {
     gdouble *front = gcf_taps_row (taps, plane, 0), *back = front + gcf_taps_plane_size (taps) - 1;
 
-    for (; front < back; front++, back--) {
-      const gdouble value = *front;
-      *front = *back;
-      *back = value;
+    while (front < back) {
+      if (!gcf_may_continue (error))
+        return FALSE;
+      for (gint x = 0; x < taps->width && front < back; x++, front++, back--) {
+        const gdouble value = *front;
+        *front = *back;
+        *back = value;
+      }
     }
   }
   flip_anchor (taps);
-}
-
-/* The size before the mode is applied. */
-static gboolean
-measure_start (
-    const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, GcfTaps *size, GError **error)
-{
-  if (gcf_settings_by_frequency (recipe, given != NULL)) {
-    *size = given ? gcf_response_measure_gains (given)
-                  : gcf_response_measure_shape (recipe, frame_width);
-    return TRUE;
-  }
-
-  *size = given ? gcf_taps_of_size (given->width, given->height, given->n_planes)
-                : gcf_taps_of_size (1, 1, 1);
-  if ((!given && !gcf_shape_measure (recipe, &size->width, &size->height, error)) ||
-      !check_anchors (recipe, size->width, size->height, error))
-    return FALSE;
-  size->anchor_x = resolve_anchor (recipe->anchor_x, size->width);
-  size->anchor_y = resolve_anchor (recipe->anchor_y, size->height);
   return TRUE;
 }
 
-gboolean
-gcf_recipe_measure (
-    const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, GcfTaps *size, GError **error)
+static gboolean
+make_plan (
+    const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, Plan *plan, GError **error)
 {
-  if (!gcf_settings_check (recipe, given != NULL, error) ||
-      !measure_start (recipe, given, frame_width, size, error))
+  GcfTaps *size = &plan->size;
+
+  if (!gcf_settings_check (recipe, given != NULL, error))
     return FALSE;
+
+  if (gcf_settings_by_frequency (recipe, given != NULL)) {
+    *size = given ? gcf_response_measure_gains (given)
+                  : gcf_response_measure_shape (recipe, frame_width);
+  } else {
+    if (given ? !plan_resampling (recipe, given, &plan->resampling, error) ||
+                !gcf_resample_measure (&plan->resampling, size, error)
+              : !plan_drawing (recipe, &plan->drawing, error))
+      return FALSE;
+    *size = size_with_anchor (given ? size : &plan->drawing);
+    if (!gcf_taps_check_size (size->width, size->height, error))
+      return FALSE;
+  }
 
   if (recipe->mode == GCF_MODE_CORRELATE)
     flip_anchor (size);
@@ -175,30 +194,90 @@ gcf_recipe_measure (
       gcf_response_measure_inverse (size, recipe->regularization, error);
 }
 
+gboolean
+gcf_recipe_measure (
+    const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, GcfTaps *size, GError **error)
+{
+  Plan plan = { 0 };
+
+  if (!make_plan (recipe, given, frame_width, &plan, error))
+    return FALSE;
+  *size = plan.size;
+  return TRUE;
+}
+
+static gboolean
+is_all_zero (const GcfTaps *taps)
+{
+  for (gsize i = 0; i < gcf_taps_plane_size (taps) * taps->n_planes; i++) {
+    if (taps->values[i] != 0)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static GcfTaps *
+start_from_given (const GcfRecipe *recipe, const GcfTaps *given, Plan *plan, GError **error)
+{
+  GcfTaps distinct = *given;
+
+  if (!gcf_taps_check_finite (given, error))
+    return NULL;
+  if (!gcf_taps_have_colour (given))
+    distinct.n_planes = 1;
+  if (recipe->domain == GCF_DOMAIN_FREQUENCY)
+    return gcf_response_from_gains (&distinct, error);
+
+  plan->resampling.n_planes = distinct.n_planes;
+  g_autoptr (GcfTaps) taps = gcf_resample (&plan->resampling, error);
+  if (taps && recipe->background != 0 && is_all_zero (taps)) {
+    g_set_error (error, GCF_ERROR, GCF_ERROR_SETTINGS,
+        "kernel-background=%g leaves nothing of the kernel. Set it to a level below the kernel's "
+        "peak, in the units of its taps, or to 0.",
+        recipe->background);
+    return NULL;
+  }
+  return extend_to_anchor (g_steal_pointer (&taps), error);
+}
+
+static GcfTaps *
+start_from_shape (const GcfRecipe *recipe, gint frame_width, const Plan *plan, GError **error)
+{
+  if (gcf_settings_by_frequency (recipe, FALSE))
+    return gcf_response_from_shape (recipe, frame_width, error);
+
+  GcfTaps *taps = gcf_shape_draw (recipe, &plan->drawing, error);
+  if (taps) {
+    taps->anchor_x = plan->drawing.anchor_x;
+    taps->anchor_y = plan->drawing.anchor_y;
+  }
+  return extend_to_anchor (taps, error);
+}
+
 GcfTaps *
 gcf_recipe_build (const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, GError **error)
 {
-  GcfTaps size;
+  Plan plan = { 0 };
 
-  if (!gcf_recipe_measure (recipe, given, frame_width, &size, error))
+  if (!make_plan (recipe, given, frame_width, &plan, error))
     return NULL;
 
   GcfNormalize normalize = recipe->normalize;
   if (normalize == GCF_NORMALIZE_AUTO && gcf_settings_by_frequency (recipe, given != NULL))
     normalize = GCF_NORMALIZE_NONE;
 
-  g_autoptr (GcfTaps) taps = given ? start_from_given (recipe, given, error)
-                                   : start_from_shape (recipe, frame_width, error);
-  if (!taps || !gcf_normalize (&taps, 1, normalize, error) || !check_float_range (taps, error))
+  g_autoptr (GcfTaps) taps = given ? start_from_given (recipe, given, &plan, error)
+                                   : start_from_shape (recipe, frame_width, &plan, error);
+  if (!taps || !gcf_normalize (&taps, 1, normalize, error))
     return NULL;
 
   if (recipe->mode == GCF_MODE_DECONVOLVE) {
     g_autoptr (GcfTaps) inverse = gcf_response_inverse (taps, recipe->regularization, error);
-    return inverse && check_float_range (inverse, error) ? g_steal_pointer (&inverse) : NULL;
+    return inverse && gcf_normalize (&inverse, 1, GCF_NORMALIZE_NONE, error)
+        ? g_steal_pointer (&inverse)
+        : NULL;
   }
-  if (recipe->mode == GCF_MODE_CORRELATE)
-    flip (taps);
-  return g_steal_pointer (&taps);
+  return recipe->mode != GCF_MODE_CORRELATE || flip (taps, error) ? g_steal_pointer (&taps) : NULL;
 }
 
 /* Checks the slices of a 3-D kernel, and returns the planes that they need, or 0. */
@@ -222,8 +301,6 @@ check_slices (const GcfRecipe *recipe, const GPtrArray *given, GError **error)
           slice->width, slice->height, first->width, first->height);
       return 0;
     }
-    if (!check_finite (slice, error))
-      return 0;
     if (gcf_taps_have_colour (slice))
       n_planes = slice->n_planes;
   }
@@ -236,10 +313,25 @@ check_slices (const GcfRecipe *recipe, const GPtrArray *given, GError **error)
         given->len, first->width, first->height, GCF_MAX_KERNEL_SLICES, GCF_MAX_KERNEL_TAPS);
     return 0;
   }
-  if (!check_anchors (recipe, first->width, first->height, error) ||
-      !check_anchor ("anchor-t", recipe->anchor_t, (gint) given->len, error))
-    return 0;
-  return n_planes;
+  return check_anchor ("anchor-t", recipe->anchor_t, (gint) given->len, error) ? n_planes : 0;
+}
+
+static GcfTaps *
+build_slice (const GcfRecipe *recipe, const GcfTaps *given, gint n_planes, GError **error)
+{
+  GcfRecipe plain = GCF_RECIPE_DEFAULTS;
+  GcfResampling resampling;
+
+  plain.anchor_x = recipe->anchor_x;
+  plain.anchor_y = recipe->anchor_y;
+  if (!plan_resampling (&plain, given, &resampling, error))
+    return NULL;
+  resampling.n_planes = n_planes;
+
+  g_autoptr (GcfTaps) taps = extend_to_anchor (gcf_resample (&resampling, error), error);
+  return taps && (recipe->mode != GCF_MODE_CORRELATE || flip (taps, error))
+      ? g_steal_pointer (&taps)
+      : NULL;
 }
 
 GPtrArray *
@@ -260,23 +352,17 @@ gcf_recipe_build_slices (
   const gint last = (gint) given->len - 1;
   g_autoptr (GPtrArray) slices = g_ptr_array_new_full (given->len, (GDestroyNotify) gcf_taps_unref);
   for (gint s = 0; s <= last; s++) {
-    GcfTaps *slice = copy_given (recipe, given->pdata[correlate ? last - s : s], n_planes, error);
+    GcfTaps *slice = build_slice (recipe, given->pdata[correlate ? last - s : s], n_planes, error);
 
     if (!slice)
       return NULL;
-    if (correlate)
-      flip (slice);
     g_ptr_array_add (slices, slice);
   }
 
   if (!gcf_normalize ((GcfTaps **) slices->pdata, slices->len, recipe->normalize, error))
     return NULL;
-  for (gint s = 0; s <= last; s++) {
-    if (!check_float_range (slices->pdata[s], error))
-      return NULL;
-  }
 
-  const gint anchor = resolve_anchor (recipe->anchor_t, last + 1);
+  const gint anchor = recipe->anchor_t < 0 ? (last + 1) / 2 : recipe->anchor_t;
   *anchor_t = correlate ? last - anchor : anchor;
   return g_steal_pointer (&slices);
 }

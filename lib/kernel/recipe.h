@@ -39,6 +39,13 @@ typedef enum {
   GCF_NORMALIZE_ENERGY,
 } GcfNormalize;
 
+/* What an anchor of -1 means. */
+typedef enum {
+  GCF_ANCHOR_MIDDLE,
+  GCF_ANCHOR_CENTROID,
+  GCF_ANCHOR_PEAK,
+} GcfAnchorMode;
+
 /* The axes that a frame is transformed along. */
 typedef enum {
   GCF_AXES_BOTH,
@@ -55,7 +62,10 @@ typedef struct {
   GcfMode mode;
   gdouble regularization;
   GcfNormalize normalize;
-  gint anchor_x, anchor_y, anchor_t; /* -1 is size / 2 */
+  gint anchor_x, anchor_y, anchor_t; /* -1 leaves it to anchor_mode */
+  GcfAnchorMode anchor_mode;
+  gdouble background, scale, aspect, rotation; /* kernel-background and so on */
+  gdouble pixel_aspect; /* the frames' pixel aspect ratio, which an aspect of 0 undoes */
 } GcfRecipe;
 
 #define GCF_RECIPE_DEFAULTS \
@@ -68,15 +78,18 @@ typedef struct {
       .regularization = 0.01, \
       .anchor_x = -1, \
       .anchor_y = -1, \
-      .anchor_t = -1 })
+      .anchor_t = -1, \
+      .scale = 1, \
+      .aspect = 1, \
+      .pixel_aspect = 1 })
 
 /* The taps of @recipe, in convolution form whatever its mode. They start from @given, which is
- * left untouched, or from the recipe's shape if that is NULL. Only the ramp reads @frame_width.
- * Three equal planes come out as one.
+ * finite and left untouched, or from the recipe's shape if that is NULL. Only the ramp reads
+ * @frame_width. Three equal planes come out as one.
  *
- * May take seconds for a large deconvolution. Returns a new reference, or NULL for non-finite
- * taps, an anchor outside the kernel, a sum that cannot be normalised, a result past the limits or
- * past float32's range, no memory, or once gcf_may_continue() fails. */
+ * May take seconds for a large deconvolution. Returns a new reference, or NULL where
+ * gcf_recipe_measure() fails, for a sum that cannot be normalised, a result past float32's range,
+ * no memory, or once gcf_may_continue() fails. */
 GcfTaps *gcf_recipe_build (
     const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, GError **error);
 
@@ -88,13 +101,19 @@ gboolean gcf_recipe_measure (
     const GcfRecipe *recipe, const GcfTaps *given, gint frame_width, GcfTaps *size, GError **error);
 
 /* gcf_recipe_build() for a 3-D kernel: @given holds one GcfTaps a time slice, all of one size, and
- * is normalised as a whole. Only convolve and correlate apply. In the result, slice s weighs frame
- * t + *@anchor_t - s in output frame t. Returns an array that owns its GcfTaps, or NULL. */
+ * is normalised as a whole. Only convolve, correlate and the anchors apply. In the result, slice s
+ * weighs frame t + *@anchor_t - s in output frame t. Returns an array that owns its GcfTaps, or
+ * NULL. */
 GPtrArray *gcf_recipe_build_slices (
     const GcfRecipe *recipe, const GPtrArray *given, gint *anchor_t, GError **error);
 
+/* For whoever undoes the blur that @given holds: adds to @warnings, as strings to free with
+ * g_free(), what looks like an accident of its measurement, and the remedy. @given may be NULL. */
+void gcf_recipe_check_blur (const GcfRecipe *recipe, const GcfTaps *given, GPtrArray *warnings);
+
 /* The property names of the values in @recipe that differ from their defaults yet have no effect,
- * joined by ", "; NULL if there are none. Free with g_free(). */
+ * each with what was probably meant, as in "radius (did you mean sigma?), blades"; NULL if there
+ * are none. Free with g_free(). */
 gchar *gcf_recipe_list_unused (const GcfRecipe *recipe, gboolean taps_given);
 
 G_END_DECLS

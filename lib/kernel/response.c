@@ -2,8 +2,8 @@
 
 #include "lib/bounds.h"
 #include "lib/error.h"
-#include "lib/kernel/direction.h"
 #include "lib/kernel/synthesis.h"
+#include "lib/kernel/warp.h"
 
 #define MAX_REACH 1024
 
@@ -81,10 +81,18 @@ realise (GcfTaps *taps, gint plane, GcfResponseFunc response, gconstpointer data
   return gcf_synthesize (&synthesis, taps, &at_zero, error) && taper (taps, plane, at_zero, error);
 }
 
+/* A response that is round until it is warped. */
+typedef struct {
+  const GcfRecipe *recipe;
+  GcfWarp warp;
+} Radial;
+
 static gdouble
-radial_frequency (const GcfBin *bin)
+radial_frequency (const GcfBin *bin, const Radial *radial)
 {
-  return sqrt (bin->fx * bin->fx + bin->fy * bin->fy);
+  const GcfVector f = gcf_warp_apply_transposed (&radial->warp, bin->fx, bin->fy);
+
+  return sqrt (f.x * f.x + f.y * f.y);
 }
 
 static gdouble
@@ -96,9 +104,9 @@ butterworth (gdouble ratio)
 static GcfComplex
 lowpass_response (const GcfBin *bin, gconstpointer data)
 {
-  const GcfRecipe *recipe = data;
+  const Radial *radial = data;
 
-  return (GcfComplex){ butterworth (radial_frequency (bin) / recipe->frequency) };
+  return (GcfComplex){ butterworth (radial_frequency (bin, radial) / radial->recipe->frequency) };
 }
 
 static GcfComplex
@@ -110,12 +118,12 @@ highpass_response (const GcfBin *bin, gconstpointer data)
 static GcfComplex
 bandpass_response (const GcfBin *bin, gconstpointer data)
 {
-  const GcfRecipe *recipe = data;
-  const gdouble rho = radial_frequency (bin), centre = recipe->frequency;
+  const Radial *radial = data;
+  const gdouble rho = radial_frequency (bin, radial), centre = radial->recipe->frequency;
 
   if (rho == 0)
     return (GcfComplex){ 0 };
-  return (GcfComplex){ butterworth ((rho - centre * centre / rho) / recipe->bandwidth) };
+  return (GcfComplex){ butterworth ((rho - centre * centre / rho) / radial->recipe->bandwidth) };
 }
 
 typedef struct {
@@ -158,8 +166,15 @@ gcf_response_measure_shape (const GcfRecipe *recipe, gint frame_width)
   if (recipe->shape == GCF_SHAPE_RAMP)
     return gcf_taps_of_size (2 * MAX (frame_width, 1) - 1, 1, 1);
 
-  const gint side = 2 * reach_up_to (4 / finest_detail (recipe), MAX_REACH) + 1;
-  return gcf_taps_of_size (side, side, 1);
+  const gboolean notch = recipe->shape == GCF_SHAPE_NOTCH;
+  if (!notch && recipe->scale == 0)
+    return gcf_taps_of_size (1, 1, 1);
+
+  const GcfWarp warp = gcf_warp (recipe, recipe->scale);
+  const GcfVector stretch = notch ? (GcfVector){ 1, 1 } : gcf_warp_reach (&warp);
+  const gdouble reach = 4 / finest_detail (recipe);
+  return gcf_taps_of_size (2 * reach_up_to (reach * stretch.x, MAX_REACH) + 1,
+      2 * reach_up_to (reach * stretch.y, MAX_REACH) + 1, 1);
 }
 
 static void
@@ -175,17 +190,18 @@ draw_ramp (GcfTaps *taps)
 static gboolean
 draw_shape (GcfTaps *taps, const GcfRecipe *recipe, GError **error)
 {
-  const GcfDirection normal = gcf_direction (recipe->angle);
+  const Radial radial = { recipe, gcf_warp (recipe, recipe->scale) };
+  const GcfVector normal = gcf_direction (recipe->angle);
   const Notch notch = { recipe->frequency * normal.x, recipe->frequency * normal.y,
     recipe->bandwidth };
 
   switch (recipe->shape) {
     case GCF_SHAPE_LOWPASS:
-      return realise (taps, 0, lowpass_response, recipe, NULL, error);
+      return realise (taps, 0, lowpass_response, &radial, NULL, error);
     case GCF_SHAPE_HIGHPASS:
-      return realise (taps, 0, highpass_response, recipe, NULL, error);
+      return realise (taps, 0, highpass_response, &radial, NULL, error);
     case GCF_SHAPE_BANDPASS:
-      return realise (taps, 0, bandpass_response, recipe, NULL, error);
+      return realise (taps, 0, bandpass_response, &radial, NULL, error);
     case GCF_SHAPE_NOTCH:
       return realise (taps, 0, notch_response, &notch, NULL, error);
     default:

@@ -12,6 +12,9 @@ typedef struct {
   gint n_planes;           /* 1, or 3 for R, G and B */
   gint anchor_x, anchor_y; /* always inside the array */
   gdouble *values;         /* plane after plane, row after row */
+
+  /* Where a file puts the kernel's middle, from the array's centre. Only recipes read it. */
+  gdouble middle_shift_x, middle_shift_y;
 } GcfTaps;
 
 /* A size without values, anchored at size / 2. */
@@ -50,12 +53,13 @@ gcf_taps_plane_size (const GcfTaps *taps)
 /* One plane of @taps (the only one, if there is one) for a channel that is subsampled by
  * 2^@halvings_x and 2^@halvings_y. Each halving moves the tap at offset d to d / 2, split between
  * the two neighbours when d is odd, so a reach of r becomes (r + 1) / 2.
- * Returns a new reference, perhaps to @taps itself, or NULL when memory runs out. */
+ * Returns a new reference, perhaps to @taps itself, or NULL when memory runs out or the work is
+ * cancelled. */
 GcfTaps *gcf_taps_for_channel (
     GcfTaps *taps, gint plane, gint halvings_x, gint halvings_y, GError **error);
 
 /* The single-plane kernel that acts as @first and then @second; their reaches add.
- * Returns a new reference, or NULL as gcf_taps_new_wide() does. */
+ * Returns a new reference, or NULL as gcf_taps_new_wide() does or when cancelled. */
 GcfTaps *gcf_taps_compose (const GcfTaps *first, const GcfTaps *second, GError **error);
 
 /* Whether single-plane @taps are the product of a @column (height values) and a @row (width
@@ -65,6 +69,10 @@ gboolean gcf_taps_separate (const GcfTaps *taps, gdouble *column, gdouble *row);
 
 /* Whether there are three planes, and they are not all equal. */
 gboolean gcf_taps_have_colour (const GcfTaps *taps);
+
+/* Fails, naming the first such tap, unless all are finite. Taps are checked once, as they enter:
+ * everything else relies on it. */
+gboolean gcf_taps_check_finite (const GcfTaps *taps, GError **error);
 
 /* The sum of the first plane. */
 gdouble gcf_taps_sum (const GcfTaps *taps);

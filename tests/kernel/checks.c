@@ -54,16 +54,14 @@ build_taps (const GcfRecipe *recipe, const GcfTaps *given)
   g_assert_no_error (error);
   g_assert_nonnull (taps);
 
-  /* A polygon is measured by the circle around it. */
-  const gboolean polygon = !given && recipe->shape == GCF_SHAPE_POLYGON;
+  /* Only what a rotation trims off a picture is not known beforehand. */
+  const gint slack = given && recipe->rotation != 0 ? MAX (taps->width, taps->height) : 0;
   GcfTaps size;
   g_assert_true (gcf_recipe_measure (recipe, given, FRAME_WIDTH, &size, NULL));
   g_assert_null (size.values);
   g_assert_cmpint (size.n_planes, >=, taps->n_planes);
-  assert_axis_holds (
-      size.width, size.anchor_x, taps->width, taps->anchor_x, polygon ? size.width : 2);
-  assert_axis_holds (
-      size.height, size.anchor_y, taps->height, taps->anchor_y, polygon ? size.height : 2);
+  assert_axis_holds (size.width, size.anchor_x, taps->width, taps->anchor_x, slack);
+  assert_axis_holds (size.height, size.anchor_y, taps->height, taps->anchor_y, slack);
   return taps;
 }
 

@@ -1,8 +1,12 @@
 kernel_checks = static_library('kernel-checks', 'checks.c', dependencies: engine_dep)
 
-foreach name : ['recipe', 'responses', 'shapes', 'taps']
+foreach name : ['measured', 'recipe', 'responses', 'shapes', 'taps', 'warp']
   exe = executable('test-kernel-' + name, 'test-' + name + '.c',
     dependencies: engine_dep,
     link_with: kernel_checks)
   test('kernel-' + name, exe, protocol: 'tap', suite: 'kernel', timeout: 120)
 endforeach
+
+run_target('benchmark-kernels', command: executable('bench-kernels', 'bench.c',
+  dependencies: engine_dep,
+  link_with: kernel_checks))

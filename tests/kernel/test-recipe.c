@@ -2,6 +2,8 @@
 #include "lib/bounds.h"
 #include "tests/kernel/checks.h"
 
+#include <gio/gio.h>
+
 static void
 test_normalize (void)
 {
@@ -16,6 +18,9 @@ test_normalize (void)
     { GCF_NORMALIZE_AUTO, { -1, 2.5, -1 }, { -1, 2.5, -1 } },
     { GCF_NORMALIZE_AUTO, { -100, 202, -100 }, { -100, 202, -100 } },
     { GCF_NORMALIZE_AUTO, { -100, 205, -100 }, { -20, 41, -20 } },
+    { GCF_NORMALIZE_AUTO, { 0.25, 0.25 + 1e-9, -1e-9 }, { 0.5, 0.5 + 2e-9, -2e-9 } },
+    { GCF_NORMALIZE_AUTO, { 0.25, 0.25, -1e-6 }, { 0.25, 0.25, -1e-6 } },
+    { GCF_NORMALIZE_AUTO, { 5e-324, 0, 5e-324 }, { 0.5, 0, 0.5 } },
     { GCF_NORMALIZE_AUTO, { 0, 0, 0 }, { 0, 0, 0 } },
     { GCF_NORMALIZE_AUTO, { 1e308, 0, 1e308 }, { 0.5, 0, 0.5 } },
     { GCF_NORMALIZE_NONE, { 1, 2, 1 }, { 1, 2, 1 } },
@@ -46,8 +51,8 @@ test_bad_taps (void)
     { GCF_NORMALIZE_SUM, { 0.1f, 0.2f, -0.3f, 0 }, "sum to zero" },
     { GCF_NORMALIZE_SUM, { 0, 0, 0, 0 }, "sum to zero" },
     { GCF_NORMALIZE_ENERGY, { 0, 0, 0, 0 }, "all zero" },
-    { GCF_NORMALIZE_AUTO, { 1, 1, NAN, 1 }, "row 2, column 1" },
-    { GCF_NORMALIZE_AUTO, { 1, -INFINITY, 1, 1 }, "row 1, column 2" },
+    { GCF_NORMALIZE_AUTO, { 1, 1, NAN, 1 }, "x=0, y=1" },
+    { GCF_NORMALIZE_AUTO, { 1, -INFINITY, 1, 1 }, "x=1, y=0" },
     { GCF_NORMALIZE_NONE, { 3e38, 3e38, 0, 0 }, "float32" },
   };
 
@@ -176,18 +181,73 @@ test_unused (void)
 
   assert_unused (&recipe, FALSE, NULL);
   recipe.radius = 10;
-  assert_unused (&recipe, FALSE, "radius");
+  assert_unused (&recipe, FALSE, "radius (did you mean shape=disc?)");
+  recipe.shape = GCF_SHAPE_GAUSSIAN;
+  assert_unused (&recipe, FALSE, "radius (did you mean sigma?)");
+  recipe.shape = GCF_SHAPE_LOWPASS;
+  assert_unused (&recipe, FALSE, "radius (did you mean frequency?)");
   recipe.shape = GCF_SHAPE_DISC;
   assert_unused (&recipe, FALSE, NULL);
-  assert_unused (&recipe, TRUE, "shape, radius");
+  assert_unused (&recipe, TRUE, "shape, radius (did you mean kernel-scale?)");
+
+  recipe = recipe_of_shape (GCF_SHAPE_BOX);
+  recipe.sigma = recipe.angle = 5;
+  assert_unused (
+      &recipe, FALSE, "sigma (did you mean radius?), angle (did you mean kernel-rotation?)");
 
   recipe = GCF_RECIPE_DEFAULTS;
   recipe.domain = GCF_DOMAIN_FREQUENCY;
   recipe.regularization = 1;
   recipe.anchor_x = 0;
-  assert_unused (&recipe, FALSE, "domain, regularization");
+  assert_unused (&recipe, FALSE,
+      "domain (did you mean to set kernel-location or kernel-taps?), "
+      "regularization (did you mean mode=deconvolve?)");
   recipe.mode = GCF_MODE_DECONVOLVE;
   assert_unused (&recipe, TRUE, "anchor-x");
+}
+
+/* Refusals and sizes come before anything large: this inverse would take half a gigabyte. */
+static void
+test_measure (void)
+{
+  GcfRecipe recipe = recipe_of_shape (GCF_SHAPE_DISC);
+  g_autoptr (GError) error = NULL;
+  GcfTaps size;
+
+  recipe.radius = 2047;
+  recipe.mode = GCF_MODE_DECONVOLVE;
+  g_assert_true (gcf_recipe_measure (&recipe, NULL, 0, &size, NULL));
+  assert_size (&size, 8191, 8191);
+  recipe.radius = 2048;
+  g_assert_false (gcf_recipe_measure (&recipe, NULL, 0, &size, &error));
+  assert_error_says (error, GCF_ERROR_LIMIT, "Deconvolving a kernel of 4097x4097");
+}
+
+static void
+assert_cancelled (gconstpointer result, GError **error)
+{
+  g_assert_null (result);
+  g_assert_error (*error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
+  g_clear_error (error);
+}
+
+static void
+test_cancelled (void)
+{
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+  g_autoptr (GcfTaps) given = make_random_taps (40, 40, 1), small = make_random_taps (2, 2, 1);
+  GcfRecipe recipe = GCF_RECIPE_DEFAULTS;
+  GError *error = NULL;
+
+  g_cancellable_cancel (cancellable);
+  g_cancellable_push_current (cancellable);
+  for (recipe.shape = GCF_SHAPE_BOX; recipe.shape < GCF_SHAPE_RAMP; recipe.shape++)
+    assert_cancelled (gcf_recipe_build (&recipe, NULL, 0, &error), &error);
+  assert_cancelled (gcf_recipe_build (&recipe, given, 0, &error), &error);
+  assert_cancelled (gcf_taps_for_channel (given, 0, 1, 1, &error), &error);
+  assert_cancelled (gcf_taps_compose (given, given, &error), &error);
+  assert_cancelled (gcf_taps_compose (given, small, &error), &error);
+  g_cancellable_pop_current (cancellable);
 }
 
 int
@@ -201,5 +261,7 @@ main (int argc, char **argv)
   g_test_add_func ("/kernel/recipe/slices", test_slices);
   g_test_add_func ("/kernel/recipe/bad-slices", test_bad_slices);
   g_test_add_func ("/kernel/recipe/unused", test_unused);
+  g_test_add_func ("/kernel/recipe/measure", test_measure);
+  g_test_add_func ("/kernel/recipe/cancelled", test_cancelled);
   return g_test_run ();
 }

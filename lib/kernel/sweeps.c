@@ -1,0 +1,70 @@
+#include "lib/kernel/sweeps.h"
+
+/* The width that every processor has. Compilers would not reorder the sums by themselves. */
+typedef gdouble Pair __attribute__ ((vector_size (16), aligned (8)));
+typedef gint64 PairBits __attribute__ ((vector_size (16)));
+
+static inline Pair
+load (const gdouble *at)
+{
+  return *(const Pair *) at;
+}
+
+static inline Pair
+absolute (Pair pair)
+{
+  return (Pair) ((PairBits) pair & G_MAXINT64);
+}
+
+void
+gcf_sweep_sums (GcfSums *sums, const gdouble *values, gsize count, gdouble unit)
+{
+  Pair sum = { 0 }, magnitude = { 0 }, energy = { 0 };
+  gsize i = 0;
+
+  for (; i + 4 <= count; i += 4) {
+    const Pair first = load (values + i) * unit, second = load (values + i + 2) * unit;
+
+    sum += first + second;
+    magnitude += absolute (first) + absolute (second);
+    energy += first * first + second * second;
+  }
+  for (; i < count; i++) {
+    const Pair last = { values[i] * unit };
+
+    sum += last;
+    magnitude += absolute (last);
+    energy += last * last;
+  }
+  sums->sum += sum[0] + sum[1];
+  sums->magnitude += magnitude[0] + magnitude[1];
+  sums->energy += energy[0] + energy[1];
+}
+
+void
+gcf_sweep_fill (gdouble *values, gsize count, gdouble value)
+{
+  for (gsize i = 0; i + 2 <= count; i += 2)
+    *(Pair *) (values + i) = (Pair){ value, value };
+  if (count % 2)
+    values[count - 1] = value;
+}
+
+void
+gcf_sweep_scale (gdouble *result, const gdouble *values, gsize count, gdouble factor)
+{
+  for (gsize i = 0; i + 2 <= count; i += 2)
+    *(Pair *) (result + i) = load (values + i) * factor;
+  if (count % 2)
+    result[count - 1] = values[count - 1] * factor;
+}
+
+void
+gcf_sweep_gather (gdouble *result, const gdouble *before, const gdouble *middle,
+    const gdouble *after, gsize count)
+{
+  for (gsize i = 0; i + 2 <= count; i += 2)
+    *(Pair *) (result + i) = (load (before + i) + load (after + i)) * 0.5 + load (middle + i);
+  if (count % 2)
+    result[count - 1] = (before[count - 1] + after[count - 1]) * 0.5 + middle[count - 1];
+}

@@ -1,0 +1,25 @@
+/* Vectorised loops over a run of taps. A kernel may be built anew for every frame, and these are
+ * where its time goes. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+typedef struct {
+  gdouble sum, magnitude, energy; /* of k, |k| and k squared */
+} GcfSums;
+
+/* Adds to @sums those of @count @values, each times @unit. */
+void gcf_sweep_sums (GcfSums *sums, const gdouble *values, gsize count, gdouble unit);
+
+void gcf_sweep_fill (gdouble *values, gsize count, gdouble value);
+
+/* @result = @values * @factor. They may be one and the same. */
+void gcf_sweep_scale (gdouble *result, const gdouble *values, gsize count, gdouble factor);
+
+/* @result = @middle + (@before + @after) / 2. */
+void gcf_sweep_gather (gdouble *result, const gdouble *before, const gdouble *middle,
+    const gdouble *after, gsize count);
+
+G_END_DECLS

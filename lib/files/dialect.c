@@ -3,12 +3,19 @@
 #include <string.h>
 
 #include "lib/bounds.h"
-#include "lib/files/reader.h"
+
+/* Enough tokens of a line to tell what it is, so that one past the limits is refused at once. */
+#define MAX_LINE_TOKENS (4 * GCF_MAX_KERNEL_SIDE)
+
+/* Enough bytes of a title, or of the code before an array. */
+#define MAX_PREAMBLE 4096
 
 typedef struct {
   guint64 n_numbers;
   guint64 n_near_numbers; /* words that resemble numbers */
   guint64 n_words;        /* all other words */
+  guint64 n_cells, n_filled_cells;
+  guint delimiters; /* a bit for each GcfTokenKind */
   gboolean starts_with_number, has_bracket, ends_with_times;
   GcfToken first_word;
 } Line;
@@ -18,6 +25,7 @@ typedef struct {
   gboolean list_commas;   /* a comma that cannot be a decimal comma */
   gboolean blank_cells;   /* two numbers with only blanks between them */
   gboolean several_lines; /* in one slice */
+  gboolean indented;      /* a semicolon before a line's first number */
   guint semicolon_lines;  /* the most lines of one slice with a semicolon between numbers */
   guint first_semicolon_line;
   GcfToken point_number, comma_number, quoted_comma_number; /* the first of each */
@@ -30,10 +38,22 @@ typedef struct {
 static Line
 read_line (GcfLexer *lexer)
 {
-  Line line = { 0 };
+  Line line = { .n_cells = 1 };
+  gboolean new_cell = TRUE;
 
-  for (GcfToken token = gcf_lexer_next (lexer); !gcf_token_ends_line (&token);
-       token = gcf_lexer_next (lexer)) {
+  for (guint n_tokens = 0;; n_tokens++) {
+    if (n_tokens == MAX_LINE_TOKENS)
+      lexer->at += strcspn (lexer->at, "\n");
+
+    const GcfToken token = gcf_lexer_next (lexer);
+    const gboolean delimiter = token.kind == GCF_TOKEN_COMMA || token.kind == GCF_TOKEN_SEMICOLON;
+    line.n_cells += delimiter + token.tabs_before;
+    if (token.kind == GCF_TOKEN_NEWLINE || token.kind == GCF_TOKEN_END)
+      return line;
+
+    line.n_filled_cells += !delimiter && (new_cell || token.tabs_before);
+    new_cell = delimiter;
+    line.delimiters |= (guint) delimiter << token.kind;
     line.has_bracket |= token.kind == GCF_TOKEN_OPEN;
     if (token.kind == GCF_TOKEN_NUMBER) {
       line.starts_with_number |= !line.first_word.start;
@@ -48,7 +68,6 @@ read_line (GcfLexer *lexer)
       line.ends_with_times = *token.start == '*';
     }
   }
-  return line;
 }
 
 /* Steps over "k = np.array(" and the like, if the line's brackets open onto numbers. */
@@ -59,16 +78,17 @@ enter_code (GcfDialect *dialect)
 
   if (g_once_init_enter (&opening))
     g_once_init_leave (&opening,
-        g_regex_new ("^(?:[ \\t]|\\xc2\\xa0)*+(?:[A-Za-z_>][\\w .:>\\[\\]]*= *)?"
+        g_regex_new ("^[ \\t]*+(?:[A-Za-z_>][\\w .:>\\[\\]]*= *)?"
                      "((?:[A-Za-z]+\\.)?(?:array|asarray|matrix|tensor|float32|float64)\\( *)?"
-                     "(?=[\\[{][\\[{ \\t]*(?:[-+.0-9#%/\\x80-\\xff]|nan|inf|$))",
+                     "(?=[\\[{][\\[{ \\t]*\"?(?:[-+.0-9#%/\\x80-\\xff]|nan|inf|$))",
             G_REGEX_RAW, 0, NULL));
 
   const gchar *at = dialect->start.at;
   g_autoptr (GMatchInfo) match = NULL;
   gint length = 0;
 
-  if (!g_regex_match_full (opening, at, (gssize) strcspn (at, "\r\n"), 0, 0, &match, NULL))
+  if (!g_regex_match_full (
+          opening, at, (gssize) MIN (strcspn (at, "\n"), MAX_PREAMBLE), 0, 0, &match, NULL))
     return FALSE;
   g_match_info_fetch_pos (match, 0, NULL, &length);
   dialect->start.at += length;
@@ -87,7 +107,7 @@ find_first_row (GcfDialect *dialect, gboolean typed)
     if (dialect->bracketed || (line.first_word.start ? typed : line.n_numbers > 0))
       return;
     dialect->titled |= line.first_word.start != NULL;
-    dialect->start = (GcfLexer){ .at = next.at, .line = next.line };
+    dialect->start = (GcfLexer){ next.at, next.line, next.steps };
   }
 }
 
@@ -117,45 +137,30 @@ survey_number (Survey *survey, const GcfToken *token)
   survey->leading_zero |= *fraction == '0' && g_ascii_isdigit (fraction[1]);
 }
 
-static guint64
-count_commas (const GcfToken *token)
-{
-  guint64 count = 0;
-
-  for (const gchar *at = token->start; at < token->end; at++)
-    count += *at == ',';
-  return count;
-}
-
 static Survey
 survey_rows (GcfLexer lexer)
 {
   Survey survey = { 0 };
   GcfTokenKind previous = GCF_TOKEN_NEWLINE;
-  guint number_line = 0, semicolon_line = 0, n_semicolon_lines = 0, n_lines = 0;
-  guint64 n_in_line = 0;
+  guint number_line = 0, semicolon_line = 0, n_semicolon_lines = 0, n_lines = 0, n_tokens = 0;
 
   lexer.decimal_comma = TRUE;
-  for (GcfToken token = gcf_lexer_next (&lexer); token.kind != GCF_TOKEN_END;
+  for (GcfToken token = gcf_lexer_next (&lexer);
+       token.kind != GCF_TOKEN_END && n_tokens < MAX_LINE_TOKENS && n_lines <= GCF_MAX_KERNEL_SIDE;
        previous = token.kind, token = gcf_lexer_next (&lexer)) {
+    n_tokens = token.kind == GCF_TOKEN_NEWLINE ? 0 : n_tokens + 1;
     if (token.kind == GCF_TOKEN_BAR)
       number_line = semicolon_line = n_semicolon_lines = n_lines = 0;
     survey.list_commas |= token.kind == GCF_TOKEN_COMMA;
     if (token.kind != GCF_TOKEN_NUMBER && token.kind != GCF_TOKEN_WORD)
       continue;
 
-    if (token.line != number_line) {
-      /* Enough is known by now, and a kernel that is too large is refused sooner. */
-      if (n_in_line > GCF_MAX_KERNEL_SIDE || n_lines++ > GCF_MAX_KERNEL_SIDE)
-        break;
-      n_in_line = 0;
-    }
-
-    guint64 n_commas = token.kind == GCF_TOKEN_WORD ? count_commas (&token) : 0;
-    n_in_line += 1 + n_commas;
-    survey.list_commas |= n_commas > 0;
+    n_lines += token.line != number_line;
     if (token.kind == GCF_TOKEN_NUMBER)
       survey_number (&survey, &token);
+    else
+      survey.list_commas |= memchr (token.start, ',', token.end - token.start) != NULL;
+    survey.indented |= previous == GCF_TOKEN_SEMICOLON && number_line != token.line;
     survey.blank_cells |= previous == GCF_TOKEN_NUMBER;
     survey.several_lines |= number_line && number_line != token.line;
     if (previous == GCF_TOKEN_SEMICOLON && number_line == token.line &&
@@ -184,6 +189,7 @@ choose_semicolons (GcfDialect *dialect, const Survey *survey, gboolean typed, GE
 {
   gboolean rows_between = survey->blank_cells || survey->list_commas;
 
+  dialect->semicolon_cells = survey->indented && survey->several_lines && !rows_between;
   if (survey->semicolon_lines == 0 || (survey->semicolon_lines == 1 && rows_between) ||
       (typed && !survey->several_lines))
     return TRUE;
@@ -249,7 +255,7 @@ could_be_row (const Line *line, guint64 width)
   guint64 n_numeric = line->n_numbers + line->n_near_numbers;
 
   if (width == 0)
-    return TRUE;
+    return line->n_numbers > 0;
   gboolean fits = n_numeric + line->n_words == width;
 
   /* MATLAB prints a common factor, "1.0e-03 *", above the rows. */
@@ -259,20 +265,55 @@ could_be_row (const Line *line, guint64 width)
   return n_numeric >= line->n_words && (fits || n_numeric >= width);
 }
 
+/* ImageMagick's "3x3:" and C's "k[3][3] =" may be followed by all the taps on one line. */
+static gboolean
+check_stated_size (const gchar *text, const GcfDialect *dialect, GcfExtent extent, GError **error)
+{
+  g_autoptr (GRegex) size = g_regex_new (
+      "(?<![.\\d])(\\d{1,4}) *(?:x|×|by|\\]\\[|\\W+(?:height|rows|cols|columns)\\W+) *(\\d{1,4})",
+      G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+
+  g_regex_match_full (size, text, MIN (dialect->start.at - text, MAX_PREAMBLE), 0, 0, &match, NULL);
+  for (; g_match_info_matches (match); g_match_info_next (match, NULL)) {
+    g_autofree gchar *first = g_match_info_fetch (match, 1),
+                     *second = g_match_info_fetch (match, 2);
+    const guint64 a = g_ascii_strtoull (first, NULL, 10), b = g_ascii_strtoull (second, NULL, 10);
+
+    if (a * b == extent.width * extent.height && a != extent.width && b != extent.width)
+      return gcf_refuse (error,
+          "The title says %sx%s, but the rows from line %u have length %" G_GUINT64_FORMAT
+          ". Put each row on a line of its own, or remove the size.",
+          first, second, dialect->start.line, extent.width);
+  }
+  return TRUE;
+}
+
 gboolean
 gcf_dialect_check_titles (
-    const gchar *text, const GcfDialect *dialect, guint64 width, GError **error)
+    const gchar *text, const GcfDialect *dialect, GcfExtent extent, GError **error)
 {
   GcfLexer lexer = { .at = text, .line = 1, .decimal_comma = dialect->start.decimal_comma };
+  Line title = { 0 };
 
   while (*lexer.at && lexer.line < dialect->start.line + !*dialect->start.at) {
     lexer.in_code = FALSE;
     Line line = read_line (&lexer);
 
-    if (line.first_word.start && could_be_row (&line, width))
+    title = line.first_word.start ? line : title;
+    if (line.first_word.start &&
+        (!lexer.at[strspn (lexer.at, " \t\n")] || could_be_row (&line, extent.width)))
       return gcf_token_refuse (&line.first_word,
           "is not a finite number. Correct it or, if the line is a title, start it with \"#\".",
           error);
   }
-  return TRUE;
+
+  const Line row = read_line (&lexer);
+  if (!dialect->bracketed && title.n_filled_cells > extent.width &&
+      title.delimiters == row.delimiters && title.n_cells == row.n_cells)
+    return gcf_token_refuse (&title.first_word,
+        "starts the titles of more columns than have numbers. Fill in the empty cells, or remove "
+        "their column.",
+        error);
+  return dialect->start.at == text || check_stated_size (text, dialect, extent, error);
 }

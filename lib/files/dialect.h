@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/files/lexer.h"
+#include "lib/files/reader.h"
 
 G_BEGIN_DECLS
 
@@ -13,13 +14,14 @@ typedef struct {
   gboolean semicolon_cells; /* semicolons end cells, not rows */
 } GcfDialect;
 
-/* @text is valid UTF-8. @typed text has no titles, and on a single line its semicolons always end
- * rows. Returns FALSE if the text can be read in two ways. */
+/* @text is prepared for the lexer. @typed text has no titles, and on a single line its semicolons
+ * always end rows. Returns FALSE if the text can be read in two ways. */
 gboolean gcf_dialect_detect (
     const gchar *text, gboolean typed, GcfDialect *dialect, GError **error);
 
-/* Fails if a title line of @text could be a mistyped row of a kernel that is @width wide. */
+/* Fails if what stands before the numbers of @text could be a mistyped row of a kernel of @extent,
+ * or describes another kernel. */
 gboolean gcf_dialect_check_titles (
-    const gchar *text, const GcfDialect *dialect, guint64 width, GError **error);
+    const gchar *text, const GcfDialect *dialect, GcfExtent extent, GError **error);
 
 G_END_DECLS

@@ -7,13 +7,13 @@
 #include "lib/files/samples.h"
 
 typedef struct {
-  const GcfSource *source;
+  GcfFile *file;
   exr_context_t context;
   exr_decode_pipeline_t pipeline;
   gchar *failure; /* the library's first error */
   const exr_attr_chlist_t *channels;
-  gint plane_channel[3];
-  exr_attr_box2i_t window;
+  gint plane_channel[4];
+  exr_attr_box2i_t window, display;
   gboolean tiled;
   gint32 chunk_width, chunk_height;
 } Decoder;
@@ -37,7 +37,7 @@ on_read (exr_const_context_t context, void *data, void *buffer, uint64_t size, u
 {
   const Decoder *decoder = data;
 
-  return pread (fileno (decoder->source->stream), buffer, size, (off_t) offset);
+  return pread (fileno (decoder->file->stream), buffer, size, (off_t) offset);
 }
 
 static int64_t
@@ -45,7 +45,7 @@ on_query_size (exr_const_context_t context, void *data)
 {
   const Decoder *decoder = data;
 
-  return (int64_t) decoder->source->size;
+  return (int64_t) decoder->file->size;
 }
 
 static gboolean
@@ -78,7 +78,7 @@ find_channel (const exr_attr_chlist_t *channels, const gchar *name)
   return n_found == 1 ? found : -1;
 }
 
-/* Returns the number of planes, or 0 if the channels make no kernel. */
+/* Returns the number of planes, alpha included, or 0 if the channels make no kernel. */
 static gint
 choose_channels (Decoder *decoder)
 {
@@ -92,11 +92,13 @@ choose_channels (Decoder *decoder)
   chosen[0] = find_channel (channels, "R");
   chosen[1] = find_channel (channels, "G");
   chosen[2] = find_channel (channels, "B");
+  chosen[3] = find_channel (channels, "A");
   if (chosen[0] >= 0 && chosen[1] >= 0 && chosen[2] >= 0)
-    return 3;
+    return 3 + (chosen[3] >= 0);
 
   chosen[0] = channels->num_channels == 1 ? 0 : find_channel (channels, "Y");
-  return chosen[0] >= 0 && find_channel (channels, "RY") < 0;
+  chosen[1] = channels->num_channels == 1 ? -1 : chosen[3];
+  return chosen[0] >= 0 && find_channel (channels, "RY") < 0 ? 1 + (chosen[1] >= 0) : 0;
 }
 
 /* Given B44, OpenEXRCore 3.1 returns wrong values for channels that are not half, and no error. */
@@ -124,6 +126,7 @@ read_header (Decoder *decoder, GcfExtent *extent, GError **error)
   if (!check (decoder, exr_get_count (context, &n_parts), error) ||
       !check (decoder, exr_get_storage (context, 0, &storage), error) ||
       !check (decoder, exr_get_data_window (context, 0, window), error) ||
+      !check (decoder, exr_get_display_window (context, 0, &decoder->display), error) ||
       !check (decoder, exr_get_channels (context, 0, &decoder->channels), error))
     return FALSE;
 
@@ -217,7 +220,14 @@ read_picture (Decoder *decoder, GError **error)
   if (!slices)
     return NULL;
 
-  const GcfTaps *taps = slices->pdata[0];
+  /* Programs crop the data to what is not black, and leave the display window as the canvas. */
+  GcfTaps *taps = slices->pdata[0];
+  const exr_attr_box2i_t data = decoder->window, display = decoder->display;
+  taps->middle_shift_x = ((gdouble) display.min.x + display.max.x - data.min.x - data.max.x) / 2;
+  taps->middle_shift_y = ((gdouble) display.min.y + display.max.y - data.min.y - data.max.y) / 2;
+  if (decoder->channels->entries[decoder->plane_channel[0]].pixel_type == EXR_PIXEL_UINT)
+    decoder->file->white = G_MAXUINT32;
+
   for (gint y = 0; y < taps->height; y += decoder->chunk_height) {
     for (gint x = 0; x < taps->width; x += decoder->chunk_width) {
       decoder->pipeline = (exr_decode_pipeline_t) EXR_DECODE_PIPELINE_INITIALIZER;
@@ -226,7 +236,7 @@ read_picture (Decoder *decoder, GError **error)
       if (result == EXR_ERR_SUCCESS)
         result = convert_chunk (decoder, x, y, taps);
       exr_decoding_destroy (decoder->context, &decoder->pipeline);
-      if (!check (decoder, result, error))
+      if (!check (decoder, result, error) || !gcf_may_continue (error))
         return NULL;
     }
   }
@@ -234,9 +244,9 @@ read_picture (Decoder *decoder, GError **error)
 }
 
 GPtrArray *
-gcf_read_exr (const GcfSource *source, GError **error)
+gcf_read_exr (GcfFile *file, GError **error)
 {
-  Decoder decoder = { .source = source };
+  Decoder decoder = { .file = file };
   exr_context_initializer_t options = EXR_DEFAULT_CONTEXT_INITIALIZER;
   GPtrArray *slices = NULL;
 

@@ -27,14 +27,14 @@ refuse_status (gint status, GError **error)
 /* CFITSIO crashes on a tile-compressed image whose header is damaged, as soon as it moves there.
  * So the next header is looked at first. */
 static gboolean
-next_is_compressed (fitsfile *file, const GcfSource *source)
+next_is_compressed (fitsfile *fits, GcfFile *file)
 {
   gchar card[CARD_LENGTH + 1] = "";
   LONGLONG at = 0;
   gint status = 0;
 
-  fits_get_hduaddrll (file, NULL, NULL, &at, &status);
-  for (; pread (fileno (source->stream), card, CARD_LENGTH, at) == CARD_LENGTH &&
+  fits_get_hduaddrll (fits, NULL, NULL, &at, &status);
+  for (; pread (fileno (file->stream), card, CARD_LENGTH, at) == CARD_LENGTH &&
        !g_str_has_prefix (card, "END     ");
        at += CARD_LENGTH)
     if (g_ascii_strncasecmp (card, "ZIMAGE", strlen ("ZIMAGE")) == 0)
@@ -44,18 +44,17 @@ next_is_compressed (fitsfile *file, const GcfSource *source)
 
 /* Moves to the first HDU that has pixels, and gives their axes. */
 static gboolean
-find_image (
-    fitsfile *file, const GcfSource *source, LONGLONG axes[MAX_AXES], gint *n_axes, GError **error)
+find_image (fitsfile *fits, GcfFile *file, LONGLONG axes[MAX_AXES], gint *n_axes, GError **error)
 {
   gint status = 0, type, bits;
 
-  for (fits_get_hdu_type (file, &type, &status); status == 0;
-       fits_movrel_hdu (file, 1, &type, &status)) {
+  for (fits_get_hdu_type (fits, &type, &status); status == 0;
+       fits_movrel_hdu (fits, 1, &type, &status)) {
     if (type == IMAGE_HDU &&
-        fits_get_img_paramll (file, MAX_AXES, &bits, n_axes, axes, &status) == 0 && *n_axes > 0 &&
+        fits_get_img_paramll (fits, MAX_AXES, &bits, n_axes, axes, &status) == 0 && *n_axes > 0 &&
         axes[0] > 0)
       return TRUE;
-    if (next_is_compressed (file, source))
+    if (next_is_compressed (fits, file))
       return gcf_refuse (error, "Its image is tile-compressed. Unpack it with funpack.");
   }
   if (status == END_OF_FILE)
@@ -64,18 +63,18 @@ find_image (
 }
 
 static gboolean
-read_extent (fitsfile *file, const GcfSource *source, GcfExtent *extent, GError **error)
+read_extent (fitsfile *fits, GcfFile *file, GcfExtent *extent, GError **error)
 {
   LONGLONG axes[MAX_AXES] = { 1, 1, 1 };
   gint n_axes = 0;
 
-  if (!find_image (file, source, axes, &n_axes, error))
+  if (!find_image (fits, file, axes, &n_axes, error))
     return FALSE;
   for (gint i = 3; i < n_axes; i++)
     if (i >= MAX_AXES || axes[i] != 1)
       return gcf_refuse (error, "The image has %d axes. Save one with at most 3.", n_axes);
 
-  gboolean colour = axes[2] == 3 && !source->over_time;
+  gboolean colour = axes[2] == 3 && !file->over_time;
   *extent = (GcfExtent){
     .width = axes[0],
     .height = axes[1],
@@ -85,41 +84,70 @@ read_extent (fitsfile *file, const GcfSource *source, GcfExtent *extent, GError 
   return TRUE;
 }
 
+/* What the header says beside the size. */
+static void
+read_keywords (fitsfile *fits, GcfFile *file)
+{
+  gchar order[FLEN_VALUE] = "";
+  gint type = 0, status = 0;
+
+  fits_get_img_equivtype (fits, &type, &status);
+  if (type == BYTE_IMG || type == USHORT_IMG || type == ULONG_IMG)
+    file->white = exp2 (type == BYTE_IMG ? 8 : type == USHORT_IMG ? 16 : 32) - 1;
+  else if (type == SBYTE_IMG || type == SHORT_IMG || type == LONG_IMG || type == LONGLONG_IMG)
+    file->white = exp2 (type == SBYTE_IMG ? 7 : type - 1) - 1;
+
+  if (fits_read_key_str (fits, "ROWORDER", order, NULL, &status) == 0 &&
+      g_ascii_strcasecmp (order, "BOTTOM-UP") == 0)
+    gcf_warn (file,
+        "Its first row is taken as the top, but ROWORDER says BOTTOM-UP, so the kernel may be "
+        "upside "
+        "down. Reverse its rows, with numpy.flipud() for example, and set ROWORDER to TOP-DOWN.");
+}
+
 static GPtrArray *
-read_image (fitsfile *file, const GcfSource *source, GError **error)
+read_image (fitsfile *fits, GcfFile *file, GError **error)
 {
   GcfExtent extent = { 0 };
   g_autoptr (GPtrArray) slices =
-      read_extent (file, source, &extent, error) ? gcf_slices_new (extent, error) : NULL;
+      read_extent (fits, file, &extent, error) ? gcf_slices_new (extent, error) : NULL;
+  LONGLONG first = 1;
 
-  for (guint i = 0; slices && i < slices->len; i++) {
+  if (!slices)
+    return NULL;
+  read_keywords (fits, file);
+  for (guint i = 0; i < slices->len; i++) {
     const GcfTaps *taps = slices->pdata[i];
-    LONGLONG count = (LONGLONG) taps->width * taps->height * taps->n_planes;
-    gint status = 0, any_undefined;
 
-    /* BLANK pixels become NaN, which the caller refuses. */
-    if (fits_read_img_dbl (
-            file, 0, 1 + i * count, count, NAN, taps->values, &any_undefined, &status)) {
-      refuse_status (status, error);
-      return NULL;
+    for (gint row = 0; row < taps->n_planes * taps->height; row++, first += taps->width) {
+      gint status = 0, any_undefined;
+
+      /* BLANK pixels become NaN, which the caller refuses. */
+      if (fits_read_img_dbl (fits, 0, first, taps->width, NAN, gcf_taps_row (taps, 0, row),
+              &any_undefined, &status)) {
+        refuse_status (status, error);
+        return NULL;
+      }
+      if (!gcf_may_continue (error))
+        return NULL;
     }
   }
   return g_steal_pointer (&slices);
 }
 
 GPtrArray *
-gcf_read_fits (const GcfSource *source, GError **error)
+gcf_read_fits (GcfFile *file, GError **error)
 {
-  g_autofree gchar *name = g_strdup_printf ("/dev/fd/%d", fileno (source->stream));
-  fitsfile *file = NULL;
+  g_autofree gchar *name = g_strdup_printf ("/dev/fd/%d", fileno (file->stream));
+  fitsfile *fits = NULL;
   GPtrArray *slices = NULL;
   gint status = 0;
 
   G_LOCK (cfitsio);
   fits_write_errmark ();
-  if (fits_open_diskfile (&file, name, READONLY, &status) == 0) {
-    slices = read_image (file, source, error);
-    fits_close_file (file, &status);
+  if (fits_open_diskfile (&fits, name, READONLY, &status) == 0) {
+    slices = read_image (fits, file, error);
+    fits_close_file (fits, &status);
   } else {
     refuse_status (status, error);
   }

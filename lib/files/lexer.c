@@ -10,42 +10,56 @@
 #define EN_DASH 0x2013
 #define MINUS_SIGN 0x2212
 
-static gboolean
-is_line_end (gchar c)
+/* Bytes of a number. Python prints the largest double in 316. */
+#define MAX_NUMBER_LENGTH 400
+
+/* Characters or tokens between two looks at whether to go on. */
+#define STEPS_BETWEEN_LOOKS 65536
+
+gboolean
+gcf_lexer_prepare (gchar *text, gsize size, GError **error)
 {
-  return c == '\n' || c == '\r' || c == '\0';
-}
+  const gchar *at = text, *end = text + size;
+  gchar *out = text;
 
-static gboolean
-is_blank (const gchar *at)
-{
-  if ((guchar) *at < 0x80)
-    return *at == ' ' || *at == '\t' || *at == '\f';
+  for (guint line = 1, steps = 0; at < end; steps++) {
+    const gunichar c =
+        (guchar) *at < 0x80 ? (gunichar) *at : g_utf8_get_char_validated (at, end - at);
 
-  gunichar c = g_utf8_get_char (at);
-  return g_unichar_isspace (c) || c == BYTE_ORDER_MARK || c == ZERO_WIDTH_SPACE;
-}
+    if (c == 0 || c > 0x10ffff)
+      return gcf_refuse (error,
+          "On line %u, the text is not UTF-8. Save it as UTF-8, or as NPY, PNG, TIFF, OpenEXR or "
+          "FITS.",
+          line);
+    if (steps % STEPS_BETWEEN_LOOKS == 0 && !gcf_may_continue (error))
+      return FALSE;
 
-static gboolean
-is_minus (const gchar *at)
-{
-  if ((guchar) *at < 0x80)
-    return *at == '-';
-
-  gunichar c = g_utf8_get_char (at);
-  return c == MINUS_SIGN || c == EN_DASH;
+    const gchar *next = c < 0x80 ? at + 1 + (c == '\r' && at[1] == '\n') : g_utf8_next_char (at);
+    line += c == '\r' || c == '\n';
+    if (c < 0x80 && c != '\f')
+      *out++ = c == '\r' ? '\n' : *at;
+    else if (c == MINUS_SIGN || c == EN_DASH)
+      *out++ = '-';
+    else if (!g_unichar_isspace (c) && c != BYTE_ORDER_MARK && c != ZERO_WIDTH_SPACE)
+      out = (gchar *) memmove (out, at, next - at) + (next - at);
+    else if (at > text || c != BYTE_ORDER_MARK)
+      *out++ = ' ';
+    at = next;
+  }
+  *out = '\0';
+  return TRUE;
 }
 
 static const gchar *
 skip_sign (const gchar *at)
 {
-  return *at == '+' || is_minus (at) ? g_utf8_next_char (at) : at;
+  return at + (*at == '+' || *at == '-');
 }
 
 static const gchar *
-skip_digits (const gchar *at, const gchar *end)
+skip_digits (const gchar *at)
 {
-  while (at < end && g_ascii_isdigit (*at))
+  while (g_ascii_isdigit (*at))
     at++;
   return at;
 }
@@ -54,12 +68,10 @@ skip_digits (const gchar *at, const gchar *end)
 static gboolean
 is_spreadsheet_error (const gchar *at)
 {
-  if (*at != '#')
-    return FALSE;
+  gsize length = *at == '#' ? strspn (at + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") : 0;
 
-  gsize length = strspn (at + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
-  return g_str_has_prefix (at, "#N/A") ||
-      (length >= 3 && (at[length + 1] == '!' || at[length + 1] == '?'));
+  return length >= 3 &&
+      (g_str_has_prefix (at, "#N/A") || at[length + 1] == '!' || at[length + 1] == '?');
 }
 
 static gboolean
@@ -74,178 +86,110 @@ starts_comment (const GcfLexer *lexer)
       (*at == '`' && !lexer->mid_line);
 }
 
-static GcfTokenKind
-kind_of_character (gchar c)
-{
-  switch (c) {
-    case '\0':
-      return GCF_TOKEN_END;
-    case '\n':
-    case '\r':
-      return GCF_TOKEN_NEWLINE;
-    case ',':
-      return GCF_TOKEN_COMMA;
-    case ';':
-      return GCF_TOKEN_SEMICOLON;
-    case '|':
-      return GCF_TOKEN_BAR;
-    case '[':
-    case '{':
-      return GCF_TOKEN_OPEN;
-    case ']':
-    case '}':
-      return GCF_TOKEN_CLOSE;
-    default:
-      return GCF_TOKEN_WORD;
-  }
-}
-
 /* Returns the end of the decimal number at @at, or NULL if there is none. */
 static const gchar *
-skip_decimal (const gchar *at, const gchar *end, const gchar **mark)
+skip_decimal (const gchar *at, GcfToken *token)
 {
   const gchar *digits = skip_sign (at);
-  gboolean has_mark = FALSE;
 
-  at = skip_digits (digits, end);
-  if (at < end && (*at == '.' || *at == ',')) {
-    has_mark = TRUE;
-    *mark = at;
-    at = skip_digits (at + 1, end);
+  at = skip_digits (digits);
+  const gboolean has_mark = at < token->end && (*at == '.' || *at == ',');
+  if (has_mark) {
+    token->mark = at;
+    at = skip_digits (at + 1);
   }
   if (at - digits <= has_mark)
     return NULL;
 
   /* Fortran writes its exponents with a D. */
-  if (at < end && strchr ("eEdD", *at)) {
-    digits = skip_sign (at + 1);
-    at = skip_digits (digits, end);
-    if (at == digits)
-      return NULL;
-  }
-  return at;
+  if (at == token->end || !strchr ("eEdD", *at))
+    return at;
+  return g_ascii_isdigit (*skip_sign (at + 1)) ? skip_digits (skip_sign (at + 1)) : NULL;
 }
 
 /* A decimal number, perhaps with C's suffix "f", or a fraction of two. */
 static gboolean
 scan_number (GcfToken *token)
 {
-  if (token->end - token->start > GCF_MAX_NUMBER_LENGTH)
-    return FALSE;
+  const gchar *at =
+      token->end - token->start <= MAX_NUMBER_LENGTH ? skip_decimal (token->start, token) : NULL;
 
-  const gchar *at = skip_decimal (token->start, token->end, &token->mark);
-  if (at && at < token->end) {
-    if (*at == '/')
-      at = skip_decimal (at + 1, token->end, &token->mark);
-    else if (*at == 'f' && token->mark)
-      at++;
-  }
-  return at == token->end;
+  if (at && *at == '/')
+    return skip_decimal (at + 1, token) == token->end;
+  return at && at + (*at == 'f' && token->mark) == token->end;
 }
 
-/* Takes a cell in double quotes, if they close on this line. */
-static gboolean
-take_quoted (GcfLexer *lexer, GcfToken *token)
-{
-  if (*lexer->at != '"')
-    return FALSE;
-
-  const gchar *start = lexer->at + 1;
-  const gchar *end = start + strcspn (start, "\"\r\n");
-  if (*end != '"')
-    return FALSE;
-
-  lexer->at = end + 1;
-  while (start < end && is_blank (start))
-    start = g_utf8_next_char (start);
-  while (start < end && is_blank (g_utf8_prev_char (end)))
-    end = g_utf8_prev_char (end);
-  token->start = start;
-  token->end = end;
-  token->quoted = TRUE;
-  return TRUE;
-}
-
+/* Takes a cell in double quotes, if they close on this line, or else up to the next separator. */
 static void
 take_word (GcfLexer *lexer, GcfToken *token)
 {
-  const gchar *at = lexer->at;
+  const gchar *at = lexer->at, *quote = *at == '"' ? strpbrk (at + 1, "\"\n") : NULL;
 
-  do
-    at = g_utf8_next_char (at);
-  while (g_ascii_isdigit (*at) ||
-      (kind_of_character (*at) == GCF_TOKEN_WORD && !is_blank (at) && *at != '#') ||
-      (*at == ',' && lexer->decimal_comma && g_ascii_isdigit (at[-1]) && g_ascii_isdigit (at[1])));
-  token->end = lexer->at = at;
-}
-
-static void
-skip_gap (GcfLexer *lexer, GcfToken *token)
-{
-  for (;;) {
-    if (lexer->at[0] == '"' && lexer->at[1] == '"') {
-      lexer->at += 2; /* an empty cell */
-    } else if (is_blank (lexer->at)) {
-      token->tabs_before += *lexer->at == '\t';
-      token->space_before |= *lexer->at != '\t';
-      lexer->at = g_utf8_next_char (lexer->at);
-    } else {
-      break;
-    }
+  token->quoted = quote && *quote == '"';
+  if (token->quoted) {
+    lexer->at = quote + 1;
+    token->start = at + 1 + strspn (at + 1, " \t");
+    for (token->end = quote; token->end > token->start && g_ascii_isspace (token->end[-1]);)
+      token->end--;
+    return;
   }
-  if (starts_comment (lexer))
-    while (!is_line_end (*lexer->at))
-      lexer->at++;
+  do
+    at += 1 + strcspn (at + 1, " \t\n,;|[]{}#");
+  while (*at == ',' && lexer->decimal_comma && g_ascii_isdigit (at[-1]) &&
+      g_ascii_isdigit (at[1]) && at - token->start <= MAX_NUMBER_LENGTH);
+  token->end = lexer->at = at;
 }
 
 GcfToken
 gcf_lexer_next (GcfLexer *lexer)
 {
+  static const guint8 kinds[256] = { ['\0'] = GCF_TOKEN_END,
+    ['\n'] = GCF_TOKEN_NEWLINE,
+    [','] = GCF_TOKEN_COMMA,
+    [';'] = GCF_TOKEN_SEMICOLON,
+    ['|'] = GCF_TOKEN_BAR,
+    ['['] = GCF_TOKEN_OPEN,
+    ['{'] = GCF_TOKEN_OPEN,
+    [']'] = GCF_TOKEN_CLOSE,
+    ['}'] = GCF_TOKEN_CLOSE };
   GcfToken token = { .line = lexer->line };
+  const gchar *at =
+      ++lexer->steps % STEPS_BETWEEN_LOOKS || gcf_may_continue (NULL) ? lexer->at : "";
 
-  skip_gap (lexer, &token);
+  /* Two quotes are an empty cell. */
+  for (; *at == ' ' || *at == '\t' || (at[0] == '"' && at[1] == '"'); at += 1 + (*at == '"')) {
+    token.tabs_before += *at == '\t';
+    token.space_before |= *at == ' ';
+  }
+  lexer->at = at;
+  if (starts_comment (lexer))
+    lexer->at += strcspn (at, "\n");
+
   token.start = lexer->at;
-  token.kind = kind_of_character (*lexer->at);
+  token.kind = kinds[(guchar) *lexer->at];
   lexer->mid_line = token.kind != GCF_TOKEN_NEWLINE;
+  lexer->line += token.kind == GCF_TOKEN_NEWLINE;
   lexer->in_code |= token.kind == GCF_TOKEN_OPEN;
-
   if (token.kind == GCF_TOKEN_WORD) {
-    if (!take_quoted (lexer, &token))
-      take_word (lexer, &token);
-    if (scan_number (&token))
-      token.kind = GCF_TOKEN_NUMBER;
-    return token;
+    take_word (lexer, &token);
+    token.kind = scan_number (&token) ? GCF_TOKEN_NUMBER : GCF_TOKEN_WORD;
+  } else {
+    token.end = lexer->at += token.kind != GCF_TOKEN_END;
   }
-
-  if (token.kind == GCF_TOKEN_NEWLINE) {
-    lexer->at += lexer->at[0] == '\r' && lexer->at[1] == '\n';
-    lexer->line++;
-  }
-  lexer->at += token.kind != GCF_TOKEN_END;
-  token.end = lexer->at;
   return token;
 }
 
 gdouble
 gcf_token_value (const GcfToken *token)
 {
-  gchar ascii[GCF_MAX_NUMBER_LENGTH + 1];
-  gchar *out = ascii;
+  gchar number[MAX_NUMBER_LENGTH + 1], *end = number;
 
-  for (const gchar *at = token->start; at < token->end; at = g_utf8_next_char (at)) {
-    if (is_minus (at))
-      *out++ = '-';
-    else if (*at == ',')
-      *out++ = '.';
-    else if (*at == 'd' || *at == 'D')
-      *out++ = 'e';
-    else
-      *out++ = *at;
-  }
-  *out = '\0';
+  for (const gchar *at = token->start; at < token->end; at++)
+    *end++ = *at == ',' ? '.' : *at == 'd' || *at == 'D' ? 'e' : *at;
+  *end = '\0';
 
-  gdouble value = g_ascii_strtod (ascii, &out);
-  return *out == '/' ? value / g_ascii_strtod (out + 1, NULL) : value;
+  gdouble value = g_ascii_strtod (number, &end);
+  return *end == '/' ? value / g_ascii_strtod (end + 1, NULL) : value;
 }
 
 gboolean

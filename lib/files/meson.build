@@ -1,4 +1,5 @@
-engine_sources += files('dialect.c', 'lexer.c', 'load.c', 'npy.c', 'reader.c', 'samples.c', 'text.c')
+engine_sources += files('dialect.c', 'formats.c', 'lexer.c', 'load.c', 'npy.c', 'planes.c',
+  'reader.c', 'samples.c', 'text.c')
 
 # The optional formats. Tests write their files with the same libraries.
 format_deps = []
@@ -13,7 +14,7 @@ endif
 
 tiff_dep = dependency('libtiff-4', required: get_option('tiff'), include_type: 'system')
 if tiff_dep.found()
-  engine_sources += files('tiff.c')
+  engine_sources += files('tiff.c', 'tiff-stack.c')
   format_deps += tiff_dep
   format_args += '-DHAVE_TIFF'
   if tiff_dep.version().version_compare('>= 4.5')

@@ -74,9 +74,11 @@ parse_type (const gchar *at, Header *header, GError **error)
 
   if (!*at)
     return refuse_header (error);
-  if (take_quote (&at) && strspn (at, "<>|=") == 1 && strspn (at + 1, "biuf") == 1) {
+  if (take_quote (&at) && strspn (at, "<>|=") == 1 && strspn (at + 1, "biufc") == 1) {
     const gchar order = at[0], kind = at[1];
 
+    if (kind == 'c')
+      return gcf_refuse (error, "Its values are complex. Save the array's .real, .imag or abs().");
     at += 2;
     if (take_count (&at, &size) && take_quote (&at))
       header->type.size = (guint) MIN (size, G_MAXUINT);
@@ -110,25 +112,25 @@ parse_shape (const gchar *at, Header *header, GError **error)
 }
 
 static gboolean
-read_header (const GcfSource *source, Header *header, GError **error)
+read_header (GcfFile *file, Header *header, GError **error)
 {
   guint8 start[MAGIC_LENGTH + 2];
   guint32 length = 0;
 
-  if (fread (start, sizeof start, 1, source->stream) != 1)
+  if (fread (start, sizeof start, 1, file->stream) != 1)
     return refuse_header (error);
 
   guint version = start[MAGIC_LENGTH];
   if (version < 1 || version > 3)
     return gcf_refuse_broken (error, "NPY", "its version is not 1, 2 or 3");
-  if (fread (&length, version == 1 ? 2 : 4, 1, source->stream) != 1)
+  if (fread (&length, version == 1 ? 2 : 4, 1, file->stream) != 1)
     return refuse_header (error);
   length = GUINT32_FROM_LE (length);
   if (length > MAX_HEADER_LENGTH)
     return refuse_header (error);
 
   g_autofree gchar *dictionary = g_malloc0 (length + 1);
-  if (fread (dictionary, 1, length, source->stream) != length)
+  if (fread (dictionary, 1, length, file->stream) != length)
     return refuse_header (error);
 
   const gchar *order = find_value (dictionary, "fortran_order");
@@ -157,6 +159,8 @@ assign_axes (const Header *header, gboolean over_time, Axes *axes, GError **erro
     *axes = (Axes){ last - 3, last, last - 2, last - 1 };
   else if (header->n_axes == 3 && !over_time && shape[0] == 3)
     *axes = (Axes){ NONE, 0, 1, 2 };
+  else if (header->n_axes == 3 && !over_time && shape[0] > 1 && shape[2] == 4)
+    *axes = (Axes){ NONE, 2, 0, 1 }; /* an RGBA picture */
   else if (header->n_axes == 3)
     *axes = (Axes){ 0, NONE, 1, 2 };
   else
@@ -182,13 +186,16 @@ axis_stride (const Header *header, gint axis)
   return stride;
 }
 
-static void
-convert_slice (const Header *header, Axes axes, const guint8 *samples, const GcfTaps *taps)
+static gboolean
+convert_slice (
+    const Header *header, Axes axes, const guint8 *samples, const GcfTaps *taps, GError **error)
 {
   for (gint plane = 0; plane < taps->n_planes; plane++) {
     for (gint y = 0; y < taps->height; y++) {
       gdouble *row = gcf_taps_row (taps, plane, y);
 
+      if (!gcf_may_continue (error))
+        return FALSE;
       gcf_samples_convert (header->type,
           samples + plane * axis_stride (header, axes.plane) + y * axis_stride (header, axes.row),
           axis_stride (header, axes.column), taps->width, row);
@@ -196,16 +203,16 @@ convert_slice (const Header *header, Axes axes, const guint8 *samples, const Gcf
         row[x] = row[x] != 0;
     }
   }
+  return TRUE;
 }
 
 GPtrArray *
-gcf_read_npy (const GcfSource *source, GError **error)
+gcf_read_npy (GcfFile *file, GError **error)
 {
   Header header = { 0 };
   Axes axes = { 0 };
 
-  if (!read_header (source, &header, error) ||
-      !assign_axes (&header, source->over_time, &axes, error))
+  if (!read_header (file, &header, error) || !assign_axes (&header, file->over_time, &axes, error))
     return NULL;
 
   GcfExtent extent = {
@@ -217,7 +224,7 @@ gcf_read_npy (const GcfSource *source, GError **error)
   if (!gcf_extent_check (extent, error))
     return NULL;
 
-  GcfSource rest = { .stream = source->stream, .size = source->size - ftell (source->stream) };
+  GcfFile rest = { .stream = file->stream, .size = file->size - ftell (file->stream) };
   guint64 n_bytes = gcf_extent_count (extent) * header.type.size;
   if (rest.size != n_bytes) {
     gcf_refuse_broken (
@@ -225,10 +232,12 @@ gcf_read_npy (const GcfSource *source, GError **error)
     return NULL;
   }
 
-  g_autofree gchar *samples = gcf_source_read_all (&rest, error);
-  GPtrArray *slices = samples ? gcf_slices_new (extent, error) : NULL;
+  g_autofree gchar *samples = gcf_file_read_all (&rest, error);
+  g_autoptr (GPtrArray) slices = samples ? gcf_slices_new (extent, error) : NULL;
   for (guint i = 0; slices && i < slices->len; i++)
-    convert_slice (&header, axes, (guint8 *) samples + i * axis_stride (&header, axes.slice),
-        slices->pdata[i]);
-  return slices;
+    if (!convert_slice (&header, axes, (guint8 *) samples + i * axis_stride (&header, axes.slice),
+            slices->pdata[i], error))
+      return NULL;
+  file->white = header.boolean ? 1 : gcf_stored_type_white (header.type);
+  return g_steal_pointer (&slices);
 }

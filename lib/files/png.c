@@ -6,6 +6,7 @@
 
 /* All that must outlive libpng's longjmp(). */
 typedef struct {
+  GcfFile *file;
   png_structp png;
   png_infop info;
   guint8 *pixels;
@@ -37,31 +38,16 @@ on_read (png_structp png, png_bytep bytes, size_t size)
 static GcfExtent
 get_extent (const Decoder *decoder)
 {
+  const gint colour_type = png_get_color_type (decoder->png, decoder->info);
+  const gboolean alpha = colour_type & PNG_COLOR_MASK_ALPHA ||
+      png_get_valid (decoder->png, decoder->info, PNG_INFO_tRNS);
+
   return (GcfExtent){
     .width = png_get_image_width (decoder->png, decoder->info),
     .height = png_get_image_height (decoder->png, decoder->info),
     .n_slices = 1,
-    .n_planes = png_get_color_type (decoder->png, decoder->info) & PNG_COLOR_MASK_COLOR ? 3 : 1,
+    .n_planes = (colour_type & PNG_COLOR_MASK_COLOR ? 3 : 1) + alpha,
   };
-}
-
-/* A shape drawn in one colour on a transparent canvas would load as a box. */
-static gboolean
-check_alpha (const guint8 *pixels, gsize size, gsize pixel_size, gsize colour_size, GError **error)
-{
-  gboolean alpha_varies = FALSE;
-
-  for (gsize i = pixel_size; i < size; i++) {
-    if (pixels[i] == pixels[i - pixel_size])
-      continue;
-    if (i % pixel_size < colour_size)
-      return TRUE;
-    alpha_varies = TRUE;
-  }
-  return !alpha_varies ||
-      gcf_refuse (error,
-          "Its shape is in the alpha channel alone, which is not read. Flatten it to white on "
-          "black.");
 }
 
 static gboolean
@@ -78,31 +64,37 @@ decode (Decoder *decoder, GError **error)
   if (!decoder->slices)
     return FALSE;
 
-  gint colour_type = png_get_color_type (png, info);
-  if (colour_type == PNG_COLOR_TYPE_PALETTE)
-    png_set_palette_to_rgb (png);
+  /* Expanding gives a palette's colours, and makes transparency alpha. */
+  const gboolean palette = png_get_color_type (png, info) == PNG_COLOR_TYPE_PALETTE;
+  const gboolean expanded = palette || png_get_valid (png, info, PNG_INFO_tRNS);
+  const gint depth = palette ? 8 : png_get_bit_depth (png, info);
+  if (expanded)
+    png_set_expand (png);
+  decoder->file->white = (1 << depth) - 1;
   png_set_packing (png);
   gint n_passes = png_set_interlace_handling (png);
   png_read_update_info (png, info);
+  if (png_get_channels (png, info) != ((GcfTaps *) decoder->slices->pdata[0])->n_planes)
+    png_error (png, "its transparency is damaged");
 
   const GcfTaps *taps = decoder->slices->pdata[0];
   gsize stride = png_get_rowbytes (png, info);
   decoder->pixels = gcf_scratch_new (stride * taps->height, error);
   if (!decoder->pixels)
     return FALSE;
-  for (gint pass = 0; pass < n_passes; pass++)
-    for (gint y = 0; y < taps->height; y++)
-      png_read_row (png, decoder->pixels + y * stride, NULL);
+  for (gint i = 0; i < n_passes * taps->height; i++) {
+    if (!gcf_may_continue (error))
+      return FALSE;
+    png_read_row (png, decoder->pixels + i % taps->height * stride, NULL);
+  }
   png_read_end (png, NULL);
 
+  /* It also scales low depths up to a byte. */
+  for (gsize i = 0; expanded && depth < 8 && i < stride * taps->height; i++)
+    decoder->pixels[i] >>= 8 - depth;
+
   GcfStoredType type = { GCF_STORED_UNSIGNED, png_get_bit_depth (png, info) / 8, TRUE };
-  gsize pixel_size = stride / taps->width;
-  for (gint plane = 0; plane < taps->n_planes; plane++)
-    gcf_samples_convert (type, decoder->pixels + (gsize) plane * type.size, pixel_size,
-        (gsize) taps->width * taps->height, gcf_taps_row (taps, plane, 0));
-  return !(colour_type & PNG_COLOR_MASK_ALPHA) ||
-      check_alpha (decoder->pixels, stride * taps->height, pixel_size,
-          (gsize) taps->n_planes * type.size, error);
+  return gcf_samples_convert_pixels (type, decoder->pixels, taps, error);
 }
 
 static gboolean
@@ -118,13 +110,13 @@ try_decode (Decoder *decoder, GError **error)
 }
 
 GPtrArray *
-gcf_read_png (const GcfSource *source, GError **error)
+gcf_read_png (GcfFile *file, GError **error)
 {
-  Decoder decoder = { 0 };
+  Decoder decoder = { .file = file };
 
   decoder.png = png_create_read_struct (PNG_LIBPNG_VER_STRING, &decoder, on_error, on_warning);
   decoder.info = png_create_info_struct (decoder.png);
-  png_set_read_fn (decoder.png, source->stream, on_read);
+  png_set_read_fn (decoder.png, file->stream, on_read);
   if (!decoder.info)
     g_set_error_literal (error, GCF_ERROR, GCF_ERROR_MEMORY, "Out of memory to start libpng.");
   else if (!try_decode (&decoder, error))

@@ -4,6 +4,9 @@
 
 #include "lib/bounds.h"
 
+/* Bytes between two looks at whether to go on. */
+#define READ_SIZE ((guint64) 1 << 22)
+
 gboolean
 gcf_extent_check (GcfExtent extent, GError **error)
 {
@@ -20,6 +23,7 @@ gcf_extent_check (GcfExtent extent, GError **error)
     return FALSE;
   }
 
+  extent.n_planes = extent.n_planes >= 3 ? 3 : 1; /* alpha is no tap */
   guint64 n_taps = gcf_extent_count (extent);
   if (n_taps > GCF_MAX_KERNEL_TAPS) {
     g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,
@@ -48,16 +52,20 @@ gcf_slices_new (GcfExtent extent, GError **error)
 }
 
 gchar *
-gcf_source_read_all (const GcfSource *source, GError **error)
+gcf_file_read_all (GcfFile *file, GError **error)
 {
-  g_autofree gchar *bytes = gcf_scratch_new (source->size + 1, error);
+  g_autofree gchar *bytes = gcf_scratch_new (file->size + 1, error);
   if (!bytes)
     return NULL;
 
-  if (fread (bytes, 1, source->size, source->stream) != source->size) {
-    gcf_refuse (error, "It cannot be read: %s. Check the file and try again.",
-        ferror (source->stream) ? g_strerror (errno) : "it is shorter than its stated size");
-    return NULL;
+  for (guint64 done = 0; done < file->size; done += READ_SIZE) {
+    if (!gcf_may_continue (error))
+      return NULL;
+    if (fread (bytes + done, MIN (READ_SIZE, file->size - done), 1, file->stream) != 1) {
+      gcf_refuse (error, "It cannot be read: %s. Check the file and try again.",
+          ferror (file->stream) ? g_strerror (errno) : "it is shorter than its stated size");
+      return NULL;
+    }
   }
   return g_steal_pointer (&bytes);
 }
@@ -71,6 +79,12 @@ gcf_scratch_new (guint64 size, GError **error)
     g_set_error (error, GCF_ERROR, GCF_ERROR_MEMORY,
         "Out of memory for %" G_GUINT64_FORMAT " bytes. Use a smaller kernel.", size);
   return memory;
+}
+
+void
+gcf_warn (GcfFile *file, const gchar *warning)
+{
+  g_ptr_array_add (file->warnings, g_strdup (warning));
 }
 
 gboolean

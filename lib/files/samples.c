@@ -1,6 +1,9 @@
 #include "lib/files/samples.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "lib/error.h"
 
 gboolean
 gcf_stored_type_is_known (GcfStoredType type)
@@ -8,6 +11,14 @@ gcf_stored_type_is_known (GcfStoredType type)
   if (type.kind == GCF_STORED_FLOAT)
     return type.size == 2 || type.size == 4 || type.size == 8;
   return type.size >= 1 && type.size <= 8;
+}
+
+gdouble
+gcf_stored_type_white (GcfStoredType type)
+{
+  return type.kind == GCF_STORED_FLOAT
+      ? 1
+      : exp2 (8 * type.size - (type.kind == GCF_STORED_SIGNED)) - 1;
 }
 
 static gdouble
@@ -49,6 +60,18 @@ gcf_samples_convert (
 {
   guint64 sign = (guint64) 1 << (8 * type.size - 1);
 
+  /* An application may send new floats for every frame. */
+  if (type.kind == GCF_STORED_FLOAT && type.size == sizeof (gfloat) &&
+      type.big_endian == (G_BYTE_ORDER == G_BIG_ENDIAN)) {
+    for (gsize i = 0; i < count; i++) {
+      gfloat value;
+
+      memcpy (&value, samples + i * stride, sizeof value);
+      values[i] = value;
+    }
+    return;
+  }
+
   for (gsize i = 0; i < count; i++) {
     const guint8 *sample = samples + i * stride;
     guint64 bits = 0;
@@ -63,4 +86,20 @@ gcf_samples_convert (
     else
       values[i] = (gdouble) bits;
   }
+}
+
+gboolean
+gcf_samples_convert_pixels (
+    GcfStoredType type, const guint8 *pixels, const GcfTaps *taps, GError **error)
+{
+  const gsize pixel_size = (gsize) taps->n_planes * type.size;
+
+  for (gint y = 0; y < taps->height; y++, pixels += pixel_size * taps->width) {
+    if (!gcf_may_continue (error))
+      return FALSE;
+    for (gint plane = 0; plane < taps->n_planes; plane++)
+      gcf_samples_convert (type, pixels + (gsize) plane * type.size, pixel_size, taps->width,
+          gcf_taps_row (taps, plane, y));
+  }
+  return TRUE;
 }

@@ -5,12 +5,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "lib/bounds.h"
 #include "lib/files/dialect.h"
 
 #define MAX_DEPTH 3
+#define MAX_CELLS 65536 /* a spreadsheet may save all its empty columns */
 #define NUMPY_LINE_WIDTH 75
 #define NUMPY_NUMBER_WIDTH 18
-#define UTF8_BOM "\xef\xbb\xbf"
 
 typedef struct {
   guint64 length;
@@ -59,9 +60,9 @@ end_row (Parser *parser, GError **error)
     return FALSE;
   }
 
-  /* Spaces, brackets and typed text are laid out for the eye, not in cells. */
-  gboolean in_cells = !parser->typed && !parser->dialect->bracketed &&
-      (row.delimited || !row.spaced) && (first->delimited || !first->spaced);
+  /* Spaces and brackets are laid out for the eye, not in cells. */
+  gboolean in_cells = !parser->dialect->bracketed && (row.cell > 0 || !row.spaced) &&
+      (first->cell > 0 || !first->spaced);
   if (in_cells && row.length == first->length + 1 && first->delimited &&
       first->cell - first->gap == first->length)
     return refuse_empty_cell (first->line, error);
@@ -96,7 +97,7 @@ end_slice (Parser *parser, guint line, GError **error)
         line, parser->n_rows, extent->height);
   extent->n_slices++;
   parser->n_rows = 0;
-  return TRUE;
+  return gcf_extent_check (*extent, error);
 }
 
 static gboolean
@@ -144,11 +145,10 @@ take_number (Parser *parser, const GcfToken *token, GError **error)
   }
 
   row->spaced |= token->space_before;
-  row->tab_cell += token->tabs_before;
+  row->tab_cell += parser->typed ? 0 : token->tabs_before;
   row->places += row->cell ? row->cell : row->tab_cell;
   row->gap = 0;
-  row->length++;
-  return TRUE;
+  return ++row->length <= GCF_MAX_KERNEL_SIDE || end_row (parser, error);
 }
 
 static gboolean
@@ -168,16 +168,16 @@ static gboolean
 leave_call (Parser *parser, GError **error)
 {
   const gchar *at = parser->lexer.at;
-  const gchar *argument = at + strspn (at, ", \t\r\n");
+  const gchar *argument = at + strspn (at, ", \t\n");
   guint line = parser->lexer.line;
 
   for (gint depth = 1; depth > 0; at++) {
     if (!*at || g_ascii_isdigit (*argument) ||
-        (!g_ascii_isalnum (*at) && !strchr (" \t\r\n,=._'\"<>:()", *at)))
+        (!g_ascii_isalnum (*at) && !strchr (" \t\n,=._'\"<>:()", *at)))
       return gcf_refuse (
           error, "On line %u, no \")\" follows the array. Paste it whole, and alone.", line);
     depth += (*at == '(') - (*at == ')');
-    parser->lexer.line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    parser->lexer.line += *at == '\n';
   }
   parser->lexer.at = at;
   return TRUE;
@@ -210,11 +210,10 @@ close_bracket (Parser *parser, const GcfToken *token, GError **error)
 }
 
 static gboolean
-take_delimiter (Parser *parser)
+take_delimiter (Parser *parser, const GcfToken *token, GError **error)
 {
-  parser->row.cell++;
   parser->row.gap++;
-  return TRUE;
+  return ++parser->row.cell < MAX_CELLS || refuse_empty_cell (token->line, error);
 }
 
 /* NumPy wraps long rows, while in MATLAB's single brackets a line is a row. */
@@ -246,12 +245,13 @@ take_token (Parser *parser, const GcfToken *token, GError **error)
       if (dialect->semicolon_cells)
         return gcf_token_refuse (token,
             "is not between digits, and semicolons separate the cells. Use one separator.", error);
-      return take_delimiter (parser);
+      return take_delimiter (parser, token, error);
     case GCF_TOKEN_SEMICOLON:
       if (parser->depth > 1 && parser->row.length > 0)
         return gcf_token_refuse (
             token, "is inside inner brackets. Write the rows in one pair of brackets.", error);
-      return dialect->semicolon_cells ? take_delimiter (parser) : end_row (parser, error);
+      return dialect->semicolon_cells ? take_delimiter (parser, token, error)
+                                      : end_row (parser, error);
     case GCF_TOKEN_NEWLINE:
       return take_newline (parser, token, error);
     case GCF_TOKEN_BAR:
@@ -285,81 +285,56 @@ walk (Parser *parser, GError **error)
   return parser->n_rows == 0 || end_slice (parser, last_line, error);
 }
 
+/* Data frames are saved with numbered rows or columns, which show as a count along one edge. Around
+ * a square, that is all but certain. A square of whole numbers is more likely a kernel. */
 static gboolean
-counts_up (const gdouble *values, gint length, gsize stride)
+check_labels (
+    const GcfTaps *taps, gboolean row, const GcfDialect *dialect, GcfFile *file, GError **error)
 {
-  for (gint i = 1; i < length; i++)
-    if (values[i * stride] != values[0] + i)
-      return FALSE;
-  return length >= 3 && (values[0] == 0 || values[0] == 1);
-}
+  const gint length = row ? taps->width : taps->height, depth = row ? taps->height : taps->width;
+  const gdouble first = taps->values[0];
+  gboolean counts = length > 1 && depth > 1 && (first == 0 || first == 1), fractions = FALSE;
 
-/* Data frames are saved with numbered rows or columns. Those show as a count along one edge of
- * what is otherwise a square. */
-static gboolean
-check_labels (const GcfTaps *taps, const GcfDialect *dialect, GError **error)
-{
-  gboolean column_labels = taps->height == taps->width + 1 && taps->values[0] == 0 &&
-      counts_up (taps->values, taps->width, 1);
-  gboolean row_labels = taps->width == taps->height + 1 && dialect->titled &&
-      counts_up (taps->values, taps->height, taps->width);
-
-  if (!column_labels && !row_labels)
+  for (gint i = 1; counts && i < length; i++)
+    counts = taps->values[(gsize) i * (row ? 1 : taps->width)] == first + i;
+  for (gsize i = 0; counts && !fractions && i < gcf_taps_plane_size (taps); i++)
+    fractions = taps->values[i] != rint (taps->values[i]);
+  if (!counts ||
+      !(fractions || (length > 2 && length != depth && (first == 0 || (!row && dialect->titled)))))
     return TRUE;
-  return gcf_refuse (error,
-      "From line %u, the first %s counts up like labels. Remove it or, if it holds taps, put the "
-      "kernel in brackets.",
-      dialect->start.line, column_labels ? "row" : "column");
-}
 
-static gboolean
-check_encoding (const gchar *text, gsize size, GError **error)
-{
-  const gchar *bad;
-  guint line = 1;
-
-  if (g_utf8_validate_len (text, size, &bad))
-    return TRUE;
-  for (const gchar *at = text; at < bad; at++)
-    line += *at == '\n';
-  return gcf_refuse (error,
-      "On line %u, the text is not UTF-8. Save it as UTF-8, or as NPY, PNG, TIFF, OpenEXR or FITS.",
-      line);
+  g_autofree gchar *doubt =
+      g_strdup_printf ("From line %u, the first %s counts up like labels. Remove it or, if it "
+                       "holds taps, put the kernel in brackets.",
+          dialect->start.line, row ? "row" : "column");
+  if (length > 2 && depth == length + 1 && (row ? first == 0 : dialect->titled))
+    return gcf_refuse (error, "%s", doubt);
+  gcf_warn (file, doubt);
+  return TRUE;
 }
 
 GPtrArray *
-gcf_parse_text (const gchar *text, gsize size, gboolean typed, GError **error)
+gcf_parse_text (gchar *text, gsize size, GcfFile *file, GError **error)
 {
   GcfDialect dialect;
 
-  if (!check_encoding (text, size, error))
-    return NULL;
-  if (g_str_has_prefix (text, UTF8_BOM))
-    text += strlen (UTF8_BOM);
-  if (!gcf_dialect_detect (text, typed, &dialect, error))
+  if (!gcf_lexer_prepare (text, size, error) || !gcf_dialect_detect (text, !file, &dialect, error))
     return NULL;
 
   Parser measure = {
-    .dialect = &dialect, .typed = typed, .lexer = dialect.start, .extent.n_planes = 1
+    .dialect = &dialect, .typed = !file, .lexer = dialect.start, .extent.n_planes = 1
   };
   Parser store = measure;
-  if (!walk (&measure, error) ||
-      !gcf_dialect_check_titles (text, &dialect, measure.extent.width, error))
+  if (!walk (&measure, error) || !gcf_may_continue (error) ||
+      !gcf_dialect_check_titles (text, &dialect, measure.extent, error))
     return NULL;
 
-  g_autoptr (GPtrArray) slices = gcf_slices_new (measure.extent, error);
-  store.slices = slices;
+  g_autoptr (GPtrArray) slices = store.slices = gcf_slices_new (measure.extent, error);
   if (!slices || !walk (&store, error))
     return NULL;
-  if (!typed && !dialect.bracketed && !check_labels (slices->pdata[0], &dialect, error))
+  if (file && !dialect.bracketed &&
+      !(check_labels (slices->pdata[0], TRUE, &dialect, file, error) &&
+          check_labels (slices->pdata[0], FALSE, &dialect, file, error)))
     return NULL;
   return g_steal_pointer (&slices);
-}
-
-GPtrArray *
-gcf_read_text (const GcfSource *source, GError **error)
-{
-  g_autofree gchar *text = gcf_source_read_all (source, error);
-
-  return text ? gcf_parse_text (text, source->size, FALSE, error) : NULL;
 }

@@ -5,10 +5,8 @@
 
 G_BEGIN_DECLS
 
-/* Parses the @size bytes of @text, which a NUL follows. @typed text comes from a property rather
- * than a file. Returns as a GcfReader does. */
-GPtrArray *gcf_parse_text (const gchar *text, gsize size, gboolean typed, GError **error);
-
-GcfReader gcf_read_text;
+/* Parses the @size bytes of @text, which a NUL follows, and spoils them. @file is NULL for text
+ * that was typed into a property. Returns as a GcfReader does. */
+GPtrArray *gcf_parse_text (gchar *text, gsize size, GcfFile *file, GError **error);
 
 G_END_DECLS

@@ -1,16 +1,21 @@
-/* TIFF, through libtiff. Each page is a slice; thumbnails and masks are not pages. */
+/* TIFF, through libtiff. Each page is a slice, or a channel of one; thumbnails and masks are not
+ * pages. */
+#include <math.h>
 #include <tiffio.h>
 
 #include "lib/bounds.h"
 #include "lib/files/reader.h"
 #include "lib/files/samples.h"
+#include "lib/files/tiff-stack.h"
 
 #define MAX_SAMPLES_PER_PIXEL 4
+#define MAX_PAGES (3 * GCF_MAX_KERNEL_SLICES) /* a channel each */
 #define MAX_PACKED_BITS 16
 
 typedef struct {
   TIFF *tiff;
-  gchar *failure; /* libtiff's latest error */
+  gchar *failure;     /* libtiff's latest error */
+  gchar *description; /* the first page's */
 } Decoder;
 
 /* A page is stored in blocks: tiles, or strips as wide as the page. */
@@ -108,6 +113,9 @@ describe_samples (TIFF *tiff, Page *page, GError **error)
   gboolean known = page->packed
       ? page->type.kind == GCF_STORED_UNSIGNED && page->bits < MAX_PACKED_BITS
       : gcf_stored_type_is_known (page->type) && (page->bits & (page->bits - 1)) == 0;
+  if (format == SAMPLEFORMAT_COMPLEXINT || format == SAMPLEFORMAT_COMPLEXIEEEFP)
+    return gcf_refuse (
+        error, "Its values are complex. Save their real part, imaginary part or magnitude.");
   return (known && format <= SAMPLEFORMAT_VOID) ||
       gcf_refuse (error,
           "Its samples (%u bits, format %u) are not plain integers or real floats. Save it with "
@@ -116,18 +124,23 @@ describe_samples (TIFF *tiff, Page *page, GError **error)
 }
 
 static gboolean
-describe_colour (TIFF *tiff, Page *page, GError **error)
+describe_colour (const Decoder *decoder, Page *page, GError **error)
 {
+  TIFF *tiff = decoder->tiff;
   guint16 photometric = get_short (tiff, TIFFTAG_PHOTOMETRIC);
 
   page->n_samples = get_short (tiff, TIFFTAG_SAMPLESPERPIXEL);
   page->separate = get_short (tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-  page->extent.n_planes = page->n_samples >= 3 ? 3 : 1;
+  page->extent.n_planes = page->n_samples;
 
   if (photometric == PHOTOMETRIC_YCBCR && !page->separate &&
       get_short (tiff, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG &&
       TIFFSetField (tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB))
     photometric = PHOTOMETRIC_RGB;
+
+  /* ImageJ's lookup table is only how it shows the values. */
+  if (photometric == PHOTOMETRIC_PALETTE && gcf_stack_is_imagej (decoder->description))
+    photometric = PHOTOMETRIC_MINISBLACK;
 
   if (photometric == PHOTOMETRIC_PALETTE && page->n_samples == 1 &&
       page->type.kind == GCF_STORED_UNSIGNED && page->bits <= 16 &&
@@ -144,13 +157,14 @@ describe_colour (TIFF *tiff, Page *page, GError **error)
 }
 
 static gboolean
-describe_page (TIFF *tiff, Page *page, GError **error)
+describe_page (const Decoder *decoder, Page *page, GError **error)
 {
+  TIFF *tiff = decoder->tiff;
   guint32 width = get_long (tiff, TIFFTAG_IMAGEWIDTH);
   guint32 height = get_long (tiff, TIFFTAG_IMAGELENGTH);
 
   *page = (Page){ .extent = { .width = width, .height = height, .n_slices = 1 } };
-  if (!describe_samples (tiff, page, error) || !describe_colour (tiff, page, error) ||
+  if (!describe_samples (tiff, page, error) || !describe_colour (decoder, page, error) ||
       !gcf_extent_check (page->extent, error))
     return FALSE;
   if (get_long (tiff, TIFFTAG_IMAGEDEPTH) > 1)
@@ -200,22 +214,35 @@ block_stride (const Page *page)
   return ((gsize) page->block_width * (page->separate ? 1 : page->n_samples) * page->bits + 7) / 8;
 }
 
+/* Strips are read by rows, so that a page in one strip can be cancelled too. */
+static gboolean
+decode_block (TIFF *tiff, const Page *page, guint32 x, guint32 y, gint plane, guint8 *block)
+{
+  const tmsize_t stride = (tmsize_t) block_stride (page), size = stride * page->block_height;
+
+  if (TIFFIsTiled (tiff))
+    return TIFFReadEncodedTile (tiff, TIFFComputeTile (tiff, x, y, 0, plane), block, size) ==
+        size &&
+        gcf_may_continue (NULL);
+  if (TIFFScanlineSize (tiff) != stride)
+    return FALSE;
+  for (guint32 row = 0; row < page->block_height && y + row < page->extent.height; row++)
+    if (TIFFReadScanline (tiff, block + row * stride, y + row, plane) != 1 ||
+        !gcf_may_continue (NULL))
+      return FALSE;
+  return TRUE;
+}
+
 static gboolean
 read_block (TIFF *tiff, const Page *page, guint32 x, guint32 y, guint8 *block, const GcfTaps *taps)
 {
   guint32 n_rows = MIN (page->block_height, taps->height - y);
-  tmsize_t size =
-      (tmsize_t) block_stride (page) * (TIFFIsTiled (tiff) ? page->block_height : n_rows);
 
   for (gint plane = 0; plane < taps->n_planes; plane++) {
-    if (plane == 0 || (page->separate && plane < page->n_samples)) {
-      tmsize_t got = TIFFIsTiled (tiff)
-          ? TIFFReadEncodedTile (tiff, TIFFComputeTile (tiff, x, y, 0, plane), block, size)
-          : TIFFReadEncodedStrip (tiff, TIFFComputeStrip (tiff, y, plane), block, size);
-      if (got != size)
-        return FALSE;
-    }
-    for (guint32 row = 0; row < n_rows; row++)
+    if ((plane == 0 || (page->separate && plane < page->n_samples)) &&
+        !decode_block (tiff, page, x, y, plane, block))
+      return FALSE;
+    for (guint32 row = 0; row < n_rows && gcf_may_continue (NULL); row++)
       convert_row (page, block + row * block_stride (page), plane,
           MIN (page->block_width, taps->width - x),
           gcf_taps_row (taps, plane, (gint) (y + row)) + x);
@@ -228,7 +255,7 @@ read_page (Decoder *decoder, const GcfTaps *taps, GError **error)
 {
   Page page;
 
-  if (!describe_page (decoder->tiff, &page, error))
+  if (!describe_page (decoder, &page, error))
     return FALSE;
   if (page.extent.width != (guint64) taps->width || page.extent.height != (guint64) taps->height ||
       page.extent.n_planes != taps->n_planes)
@@ -241,7 +268,7 @@ read_page (Decoder *decoder, const GcfTaps *taps, GError **error)
     for (guint32 x = 0; x < page.extent.width; x += page.block_width)
       if (!read_block (decoder->tiff, &page, x, y, block, taps))
         return refuse_broken (decoder, error);
-  return TRUE;
+  return gcf_may_continue (error);
 }
 
 /* Appends each page's offset to @pages, and gives the extent of them all. */
@@ -255,13 +282,13 @@ find_pages (Decoder *decoder, GArray *pages, GcfExtent *extent, GError **error)
       guint64 offset = TIFFCurrentDirOffset (tiff);
       Page page;
 
-      if (!describe_page (tiff, &page, error))
+      if (!describe_page (decoder, &page, error))
         return FALSE;
       g_array_append_val (pages, offset);
       *extent = page.extent;
       extent->n_slices = pages->len;
     }
-    if (pages->len > GCF_MAX_KERNEL_SLICES) {
+    if (pages->len > MAX_PAGES) {
       extent->n_slices = MAX (pages->len, (guint64) TIFFNumberOfDirectories (tiff));
       return gcf_extent_check (*extent, error);
     }
@@ -272,40 +299,86 @@ find_pages (Decoder *decoder, GArray *pages, GcfExtent *extent, GError **error)
   }
 }
 
+/* Notes what the current page's tags would have a viewer do to its values. */
+static gboolean
+read_display_tags (const Decoder *decoder, GcfFile *file, GError **error)
+{
+  guint16 photometric = PHOTOMETRIC_MINISBLACK;
+  Page page;
+
+  if (!describe_page (decoder, &page, error))
+    return FALSE;
+  file->white = page.packed ? exp2 (page.bits) - 1 : gcf_stored_type_white (page.type);
+  if (page.palette[0])
+    file->white = G_MAXUINT16;
+
+  if (get_short (decoder->tiff, TIFFTAG_ORIENTATION) > ORIENTATION_TOPLEFT)
+    gcf_warn (file,
+        "Its orientation tag is not applied, so it may be turned or mirrored from what a viewer "
+        "shows. Save it with its first row at the top and no such tag.");
+
+  /* Masks are often written this way with 1 for the shape, and ImageJ means only its display. */
+  TIFFGetField (decoder->tiff, TIFFTAG_PHOTOMETRIC, &photometric);
+  if (photometric == PHOTOMETRIC_MINISWHITE && page.bits > 1 &&
+      !gcf_stack_is_imagej (decoder->description))
+    gcf_warn (file,
+        "Its values are taken as stored, but it is tagged white-is-zero, so a viewer shows their "
+        "negative. Save it with black as zero.");
+  return TRUE;
+}
+
+static gboolean
+go_to_page (const Decoder *decoder, const GArray *pages, guint index, GError **error)
+{
+  return TIFFSetSubDirectory (decoder->tiff, g_array_index (pages, guint64, index)) ||
+      refuse_broken (decoder, error);
+}
+
 static GPtrArray *
-read_pages (Decoder *decoder, GError **error)
+read_pages (Decoder *decoder, GcfFile *file, GError **error)
 {
   g_autoptr (GArray) pages = g_array_new (FALSE, FALSE, sizeof (guint64));
+  const gchar *description = "";
   GcfExtent extent = { 0 };
+  guint step;
 
-  if (!find_pages (decoder, pages, &extent, error))
+  TIFFGetField (decoder->tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
+  decoder->description = g_strdup (description);
+  if (!find_pages (decoder, pages, &extent, error) ||
+      !gcf_stack_arrange (decoder->description, file, &extent, &step, error))
     return NULL;
 
   g_autoptr (GPtrArray) slices = gcf_slices_new (extent, error);
-  for (guint i = 0; slices && i < slices->len; i++) {
-    if (!TIFFSetSubDirectory (decoder->tiff, g_array_index (pages, guint64, i))) {
-      refuse_broken (decoder, error);
-      return NULL;
+  if (!slices || !go_to_page (decoder, pages, 0, error) ||
+      !read_display_tags (decoder, file, error))
+    return NULL;
+  for (guint i = 0; i < pages->len; i++) {
+    GcfTaps target = *(GcfTaps *) slices->pdata[step ? i / (3 * step) * step + i % step : i];
+
+    if (step) {
+      target.values = gcf_taps_row (&target, (gint) (i / step % 3), 0);
+      target.n_planes = 1;
     }
-    if (!read_page (decoder, slices->pdata[i], error))
+    if (!go_to_page (decoder, pages, i, error) || !read_page (decoder, &target, error))
       return NULL;
   }
   return g_steal_pointer (&slices);
 }
 
 GPtrArray *
-gcf_read_tiff (const GcfSource *source, GError **error)
+gcf_read_tiff (GcfFile *file, GError **error)
 {
   Decoder decoder = { 0 };
   GPtrArray *slices = NULL;
 
-  decoder.tiff = open_quietly (&decoder, fileno (source->stream));
+  decoder.tiff = open_quietly (&decoder, fileno (file->stream));
   if (decoder.tiff) {
-    slices = read_pages (&decoder, error);
+    slices = read_pages (&decoder, file, error);
     TIFFCleanup (decoder.tiff); /* unlike TIFFClose(), leaves the descriptor open */
   } else {
     refuse_broken (&decoder, error);
   }
   g_free (decoder.failure);
+  g_free (decoder.description);
   return slices;
 }

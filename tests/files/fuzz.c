@@ -17,7 +17,7 @@ check_kernel (const GPtrArray *slices)
     const GcfTaps *taps = slices->pdata[i];
 
     g_assert_true (taps->width == first->width && taps->height == first->height);
-    g_assert_true (taps->n_planes == 1 || taps->n_planes == 3);
+    g_assert_true (taps->n_planes >= 1 && taps->n_planes <= 4);
   }
 }
 
@@ -25,11 +25,11 @@ check_kernel (const GPtrArray *slices)
 static GPtrArray *
 parse (gchar *bytes, gsize size, gboolean over_time, GError **error)
 {
-  GcfSource source = { fmemopen (bytes, size, "rb"), size, over_time };
+  GcfFile file = { fmemopen (bytes, size, "rb"), size, over_time };
 
-  g_assert_nonnull (source.stream);
-  GPtrArray *slices = gcf_read_npy (&source, error);
-  (void) fclose (source.stream);
+  g_assert_nonnull (file.stream);
+  GPtrArray *slices = gcf_read_npy (&file, error);
+  (void) fclose (file.stream);
   return slices;
 }
 #else
@@ -48,7 +48,7 @@ check_round_trip (const GcfTaps *taps)
     g_string_append_c (text, (i + 1) % taps->width ? ' ' : '\n');
   }
 
-  g_autoptr (GPtrArray) slices = gcf_parse_text (text->str, text->len, TRUE, NULL);
+  g_autoptr (GPtrArray) slices = gcf_parse_text (text->str, text->len, NULL, NULL);
   g_assert_nonnull (slices);
   const GcfTaps *again = slices->pdata[0];
   g_assert_cmpint (again->width, ==, taps->width);
@@ -59,7 +59,9 @@ check_round_trip (const GcfTaps *taps)
 static GPtrArray *
 parse (gchar *bytes, gsize size, gboolean typed, GError **error)
 {
-  GPtrArray *slices = gcf_parse_text (bytes, size, typed, error);
+  g_autoptr (GPtrArray) warnings = g_ptr_array_new_with_free_func (g_free);
+  GPtrArray *slices =
+      gcf_parse_text (bytes, size, typed ? NULL : &(GcfFile){ .warnings = warnings }, error);
 
   if (slices)
     check_round_trip (slices->pdata[0]);
@@ -72,8 +74,8 @@ LLVMFuzzerTestOneInput (const guint8 *data, gsize size)
 {
   g_autofree gchar *bytes = g_malloc0 (size + 1);
 
-  memcpy (bytes, data, size);
   for (gboolean flag = FALSE; flag <= TRUE; flag++) {
+    memcpy (bytes, data, size);
     g_autoptr (GError) error = NULL;
     g_autoptr (GPtrArray) slices = parse (bytes, size, flag, &error);
 

@@ -7,13 +7,13 @@ set -euo pipefail
 seconds=${1:?usage: fuzz.sh SECONDS [FOLDER]}
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=${2:-$root/build/fuzz}
-read -ra glib <<<"$(pkg-config --cflags --libs glib-2.0)"
+read -ra glib <<<"$(pkg-config --cflags --libs gio-2.0)"
 mkdir -p "$work/text-corpus" "$work/npy-corpus"
 cd "$work"
 
 build() {
   clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -I"$root" \
-    "$root"/{tests/files/fuzz,lib/error,lib/kernel/taps}.c \
+    "$root"/{tests/files/fuzz,lib/error,lib/kernel/sweeps,lib/kernel/taps}.c \
     "$root"/lib/files/{dialect,lexer,npy,reader,samples,text}.c "${glib[@]}" -lm "$@"
 }
 

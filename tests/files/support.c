@@ -1,5 +1,6 @@
 #include "tests/files/support.h"
 
+#include <gio/gio.h>
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -81,11 +82,25 @@ assert_slice (const GcfTaps *taps, gint slice, Expected expected)
             expected.offset + expected.scale * pattern (slice * taps->n_planes + plane, y, x));
 }
 
+static void
+assert_can_be_cancelled (const gchar *path)
+{
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+  g_autoptr (GError) error = NULL;
+
+  g_cancellable_cancel (cancellable);
+  g_cancellable_push_current (cancellable);
+  g_assert_null (gcf_loaded_from_file (path, GCF_LOAD_SLICES, &error));
+  g_assert_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
+  g_cancellable_pop_current (cancellable);
+}
+
 void
 assert_loads (const gchar *path, Expected expected)
 {
   g_autoptr (GError) error = NULL;
 
+  assert_can_be_cancelled (path);
   if (expected.n_slices == 0) {
     g_autoptr (GcfTaps) taps = gcf_load_file (path, &error);
     g_assert_no_error (error);
@@ -98,6 +113,20 @@ assert_loads (const gchar *path, Expected expected)
   g_assert_cmpint (slices->len, ==, expected.n_slices);
   for (gint i = 0; i < expected.n_slices; i++)
     assert_slice (slices->pdata[i], i, expected);
+}
+
+GcfLoaded *
+load_warned (const gchar *path, GcfLoadAs as, const gchar *words)
+{
+  g_autoptr (GError) error = NULL;
+  GcfLoaded *loaded = gcf_loaded_from_file (path, as, &error);
+
+  g_assert_no_error (error);
+  g_assert_cmpuint (loaded->warnings->len, ==, words != NULL);
+  if (words &&
+      !(strstr (loaded->warnings->pdata[0], words) && strstr (loaded->warnings->pdata[0], path)))
+    g_test_fail_printf ("\"%s\" is not in: %s", words, (gchar *) loaded->warnings->pdata[0]);
+  return loaded;
 }
 
 void

@@ -27,6 +27,10 @@ typedef struct {
 
 void assert_loads (const gchar *path, Expected expected);
 
+/* Loads @path, which must draw one warning that has @words and the file's name, or none if @words
+ * is NULL. */
+GcfLoaded *load_warned (const gchar *path, GcfLoadAs as, const gchar *words);
+
 /* @error has @code, and a message in UTF-8 that contains @words. */
 void assert_message (const GError *error, GcfError code, const gchar *words);
 

@@ -1,6 +1,7 @@
 #include <openexr.h>
 #include <string.h>
 
+#include "lib/kernel/recipe.h"
 #include "tests/files/support.h"
 
 #define WIDTH 37
@@ -131,6 +132,36 @@ test_channels (void)
   assert_refused (write_exr ((Options){ "a.Y b.Y", EXR_PIXEL_HALF }), GCF_ERROR_FILE, "channels");
 }
 
+/* The display window is 64x64 from 0, so its centre is half a pixel before (32, 32). */
+static void
+test_display_window (void)
+{
+  g_autoptr (GcfTaps) given = gcf_load_file (write_exr ((Options){ "Y", EXR_PIXEL_HALF }), NULL);
+  GcfRecipe recipe = GCF_RECIPE_DEFAULTS;
+  g_autoptr (GcfTaps) centred = gcf_recipe_build (&recipe, given, 0, NULL);
+
+  g_assert_cmpint (centred->anchor_x, ==, 32 - 3);
+  g_assert_cmpint (centred->anchor_y, ==, 32 - TOP);
+  g_assert_cmpmem (centred->values, sizeof (gdouble) * WIDTH * HEIGHT, given->values,
+      sizeof (gdouble) * WIDTH * HEIGHT);
+
+  recipe.anchor_y = 1;
+  g_autoptr (GcfTaps) anchored = gcf_recipe_build (&recipe, given, 0, NULL);
+  g_assert_cmpint (anchored->anchor_y, ==, 1);
+  g_assert_cmpint (anchored->height, ==, HEIGHT);
+}
+
+static void
+test_alpha (void)
+{
+  gcf_loaded_free (
+      load_warned (write_exr ((Options){ "R G B A", EXR_PIXEL_UINT }), GCF_LOAD_KERNEL, "alpha"));
+
+  g_autoptr (GcfLoaded) picture =
+      load_warned (write_exr ((Options){ "Y A", EXR_PIXEL_UINT }), GCF_LOAD_PICTURE, NULL);
+  g_assert_cmpfloat (picture->alpha->values[1], ==, (0x1p31 + pattern (3, 0, 1)) / G_MAXUINT32);
+}
+
 /* Overwrites the value of the attribute whose type is @type_name, the first such. */
 static const gchar *
 patch_attribute (const gchar *path, const gchar *type_name, gconstpointer value, gsize value_size)
@@ -169,6 +200,8 @@ main (int argc, char **argv)
   files_test_init (&argc, &argv);
   g_test_add_func ("/files/exr/layouts", test_layouts);
   g_test_add_func ("/files/exr/channels", test_channels);
+  g_test_add_func ("/files/exr/display-window", test_display_window);
+  g_test_add_func ("/files/exr/alpha", test_alpha);
   g_test_add_func ("/files/exr/refused", test_refused);
   return files_test_run ();
 }

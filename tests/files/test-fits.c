@@ -11,7 +11,7 @@
 typedef struct {
   gint bits, n_layers, compression;
   gboolean after_table, scaled, blank;
-  const gchar *name;
+  const gchar *name, *row_order;
 } Options;
 
 static const gchar *
@@ -40,6 +40,8 @@ write_fits (Options options)
     fits_write_key_dbl (file, "BSCALE", 0.5, 3, NULL, &status);
     fits_write_key_dbl (file, "BZERO", -8, 3, NULL, &status);
   }
+  if (options.row_order)
+    fits_write_key_str (file, "ROWORDER", options.row_order, NULL, &status);
   if (options.blank)
     fits_write_key_lng (file, "BLANK", pattern (0, 0, 2), NULL, &status);
   fits_close_file (file, &status);
@@ -58,6 +60,18 @@ test_samples (void)
         write_fits ((Options){ types[i], 1 }), (Expected){ WIDTH, HEIGHT, 1, .scale = 1 });
   assert_loads (write_fits ((Options){ SHORT_IMG, 1, .scaled = TRUE }),
       (Expected){ WIDTH, HEIGHT, 1, .scale = 0.5, .offset = -8 });
+}
+
+static void
+test_row_order (void)
+{
+  const gchar *path = write_fits ((Options){ USHORT_IMG, 1, .row_order = "BOTTOM-UP" });
+
+  assert_loads (path, (Expected){ WIDTH, HEIGHT, 1, .scale = 1 });
+  gcf_loaded_free (load_warned (path, GCF_LOAD_KERNEL, "ROWORDER says BOTTOM-UP"));
+  path = write_fits ((Options){ USHORT_IMG, 1, .row_order = "TOP-DOWN" });
+  g_autoptr (GcfLoaded) loaded = load_warned (path, GCF_LOAD_KERNEL, NULL);
+  g_assert_cmpfloat (loaded->white, ==, G_MAXUINT16);
 }
 
 static void
@@ -120,6 +134,7 @@ main (int argc, char **argv)
 {
   files_test_init (&argc, &argv);
   g_test_add_func ("/files/fits/samples", test_samples);
+  g_test_add_func ("/files/fits/row-order", test_row_order);
   g_test_add_func ("/files/fits/cubes", test_cubes);
   g_test_add_func ("/files/fits/finds-image", test_finds_image);
   g_test_add_func ("/files/fits/name-is-only-a-name", test_name_is_only_a_name);

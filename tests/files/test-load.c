@@ -1,5 +1,6 @@
 /* What holds for a kernel file of any format. */
 #include <glib/gstdio.h>
+#include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,6 +29,51 @@ test_told_by_content (void)
   assert_loads (path, (Expected){ 2, 2, 1, .scale = 1 });
   assert_loads (path, (Expected){ 2, 2, 1, .n_slices = 1, .scale = 1 });
   assert_refused (write_bytes ("PK\x03\x04 1 2", -1), GCF_ERROR_FILE, "archive");
+}
+
+#define BYTES(literal) literal, sizeof (literal) - 1
+
+static void
+test_foreign_formats (void)
+{
+  static const struct {
+    const gchar *bytes;
+    gssize size;
+    const gchar *name;
+  } cases[] = {
+    { BYTES ("\xff\xd8\xff\xe0\0\x10JFIF\0\1\1\0"), "image/jpeg" },
+    { BYTES ("GIF89a\3\0\3\0\x80\0\0"), "image/gif" },
+    { BYTES ("BM\x46\0\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0"), "image/bmp" },
+    { BYTES ("RIFF\x24\0\0\0WEBPVP8 "), "image/webp" },
+    { BYTES ("P5\n2 1\n255\n12"), "image/x-portable-graymap" },
+    { BYTES ("P1\n2 2\n0 1\n1 0\n"), "image/x-portable-bitmap" },
+    { BYTES ("<svg xmlns=\"http://www.w3.org/2000/svg\"/>"), "image/svg" },
+    { BYTES ("MATLAB 5.0 MAT-file\0"), "MAT-file" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    assert_refused (write_bytes (cases[i].bytes, cases[i].size), GCF_ERROR_FILE, cases[i].name);
+    assert_refused (write_bytes (cases[i].bytes, cases[i].size), GCF_ERROR_FILE, "Save");
+  }
+  assert_loads (
+      write_bytes (BYTES ("BM3D test kernel\n0 3\n17 21\n")), (Expected){ 2, 2, 1, .scale = 1 });
+}
+
+static void
+test_floats (void)
+{
+  g_autoptr (GError) error = NULL;
+  gfloat pixels[] = { 1, 2, 3, 0.25f, 4, 5, 6, 2 };
+  g_autoptr (GcfLoaded) picture = gcf_loaded_from_floats (pixels, 2, 1, 4, GCF_LOAD_PICTURE, NULL);
+  const gdouble planes[] = { 1, 4, 2, 5, 3, 6 }, alpha[] = { 0.25, 1 };
+
+  g_assert_cmpint (gcf_loaded_get_taps (picture)->n_planes, ==, 3);
+  g_assert_cmpmem (gcf_loaded_get_taps (picture)->values, sizeof planes, planes, sizeof planes);
+  g_assert_cmpmem (picture->alpha->values, sizeof alpha, alpha, sizeof alpha);
+
+  pixels[6] = -INFINITY;
+  g_assert_null (gcf_loaded_from_floats (pixels, 4, 2, 1, GCF_LOAD_KERNEL, &error));
+  assert_message (error, GCF_ERROR_FILE, "x=2, y=1 is undefined or infinite");
 }
 
 static void
@@ -76,6 +122,8 @@ main (int argc, char **argv)
   files_test_init (&argc, &argv);
   g_test_add_func ("/files/load/not-a-file", test_not_a_file);
   g_test_add_func ("/files/load/told-by-content", test_told_by_content);
+  g_test_add_func ("/files/load/foreign-formats", test_foreign_formats);
+  g_test_add_func ("/files/load/floats", test_floats);
   g_test_add_func ("/files/load/file-size", test_file_size);
   g_test_add_func ("/files/load/optional-formats", test_optional_formats);
   return files_test_run ();

@@ -100,6 +100,7 @@ test_shapes (void)
     assert_loads (write_pattern ("yxl", fortran, 3, 4, 5), (Expected){ 5, 4, 3, .scale = 1 });
     assert_loads (write_pattern ("lyx", fortran, 3, 4, 5), (Expected){ 5, 4, 3, .scale = 1 });
     assert_loads (write_pattern ("yxl", fortran, 3, 3, 3), (Expected){ 3, 3, 3, .scale = 1 });
+    assert_loads (write_pattern ("yxl", fortran, 4, 6, 5), (Expected){ 5, 6, 3, .scale = 1 });
     assert_loads (write_pattern ("yxl", fortran, 1, 4, 5), (Expected){ 5, 4, 1, .scale = 1 });
     assert_loads (write_pattern ("lyx", fortran, 1, 4, 5), (Expected){ 5, 4, 1, .scale = 1 });
     assert_loads (
@@ -113,7 +114,7 @@ test_refused (void)
   static const struct {
     const gchar *type, *shape, *samples, *words;
   } cases[] = {
-    { "<c8", "1,", "12345678", "dtype" },
+    { "<c8", "1,", "12345678", ".real, .imag or abs()" },
     { "|O", "1,", "12345678", "dtype" },
     { "<f16", "1,", "1234567812345678", "dtype" },
     { "<i0", "1,", "", "dtype" },

@@ -7,8 +7,9 @@
 
 typedef struct {
   gint colour_type, depth, interlace;
-  gboolean flat; /* every colour sample is 1 */
-  guint32 claim; /* if set, only a header of this size is written */
+  gboolean flat;  /* every colour sample is 1 */
+  gboolean keyed; /* grey 2 is transparent */
+  guint32 claim;  /* if set, only a header of this size is written */
 } Options;
 
 static void
@@ -47,6 +48,8 @@ write_png (Options options)
     png_set_PLTE (png, info, palette, 256);
     png_set_tRNS (png, info, (const guint8 *) "\0\x80", 2, NULL);
   }
+  if (options.keyed)
+    png_set_tRNS (png, info, NULL, 0, &(png_color_16){ .gray = 2 });
   png_write_info (png, info);
   png_set_packing (png);
 
@@ -93,11 +96,91 @@ test_equal_planes (void)
       (Expected){ WIDTH, HEIGHT, 1, .offset = 1 });
 }
 
+static const gchar *
+write_row (
+    guint32 format, guint width, const guint8 *pixels, const guint8 *palette, guint n_colours)
+{
+  png_image image = { .version = PNG_IMAGE_VERSION,
+    .width = width,
+    .height = 1,
+    .format = format,
+    .colormap_entries = n_colours };
+
+  g_assert_true (
+      png_image_write_to_file (&image, temporary_path ("row"), FALSE, pixels, 0, palette));
+  return temporary_path ("row");
+}
+
+static void
+assert_row (const GcfTaps *taps, gdouble first, gdouble second, gdouble third)
+{
+  const gdouble wanted[] = { first, second, third };
+
+  g_assert_cmpmem (taps->values, gcf_taps_plane_size (taps) * taps->n_planes * sizeof (gdouble),
+      wanted, sizeof wanted);
+}
+
+/* Whatever colour the shape is drawn in, and whatever the transparent pixels hide. */
+static void
+test_alpha_is_the_shape (void)
+{
+  static const guint8 rows[][12] = {
+    { 255, 255, 255, 0, 255, 255, 255, 51, 255, 255, 255, 255 },
+    { 255, 255, 255, 0, 0, 0, 0, 51, 0, 0, 0, 255 },
+    { 0, 0, 0, 0, 200, 35, 0, 51, 202, 33, 0, 255 },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (rows); i++) {
+    g_autoptr (GcfLoaded) direct =
+        load_warned (write_row (PNG_FORMAT_RGBA, 3, rows[i], NULL, 0), GCF_LOAD_KERNEL, NULL);
+    g_autoptr (GcfLoaded) indexed =
+        load_warned (write_row (PNG_FORMAT_RGBA_COLORMAP, 3, (const guint8 *) "\2\0\1", rows[i], 3),
+            GCF_LOAD_KERNEL, NULL);
+
+    assert_row (gcf_loaded_get_taps (direct), 0, 51, 255);
+    assert_row (gcf_loaded_get_taps (indexed), 255, 0, 51);
+  }
+}
+
+static void
+test_other_alpha (void)
+{
+  const gchar *path =
+      write_row (PNG_FORMAT_GA, 3, (const guint8[]){ 9, 0, 20, 51, 90, 255 }, NULL, 0);
+  g_autoptr (GcfLoaded) kernel = load_warned (path, GCF_LOAD_KERNEL, "alpha is ignored");
+  g_autoptr (GcfLoaded) picture = load_warned (path, GCF_LOAD_PICTURE, NULL);
+
+  assert_row (gcf_loaded_get_taps (kernel), 9, 20, 90);
+  g_assert_null (kernel->alpha);
+  assert_row (gcf_loaded_get_taps (picture), 9, 20, 90);
+  assert_row (picture->alpha, 0, 0.2, 1);
+
+  /* A dark shape on a bright, transparent ground stays dark as a picture. */
+  write_row (PNG_FORMAT_GA, 3, (const guint8[]){ 255, 0, 0, 255, 0, 255 }, NULL, 0);
+  g_autoptr (GcfLoaded) silhouette = load_warned (path, GCF_LOAD_PICTURE, NULL);
+  assert_row (gcf_loaded_get_taps (silhouette), 255, 0, 0);
+
+  write_row (PNG_FORMAT_GA, 3, (const guint8[]){ 1, 255, 2, 255, 3, 255 }, NULL, 0);
+  g_autoptr (GcfLoaded) opaque = load_warned (path, GCF_LOAD_PICTURE, NULL);
+  g_assert_null (opaque->alpha);
+}
+
+static void
+test_colour_key (void)
+{
+  const gchar *path = write_png ((Options){ PNG_COLOR_TYPE_GRAY, 2, .keyed = TRUE });
+  g_autoptr (GcfLoaded) picture = load_warned (path, GCF_LOAD_PICTURE, NULL);
+
+  g_assert_cmpfloat (picture->white, ==, 3);
+  for (guint x = 0; x < WIDTH; x++) {
+    g_assert_cmpfloat (gcf_loaded_get_taps (picture)->values[x], ==, pattern (0, 0, x) % 4);
+    g_assert_cmpfloat (picture->alpha->values[x], ==, pattern (0, 0, x) % 4 != 2);
+  }
+}
+
 static void
 test_refused (void)
 {
-  assert_refused (write_png ((Options){ PNG_COLOR_TYPE_RGBA, 8, .flat = TRUE }), GCF_ERROR_FILE,
-      "alpha channel alone");
   assert_huge_refused (write_png ((Options){ PNG_COLOR_TYPE_RGB, 16, .claim = 1000000 }));
   assert_truncations_refused (write_png ((Options){ PNG_COLOR_TYPE_RGB, 8 }), 1);
 }
@@ -108,6 +191,9 @@ main (int argc, char **argv)
   files_test_init (&argc, &argv);
   g_test_add_func ("/files/png/as-stored", test_as_stored);
   g_test_add_func ("/files/png/equal-planes", test_equal_planes);
+  g_test_add_func ("/files/png/alpha-is-the-shape", test_alpha_is_the_shape);
+  g_test_add_func ("/files/png/other-alpha", test_other_alpha);
+  g_test_add_func ("/files/png/colour-key", test_colour_key);
   g_test_add_func ("/files/png/refused", test_refused);
   return files_test_run ();
 }

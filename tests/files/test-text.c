@@ -73,6 +73,10 @@ static const Case good_saved[] = {
   { "sep=;\nleft;right\n0,25;-1,5\n2;0,125", FRACTIONS },
   { "ans =\n\n   -1   0   1\n   -2   0   2\n", SOBEL },
   { "Sobel\n[[-1 0 1]\n [-2 0 2]]", SOBEL },
+  { "One pass of a 3x3 blur\n1 2 1", "1 2 1" },
+  { "3x2:\n-1,0,1\n-2,0,2", SOBEL },
+  { "Blur, vertical\n1;\n2;\n1;", "1; 2; 1" },
+  { "Sobel,,,\n-1,0,1,\n-2,0,2,", SOBEL },
   { "0,25;0,5;0,25\n", "0.25 0.5 0.25" },
 };
 
@@ -101,6 +105,11 @@ static const Case bad[] = {
   { "25 % 50 %", "\"%\"" },
   { "1,2\n#DIV/0!,4\n5,6", "line 2, \"#DIV/0!\"" },
   { "1,,3\n4,,6", "line 1, a cell is empty" },
+  { "5;;\n;6;\n;;7", "line 2, a cell is empty" },
+  { "5, , \n , 6, \n , , 7", "line 2, a cell is empty" },
+  { ",5\n6,", "line 1, a cell is empty" },
+  { "# 2 x 3\n1 2 3 4 5 6", "title says 2x3" },
+  { "int k[2][2] = { 1, 2, 3, 4 };", "title says 2x2" },
   { "1,2,1 2,4,2", "separated by blanks and others by commas" },
   { "[0,25 0,5 0,25]", "separated by blanks and others by commas" },
   { "1;1 024\n2;1 024", "line 1, some numbers are separated by blanks" },
@@ -141,6 +150,12 @@ static const Case bad_typed[] = {
 static const Case bad_saved[] = {
   { "1;2;1\n", "line 1, the semicolons could end cells or rows" },
   { "1,2;3,4\n", "could end cells or rows" },
+  { "2x2+0+0:\n1,2,3,4\n", "title says 2x2, but the rows from line 2 have length 4" },
+  { "width=3, height=2\n1\n2\n3\n4\n5\n6", "title says 3x2" },
+  { "a,b,c\n1,2,\n3,4,\n", "line 1, \"a\" starts the titles of more columns" },
+  { "a,b,note\n1,2,top\n3,4,low\n", "line 2, \"top\"" },
+  { "left;right\n1;\n3;\n", "more columns than have numbers" },
+  { "a\tb\tc\n\t1\t2\n\t3\t4\n", "more columns than have numbers" },
   { "1,2,\n,3,4", "line 2, a cell is empty" },
   { "1\t\t\n\t1\t\n\t\t1", "line 2, a cell is empty" },
   { ",0,1\n0,5,6\n1,7,8", "line 1, a cell is empty" },
@@ -213,6 +228,25 @@ test_refused (void)
   assert_refused (write_bytes ("1 2\n\0\n3 4", 9), GCF_ERROR_FILE, "line 2, the text is not UTF-8");
 }
 
+static void
+test_labels (void)
+{
+  static const Case cases[] = {
+    { "0,1,2,3\n1,3,3,1\n", "first row" },
+    { "0,1\n0.5,0.5\n", "first row" },
+    { "1;2;3\n0,5;1;0,5\n1;2;1\n", "first row" },
+    { "x,weight\n0,0.25\n1,0.5\n2,0.25\n", "From line 2, the first column" },
+    { "0 1 2\n-1 0 1\n-2 -1 0\n", NULL },
+    { "1 2 3\n4 5 6\n", NULL },
+    { "0,1,2\n", NULL },
+    { "[0,1,2\n0.25,0.5,0.25]", NULL },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    gcf_loaded_free (
+        load_warned (write_bytes (cases[i].text, -1), GCF_LOAD_KERNEL, cases[i].result));
+}
+
 /* Where the machine has a locale with a decimal comma, the cases also run under it. */
 static void
 test_locale (void)
@@ -253,7 +287,10 @@ check_limit (const gchar *separator, guint limit, const gchar *words)
   const GcfTaps *taps = slices->pdata[0];
   g_assert_cmpfloat (gcf_taps_sum (taps) * slices->len, ==, limit);
 
-  g_string_append_printf (text, "%s1", separator);
+  /* It is refused at the first number too many, so the word is never reached. */
+  for (guint i = 0; i < 5 * limit; i++)
+    g_string_append_printf (text, "%s1", separator);
+  g_string_append (text, " word");
   g_assert_null (gcf_load_text_slices (text->str, &error));
   assert_message (error, GCF_ERROR_LIMIT, words);
 }
@@ -274,6 +311,7 @@ main (int argc, char **argv)
   g_test_add_func ("/files/text/typed", test_typed);
   g_test_add_func ("/files/text/saved", test_saved);
   g_test_add_func ("/files/text/refused", test_refused);
+  g_test_add_func ("/files/text/labels", test_labels);
   g_test_add_func ("/files/text/locale", test_locale);
   g_test_add_func ("/files/text/one-slice", test_one_slice);
   g_test_add_func ("/files/text/limits", test_limits);

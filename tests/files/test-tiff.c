@@ -12,6 +12,9 @@ typedef struct {
   gint photometric; /* 0 is grey or RGB, by n_samples */
   gint first_layer;
   guint32 side; /* if set, the page claims this size and has one byte of data */
+  const gchar *description;
+  gint orientation;
+  gboolean flat; /* all but the last sample of a pixel are 1 */
 } Page;
 
 static const Page grey = { 8, SAMPLEFORMAT_UINT, 1, COMPRESSION_NONE };
@@ -43,7 +46,9 @@ write_block (TIFF *tiff, Page page, guint plane, guint left, guint top)
   for (guint y = 0; y < height; y++)
     for (guint i = 0; i < width * step; i++)
       put_sample (page, block + y * stride, i,
-          pattern (page.first_layer + plane + i % step, top + y, left + i / step));
+          page.flat && (gint) (plane + i % step) < page.n_samples - 1
+              ? 1
+              : pattern (page.first_layer + plane + i % step, top + y, left + i / step));
   g_assert_true (size ==
       (page.tiled
               ? TIFFWriteEncodedTile (
@@ -67,6 +72,10 @@ write_tags (TIFF *tiff, Page page)
   TIFFSetField (tiff, TIFFTAG_PHOTOMETRIC, page.photometric ? page.photometric : usual);
   TIFFSetField (
       tiff, TIFFTAG_PLANARCONFIG, page.separate ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG);
+  if (page.description)
+    TIFFSetField (tiff, TIFFTAG_IMAGEDESCRIPTION, page.description);
+  if (page.orientation)
+    TIFFSetField (tiff, TIFFTAG_ORIENTATION, page.orientation);
   if (page.tiled) {
     TIFFSetField (tiff, TIFFTAG_TILEWIDTH, BLOCK);
     TIFFSetField (tiff, TIFFTAG_TILELENGTH, BLOCK);
@@ -134,6 +143,76 @@ test_palette (void)
 
   page.photometric = PHOTOMETRIC_PALETTE;
   assert_loads (write_tiff ("w", &page, 1), (Expected){ WIDTH, HEIGHT, 3, .scale = 257 });
+  page.description = "ImageJ=1.54f\n";
+  assert_loads (write_tiff ("w", &page, 1), (Expected){ WIDTH, HEIGHT, 1, .scale = 1 });
+}
+
+static void
+test_alpha (void)
+{
+  for (gint i = 0; i < 4; i++) {
+    Page page = { 16, SAMPLEFORMAT_UINT, i < 2 ? 2 : 4, COMPRESSION_LZW, .separate = i % 2 };
+
+    gcf_loaded_free (load_warned (write_tiff ("w", &page, 1), GCF_LOAD_KERNEL, "alpha is ignored"));
+    page.flat = TRUE;
+    page.first_layer = 1 - page.n_samples + 251;
+    assert_loads (write_tiff ("w", &page, 1), (Expected){ WIDTH, HEIGHT, 1, .scale = 257 });
+  }
+}
+
+static void
+test_orientation (void)
+{
+  Page page = grey;
+
+  page.orientation = ORIENTATION_TOPLEFT;
+  gcf_loaded_free (load_warned (write_tiff ("w", &page, 1), GCF_LOAD_KERNEL, NULL));
+  page.orientation = ORIENTATION_BOTLEFT;
+  gcf_loaded_free (load_warned (write_tiff ("w", &page, 1), GCF_LOAD_KERNEL, "orientation"));
+}
+
+/* A grey page for each digit of @layers. */
+static const gchar *
+write_stack (const gchar *description, const gchar *layers)
+{
+  Page pages[8];
+  gsize n = 0;
+
+  for (; layers[n]; n++) {
+    pages[n] = grey;
+    pages[n].first_layer = layers[n] - '0';
+    pages[n].description = n == 0 ? description : NULL;
+  }
+  return write_tiff ("w", pages, n);
+}
+
+#define IMAGEJ "ImageJ=1.54f\n"
+#define OME(order, sizes) \
+  "<OME><Image><Pixels DimensionOrder=\"" order "\" " sizes "/></Image></OME>"
+
+static void
+test_hyperstacks (void)
+{
+  const Expected two_in_colour = { WIDTH, HEIGHT, 3, .n_slices = 2, .scale = 1 };
+
+  assert_loads (write_stack (IMAGEJ "images=6\nchannels=3\nslices=2\n", "012345"), two_in_colour);
+  assert_loads (write_stack (IMAGEJ "images=6\nchannels=3\nframes=2\n", "012345"), two_in_colour);
+  assert_loads (write_stack (OME ("XYZCT", "SizeC=\"3\" SizeT=\"2\""), "012345"), two_in_colour);
+  assert_loads (write_stack (OME ("XYZCT", "SizeC=\"3\" SizeZ=\"2\""), "031425"), two_in_colour);
+
+  const gchar *path = write_stack (IMAGEJ "images=3\nchannels=3\n", "012");
+  assert_loads (path, (Expected){ WIDTH, HEIGHT, 3, .scale = 1 });
+  assert_loads (path, (Expected){ WIDTH, HEIGHT, 1, .n_slices = 3, .scale = 1 });
+  gcf_loaded_free (load_warned (path, GCF_LOAD_SLICES, "taken as time"));
+  assert_loads (write_stack (IMAGEJ "images=4\nchannels=4\n", "0123"),
+      (Expected){ WIDTH, HEIGHT, 1, .n_slices = 4, .scale = 1 });
+
+  assert_refused (write_stack (IMAGEJ "images=5\n", "0"), GCF_ERROR_FILE, "declares 5 images");
+  assert_refused (write_stack ("{\"truncated\": true}", "0"), GCF_ERROR_FILE, "only the first");
+  assert_refused (write_stack (IMAGEJ "images=4\nchannels=2\nslices=2\n", "0123"), GCF_ERROR_FILE,
+      "2 channels, 2 slices");
+  assert_refused (write_stack (IMAGEJ "images=4\nslices=2\nframes=2\n", "0123"), GCF_ERROR_FILE,
+      "2 slices and 2 frames");
 }
 
 static void
@@ -164,7 +243,7 @@ test_refused (void)
 
   complex.bits = 16;
   complex.format = SAMPLEFORMAT_COMPLEXINT;
-  assert_refused (write_tiff ("w", &complex, 1), GCF_ERROR_FILE, "not plain integers");
+  assert_refused (write_tiff ("w", &complex, 1), GCF_ERROR_FILE, "complex");
 
   huge.side = 1000000;
   assert_huge_refused (write_tiff ("w", &huge, 1));
@@ -183,6 +262,9 @@ main (int argc, char **argv)
   files_test_init (&argc, &argv);
   g_test_add_func ("/files/tiff/layouts", test_layouts);
   g_test_add_func ("/files/tiff/palette", test_palette);
+  g_test_add_func ("/files/tiff/alpha", test_alpha);
+  g_test_add_func ("/files/tiff/orientation", test_orientation);
+  g_test_add_func ("/files/tiff/hyperstacks", test_hyperstacks);
   g_test_add_func ("/files/tiff/pages", test_pages);
   g_test_add_func ("/files/tiff/refused", test_refused);
   return files_test_run ();

@@ -1,0 +1,12 @@
+/* From the planes that a file stores to the one or three that are used. */
+#pragma once
+
+#include "lib/files/load.h"
+
+G_BEGIN_DECLS
+
+/* Takes the alpha plane off the slices of @loaded, using or keeping it as @as says, and makes three
+ * equal planes one. Fails when memory runs out, or when cancelled. */
+gboolean gcf_planes_settle (GcfLoaded *loaded, GcfLoadAs as, GError **error);
+
+G_END_DECLS

@@ -1,5 +1,5 @@
 # Each folder adds its sources, and what they need, to the one engine library.
-engine_sources = files('error.c', 'pixel/layout.c')
+engine_sources = files('error.c', 'pixel/format.c', 'pixel/layout.c')
 engine_deps = [glib_deps, math_dep]
 engine_args = []
 engine_parts = []

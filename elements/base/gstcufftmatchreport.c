@@ -33,7 +33,7 @@ gst_cufft_report_matches (GstBaseTransform *element, GstBuffer *buffer, const GA
     const GstVideoRectangle *picture)
 {
   for (guint i = 0; i < matches->len; i++) {
-    const GcfBox *box = &g_array_index (matches, GcfMatch, i).box;
+    const GcfRect *box = &g_array_index (matches, GcfMatch, i).box;
     GstVideoRegionOfInterestMeta *region = gst_buffer_add_video_region_of_interest_meta (
         buffer, NAME, picture->x + box->x, picture->y + box->y, box->width, box->height);
     GstStructure *fields = describe (matches, i, picture);

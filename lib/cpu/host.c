@@ -1,10 +1,10 @@
 #include "lib/cpu/host.h"
 
+#include "lib/cpu/capacity.h"
 #include "lib/error.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #define BLOCK_ALIGNMENT 256
 #define HUGE_PAGE_BYTES (2 << 20)
@@ -75,13 +75,18 @@ gcf_host_get_usage (GcfBackend *backend, GcfUsage *usage)
 {
   *usage = (GcfUsage){
     .bytes = gcf_pool_get_bytes (gcf_host (backend)->pool),
-    .capacity = (gsize) sysconf (_SC_PHYS_PAGES) * (gsize) sysconf (_SC_PAGESIZE),
-    .timed_ns = gcf_host (backend)->timed_ns,
+    .timed_ns = __atomic_load_n (&gcf_host (backend)->timed_ns, __ATOMIC_RELAXED),
   };
 }
 
+guint64
+gcf_host_get_capacity (const GcfBackend *backend)
+{
+  return gcf_memory_capacity ();
+}
+
 gboolean
-gcf_host_begin (GcfBackend *backend, const gchar *stage, gboolean timed, GError **error)
+gcf_host_begin (GcfBackend *backend, const gchar *label, gboolean timed, GError **error)
 {
   gcf_host (backend)->timed_since = timed ? g_get_monotonic_time () : 0;
   return TRUE;
@@ -93,7 +98,8 @@ gcf_host_end (GcfBackend *backend)
   GcfHost *host = gcf_host (backend);
 
   if (host->timed_since != 0)
-    host->timed_ns += 1000 * (g_get_monotonic_time () - host->timed_since);
+    __atomic_fetch_add (
+        &host->timed_ns, 1000 * (g_get_monotonic_time () - host->timed_since), __ATOMIC_RELAXED);
 }
 
 GcfBlock *
@@ -107,19 +113,4 @@ gcf_host_copy (GcfBackend *backend, gpointer to, gconstpointer from, gsize size,
 {
   memcpy (to, from, size);
   return TRUE;
-}
-
-static void
-draw_row (gconstpointer data, gint y, gpointer scratch)
-{
-  const GcfView *view = data;
-
-  for (gint x = 0; x < view->width; x++)
-    gcf_view_draw (view, x, y);
-}
-
-gboolean
-gcf_host_view (GcfBackend *backend, const GcfView *view, GError **error)
-{
-  return gcf_workers_run (gcf_host (backend)->workers, draw_row, view, view->height, 0, error);
 }

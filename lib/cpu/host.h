@@ -13,7 +13,7 @@ typedef struct {
   GcfPool *pool;
   GcfWorkers *workers;
   GcfFftPlans *plans;
-  gint64 timed_ns;
+  gint64 timed_ns;    /* atomic */
   gint64 timed_since; /* microseconds; 0 while nothing is timed */
 } GcfHost;
 
@@ -27,12 +27,12 @@ GcfBackend *gcf_host_new (
 /* Members of GcfBackendFuncs. */
 void gcf_host_free (GcfBackend *backend);
 void gcf_host_get_usage (GcfBackend *backend, GcfUsage *usage);
-gboolean gcf_host_begin (GcfBackend *backend, const gchar *stage, gboolean timed, GError **error);
+guint64 gcf_host_get_capacity (const GcfBackend *backend);
+gboolean gcf_host_begin (GcfBackend *backend, const gchar *label, gboolean timed, GError **error);
 void gcf_host_end (GcfBackend *backend);
 GcfBlock *gcf_host_alloc (GcfBackend *backend, gsize size, GError **error);
 gboolean gcf_host_copy (
     GcfBackend *backend, gpointer to, gconstpointer from, gsize size, GError **error);
-gboolean gcf_host_view (GcfBackend *backend, const GcfView *view, GError **error);
 
 static inline GcfHost *
 gcf_host (GcfBackend *backend)

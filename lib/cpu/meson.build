@@ -1,4 +1,4 @@
-engine_sources += files('backend.c', 'fft-plan.c', 'host.c', 'workers.c')
+engine_sources += files('backend.c', 'capacity.c', 'fft-plan.c', 'host.c', 'workers.c')
 
 # simd/ is compiled once for each instruction set; backend.c picks one at run time.
 cpu_simd_sources = files(
@@ -8,8 +8,9 @@ cpu_simd_sources = files(
   'simd/direct.c',
   'simd/fft.c',
   'simd/funcs.c',
-  'simd/match.c',
   'simd/pack.c',
+  'simd/pointwise.c',
+  'simd/reduce.c',
   'simd/spectrum.c',
   'simd/tiles.c',
   'simd/tiling.c',
@@ -25,7 +26,7 @@ endif
 cpu_sanitized = get_option('b_sanitize') != 'none'
 foreach isa, isa_args : cpu_isas
   engine_parts += static_library('gcf-' + isa, cpu_simd_sources,
-    c_args: ['-DGCF_ISA=' + isa, '-ffp-contract=fast', isa_args,
+    c_args: ['-DGCF_ISA=' + isa, '-ffp-contract=fast', '-fno-trapping-math', isa_args,
       cpu_sanitized ? ['-DGCF_SANITIZED'] : []],
     dependencies: glib_deps,
     include_directories: root_include,

@@ -2,6 +2,8 @@
 
 #include "lib/error.h"
 
+#include <gio/gio.h>
+
 #define SCRATCH_ALIGNMENT 256
 
 /* How long the caller polls for the helpers' last items, which often take less than waking it. */
@@ -16,6 +18,7 @@ struct GcfWorkers {
    * because ThreadSanitizer cannot see GLib's locks. */
   GcfWorkFunc func;
   gconstpointer data;
+  GCancellable *cancellable; /* the caller's, or NULL */
   gint n_items;
   guint8 *scratch;
   gsize scratch_bytes;
@@ -33,7 +36,8 @@ work (GcfWorkers *workers, gint seat)
   guint8 *scratch = workers->scratch ? workers->scratch + seat * workers->scratch_bytes : NULL;
   gint item;
 
-  while ((item = g_atomic_int_add (&workers->next_item, 1)) < workers->n_items)
+  while ((item = g_atomic_int_add (&workers->next_item, 1)) < workers->n_items &&
+      !g_cancellable_is_cancelled (workers->cancellable))
     workers->func (workers->data, item, scratch);
 }
 
@@ -118,6 +122,7 @@ gcf_workers_run (GcfWorkers *workers, GcfWorkFunc func, gconstpointer data, gint
   }
   workers->func = func;
   workers->data = data;
+  workers->cancellable = g_cancellable_get_current ();
   workers->n_items = n_items;
   workers->scratch = scratch ? scratch->data : NULL;
   g_atomic_int_set (&workers->next_item, 0);
@@ -133,5 +138,5 @@ gcf_workers_run (GcfWorkers *workers, GcfWorkFunc func, gconstpointer data, gint
     g_thread_pool_push (workers->helpers, workers, NULL);
   work (workers, 0);
   wait_for_helpers (workers);
-  return TRUE;
+  return !g_cancellable_set_error_if_cancelled (workers->cancellable, error);
 }

@@ -15,7 +15,8 @@ GcfWorkers *gcf_workers_new (guint n_threads, GcfPool *pool, GError **error);
 void gcf_workers_free (GcfWorkers *workers);
 
 /* Returns once @func has run for every item from 0 to @n_items - 1. One call at a time.
- * Fails, having run none, if there is no memory for the scratch. */
+ * Fails, having run none, if there is no memory for the scratch; or, having run only some,
+ * as gcf_may_continue() does. */
 gboolean gcf_workers_run (GcfWorkers *workers, GcfWorkFunc func, gconstpointer data, gint n_items,
     gsize scratch_bytes, GError **error);
 

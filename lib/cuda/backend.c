@@ -34,8 +34,10 @@ cuda_free (GcfBackend *backend)
   gcf_pool_close (cuda->incoming);
   gcf_pool_close (cuda->outgoing);
   gcf_pool_close (cuda->pinned);
+  gcf_pool_close (cuda->prepared);
   gcf_pool_close (cuda->arguments);
   gcf_cuda_context_unref (cuda->context);
+  g_mutex_clear (&cuda->timer.lock);
   g_free (cuda);
 }
 
@@ -46,9 +48,8 @@ cuda_get_usage (GcfBackend *backend, GcfUsage *usage)
 
   *usage = (GcfUsage){
     .bytes = gcf_pool_get_bytes (cuda->scratch) + gcf_pool_get_bytes (cuda->incoming) +
-        gcf_pool_get_bytes (cuda->outgoing),
+        gcf_pool_get_bytes (cuda->outgoing) + gcf_pool_get_bytes (cuda->prepared),
     .pinned_bytes = gcf_pool_get_bytes (cuda->pinned),
-    .capacity = cuda->capacity,
   };
   if (gcf_cuda_context_push (cuda->context, NULL)) {
     usage->timed_ns = gcf_cuda_timer_get_ns (&cuda->timer);
@@ -56,14 +57,20 @@ cuda_get_usage (GcfBackend *backend, GcfUsage *usage)
   }
 }
 
+static guint64
+cuda_get_capacity (const GcfBackend *backend)
+{
+  return ((const GcfCuda *) backend)->capacity;
+}
+
 static gboolean
-cuda_begin (GcfBackend *backend, const gchar *stage, gboolean timed, GError **error)
+cuda_begin (GcfBackend *backend, const gchar *label, gboolean timed, GError **error)
 {
   GcfCuda *cuda = gcf_cuda (backend);
 
   if (!gcf_cuda_context_push (cuda->context, error))
     return FALSE;
-  nvtxRangePushA (stage);
+  nvtxRangePushA (label);
   if (timed)
     gcf_cuda_timer_start (&cuda->timer, cuda->compute);
   return TRUE;
@@ -107,25 +114,26 @@ static const GcfBackendFuncs cuda_funcs = {
   .fast_length = gcf_cuda_fast_length,
   .free = cuda_free,
   .get_usage = cuda_get_usage,
+  .get_capacity = cuda_get_capacity,
   .begin = cuda_begin,
   .end = cuda_end,
   .alloc = cuda_alloc,
   .copy = cuda_copy,
   .read = cuda_copy_and_wait,
   .write = cuda_copy_and_wait,
+  .unpack = gcf_cuda_unpack,
+  .pack = gcf_cuda_pack,
+  .convolve = gcf_cuda_convolve,
+  .pointwise = gcf_cuda_pointwise,
+  .reduce = gcf_cuda_reduce,
   .forward = gcf_cuda_forward,
-  .transform_taps = gcf_cuda_transform_taps,
   .multiply = gcf_cuda_multiply,
   .inverse = gcf_cuda_inverse,
-  .pack = gcf_cuda_pack,
-  .view = gcf_cuda_view,
-  .list_routes = gcf_cuda_list_routes,
   .prepare = gcf_cuda_prepare,
-  .convolve = gcf_cuda_convolve,
-  .extract_luma = gcf_cuda_extract_luma,
-  .score = gcf_cuda_score,
-  .find_peaks = gcf_cuda_find_peaks,
-  .outline = gcf_cuda_outline,
+  .transform_taps = gcf_cuda_transform_taps,
+  .list_routes = gcf_cuda_list_routes,
+  .price_conversion = gcf_cuda_price_conversion,
+  .reads_directly = gcf_cuda_loads_words,
 };
 
 static gboolean
@@ -192,10 +200,12 @@ gcf_cuda_backend_new (const GcfCudaParams *params, GError **error)
   cuda->parent = (GcfBackend){ &cuda_funcs, gcf_cuda_context_get_handle (context), cuda->name };
   cuda->context = context;
   cuda->owner = params->owner;
+  g_mutex_init (&cuda->timer.lock);
   cuda->scratch = gcf_cuda_scratch_pool_new (context);
   cuda->incoming = gcf_cuda_slot_pool_new (context);
   cuda->outgoing = gcf_cuda_slot_pool_new (context);
   cuda->pinned = gcf_cuda_pinned_pool_new (context);
+  cuda->prepared = gcf_cuda_shared_pool_new (context);
   cuda->arguments = gcf_cuda_argument_pool_new ();
   if (start (cuda, params, error))
     return &cuda->parent;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "lib/cuda/kernels.h"
-#include "lib/cuda/pixels.cuh"
+#include "lib/cuda/runs.cuh"
 
 namespace gcf
 {
@@ -23,24 +23,23 @@ public:
   };
 
   __device__ __forceinline__ AnyRows (const Work &work, const Lane *lanes, int x, int left)
-      : work (work), lane (*lanes), x (x), left (left)
+      : work (work), lane (*lanes), x (x)
   {
 #pragma unroll
     for (int i = 0; i < SIZE; i++)
-      columns[i] = gcf_border_index (work.pixels.layout.border, x - left + i, lane.width);
+      columns[i] = gcf_border_index (work.border, x - left + i, lane.width);
   }
 
   __device__ __forceinline__ Fetched fetch (int y) const
   {
-    const int row = gcf_border_index (work.pixels.layout.border, y, lane.height);
+    const int row = gcf_border_index (work.border, y, lane.height);
     Fetched fetched;
 
-    if (work.load_bytes == 1)
-      fill (fetched, [&] (int i) { return load_folded<uint8_t> (work, lane, columns[i], row); });
-    else if (work.load_bytes == 2)
-      fill (fetched, [&] (int i) { return load_folded<uint16_t> (work, lane, columns[i], row); });
-    else
-      fill (fetched, [&] (int i) { return load_anywhere (work, lane, x - left + i, y); });
+    with_word (work.loads, [&] (auto word) {
+#pragma unroll
+      for (int i = 0; i < SIZE; i++)
+        fetched.values[i] = load_folded<decltype (word)> (work, lane, columns[i], row);
+    });
     return fetched;
   }
 
@@ -53,34 +52,20 @@ public:
 
   __device__ __forceinline__ void store (int y, const float *results) const
   {
-    if (work.store_bytes == 1)
-      store_as<uint8_t> (y, *results);
-    else if (work.store_bytes == 2)
-      store_as<uint16_t> (y, *results);
-    else
-      store_anyhow (work, lane, x, y, *results);
+    with_word (work.stores, [&] (auto word) {
+      using Word = decltype (word);
+      const float result = work.mixes ? add_original<Word> (work, lane, *results, x, y) : *results;
+
+      store_word<Word> (
+          word_at (lane.out, x, y), 0, 0, true, Coder (lane, work.mixes).word<Word> (work, result));
+      copy_extra<1, Word> (lane, { x, y }, 1, 0);
+    });
   }
 
 private:
-  template <typename Load>
-  static __device__ __forceinline__ void fill (Fetched &fetched, Load load)
-  {
-#pragma unroll
-    for (int i = 0; i < SIZE; i++)
-      fetched.values[i] = load (i);
-  }
-
-  template <typename Word>
-  __device__ __forceinline__ void store_as (int y, float result) const
-  {
-    store_word<Word> (lane.words.target + y * lane.words.target_stride, x, lane.words.step, true,
-        Coder (lane).word<Word> (work, result));
-    copy_extra<1, Word> (lane, { x, y }, 1, 0);
-  }
-
   const Work &work;
   const Lane &lane;
-  int x, left, columns[SIZE];
+  int x, columns[SIZE];
 };
 
 /* A plane whose pixels are WORDS words with nothing between them, read and written 8 or 16 aligned
@@ -110,44 +95,35 @@ public:
   struct Fetched {
     Quads own;
     uint32_t beside[2 * REACH];
+    bool outside;
   };
 
   __device__ __forceinline__ PackedRows (const Work &work, const Lane *lanes, int x, int)
-      : work (work), lanes (lanes), skipped (WORDS == 4 ? uintptr_t (lanes->words.source) % 4 : 0),
-        source (lanes->words.source - skipped), target (lanes->words.target - skipped),
-        offset (x * PIXEL_BYTES), border (0)
+      : work (work), lanes (lanes), skipped (WORDS == 4 ? uintptr_t (lanes->in.data) % 4 : 0),
+        source (lanes->in.data - skipped), target (lanes->out.data - skipped),
+        offset (x * PIXEL_BYTES)
   {
 #pragma unroll
     for (int i = 0; i < LANES; i++)
-      coders[i] = Coder (lanes[i]);
+      coders[i] = Coder (lanes[i], work.mixes);
 #pragma unroll
     for (int i = 0; i < 2 * REACH; i++)
-      beside[i] = gcf_border_index (work.pixels.layout.border,
-                      x + i + (i < REACH ? -REACH : PIXELS - REACH), lanes->width) *
+      beside[i] = gcf_border_index (
+                      work.border, x + i + (i < REACH ? -REACH : PIXELS - REACH), lanes->width) *
           PIXEL_BYTES;
-#pragma unroll
-    for (int i = 0; i < int (4 / sizeof (Word)); i++) {
-      if (i % WORDS < LANES)
-        border |= lanes[i % WORDS].border_word << 8 * (i * sizeof (Word) + skipped);
-    }
   }
 
   __device__ __forceinline__ Fetched fetch (int y) const
   {
-    const int row = gcf_border_index (work.pixels.layout.border, y, lanes->height);
-    const uint8_t *start = source + row * lanes->words.source_stride;
+    const int row = gcf_border_index (work.border, y, lanes->height);
+    const uint8_t *start = source + int64_t (max (row, 0)) * lanes->in.stride;
     Fetched fetched;
 
-#pragma unroll
-    for (int i = 0; i < QUADS; i++)
-      fetched.own.at[i] = border;
-    if (row >= 0)
-      fetched.own.vector = __ldg (reinterpret_cast<const Vector *> (start + offset));
+    fetched.outside = row < 0;
+    fetched.own.vector = __ldg (reinterpret_cast<const Vector *> (start + offset));
 #pragma unroll
     for (int i = 0; i < 2 * REACH; i++)
-      fetched.beside[i] = (row | beside[i]) < 0
-          ? border
-          : __ldg (reinterpret_cast<const Pixel *> (start + beside[i]));
+      fetched.beside[i] = __ldg (reinterpret_cast<const Pixel *> (start + max (beside[i], 0)));
     return fetched;
   }
 
@@ -155,31 +131,40 @@ public:
   {
 #pragma unroll
     for (int i = 0; i < PIXELS + 2 * REACH; i++) {
-      const bool own = i >= REACH && i < REACH + PIXELS;
-      const int byte = own ? (i - REACH) * PIXEL_BYTES : 0;
-      uint32_t quad = own ? fetched.own.at[byte / 4] : fetched.beside[i < REACH ? i : i - PIXELS];
-
-      if (sizeof (Word) == 2)
-        quad &= work.mask * 0x10001;
+#pragma unroll
+      for (int lane = 0; lane < LANES; lane++)
+        values[i * LANES + lane] = is_own (i) ? own_value (fetched.own, i - REACH, lane)
+                                              : value (fetched.beside[place_beside (i)], 0, lane);
+    }
+    if (work.border != GCF_BORDER_CONSTANT)
+      return;
+#pragma unroll
+    for (int i = 0; i < PIXELS + 2 * REACH; i++) {
 #pragma unroll
       for (int lane = 0; lane < LANES; lane++) {
-        const int at = byte % 4 + lane * sizeof (Word) + skipped;
-        const uint32_t select = sizeof (Word) == 1 ? 0x7440 + at : 0x7410 + at * 0x11;
-        values[i * LANES + lane] =
-            from_integer_bits (work, __byte_perm (quad, INTEGER_FLOAT_BITS, select));
+        if (fetched.outside || (!is_own (i) && beside[place_beside (i)] < 0))
+          values[i * LANES + lane] = lanes[lane].outside;
       }
     }
   }
 
-  __device__ __forceinline__ void store (int y, const float *results) const
+  __device__ __forceinline__ void store (int y, float *results) const
   {
-    const auto code = [&] (int i) { return coders[i % LANES](work, results[i]); };
+    const auto code = [&] (int i) {
+      return coders[i % LANES].template code<Word> (work, results[i]);
+    };
     const auto two_bytes = [&] (int i) { return __byte_perm (code (i), code (i + 1), 0x40); };
     Quads out;
 
-    if (WORDS == 4)
+    if (WORDS == 4 || work.mixes)
       out.vector = __ldg (
-          reinterpret_cast<const Vector *> (source + (y * lanes->words.source_stride + offset)));
+          reinterpret_cast<const Vector *> (source + (int64_t (y) * lanes->in.stride + offset)));
+    if (work.mixes) {
+#pragma unroll
+      for (int i = 0; i < PIXELS * LANES; i++)
+        results[i] = fmaf (own_value (out, i / LANES, i % LANES), lanes[i % LANES].mix,
+            results[i] * lanes[i % LANES].scale);
+    }
 #pragma unroll
     for (int i = 0; i < QUADS; i++) {
       if constexpr (sizeof (Word) == 2)
@@ -190,10 +175,37 @@ public:
         out.at[i] = __byte_perm (__byte_perm (two_bytes (3 * i), code (3 * i + 2), 0x410),
             out.at[i], skipped ? 0x2104 : 0x7210);
     }
-    *reinterpret_cast<Vector *> (target + (y * lanes->words.target_stride + offset)) = out.vector;
+    *reinterpret_cast<Vector *> (target + (int64_t (y) * lanes->out.stride + offset)) = out.vector;
   }
 
 private:
+  /* Of the pixels that a row of the window covers. */
+  static constexpr __device__ bool is_own (int i)
+  {
+    return i >= REACH && i < REACH + PIXELS;
+  }
+
+  static constexpr __device__ int place_beside (int i)
+  {
+    return i < REACH ? i : i - PIXELS;
+  }
+
+  /* Of the pixel at @byte of @quad. */
+  __device__ __forceinline__ float value (uint32_t quad, int byte, int lane) const
+  {
+    const int at = byte + lane * sizeof (Word) + skipped;
+    const uint32_t select = sizeof (Word) == 1 ? 0x7440 + at : 0x7410 + at * 0x11;
+
+    if (sizeof (Word) == 2)
+      quad &= work.mask * 0x10001;
+    return from_integer_bits (__byte_perm (quad, INTEGER_FLOAT_BITS, select), work.middle);
+  }
+
+  __device__ __forceinline__ float own_value (const Quads &quads, int pixel, int lane) const
+  {
+    return value (quads.at[pixel * PIXEL_BYTES / 4], pixel * PIXEL_BYTES % 4, lane);
+  }
+
   const Work &work;
   const Lane *lanes;
   Coder coders[LANES];
@@ -201,7 +213,6 @@ private:
   const uint8_t *source;
   uint8_t *target;
   int offset, beside[2 * REACH]; /* bytes into a row; negative for the constant */
-  uint32_t border;               /* four bytes of the constant */
 };
 
 } // namespace gcf

@@ -136,12 +136,11 @@ launch_strips (const Batch &batch, int *x)
 }
 
 bool
-is_aligned (const GcfCudaWords &words, int skipped)
+is_aligned (const Lane &lane, int skipped)
 {
-  return (uintptr_t (words.source - skipped) | uintptr_t (words.target - skipped) |
-             words.source_stride | words.target_stride) %
-      16 ==
-      0;
+  const uintptr_t starts = uintptr_t (lane.in.data - skipped) | uintptr_t (lane.out.data - skipped);
+
+  return (starts | lane.in.stride | lane.out.stride) % 16 == 0;
 }
 
 /* The words in a pixel if the batch suits PackedRows, else 0. */
@@ -150,22 +149,20 @@ count_packed_words (const Batch &batch)
 {
   const Work &work = batch.work;
   const Lane *lanes = &work.lanes[batch.first_lane];
-  const int bytes = work.store_bytes, step = lanes->words.step;
+  const int bytes = work.stores == GCF_CUDA_BYTES ? 1 : 2, step = lanes->in.step;
 
-  if (!bytes || !work.load_bytes || batch.window.left != batch.window.size / 2 ||
-      (step != 1 && step != 2 && step != 4))
+  if (work.loads != work.stores || work.loads == GCF_CUDA_FLOATS ||
+      batch.window.left != batch.window.size / 2 || (step != 1 && step != 2 && step != 4))
     return 0;
 
   const int words = step / bytes, n_together = std::min (words, 3);
-  if (batch.n_lanes % n_together != 0 ||
-      (words == 4) != (work.pixels.layout.format.extra != GCF_EXTRA_NONE))
+  if (batch.n_lanes % n_together != 0 || (words == 4) != (lanes->extra_in.data != nullptr))
     return 0;
   for (int i = 0; i < batch.n_lanes; i++) {
-    const GcfCudaWords &first = lanes[i - i % n_together].words;
+    const Lane &first = lanes[i - i % n_together];
 
-    if (lanes[i].words.step != step ||
-        lanes[i].words.source != first.source + i % n_together * bytes ||
-        !is_aligned (first, words == 4 && uintptr_t (first.source) % 4 == 1))
+    if (lanes[i].in.step != step || lanes[i].in.data != first.in.data + i % n_together * bytes ||
+        !is_aligned (first, words == 4 && uintptr_t (first.in.data) % 4 == 1))
       return 0;
   }
   return words;
@@ -176,7 +173,7 @@ cudaError_t
 launch_window (const Batch &batch)
 {
   const int words = count_packed_words (batch);
-  const bool bytes = batch.work.store_bytes == 1;
+  const bool bytes = batch.work.stores == GCF_CUDA_BYTES;
   cudaError_t result = cudaSuccess;
   int x = 0;
 
@@ -233,8 +230,8 @@ gcf_cuda_launch_direct (const GcfCudaWork *work, const GcfCudaLimits *limits, cu
 
   /* So that lanes with one window are together, and those of one plane in memory's order. */
   std::sort (begin, end, [] (const Lane &a, const Lane &b) {
-    return std::pair (uintptr_t (a.prepared), uintptr_t (a.words.source)) <
-        std::pair (uintptr_t (b.prepared), uintptr_t (b.words.source));
+    return std::pair (uintptr_t (a.prepared), uintptr_t (a.in.data)) <
+        std::pair (uintptr_t (b.prepared), uintptr_t (b.in.data));
   });
   for (Lane *first = begin, *next; first < end && result == cudaSuccess; first = next) {
     const auto &window = *static_cast<const GcfCudaWindow *> (first->prepared);

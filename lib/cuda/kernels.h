@@ -3,8 +3,7 @@
 #pragma once
 
 #include "lib/cuda/work.h"
-#include "lib/pixel/scores.h"
-#include "lib/pixel/view.h"
+#include "lib/device/backend.h"
 
 #include <cuda_runtime_api.h>
 
@@ -16,7 +15,30 @@ typedef struct {
   gboolean launches_early;
 } GcfCudaLimits;
 
-/* stage-kernels.cu */
+/* A plane of taps on the device, as in GcfTaps. */
+typedef struct {
+  const gfloat *values;
+  gint width, height, anchor_x, anchor_y;
+} GcfCudaTaps;
+
+/* convert.cu */
+
+cudaError_t gcf_cuda_launch_conversion (
+    const GcfPixels *pixels, const GcfImage *image, gboolean packs, cudaStream_t stream);
+
+/* pointwise.cu: @rects are the pass's on the device, or NULL if it has just one. */
+
+cudaError_t gcf_cuda_launch_pointwise (
+    const GcfPointwise *pointwise, const GcfRect *rects, cudaStream_t stream);
+
+/* reduce.cu */
+
+gsize gcf_cuda_energy_scratch_bytes (const GcfReduction *windows);
+cudaError_t gcf_cuda_launch_energy (
+    const GcfReduction *windows, gpointer scratch, cudaStream_t stream);
+cudaError_t gcf_cuda_launch_peaks (const GcfReduction *search, cudaStream_t stream);
+
+/* spectra-kernels.cu */
 
 /* Fails if the build has no code for the current device. Otherwise gives the compute capability
  * that the code was written for, such as 90, which may be older than the device's. */
@@ -26,16 +48,14 @@ cudaError_t gcf_cuda_check_code (gint *capability);
 cudaError_t gcf_cuda_launch_pad (
     const GcfCudaWork *work, const GcfTransform *transform, gfloat *padded, cudaStream_t stream);
 cudaError_t gcf_cuda_launch_place_taps (
-    const GcfTaps *taps, const GcfTransform *transform, gfloat *padded, cudaStream_t stream);
+    const GcfCudaTaps *taps, const GcfTransform *transform, gfloat *padded, cudaStream_t stream);
 
 /* The two arrays are on the host. */
 cudaError_t gcf_cuda_launch_multiply (gfloat *sum, const gfloat *const *spectra,
     const gfloat *const *kernels, gint n_terms, gsize n_bins, cudaStream_t stream);
 
-/* @work has a lane for every channel, in order. */
-cudaError_t gcf_cuda_launch_pack (
-    const GcfCudaWork *work, const GcfFloats *filtered, cudaStream_t stream);
-cudaError_t gcf_cuda_launch_view (const GcfView *view, cudaStream_t stream);
+/* Stores what each lane of @work loads, which is floats. */
+cudaError_t gcf_cuda_launch_crop (const GcfCudaWork *work, cudaStream_t stream);
 
 /* direct.cu */
 
@@ -59,8 +79,8 @@ cudaError_t gcf_cuda_launch_direct (
     const GcfCudaWork *work, const GcfCudaLimits *limits, cudaStream_t stream);
 
 /* The two paths below multiply by a spectrum, which their prepare functions write, with the twiddle
- * factors, to gcf_cuda_spectrum_bytes() of memory. For that they need @scratch for
- * @size_x * taps->height complex doubles. */
+ * factors, to gcf_cuda_spectrum_bytes() of memory. Their @scratch holds
+ * @size_x * (taps->height + 1) + @size_y complex floats. */
 static inline gsize
 gcf_cuda_spectrum_bytes (gint size_x, gint size_y)
 {
@@ -71,7 +91,7 @@ gcf_cuda_spectrum_bytes (gint size_x, gint size_y)
 
 gsize gcf_cuda_tile_shared_bytes (gint size);
 cudaError_t gcf_cuda_prepare_tiles (
-    gint size, const GcfTaps *taps, gpointer scratch, gpointer prepared, cudaStream_t stream);
+    gint size, const GcfCudaTaps *taps, gpointer scratch, gpointer prepared, cudaStream_t stream);
 cudaError_t gcf_cuda_launch_tiles (
     gint size, const GcfCudaWork *work, const GcfCudaLimits *limits, cudaStream_t stream);
 
@@ -94,21 +114,11 @@ typedef struct {
 gint gcf_cuda_passes_length (gint index);
 gsize gcf_cuda_columns_shared_bytes (gint size_y);
 
-cudaError_t gcf_cuda_prepare_passes (gint size_x, gint size_y, const GcfTaps *taps,
+cudaError_t gcf_cuda_prepare_passes (gint size_x, gint size_y, const GcfCudaTaps *taps,
     gpointer scratch, gpointer prepared, cudaStream_t stream);
 cudaError_t gcf_cuda_launch_rows (
     const GcfCudaPasses *passes, const GcfCudaWork *work, gboolean inverse, cudaStream_t stream);
 cudaError_t gcf_cuda_launch_columns (
     const GcfCudaPasses *passes, const GcfCudaWork *work, cudaStream_t stream);
-
-/* match-kernels.cu */
-
-cudaError_t gcf_cuda_launch_luma (
-    const GcfLumaSource *source, const GcfLuma *luma, cudaStream_t stream);
-gsize gcf_cuda_score_scratch_bytes (const GcfScoring *scoring);
-cudaError_t gcf_cuda_launch_score (
-    const GcfScoring *scoring, gpointer scratch, cudaStream_t stream);
-cudaError_t gcf_cuda_launch_peaks (const GcfPeakSearch *search, cudaStream_t stream);
-cudaError_t gcf_cuda_launch_outline (const GcfPixels *pixels, GcfBox box, cudaStream_t stream);
 
 G_END_DECLS

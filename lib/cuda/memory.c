@@ -122,6 +122,12 @@ gcf_cuda_slot_pool_new (GcfCudaContext *context)
 }
 
 GcfPool *
+gcf_cuda_shared_pool_new (GcfCudaContext *context)
+{
+  return pool_new (context, (Heap){ .fenced = TRUE }, 0);
+}
+
+GcfPool *
 gcf_cuda_pinned_pool_new (GcfCudaContext *context)
 {
   return pool_new (context, (Heap){ .pinned = TRUE, .fenced = TRUE }, 0);

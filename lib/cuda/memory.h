@@ -13,6 +13,9 @@ GcfPool *gcf_cuda_scratch_pool_new (GcfCudaContext *context);
  * round in threes, so that one is copied while another is computed on. */
 GcfPool *gcf_cuda_slot_pool_new (GcfCudaContext *context);
 
+/* Device memory with such fences, which one stream writes and any may then read. */
+GcfPool *gcf_cuda_shared_pool_new (GcfCudaContext *context);
+
 /* Page-locked host memory with such fences, up to a budget. */
 GcfPool *gcf_cuda_pinned_pool_new (GcfCudaContext *context);
 

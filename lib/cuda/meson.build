@@ -122,11 +122,13 @@ nvcc_args += code_args
 
 nvcc_command = [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 foreach name : [
+  'convert',
   'direct',
-  'match-kernels',
   'passes-columns',
   'passes-rows',
-  'stage-kernels',
+  'pointwise',
+  'reduce',
+  'spectra-kernels',
   'tiles',
 ]
   engine_sources += custom_target(name + '.cu',
@@ -138,16 +140,17 @@ endforeach
 
 engine_sources += files(
   'backend.c',
+  'bus.c',
   'check.c',
   'context.c',
-  'fused.c',
-  'match.c',
+  'convolve.c',
+  'images.c',
   'memory.c',
+  'prepare.c',
   'reaper.c',
   'routes.c',
-  'stages.c',
+  'spectra.c',
   'timer.c',
-  'transfers.c',
   'work.c',
 )
 engine_deps += [cuda_runtime_dep, cufft_dep]

@@ -44,7 +44,7 @@ __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
   const int good_y = L::SIZE - work.reach_y.before - work.reach_y.after,
             first_y = use % passes.n_segments * good_y;
   const int place = threadIdx.x % COLUMNS, x = strip * COLUMNS + place;
-  const GcfBorder border = work.pixels.layout.border;
+  const GcfBorder border = work.border;
   const Fold down (border, height, work.reach_y);
 
   wait_for_previous ();
@@ -122,7 +122,7 @@ gcf_cuda_columns_shared_bytes (gint size_y)
 }
 
 cudaError_t
-gcf_cuda_prepare_passes (gint size_x, gint size_y, const GcfTaps *taps, gpointer scratch,
+gcf_cuda_prepare_passes (gint size_x, gint size_y, const GcfCudaTaps *taps, gpointer scratch,
     gpointer prepared, cudaStream_t stream)
 {
   const Order order = {

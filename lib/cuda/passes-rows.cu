@@ -25,8 +25,7 @@ __host__ __device__ __forceinline__ int
 rows_to_transform (const Work &work, int height)
 {
   return height +
-      (work.pixels.layout.border == GCF_BORDER_CONSTANT &&
-          work.reach_y.before + work.reach_y.after > 0);
+      (work.border == GCF_BORDER_CONSTANT && work.reach_y.before + work.reach_y.after > 0);
 }
 
 template <typename L>

@@ -3,7 +3,7 @@
 
 #include "lib/cuda/kernels.h"
 #include "lib/cuda/launch.cuh"
-#include "lib/cuda/pixels.cuh"
+#include "lib/cuda/runs.cuh"
 
 #include <array>
 #include <tuple>

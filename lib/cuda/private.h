@@ -14,7 +14,7 @@ typedef struct {
   gpointer owner;
 
   gchar name[256];
-  gsize capacity;
+  guint64 capacity;
   GcfCudaLimits limits;
 
   /* All computing is on one stream, so scratch memory and cuFFT's plans need no further ordering.
@@ -23,7 +23,7 @@ typedef struct {
   gboolean owns_compute;
   cudaEvent_t handover; /* recorded on one stream and at once awaited on another */
 
-  GcfPool *scratch, *incoming, *outgoing, *pinned, *arguments;
+  GcfPool *scratch, *incoming, *outgoing, *pinned, *prepared, *arguments;
   GcfCudaReaper *reaper;
   GcfCudaTimer timer;
   GQueue plans; /* cuFFT's, the last used first */
@@ -35,55 +35,60 @@ gcf_cuda (GcfBackend *backend)
   return (GcfCuda *) backend;
 }
 
-/* Scratch of @size bytes or somewhat more, so that an animated kernel keeps finding blocks to
- * reuse. */
-static inline GcfBlock *
-gcf_cuda_take_about (GcfCuda *cuda, gsize size, GError **error)
+/* @size or somewhat more, so that an animated kernel keeps finding blocks to reuse. */
+static inline gsize
+gcf_cuda_round_size (gsize size)
 {
-  return gcf_pool_take (cuda->scratch, (gsize) 1 << g_bit_storage (MAX (size, 65536) - 1), error);
+  return (gsize) 1 << g_bit_storage (MAX (size, 65536) - 1);
 }
 
 /* bus.c */
 extern const GcfBusFuncs gcf_cuda_bus;
 
-/* stages.c */
+/* Scratch that @size bytes at @host, which have been read when it returns, are on their way to. */
+GcfBlock *gcf_cuda_upload (GcfCuda *cuda, gconstpointer host, gsize size, GError **error);
+
+/* images.c */
+gboolean gcf_cuda_unpack (
+    GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error);
+gboolean gcf_cuda_pack (
+    GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error);
+gboolean gcf_cuda_pointwise (GcfBackend *backend, const GcfPointwise *pointwise, GError **error);
+gboolean gcf_cuda_reduce (GcfBackend *backend, const GcfReduction *reduction, GError **error);
+
+/* spectra.c */
 gint gcf_cuda_fast_length (gint least);
-gboolean gcf_cuda_forward (GcfBackend *backend, const GcfPixels *pixels, gint channel,
-    const GcfTransform *transform, gfloat *spectrum, GError **error);
-gboolean gcf_cuda_transform_taps (GcfBackend *backend, const GcfTaps *taps,
-    const GcfTransform *transform, gfloat *spectrum, GError **error);
+gboolean gcf_cuda_forward (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image,
+    gint channel, const GcfTransform *transform, gfloat *spectrum, GError **error);
+GcfBlock *gcf_cuda_transform_taps (
+    GcfBackend *backend, const GcfTaps *taps, const GcfTransform *transform, GError **error);
 gboolean gcf_cuda_multiply (GcfBackend *backend, gfloat *sum, const gfloat *const *spectra,
     const gfloat *const *kernels, gint n_terms, gsize n_bins, GError **error);
 gboolean gcf_cuda_inverse (GcfBackend *backend, const GcfTransform *transform, gfloat *spectrum,
     gfloat *padded, GError **error);
-gboolean gcf_cuda_pack (
-    GcfBackend *backend, const GcfPixels *pixels, const GcfFloats *filtered, GError **error);
-gboolean gcf_cuda_view (GcfBackend *backend, const GcfView *view, GError **error);
 void gcf_cuda_free_plans (GcfCuda *cuda);
-
-/* Starts copying @taps to the device, which @device then describes. Returns the block they are in.
- */
-GcfBlock *gcf_cuda_upload_taps (
-    GcfCuda *cuda, const GcfTaps *taps, GcfTaps *device, GError **error);
 
 /* routes.c */
 void gcf_cuda_list_routes (
-    GcfBackend *backend, const GcfLayout *layout, const GcfGroup *group, GArray *routes);
+    GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group, GArray *routes);
+gdouble gcf_cuda_price_conversion (GcfBackend *backend, const GcfLayout *layout);
 
 /* The transforms of @size that overlap-save needs along @length, doing @together pieces in each. */
 gint gcf_cuda_count_pieces (gint length, gint n_taps, gint size, gint together);
 
-/* fused.c */
+/* prepare.c */
 GcfBlock *gcf_cuda_prepare (
     GcfBackend *backend, const GcfRoute *route, const GcfTaps *taps, GError **error);
-gboolean gcf_cuda_convolve (GcfBackend *backend, const GcfJob *job, GError **error);
 
-/* match.c */
-gboolean gcf_cuda_extract_luma (
-    GcfBackend *backend, const GcfLumaSource *source, const GcfLuma *luma, GError **error);
-gboolean gcf_cuda_score (GcfBackend *backend, const GcfScoring *scoring, GError **error);
-gboolean gcf_cuda_find_peaks (GcfBackend *backend, const GcfPeakSearch *search, GError **error);
-gboolean gcf_cuda_outline (
-    GcfBackend *backend, const GcfPixels *pixels, GcfBox box, GError **error);
+/* Starts copying @taps to the device, which @device then describes. Returns the block they are in.
+ */
+GcfBlock *gcf_cuda_upload_taps (
+    GcfCuda *cuda, const GcfTaps *taps, GcfCudaTaps *device, GError **error);
+
+/* Marks @block, of the prepared pool, as finished once the work so far is. */
+gboolean gcf_cuda_seal (GcfCuda *cuda, GcfBlock *block, GError **error);
+
+/* convolve.c */
+gboolean gcf_cuda_convolve (GcfBackend *backend, const GcfConvolution *convolution, GError **error);
 
 G_END_DECLS

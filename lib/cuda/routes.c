@@ -14,12 +14,14 @@
 #define SEPARABLE_TAP_US 0.17
 #define DIRECT_SAMPLE_US 1.05
 #define SINGLE_LOAD_US 0.4
-#define GENERAL_LOAD_US 6.0
+#define WIDER_END_US 0.15
+#define BYTE_US 0.37 /* to or from memory */
 #define SMALL_TILE_VALUE_US 4.6
 #define LARGE_TILE_VALUE_US 5.3
 #define STORED_VALUE_US 14.2 /* twice through memory, with its row's transforms */
 #define COLUMN_VALUE_US 1.8
 #define SPECTRUM_VALUE_US 6.0
+#define STAGED_VALUE_US 28.0
 
 /* The direct path's strips are as tall as this for each million samples. */
 #define STRIP_ROWS_A_MILLION 2.5
@@ -32,7 +34,8 @@ typedef struct {
   const GcfCudaLimits *limits;
   const GcfGroup *group;
   const GcfTaps *taps;
-  gdouble load_us; /* extra, for a million samples that are not plain words */
+  gboolean packed; /* both ends are bytes or shorts */
+  gint end_bytes;  /* of a sample that is read, plus of one that is written */
   GArray *routes;
 } Survey;
 
@@ -47,7 +50,7 @@ gcf_cuda_count_pieces (gint length, gint n_taps, gint size, gint together)
 static void
 offer (const Survey *survey, GcfPath path, gint size_x, gint size_y, gdouble cost)
 {
-  const GcfRoute route = { path, size_x, size_y, cost };
+  const GcfRoute route = { path, size_x, size_y, .cost = cost };
 
   g_array_append_val (survey->routes, route);
 }
@@ -63,7 +66,8 @@ offer_window (const Survey *survey, gboolean separable)
 {
   const GcfTaps *taps = survey->taps;
   const GcfGroup *group = survey->group;
-  const gint centred_width = 2 * MAX (taps->anchor_x, taps->width - 1 - taps->anchor_x) + 1;
+  const gint centred_width =
+      2 * MAX (gcf_taps_reach_x (taps).before, gcf_taps_reach_x (taps).after) + 1;
   const gint centred = gcf_cuda_window_size (MAX (centred_width, taps->height), separable);
   const gint size =
       centred ? centred : gcf_cuda_window_size (MAX (taps->width, taps->height), separable);
@@ -72,9 +76,8 @@ offer_window (const Survey *survey, gboolean separable)
   if (size == 0)
     return;
 
-  /* Off centre, or with anything but plain words, every pixel loads its whole row of the window. */
-  const gdouble load_us =
-      survey->load_us > 0 || !centred ? size * (survey->load_us + SINGLE_LOAD_US) : 0;
+  /* Off centre, or with floats, every pixel loads its whole row of the window. */
+  const gdouble load_us = !survey->packed || !centred ? size * SINGLE_LOAD_US : 0;
   const gdouble strip_rows = MAX (size + 1, millions * STRIP_ROWS_A_MILLION * slowness (survey));
   const gdouble rows_read = 1 + (size - 1) / strip_rows;
   const gdouble each_us =
@@ -100,7 +103,8 @@ offer_tiles (const Survey *survey, gint size, gdouble value_us, gdouble ramp_us)
   const gint rounds = (n_tiles + n_multiprocessors - 1) / n_multiprocessors;
   offer (survey, GCF_PATH_TILES, size, size,
       LAUNCH_US + ramp_us +
-          1e-6 * rounds * FITTED_MULTIPROCESSORS * size * size * (value_us + 2 * survey->load_us));
+          1e-6 * rounds * FITTED_MULTIPROCESSORS * size * size *
+              (value_us + (survey->end_bytes - 2) * WIDER_END_US));
 }
 
 static void
@@ -116,23 +120,59 @@ offer_passes (const Survey *survey, gint size_x, gint size_y)
   const gdouble columns = 1e-6 * size_x * group->n_channels *
       gcf_cuda_count_pieces (group->width, taps->width, size_x, 2);
   const gint n_segments = gcf_cuda_count_pieces (group->height, taps->height, size_y, 1);
-  const gdouble column_us = group->height * (STORED_VALUE_US + 2 * survey->load_us) +
+  const gdouble column_us =
+      group->height * (STORED_VALUE_US + 2 * (survey->end_bytes - 2) * BYTE_US) +
       size_y * (n_segments * COLUMN_VALUE_US + SPECTRUM_VALUE_US);
   offer (survey, GCF_PATH_PASSES, size_x, size_y,
       2 * LAUNCH_US + columns * column_us * slowness (survey));
 }
 
+static void
+offer_staged (const Survey *survey)
+{
+  const GcfGroup *group = survey->group;
+  const gint width = gcf_cuda_fast_length (group->width + survey->taps->width - 1);
+  const gint height = gcf_cuda_fast_length (group->height + survey->taps->height - 1);
+
+  offer (survey, GCF_PATH_STAGED, width, height,
+      group->n_channels *
+          (6 * LAUNCH_US + 1e-6 * width * height * STAGED_VALUE_US * slowness (survey)));
+}
+
+gdouble
+gcf_cuda_price_conversion (GcfBackend *backend, const GcfLayout *layout)
+{
+  const Survey survey = { &gcf_cuda (backend)->limits };
+  gdouble millions = 0;
+
+  for (gint i = 0; i < layout->n_channels; i++)
+    millions += 1e-6 * layout->channels[i].width * layout->channels[i].height;
+  return LAUNCH_US +
+      millions * (gdouble) (sizeof (gfloat) + gcf_format_sample_bytes (&layout->format)) * BYTE_US *
+      slowness (&survey);
+}
+
 void
 gcf_cuda_list_routes (
-    GcfBackend *backend, const GcfLayout *layout, const GcfGroup *group, GArray *routes)
+    GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group, GArray *routes)
 {
-  const gboolean has_words = gcf_cuda_has_words (layout);
+  const GcfLayout *layout = ends->layout;
+  const gint word = gcf_format_sample_bytes (&layout->format), image = sizeof (gfloat);
+  const gboolean weighted = ends->unpacks && gcf_cuda_loads_weighted (layout);
   const Survey survey = { &gcf_cuda (backend)->limits, group, group->taps[0],
-    has_words ? 0 : GENERAL_LOAD_US, routes };
+    .packed = ends->unpacks && ends->packs && word < image,
+    .end_bytes = (ends->unpacks ? word : image) + (ends->packs ? word : image), routes };
 
-  offer_window (&survey, FALSE);
-  if (group->separable)
-    offer_window (&survey, TRUE);
+  if ((ends->unpacks && !gcf_cuda_loads_words (layout) && !weighted) ||
+      (ends->packs && (!gcf_cuda_stores_words (layout) || ends->dithers)))
+    return;
+  if (!weighted) {
+    offer_window (&survey, FALSE);
+    if (group->separable)
+      offer_window (&survey, TRUE);
+    if (!ends->packs)
+      offer_staged (&survey);
+  }
   offer_tiles (&survey, 64, SMALL_TILE_VALUE_US, SMALL_TILE_RAMP_US);
   offer_tiles (&survey, 128, LARGE_TILE_VALUE_US, LARGE_TILE_RAMP_US);
   for (gint x = 0; gcf_cuda_passes_length (x) > 0; x++) {

@@ -2,7 +2,7 @@
  * Two tiles side by side are filtered as one complex tile. */
 
 #include "lib/cuda/kernels.h"
-#include "lib/cuda/pixels.cuh"
+#include "lib/cuda/runs.cuh"
 #include "lib/cuda/spectrum.cuh"
 
 using namespace gcf;
@@ -47,8 +47,8 @@ struct Tile {
   }
 
   template <int N>
-  __device__ __forceinline__ void store (const float2 *values, const Work &work,
-      const Tiling &tiling, int column, int row, int dy, Slots slots) const
+  __device__ __forceinline__ void store (float2 *values, const Work &work, const Tiling &tiling,
+      int column, int row, int dy, Slots slots) const
   {
     store_runs<N> (values, work, lane, { x + column, y + row, 0, dy, tiling.good_x },
         x + tiling.good_x, y + tiling.good_y, slots);
@@ -177,11 +177,11 @@ prefetch (const Work &work, const Tiling &tiling, int index)
 {
   constexpr int LINE = 128, THREADS_A_ROW = THREADS / SIZE;
 
-  if (index >= tiling.count || !work.load_bytes)
+  if (index >= tiling.count)
     return;
 
   const Tile tile (work, tiling, index);
-  const GcfCudaWords &words = tile.lane.words;
+  const GcfCudaWords &words = tile.lane.in;
   const int y = min (max (tile.y - work.reach_y.before + int (threadIdx.x) / THREADS_A_ROW, 0),
       tile.lane.height - 1);
   const int first = max (tile.x - work.reach_x.before, 0) * words.step;
@@ -190,8 +190,7 @@ prefetch (const Work &work, const Tiling &tiling, int index)
 
   for (int offset = first + threadIdx.x % THREADS_A_ROW * LINE; offset < last + LINE;
        offset += THREADS_A_ROW * LINE)
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(
-        words.source + (y * words.source_stride + min (offset, last))));
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(word_at (words, 0, y) + min (offset, last)));
 }
 
 __global__ void
@@ -263,7 +262,7 @@ gcf_cuda_tile_shared_bytes (gint size)
 
 cudaError_t
 gcf_cuda_prepare_tiles (
-    gint size, const GcfTaps *taps, gpointer scratch, gpointer prepared, cudaStream_t stream)
+    gint size, const GcfCudaTaps *taps, gpointer scratch, gpointer prepared, cudaStream_t stream)
 {
   if (size == small::SIZE)
     return prepare_spectrum (

@@ -32,6 +32,8 @@ record (cudaEvent_t *event, cudaStream_t stream)
 void
 gcf_cuda_timer_start (GcfCudaTimer *timer, cudaStream_t stream)
 {
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&timer->lock);
+
   collect (timer, timer->next);
   timer->running = record (&timer->stretches[timer->next].start, stream);
 }
@@ -41,6 +43,8 @@ gcf_cuda_timer_stop (GcfCudaTimer *timer, cudaStream_t stream)
 {
   if (!timer->running)
     return;
+
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&timer->lock);
   timer->stretches[timer->next].recorded = record (&timer->stretches[timer->next].stop, stream);
   timer->next = (timer->next + 1) % GCF_CUDA_TIMER_STRETCHES;
   timer->running = FALSE;
@@ -49,6 +53,8 @@ gcf_cuda_timer_stop (GcfCudaTimer *timer, cudaStream_t stream)
 gint64
 gcf_cuda_timer_get_ns (GcfCudaTimer *timer)
 {
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&timer->lock);
+
   for (guint i = 0; i < GCF_CUDA_TIMER_STRETCHES; i++)
     collect (timer, i);
   return timer->total_ns;
@@ -63,5 +69,4 @@ gcf_cuda_timer_clear (GcfCudaTimer *timer)
     if (timer->stretches[i].stop)
       succeeded (cudaEventDestroy (timer->stretches[i].stop));
   }
-  *timer = (GcfCudaTimer){ 0 };
 }

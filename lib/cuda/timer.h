@@ -9,8 +9,9 @@ G_BEGIN_DECLS
 
 #define GCF_CUDA_TIMER_STRETCHES 16
 
-/* Starts as all zeros. */
+/* Starts as all zeros, with its lock initialised. */
 typedef struct {
+  GMutex lock; /* lets another thread ask for the sum */
   struct {
     cudaEvent_t start, stop;
     gboolean recorded;

@@ -1,129 +1,165 @@
 #include "lib/cuda/work.h"
 
-/* Kernels index words with 32 bits. */
-static gboolean
-planes_are_small (const GcfFormat *format, const GcfPlanes *planes)
-{
-  for (gint i = 0; i < format->n_planes; i++) {
-    if (planes->stride[i] * (format->rows[i] + GCF_MAX_FIELDS) > G_MAXINT)
-      return FALSE;
-  }
-  return TRUE;
-}
+#define BYTE_FOR_255 4
 
-static gfloat
-border_code (const GcfLayout *layout, const GcfChannel *channel)
+gboolean
+gcf_cuda_loads_words (const GcfLayout *layout)
 {
-  const GcfComponent *codes = &layout->format.components[channel->component];
-
-  return codes->black + channel->border * codes->range;
+  return layout->format.type != GCF_SAMPLE_U16_SWAPPED && gcf_layout_is_plain (layout);
 }
 
 gboolean
-gcf_cuda_has_words (const GcfLayout *layout)
+gcf_cuda_loads_weighted (const GcfLayout *layout)
 {
-  const gfloat border = border_code (layout, &layout->channels[0]);
+  const GcfFormat *format = &layout->format;
 
-  return (layout->format.type == GCF_SAMPLE_U8 || layout->format.type == GCF_SAMPLE_U16) &&
-      gcf_layout_is_plain (layout) &&
-      (layout->border != GCF_BORDER_CONSTANT || border == rintf (border));
+  return layout->premultiply && format->model == GCF_MODEL_RGB && format->type == GCF_SAMPLE_U8 &&
+      format->components[0].step == 4 && format->components[0].black == 0 && !layout->linear &&
+      layout->threshold == 0 && layout->boost == 0;
 }
 
-void
-gcf_cuda_work_init (GcfCudaWork *work, const GcfPixels *pixels, const GcfFloats *floats)
+gboolean
+gcf_cuda_stores_words (const GcfLayout *layout)
 {
-  const GcfLayout *layout = &pixels->layout;
-  const GcfFormat *format = &layout->format;
-  const gboolean has_words = gcf_cuda_has_words (layout) &&
-      planes_are_small (format, &pixels->source) && planes_are_small (format, &pixels->target);
-  const gint bytes = has_words ? gcf_format_sample_bytes (format) : 0;
+  return layout->format.type != GCF_SAMPLE_U16_SWAPPED && !gcf_layout_is_coupled (layout) &&
+      !layout->linear && layout->boost == 0;
+}
 
-  *work = (GcfCudaWork){
-    .pixels = *pixels,
-    .to_floats = floats != NULL,
-    .load_bytes = bytes,
-    .store_bytes = !floats && pixels->levels.mix == 0 ? bytes : 0,
-    .mask = (guint) format->max_code << format->shift,
-    .middle = bytes == 2 ? (gfloat) ((format->max_code + 1) << format->shift) / 2 : 0,
-    .max_code = (gfloat) format->max_code,
-    .shift = format->shift,
-  };
-  if (floats)
-    work->floats = *floats;
+GcfCudaWords
+gcf_cuda_find_words (const GcfLayout *layout, const GcfPlanes *planes, gint component, gint field)
+{
+  const GcfComponent *where = &layout->format.components[component];
+
+  if (!planes->data[where->plane])
+    return (GcfCudaWords){ NULL };
+  return (GcfCudaWords){ gcf_sample_address (layout, planes, component, field, 0, 0),
+    (gint) planes->stride[where->plane] * layout->n_fields, where->step };
 }
 
 static GcfCudaWords
-find_words (const GcfPixels *pixels, gint component, gint field)
+raster_words (const GcfRaster *raster)
 {
-  const GcfLayout *layout = &pixels->layout;
-  const GcfComponent *where = &layout->format.components[component];
-  GcfCudaWords words = {
-    .source = gcf_sample_address (layout, &pixels->source, component, field, 0, 0),
-    .source_stride = (gint) pixels->source.stride[where->plane] * layout->n_fields,
-    .target_stride = (gint) pixels->target.stride[where->plane] * layout->n_fields,
-    .step = where->step,
-  };
-
-  if (pixels->target.data[0])
-    words.target = gcf_sample_address (layout, &pixels->target, component, field, 0, 0);
-  return words;
+  return (GcfCudaWords){ (guint8 *) raster->data, raster->pitch * (gint) sizeof (gfloat),
+    sizeof (gfloat) };
 }
 
-static GcfCudaLane *
-add_lane (GcfCudaWork *work, gint index)
+void
+gcf_cuda_work_init (GcfCudaWork *work, const GcfConvolution *convolution)
 {
-  const GcfLayout *layout = &work->pixels.layout;
+  const GcfLayout *layout = &convolution->pixels.layout;
+  const GcfFormat *format = &layout->format;
+  const GcfCudaWord word = format->type == GCF_SAMPLE_U8
+      ? GCF_CUDA_BYTES
+      : (format->type == GCF_SAMPLE_F32 ? GCF_CUDA_FLOATS : GCF_CUDA_SHORTS);
+
+  *work = (GcfCudaWork){
+    .border = convolution->input ? convolution->input->border : layout->border,
+    .loads =
+        convolution->input ? GCF_CUDA_FLOATS : (layout->premultiply ? GCF_CUDA_WEIGHTED : word),
+    .stores = convolution->output ? GCF_CUDA_FLOATS : word,
+    .mixes = !convolution->output && convolution->pixels.levels.mix != 0,
+    .alpha_byte = format->components[GCF_COMPONENT_EXTRA].offset,
+    .mask = (guint) format->max_code << format->shift,
+    .max_code = (gfloat) format->max_code,
+    .shift = format->shift,
+  };
+  if (work->loads == GCF_CUDA_WEIGHTED)
+    work->middle = 32768;
+  else if (word == GCF_CUDA_SHORTS)
+    work->middle = (gfloat) ((format->max_code + 1) << format->shift) / 2;
+}
+
+/* From a loaded word of a component to its level. */
+typedef struct {
+  gdouble scale, offset;
+} Units;
+
+static Units
+units_of (const GcfCudaWork *work, const GcfComponent *codes)
+{
+  const gdouble per_code = work->loads == GCF_CUDA_WEIGHTED ? G_MAXUINT8 : 1 << work->shift;
+
+  return (Units){ 1 / (per_code * codes->range),
+    (work->middle / per_code - codes->black) / codes->range };
+}
+
+static Units
+set_input (
+    const GcfCudaWork *work, GcfCudaLane *lane, const GcfConvolution *convolution, gint index)
+{
+  const GcfLayout *layout = &convolution->pixels.layout;
   const GcfChannel *channel = &layout->channels[index];
   const GcfComponent *codes = &layout->format.components[channel->component];
-  GcfCudaLane *lane = &work->lanes[work->n_lanes++];
+  Units units = units_of (work, codes);
+  gfloat outside = channel->border;
 
-  *lane = (GcfCudaLane){ .channel = index,
-    .colour = channel->component,
-    .width = channel->width,
-    .height = channel->height,
-    .word_scale = 1 };
-  if (work->load_bytes) {
-    lane->words = find_words (&work->pixels, channel->component, channel->field);
-    if (gcf_layout_copies_extra (layout))
-      lane->extra = find_words (&work->pixels, GCF_COMPONENT_EXTRA, channel->field);
-    lane->border_word = (guint) border_code (layout, channel) << work->shift;
-    lane->word_scale = ldexpf (codes->range, work->shift);
-    lane->word_offset = ldexpf (codes->black, work->shift) - work->middle;
+  if (convolution->input) {
+    const GcfRaster *raster = &convolution->input->rasters[index];
+
+    lane->in = raster_words (raster);
+    units = (Units){ raster->scale, 0 };
+    outside = raster->outside;
+  } else {
+    lane->in = gcf_cuda_find_words (
+        layout, &convolution->pixels.source, channel->component, channel->field);
   }
+  if (work->loads == GCF_CUDA_WEIGHTED) {
+    lane->in.data -= codes->offset;
+    lane->colour_byte = channel->component == GCF_COMPONENT_EXTRA ? BYTE_FOR_255 : codes->offset;
+  }
+  lane->in_scale = (gfloat) units.scale;
+  lane->in_offset = (gfloat) units.offset;
+  lane->outside = (gfloat) ((outside - units.offset) / units.scale);
+  return units;
+}
+
+/* @result gives a result in channel units. */
+static void
+set_target (const GcfCudaWork *work, GcfCudaLane *lane, const GcfPixels *pixels,
+    const GcfChannel *channel, Units result)
+{
+  const GcfLayout *layout = &pixels->layout;
+  const GcfLevels *levels = &pixels->levels;
+  const GcfComponent *codes = &layout->format.components[channel->component];
+  const Units original = units_of (work, codes);
+  const gdouble top = work->stores == GCF_CUDA_FLOATS ? 1 : work->max_code;
+  const gdouble offset = levels->gain * result.offset + levels->mix * original.offset +
+      (gcf_layout_is_chroma (layout, channel->component) ? 0 : levels->bias);
+
+  lane->out = gcf_cuda_find_words (layout, &pixels->target, channel->component, channel->field);
+  lane->original =
+      gcf_cuda_find_words (layout, &pixels->source, channel->component, channel->field);
+  if (gcf_layout_copies_extra (layout)) {
+    lane->extra_in =
+        gcf_cuda_find_words (layout, &pixels->source, GCF_COMPONENT_EXTRA, channel->field);
+    lane->extra_out =
+        gcf_cuda_find_words (layout, &pixels->target, GCF_COMPONENT_EXTRA, channel->field);
+  }
+  lane->scale = (gfloat) (levels->gain * result.scale * codes->range / top);
+  lane->mix = (gfloat) (levels->mix * original.scale * codes->range / top);
+  lane->offset = (gfloat) ((codes->black + offset * codes->range) / top);
+}
+
+GcfCudaLane *
+gcf_cuda_work_add (GcfCudaWork *work, const GcfConvolution *convolution, gint channel, gdouble sum)
+{
+  const GcfChannel *sized = &convolution->pixels.layout.channels[channel];
+  GcfCudaLane *lane = &work->lanes[work->n_lanes++];
+  Units result = set_input (work, lane, convolution, channel);
+
+  lane->colour = sized->component;
+  lane->width = sized->width;
+  lane->height = sized->height;
   work->width = MAX (work->width, lane->width);
   work->height = MAX (work->height, lane->height);
-  return lane;
-}
 
-static void
-set_units (const GcfCudaWork *work, GcfCudaLane *lane, gdouble scale, gdouble offset)
-{
-  const GcfLayout *layout = &work->pixels.layout;
-  const GcfLevels *levels = &work->pixels.levels;
-  const gint component = layout->channels[lane->channel].component;
-  const GcfComponent *codes = &layout->format.components[component];
-  const gdouble bias = component > 0 && layout->format.model == GCF_MODEL_YUV ? 0 : levels->bias;
-
-  lane->unit_scale = (gfloat) scale;
-  lane->unit_offset = (gfloat) offset;
-  if (work->store_bytes) {
-    lane->code_scale = (gfloat) (levels->gain * scale * codes->range / work->max_code);
-    lane->code_offset =
-        (gfloat) ((codes->black + (levels->gain * offset + bias) * codes->range) / work->max_code);
+  result.offset *= sum;
+  if (convolution->output) {
+    lane->out = raster_words (&convolution->output->rasters[channel]);
+    lane->scale = (gfloat) result.scale;
+    lane->offset = (gfloat) result.offset;
+  } else {
+    set_target (work, lane, &convolution->pixels, sized, result);
   }
-}
-
-void
-gcf_cuda_work_add_filtered (GcfCudaWork *work, gint channel, gdouble sum, gconstpointer prepared)
-{
-  GcfCudaLane *lane = add_lane (work, channel);
-
-  lane->prepared = prepared;
-  set_units (work, lane, 1.0 / lane->word_scale, -sum * lane->word_offset / lane->word_scale);
-}
-
-void
-gcf_cuda_work_add_scaled (GcfCudaWork *work, gint channel, gdouble scale)
-{
-  set_units (work, add_lane (work, channel), scale, 0);
+  return lane;
 }

@@ -1,44 +1,54 @@
-/* The argument of every kernel that touches pixels: the channels to read and write, with what can
- * be worked out once for a frame. Plain values that point to device memory. */
+/* The argument of every kernel that filters: the channels to read and write, with what can be
+ * worked out once for a frame. Plain values that point to device memory.
+ *
+ * These kernels filter words as they are stored, and all offsets and scales fold into one
+ * multiply-add at the end. Whatever takes more than that is converted in a pass of its own. */
 #pragma once
 
-#include "lib/pixel/sample.h"
-#include "lib/plan/geometry.h"
+#include "lib/device/route.h"
+#include "lib/kernel/reach.h"
 
 G_BEGIN_DECLS
 
-/* One component's samples in one field, on the way in and on the way out. */
+typedef enum {
+  GCF_CUDA_BYTES,
+  GCF_CUDA_SHORTS,
+  GCF_CUDA_FLOATS,
+  GCF_CUDA_WEIGHTED, /* only loaded: one of a pixel's four bytes times its alpha */
+} GcfCudaWord;
+
+/* One component's samples in one field, or a raster. */
 typedef struct {
-  const guint8 *source;
-  guint8 *target;
-  gint source_stride, target_stride, step; /* bytes */
+  guint8 *data;
+  gint stride, step; /* bytes */
 } GcfCudaWords;
 
-/* One channel. Where its samples can be read as words, kernels filter those as they are,
- * and all offsets and scales fold into one multiply-add at the end. */
+/* One channel. */
 typedef struct {
-  gint channel, colour;
+  gint colour;
   gint width, height;
-  GcfCudaWords words;
-  GcfCudaWords extra; /* to be copied, unless its source is NULL */
+  GcfCudaWords in, out;
+  GcfCudaWords original;            /* for the mix; words like those of out */
+  GcfCudaWords extra_in, extra_out; /* to be copied, unless they are NULL */
 
-  gfloat word_scale, word_offset; /* from channel units to what is filtered */
-  guint border_word;              /* the constant border as a stored word */
-  gfloat unit_scale, unit_offset; /* from a result to channel units */
-  gfloat code_scale, code_offset; /* from a result, levels applied, to a fraction of the top code */
+  guint colour_byte;          /* of a weighted pixel; 4 stands for 255 */
+  gfloat outside;             /* the constant border, as it would be loaded */
+  gfloat in_scale, in_offset; /* from what is loaded to channel units */
+
+  /* What is stored is scale * result + mix * original + offset: a float, or a part of the top code.
+   */
+  gfloat scale, mix, offset;
 
   gconstpointer prepared;
 } GcfCudaLane;
 
 typedef struct {
-  GcfPixels pixels;
-  gboolean to_floats;
-  GcfFloats floats;
-
-  /* The size of the words that are read and written directly; 0 where it takes sample.h. */
-  gint load_bytes, store_bytes;
-  guint mask;    /* the bits of a word that hold the code */
-  gfloat middle; /* taken off 16-bit words, which halves the rounding errors */
+  GcfBorder border;
+  GcfCudaWord loads, stores;
+  gboolean mixes;
+  guint alpha_byte; /* of a weighted pixel */
+  guint mask;       /* the bits of a short that hold the code */
+  gfloat middle;    /* taken off shorts and weighted bytes, which halves the rounding errors */
   gfloat max_code;
   gint shift;
 
@@ -51,17 +61,22 @@ typedef struct {
   GcfCudaLane lanes[GCF_MAX_CHANNELS];
 } GcfCudaWork;
 
-/* Whether every value to be filtered, the border's too, is just a native 8-bit or 16-bit word. */
-gboolean gcf_cuda_has_words (const GcfLayout *layout);
+/* Whether lanes can be loaded from the pixels of @layout as plain words; or as weighted bytes; and
+ * whether they can be stored there, if there is no dithering. */
+gboolean gcf_cuda_loads_words (const GcfLayout *layout);
+gboolean gcf_cuda_loads_weighted (const GcfLayout *layout);
+gboolean gcf_cuda_stores_words (const GcfLayout *layout);
 
-/* Work with no lanes yet. Its results go to @floats, or if that is NULL to pixels->target. */
-void gcf_cuda_work_init (GcfCudaWork *work, const GcfPixels *pixels, const GcfFloats *floats);
+/* The rows of @field of a component, in a frame of @layout at @planes. */
+GcfCudaWords gcf_cuda_find_words (
+    const GcfLayout *layout, const GcfPlanes *planes, gint component, gint field);
 
-/* Adds a lane whose results are what it loads, filtered by taps that add up to @sum. */
-void gcf_cuda_work_add_filtered (
-    GcfCudaWork *work, gint channel, gdouble sum, gconstpointer prepared);
+/* Work with no lanes yet, between the ends of @convolution. */
+void gcf_cuda_work_init (GcfCudaWork *work, const GcfConvolution *convolution);
 
-/* Adds a lane whose results, times @scale, are in channel units. */
-void gcf_cuda_work_add_scaled (GcfCudaWork *work, gint channel, gdouble scale);
+/* Adds the lane of @channel, whose results are what it loads, filtered by taps that add up to @sum.
+ */
+GcfCudaLane *gcf_cuda_work_add (
+    GcfCudaWork *work, const GcfConvolution *convolution, gint channel, gdouble sum);
 
 G_END_DECLS

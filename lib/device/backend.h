@@ -4,12 +4,12 @@
  * at a time, between begin() and end(), though from any thread. They take effect in order but may
  * return before they have, so a block may go back to its pool as soon as the last call that uses
  * it has returned. On failure they return FALSE or NULL with an error, leak nothing, and leave the
- * back end usable. */
+ * back end usable. A long call may fail as gcf_may_continue() does. */
 #pragma once
 
+#include "lib/device/pointwise.h"
+#include "lib/device/reduction.h"
 #include "lib/device/route.h"
-#include "lib/pixel/scores.h"
-#include "lib/pixel/view.h"
 
 G_BEGIN_DECLS
 
@@ -27,12 +27,12 @@ typedef struct {
   void (*retire) (GcfBackend *backend, GcfBlock *block);
 
   /* A block to render a frame into, described by @device. */
-  GcfBlock *(*stage) (
+  GcfBlock *(*take_outgoing) (
       GcfBackend *backend, const GcfFormat *format, GcfPlanes *device, GError **error);
 
-  /* Copies @staged out. If @host lies in @pinned it returns at once and gcf_block_wait() on that
+  /* Copies @outgoing out. If @host lies in @pinned it returns at once and gcf_block_wait() on that
    * waits for the pixels; if @pinned is NULL it waits itself. */
-  gboolean (*download) (GcfBackend *backend, const GcfFormat *format, GcfBlock *staged,
+  gboolean (*download) (GcfBackend *backend, const GcfFormat *format, GcfBlock *outgoing,
       const GcfPlanes *device, const GcfPlanes *host, GcfBlock *pinned, GError **error);
 
   /* Page-locked host memory, or NULL once its budget is spent. Needs no begin(). */
@@ -51,7 +51,6 @@ typedef struct {
 typedef struct {
   gsize bytes;        /* of working memory held now */
   gsize pinned_bytes; /* of page-locked host memory held now */
-  gsize capacity;     /* all the memory that the device or machine has */
   gint64 timed_ns;    /* spent on work that begin() was told to time */
 } GcfUsage;
 
@@ -69,11 +68,13 @@ typedef struct {
   /* Finishes all work first. Blocks that are still out stay valid. */
   void (*free) (GcfBackend *backend);
 
-  /* Needs no begin(), though it does not overlap other calls. */
+  /* These two need no begin(), and may overlap any call. The capacity is all the memory that this
+   * process could get. */
   void (*get_usage) (GcfBackend *backend, GcfUsage *usage);
+  guint64 (*get_capacity) (const GcfBackend *backend);
 
-  /* @stage is a static name for profilers. end() follows only a begin() that succeeded. */
-  gboolean (*begin) (GcfBackend *backend, const gchar *stage, gboolean timed, GError **error);
+  /* @label is a static name for profilers. end() follows only a begin() that succeeded. */
+  gboolean (*begin) (GcfBackend *backend, const gchar *label, gboolean timed, GError **error);
   void (*end) (GcfBackend *backend);
 
   /* Memory, aligned to 256 bytes. read() and write() have finished with @host when they return. */
@@ -85,17 +86,25 @@ typedef struct {
   gboolean (*write) (
       GcfBackend *backend, gpointer to, gconstpointer host, gsize size, GError **error);
 
-  /* The stages, one channel at a time. Transforms may have any size, primes included. */
+  /* The passes. */
 
-  /* Unpacks, pads and transforms @channel of pixels->source. */
-  gboolean (*forward) (GcfBackend *backend, const GcfPixels *pixels, gint channel,
-      const GcfTransform *transform, gfloat *spectrum, GError **error);
+  /* From pixels->source to a raster for each channel, and from those, with the levels applied, to
+   * the whole of pixels->target. */
+  gboolean (*unpack) (
+      GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error);
+  gboolean (*pack) (
+      GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error);
 
-  /* The spectrum of single-plane @taps, laid out as forward()'s: the anchor goes to position 0 and
-   * the rest wraps, adding up where it overlaps. An axis that is not transformed has one tap, and
-   * all its rows or columns come out equal. */
-  gboolean (*transform_taps) (GcfBackend *backend, const GcfTaps *taps,
-      const GcfTransform *transform, gfloat *spectrum, GError **error);
+  gboolean (*convolve) (GcfBackend *backend, const GcfConvolution *convolution, GError **error);
+  gboolean (*pointwise) (GcfBackend *backend, const GcfPointwise *pointwise, GError **error);
+  gboolean (*reduce) (GcfBackend *backend, const GcfReduction *reduction, GError **error);
+
+  /* Whole spectra, one channel at a time. Transforms may have any size, primes included. */
+
+  /* Pads and transforms @channel of @image or, if that is NULL, of pixels->source, for which
+   * reads_directly() must hold. */
+  gboolean (*forward) (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image,
+      gint channel, const GcfTransform *transform, gfloat *spectrum, GError **error);
 
   /* @sum = the sum of spectra[t] * kernels[t], over @n_bins bins. It may be spectra[0]. */
   gboolean (*multiply) (GcfBackend *backend, gfloat *sum, const gfloat *const *spectra,
@@ -105,35 +114,30 @@ typedef struct {
   gboolean (*inverse) (GcfBackend *backend, const GcfTransform *transform, gfloat *spectrum,
       gfloat *padded, GError **error);
 
-  /* Applies the levels to all channels of @filtered and writes the whole of pixels->target. */
-  gboolean (*pack) (
-      GcfBackend *backend, const GcfPixels *pixels, const GcfFloats *filtered, GError **error);
+  /* Kernels made ready. A result depends on the arguments alone and is only read afterwards, so
+   * back ends with equal homes share it, once gcf_block_wait() has returned. */
 
-  gboolean (*view) (GcfBackend *backend, const GcfView *view, GError **error);
-
-  /* The fused paths. */
-
-  /* Appends every GcfRoute that can filter @group, with its cost. With none, the frame is staged.
-   * A route must stay right for any layout whose channels have these sizes. */
-  void (*list_routes) (
-      GcfBackend *backend, const GcfLayout *layout, const GcfGroup *group, GArray *routes);
-
-  /* @taps in the form that @route reads. The result depends on nothing but those two and is only
-   * read afterwards, so back ends with equal homes share it. */
+  /* Single-plane @taps in the form that @route reads. */
   GcfBlock *(*prepare) (
       GcfBackend *backend, const GcfRoute *route, const GcfTaps *taps, GError **error);
 
-  gboolean (*convolve) (GcfBackend *backend, const GcfJob *job, GError **error);
+  /* Their spectrum, laid out as forward()'s: the anchor goes to position 0 and the rest wraps,
+   * adding up where it overlaps. An axis that is not transformed has one tap, and all its rows or
+   * columns come out equal. */
+  GcfBlock *(*transform_taps) (
+      GcfBackend *backend, const GcfTaps *taps, const GcfTransform *transform, GError **error);
 
-  /* Template matching, around a correlation by the calls above. */
+  /* What the planner asks. Answers may not depend on what gcf_layout_forget_levels() forgets. */
 
-  gboolean (*extract_luma) (
-      GcfBackend *backend, const GcfLumaSource *source, const GcfLuma *luma, GError **error);
-  gboolean (*score) (GcfBackend *backend, const GcfScoring *scoring, GError **error);
-  gboolean (*find_peaks) (GcfBackend *backend, const GcfPeakSearch *search, GError **error);
+  /* Appends every GcfRoute that can filter @group between @ends, with its cost. */
+  void (*list_routes) (
+      GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group, GArray *routes);
 
-  /* Draws on pixels->target. NULL without transfers: the engine draws in host memory itself. */
-  gboolean (*outline) (GcfBackend *backend, const GcfPixels *pixels, GcfBox box, GError **error);
+  /* The microseconds that unpack() or pack() takes. */
+  gdouble (*price_conversion) (GcfBackend *backend, const GcfLayout *layout);
+
+  /* Whether forward() is better off reading such pixels itself. */
+  gboolean (*reads_directly) (const GcfLayout *layout);
 } GcfBackendFuncs;
 
 /* The start of each back end's own structure. */
@@ -142,5 +146,15 @@ struct GcfBackend {
   gconstpointer home;  /* equal where back ends can use each other's prepared blocks */
   const gchar *device; /* for people: "NVIDIA H100 80GB HBM3", "AVX2, 8 threads" */
 };
+
+/* Calls @release on @data once the back end's work so far is done, which may be at once. */
+static inline void
+gcf_backend_defer (GcfBackend *backend, GDestroyNotify release, gpointer data)
+{
+  if (backend->funcs->bus)
+    backend->funcs->bus->defer (backend, release, data);
+  else
+    release (data);
+}
 
 G_END_DECLS

@@ -1,8 +1,9 @@
-/* The ways to convolve a frame in one go, and the work handed to a back end. Plain values. */
+/* The ways to convolve, and the work handed to a back end. Plain values. */
 #pragma once
 
 #include "lib/device/block.h"
-#include "lib/kernel/taps.h"
+#include "lib/kernel/factors.h"
+#include "lib/pixel/image.h"
 #include "lib/pixel/sample.h"
 
 G_BEGIN_DECLS
@@ -12,12 +13,13 @@ typedef enum {
   GCF_PATH_SEPARABLE, /* the same with a row and then a column */
   GCF_PATH_TILES,     /* overlap-save, each tile in fast memory from pixels to pixels */
   GCF_PATH_PASSES,    /* the same on larger pieces, in three passes through memory */
-  GCF_PATH_STAGED,    /* not fused: whole spectra, stage by stage */
+  GCF_PATH_STAGED,    /* whole spectra, as the chain's stages would make them one by one */
 } GcfPath;
 
 typedef struct {
   GcfPath path;
   gint size_x, size_y; /* of the tile, the transforms or the taps; the back end's to define */
+  gint variant;        /* whatever else the back end has chosen */
   gdouble cost;        /* estimated microseconds */
 } GcfRoute;
 
@@ -30,21 +32,29 @@ typedef struct {
   GcfTaps *taps[GCF_MAX_CHANNELS]; /* single planes; the same pointer where channels share them */
   gdouble sums[GCF_MAX_CHANNELS];  /* of each channel's taps */
   gboolean separable;              /* gcf_taps_separate() holds for all of them */
+  const GcfFactors *factors[GCF_MAX_CHANNELS]; /* of each channel's taps, or NULL */
 
   /* Set once the planner has chosen. */
   GcfRoute route;
   GcfBlock *prepared[GCF_MAX_CHANNELS]; /* what the back end made of each channel's taps */
 } GcfGroup;
 
-/* A whole frame's convolution. Borrows everything for the length of the call. */
+/* What comes before and after a convolution, which decides the routes that it can take. */
+typedef struct {
+  const GcfLayout *layout;
+  gboolean unpacks; /* it reads the frame's pixels itself, and not an image */
+  gboolean packs;   /* likewise on the way out */
+  gboolean dithers;
+  gfloat gain; /* the most that its result is multiplied by; INFINITY unless it becomes codes */
+} GcfEnds;
+
+/* Borrows everything for the length of the call. */
 typedef struct {
   GcfPixels pixels;
+  const GcfImage *input;  /* NULL to unpack pixels.source */
+  const GcfImage *output; /* NULL to pack into pixels.target; its scales are 1 */
   gint n_groups;
   const GcfGroup *groups;
-
-  /* If not NULL, the filtered channels are written here as they are, with a scale of 1, and
-   * neither the levels nor the target are looked at. */
-  const GcfFloats *floats;
-} GcfJob;
+} GcfConvolution;
 
 G_END_DECLS

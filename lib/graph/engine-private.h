@@ -1,31 +1,34 @@
-/* What the engine's own files share. */
+/* What the files of this folder share about an engine. */
 #pragma once
 
 #include "lib/graph/engine.h"
-#include "lib/kernel/kernel.h"
-#include "lib/plan/planner.h"
+#include "lib/plan/cache.h"
 
 G_BEGIN_DECLS
 
 struct GcfEngine {
   GcfBackend *backend;
-  GcfPlanner planner;
   GcfKernel *identity;
 
-  /* Held from gcf_engine_begin() to gcf_engine_end(). Guards what follows, and every signal's
-   * data. Recursive because a frame may be released under it, and its owner then ask for stats. */
+  /* Held for all of a job or other use of the back end. Guards what follows, and the values of
+   * every signal. Recursive because a frame may be released under it, and its owner call back. */
   GRecMutex lock;
-  GPtrArray *filters; /* of GcfFilter */
-  guint64 operations;
-  guint64 frames_in, timed_frames;
+  GcfCache *cache;
+  guint64 n_frames_in, n_jobs;
+
+  GMutex stats_lock; /* never held for long, so that reading them does not wait for a frame */
   GcfStats stats;
+  guint64 n_timed_frames;
 };
 
 /* Takes the lock and opens the back end for calls. Call gcf_engine_end() if it succeeds. */
-gboolean gcf_engine_begin (GcfEngine *engine, const gchar *stage, gboolean timed, GError **error);
+gboolean gcf_engine_begin (GcfEngine *engine, const gchar *label, gboolean timed, GError **error);
 void gcf_engine_end (GcfEngine *engine);
 
-/* Calls @release on @data once the back end's work so far is done, which may be at once. */
-void gcf_engine_defer (GcfEngine *engine, GDestroyNotify release, gpointer data);
+/* Adds one to @counter, which is in the engine's stats, if the back end has a bus. */
+void gcf_engine_count_crossing (GcfEngine *engine, guint64 *counter);
+
+void gcf_engine_count_frame (
+    GcfEngine *engine, const gchar *path, const GcfForm *form, gboolean timed);
 
 G_END_DECLS

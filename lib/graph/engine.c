@@ -1,7 +1,5 @@
 #include "lib/graph/engine-private.h"
 
-#include "lib/plan/cache.h"
-
 static GcfKernel *
 identity_new (void)
 {
@@ -17,10 +15,10 @@ gcf_engine_new (GcfBackend *backend, GcfLogFunc log)
   GcfEngine *engine = g_atomic_rc_box_new0 (GcfEngine);
 
   engine->backend = backend;
-  gcf_planner_init (&engine->planner, backend, log);
   engine->identity = identity_new ();
   g_rec_mutex_init (&engine->lock);
-  engine->filters = g_ptr_array_new_with_free_func ((GDestroyNotify) gcf_filter_free);
+  g_mutex_init (&engine->stats_lock);
+  engine->cache = gcf_cache_new (backend, log);
   engine->stats.backend = backend->funcs->name;
   engine->stats.device = backend->device;
   return engine;
@@ -37,10 +35,11 @@ engine_finalize (gpointer data)
 {
   GcfEngine *engine = data;
 
-  g_ptr_array_unref (engine->filters);
+  gcf_cache_free (engine->cache);
   engine->backend->funcs->free (engine->backend);
   g_object_unref (engine->identity);
   g_rec_mutex_clear (&engine->lock);
+  g_mutex_clear (&engine->stats_lock);
 }
 
 void
@@ -63,22 +62,57 @@ gcf_engine_alloc_pinned (GcfEngine *engine, gsize size)
   return bus ? bus->alloc_pinned (engine->backend, size) : NULL;
 }
 
+gboolean
+gcf_engine_finish (GcfEngine *engine, GError **error)
+{
+  const GcfBusFuncs *bus = engine->backend->funcs->bus;
+
+  if (!gcf_engine_begin (engine, "finish", FALSE, error))
+    return FALSE;
+  const gboolean ok = !bus || bus->finish (engine->backend, error);
+  gcf_engine_end (engine);
+  return ok;
+}
+
 void
 gcf_engine_get_stats (GcfEngine *engine, GcfStats *stats)
 {
-  g_rec_mutex_lock (&engine->lock);
+  g_mutex_lock (&engine->stats_lock);
+  const guint64 n_timed = engine->n_timed_frames;
   *stats = engine->stats;
+  g_mutex_unlock (&engine->stats_lock);
+
   engine->backend->funcs->get_usage (engine->backend, &stats->usage);
-  stats->frame_ns = engine->timed_frames ? stats->usage.timed_ns / engine->timed_frames : 0;
-  g_rec_mutex_unlock (&engine->lock);
+  stats->frame_ns = n_timed ? stats->usage.timed_ns / n_timed : 0;
+}
+
+void
+gcf_engine_count_crossing (GcfEngine *engine, guint64 *counter)
+{
+  g_mutex_lock (&engine->stats_lock);
+  *counter += engine->backend->funcs->bus != NULL;
+  g_mutex_unlock (&engine->stats_lock);
+}
+
+void
+gcf_engine_count_frame (GcfEngine *engine, const gchar *path, const GcfForm *form, gboolean timed)
+{
+  GcfStats *stats = &engine->stats;
+
+  g_mutex_lock (&engine->stats_lock);
+  stats->frames++;
+  engine->n_timed_frames += timed;
+  stats->padded_width = form->geometry.channels[0].width;
+  stats->padded_height = form->geometry.channels[0].height;
+  g_strlcpy (stats->path, path, sizeof stats->path);
+  g_mutex_unlock (&engine->stats_lock);
 }
 
 gboolean
-gcf_engine_begin (GcfEngine *engine, const gchar *stage, gboolean timed, GError **error)
+gcf_engine_begin (GcfEngine *engine, const gchar *label, gboolean timed, GError **error)
 {
   g_rec_mutex_lock (&engine->lock);
-  engine->operations++;
-  if (engine->backend->funcs->begin (engine->backend, stage, timed, error))
+  if (engine->backend->funcs->begin (engine->backend, label, timed, error))
     return TRUE;
   g_rec_mutex_unlock (&engine->lock);
   return FALSE;
@@ -89,15 +123,4 @@ gcf_engine_end (GcfEngine *engine)
 {
   engine->backend->funcs->end (engine->backend);
   g_rec_mutex_unlock (&engine->lock);
-}
-
-void
-gcf_engine_defer (GcfEngine *engine, GDestroyNotify release, gpointer data)
-{
-  const GcfBusFuncs *bus = engine->backend->funcs->bus;
-
-  if (bus)
-    bus->defer (engine->backend, release, data);
-  else
-    release (data);
 }

@@ -3,19 +3,16 @@
  * Every function of the engine, its frames and its signals may be called from any thread. */
 #pragma once
 
-#include "lib/device/backend.h"
+#include "lib/plan/planner.h"
 
 G_BEGIN_DECLS
 
 /* Reference-counted. Frames and signals keep it alive, so they outlast their pipeline. */
 typedef struct GcfEngine GcfEngine;
 
-/* Receives the planner's reasoning, one line at a time. */
-typedef void (*GcfLogFunc) (const gchar *line);
-
 typedef struct {
-  const gchar *backend, *device; /* belong to the engine */
-  gchar path[128];               /* how the last frame was filtered */
+  const gchar *backend, *device;  /* belong to the engine */
+  gchar path[GCF_PATH_TEXT_SIZE]; /* how the last frame was filtered */
   gint padded_width, padded_height;
   guint64 frames, uploads, downloads;
   guint64 frame_ns; /* mean device time, from a sample of the frames */
@@ -35,6 +32,10 @@ const GcfBackend *gcf_engine_get_backend (GcfEngine *engine);
  * bus or its budget is spent: use ordinary memory then. */
 GcfBlock *gcf_engine_alloc_pinned (GcfEngine *engine, gsize size);
 
+/* Waits for all the work so far. */
+gboolean gcf_engine_finish (GcfEngine *engine, GError **error);
+
+/* Does not wait for a frame that is being filtered. */
 void gcf_engine_get_stats (GcfEngine *engine, GcfStats *stats);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfEngine, gcf_engine_unref)

@@ -12,7 +12,8 @@ import (GcfFrame *frame, const GcfSource *source, GError **error)
   GcfEngine *engine = frame->engine;
   const GcfBusFuncs *bus = engine->backend->funcs->bus;
 
-  frame->timed = engine->frames_in++ % TIMING_INTERVAL == 1;
+  frame->timed = engine->n_frames_in++ % TIMING_INTERVAL == 1;
+  gcf_cache_tick (engine->cache);
   if (!bus)
     return TRUE;
   if (source->on_device)
@@ -21,7 +22,7 @@ import (GcfFrame *frame, const GcfSource *source, GError **error)
   frame->release = NULL;
   frame->uploaded = bus->upload (engine->backend, &source->format, &source->planes, source->release,
       source->data, &frame->planes, error);
-  engine->stats.uploads++;
+  gcf_engine_count_crossing (engine, &engine->stats.uploads);
   return frame->uploaded != NULL;
 }
 
@@ -86,7 +87,7 @@ gcf_frame_leave_source (GcfFrame *frame, GError **error)
   gcf_engine_end (frame->engine);
 
   if (ok && release)
-    gcf_engine_defer (frame->engine, release, frame->data);
+    gcf_backend_defer (frame->engine->backend, release, frame->data);
   return ok;
 }
 
@@ -100,7 +101,7 @@ frame_finalize (gpointer data)
     backend->funcs->bus->retire (backend, frame->uploaded);
   g_clear_pointer (&frame->copied, gcf_block_unref);
   if (frame->release)
-    gcf_engine_defer (frame->engine, frame->release, frame->data);
+    gcf_backend_defer (frame->engine->backend, frame->release, frame->data);
   gcf_engine_unref (frame->engine);
 }
 
@@ -126,9 +127,9 @@ gcf_target_fill (const GcfTarget *target, GcfEngine *engine, const GcfFormat *fo
   }
 
   GcfPlanes planes;
-  g_autoptr (GcfBlock) staged = bus->stage (backend, format, &planes, error);
+  g_autoptr (GcfBlock) outgoing = bus->take_outgoing (backend, format, &planes, error);
 
-  engine->stats.downloads++;
-  return staged && draw (data, &planes, error) &&
-      bus->download (backend, format, staged, &planes, &target->planes, target->pinned, error);
+  gcf_engine_count_crossing (engine, &engine->stats.downloads);
+  return outgoing && draw (data, &planes, error) &&
+      bus->download (backend, format, outgoing, &planes, &target->planes, target->pinned, error);
 }

@@ -1,4 +1,4 @@
-/* What signal.c builds, stages.c computes and render.c draws. */
+/* What signal.c builds and values.c computes. */
 #pragma once
 
 #include "lib/graph/engine-private.h"
@@ -7,40 +7,45 @@
 G_BEGIN_DECLS
 
 typedef enum {
-  GCF_STEP_FORWARD, /* the transform of its frame */
-  GCF_STEP_PRODUCT, /* the sum of its inputs, each times its kernel */
-  GCF_STEP_INVERSE, /* of its one input */
-  GCF_STEP_GIVEN,   /* values that an application wrote */
-} GcfStep;
+  GCF_ORIGIN_FORWARD, /* the transform of its frame */
+  GCF_ORIGIN_PRODUCT, /* the sum of its inputs, each times its kernel */
+  GCF_ORIGIN_INVERSE, /* of its one input */
+  GCF_ORIGIN_GIVEN,   /* values that an application wrote */
+} GcfOrigin;
 
 typedef struct {
   GcfSignal *input;
   GcfKernel *kernel; /* NULL in an inverse */
 } GcfTerm;
 
+/* A signal's values in some form. */
+typedef struct {
+  GcfOperand *operand; /* or NULL */
+
+  /* Values that were brought over from less padding are right only this far past the frame. */
+  gboolean limited;
+  GcfReach limit;
+} GcfValues;
+
 struct GcfSignal {
   gint refs;
-  GcfStep step;
-  guint n_terms;
-  GcfTerm *terms;
-
+  GcfOrigin origin;
   GcfFrame *frame; /* also supplies what is not filtered: copied alpha, and the mix */
   GcfForwardParams params;
-  GcfLayout layout;
-  GcfGeometry geometry;
+  GcfForm *form;  /* in which it is read and ends a chain; a successor may ask for another */
   GcfReach reach; /* of the kernels applied so far */
   gboolean padded;
   gboolean edited; /* it stems from given values */
 
-  /* The values, once computed; under the engine's lock. A sole successor may take them over. */
-  GcfBlock *data;
+  /* The last that were computed, by their layout's to_rgb, since branches may want both. Under the
+   * engine's lock. */
+  GcfValues values[2];
+
+  guint n_terms;
+  GcfTerm terms[];
 };
 
-/* Gives @signal its data, stage by stage. Only between gcf_engine_begin() and gcf_engine_end(). */
-gboolean gcf_stages_compute (GcfSignal *signal, GError **error);
-
-/* The factor by which a computed channel's data is too small. Scaling an inverse is left to its
- * reader, which saves a pass. */
-gfloat gcf_stages_scale (const GcfSignal *signal, gint channel);
+/* A successor of @like in @form, with a reference of its own to that, and empty terms. */
+GcfSignal *gcf_signal_new (const GcfSignal *like, GcfOrigin origin, GcfForm *form, guint n_terms);
 
 G_END_DECLS

@@ -1,15 +1,14 @@
 /* A frame's spectrum, or its padded inverse, at some point of a chain.
  *
- * A signal records how it was made, back to the frame. With fusion that is all it holds until
- * someone needs its values; without, they are computed as it is made. Either way it can be made
- * again with more padding, so results never depend on the padding that was first chosen.
+ * A signal records how it was made, back to the frame. With fusion that is all it holds until a job
+ * needs its values; without, they are computed as it is made. Either way a job can compute them
+ * again in another form, so results never depend on the layout and padding that were first chosen.
  *
  * Signals are reference-counted and immutable. Functions that return one give a new reference, or
  * NULL with an error. */
 #pragma once
 
-#include "lib/graph/frame.h"
-#include "lib/kernel/kernel.h"
+#include "lib/graph/job.h"
 
 G_BEGIN_DECLS
 
@@ -31,10 +30,10 @@ GcfSignal *gcf_signal_modulate (GcfSignal *spectrum, GcfKernel *kernel, GError *
 GcfSignal *gcf_signal_inverse (GcfSignal *spectrum, GError **error);
 
 /* The sum of spectra[i] * kernels[i], standing for the frame of spectra[@centre]. All are of one
- * engine and format, and the kernels of one size. Spectra that have to be padded anew are replaced
- * in the array, so that this happens once. */
-GcfSignal *gcf_signal_sum (
-    GcfSignal **spectra, GcfKernel *const *kernels, guint n_terms, guint centre, GError **error);
+ * engine and format, and the kernels of one size. The settings of that frame hold for
+ * all of them. */
+GcfSignal *gcf_signal_sum (GcfSignal *const *spectra, GcfKernel *const *kernels, guint n_terms,
+    guint centre, GError **error);
 
 /* A signal like @original that has the values at @host, in gcf_signal_read()'s layout. It cannot be
  * made again, so it keeps its padding whatever follows. */
@@ -46,6 +45,7 @@ void gcf_signal_unref (GcfSignal *signal);
 /* The results belong to @signal. */
 GcfEngine *gcf_signal_get_engine (const GcfSignal *signal);
 GcfFrame *gcf_signal_get_frame (const GcfSignal *signal);
+GcfForm *gcf_signal_get_form (const GcfSignal *signal);
 const GcfLayout *gcf_signal_get_layout (const GcfSignal *signal);
 const GcfGeometry *gcf_signal_get_geometry (const GcfSignal *signal);
 
@@ -56,6 +56,14 @@ gsize gcf_signal_get_size (const GcfSignal *signal);
 
 /* Fails if @taps spread along an axis that is not among @axes. */
 gboolean gcf_axes_allow (GcfAxes axes, const GcfTaps *taps, GError **error);
+
+/* Adds to @job, which is of its engine, the passes that give @signal its values, unless it has
+ * them. The result belongs to @signal. */
+GcfOperand *gcf_signal_compute (GcfSignal *signal, GcfJob *job);
+
+/* A new array of the kernels, borrowed, that lie between @signal and its frame, in order. NULL if
+ * more than that lies between, or if its values are there for @job already. */
+GPtrArray *gcf_signal_list_kernels (GcfSignal *signal, GcfJob *job);
 
 /* Copies the values to @host as the signal's geometry lays them out. */
 gboolean gcf_signal_read (GcfSignal *signal, gpointer host, GError **error);

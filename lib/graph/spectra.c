@@ -1,148 +1,116 @@
-/* The unfused way to a signal's values: each step on whole spectra. */
+/* The passes on whole spectra. Declared in pass.h. */
 
-#include "lib/error.h"
-#include "lib/graph/signal-private.h"
-#include "lib/plan/cache.h"
+#include "lib/graph/pass.h"
 
-static gfloat *
-floats_at (const GcfBlock *block, gsize offset)
+gboolean
+gcf_spectra_transform (GcfEngine *engine, const GcfPixels *pixels, const GcfImage *image,
+    GcfOperand *spectrum, GError **error)
 {
-  return (gfloat *) ((guint8 *) block->data + offset);
-}
+  GcfBackend *backend = engine->backend;
+  const GcfGeometry *geometry = &spectrum->form->geometry;
 
-static gboolean
-is_only_held_here (GcfSignal *input)
-{
-  return g_atomic_int_get (&input->refs) == 1;
-}
-
-static GcfBlock *
-compute_forward (GcfSignal *signal, GcfBackend *backend, GError **error)
-{
-  const GcfPixels pixels = { .layout = signal->layout, .source = signal->frame->planes };
-  g_autoptr (GcfBlock) spectrum =
-      backend->funcs->alloc (backend, signal->geometry.spectrum_bytes, error);
-
-  if (!spectrum)
-    return NULL;
-  for (gint i = 0; i < signal->geometry.n_channels; i++) {
-    const GcfTransform *transform = &signal->geometry.channels[i];
-
-    if (!backend->funcs->forward (backend, &pixels, i, transform,
-            floats_at (spectrum, transform->spectrum_offset), error))
-      return NULL;
+  if (!gcf_operand_allocate (spectrum, backend, error))
+    return FALSE;
+  for (gint i = 0; i < geometry->n_channels; i++) {
+    if (!backend->funcs->forward (backend, pixels, image, i, &geometry->channels[i],
+            spectrum->image.rasters[i].data, error))
+      return FALSE;
   }
-  return g_steal_pointer (&spectrum);
-}
-
-static GcfBlock *
-compute_product (GcfSignal *signal, GcfBackend *backend, GError **error)
-{
-  const guint n_terms = signal->n_terms;
-  g_autofree const GcfFilter **filters = g_new (const GcfFilter *, n_terms);
-  g_autofree const gfloat **spectra = g_new (const gfloat *, n_terms);
-  g_autofree const gfloat **kernels = g_new (const gfloat *, n_terms);
-  GcfSignal *first = signal->terms[0].input;
-
-  for (guint t = 0; t < n_terms; t++) {
-    filters[t] = gcf_filter_get_spectra (
-        signal->frame->engine, &signal->layout, &signal->geometry, signal->terms[t].kernel, error);
-    if (!filters[t])
-      return NULL;
-  }
-
-  const gboolean in_place = is_only_held_here (first);
-  g_autoptr (GcfBlock) sum = in_place
-      ? g_steal_pointer (&first->data)
-      : backend->funcs->alloc (backend, signal->geometry.spectrum_bytes, error);
-  if (!sum)
-    return NULL;
-
-  for (gint i = 0; i < signal->geometry.n_channels; i++) {
-    const GcfTransform *transform = &signal->geometry.channels[i];
-
-    for (guint t = 0; t < n_terms; t++) {
-      spectra[t] = floats_at (
-          t == 0 && in_place ? sum : signal->terms[t].input->data, transform->spectrum_offset);
-      kernels[t] = filters[t]->spectra[i]->data;
-    }
-    if (!backend->funcs->multiply (backend, floats_at (sum, transform->spectrum_offset), spectra,
-            kernels, (gint) n_terms, gcf_transform_bins (transform), error))
-      return NULL;
-  }
-  return g_steal_pointer (&sum);
-}
-
-/* The inverse transform destroys its input, so a spectrum that others hold is copied. */
-static GcfBlock *
-take_or_copy (GcfSignal *input, GcfBackend *backend, GError **error)
-{
-  if (is_only_held_here (input))
-    return g_steal_pointer (&input->data);
-
-  const gsize size = input->geometry.spectrum_bytes;
-  g_autoptr (GcfBlock) copy = backend->funcs->alloc (backend, size, error);
-
-  if (!copy || !backend->funcs->copy (backend, copy->data, input->data->data, size, error))
-    return NULL;
-  return g_steal_pointer (&copy);
-}
-
-static GcfBlock *
-compute_inverse (GcfSignal *signal, GcfBackend *backend, GError **error)
-{
-  g_autoptr (GcfBlock) padded =
-      backend->funcs->alloc (backend, signal->geometry.padded_bytes, error);
-  g_autoptr (GcfBlock) spectrum =
-      padded ? take_or_copy (signal->terms[0].input, backend, error) : NULL;
-
-  if (!spectrum)
-    return NULL;
-  for (gint i = 0; i < signal->geometry.n_channels; i++) {
-    const GcfTransform *transform = &signal->geometry.channels[i];
-
-    if (!backend->funcs->inverse (backend, transform,
-            floats_at (spectrum, transform->spectrum_offset),
-            floats_at (padded, transform->padded_offset), error))
-      return NULL;
-  }
-  return g_steal_pointer (&padded);
+  return TRUE;
 }
 
 gboolean
-gcf_stages_compute (GcfSignal *signal, GError **error)
+gcf_spectra_multiply (GcfEngine *engine, GcfOperand *const *spectra, GcfChain kernels,
+    GcfOperand *sum, GError **error)
 {
-  GcfBackend *backend = signal->frame->engine->backend;
+  GcfBackend *backend = engine->backend;
+  const GcfGeometry *geometry = &sum->form->geometry;
+  const gsize n_terms = kernels.length;
 
-  if (signal->data)
-    return TRUE;
-  for (guint i = 0; i < signal->n_terms; i++) {
-    if (!gcf_stages_compute (signal->terms[i].input, error))
+  /* For each channel, its spectra and then its kernels. */
+  g_autofree const gfloat **factors = g_new (const gfloat *, 2 * n_terms * geometry->n_channels);
+
+  for (gsize t = 0; t < n_terms; t++) {
+    GcfBlock *const *kernel =
+        gcf_cache_get_spectra (engine->cache, sum->form, kernels.kernels[t], error);
+
+    if (!kernel)
+      return FALSE;
+    for (gint i = 0; i < geometry->n_channels; i++) {
+      factors[2 * n_terms * i + t] = spectra[t]->image.rasters[i].data;
+      factors[2 * n_terms * i + n_terms + t] = kernel[i]->data;
+    }
+  }
+
+  if (gcf_operand_is_private (spectra[0]))
+    gcf_operand_take_over (sum, spectra[0]);
+  if (!gcf_operand_allocate (sum, backend, error))
+    return FALSE;
+  for (gint i = 0; i < geometry->n_channels; i++) {
+    const gfloat **first = factors + 2 * n_terms * i;
+
+    if (!backend->funcs->multiply (backend, sum->image.rasters[i].data, first, first + n_terms,
+            (gint) n_terms, gcf_transform_bins (&geometry->channels[i]), error))
       return FALSE;
   }
-
-  switch (signal->step) {
-    case GCF_STEP_FORWARD:
-      signal->data = compute_forward (signal, backend, error);
-      break;
-    case GCF_STEP_PRODUCT:
-      signal->data = compute_product (signal, backend, error);
-      break;
-    case GCF_STEP_INVERSE:
-      signal->data = compute_inverse (signal, backend, error);
-      break;
-    case GCF_STEP_GIVEN:
-      g_set_error_literal (error, GCF_ERROR, GCF_ERROR_FRAME,
-          "The values written to this buffer were lost in an earlier failure.");
-      break;
-  }
-  return signal->data != NULL;
+  return TRUE;
 }
 
-gfloat
-gcf_stages_scale (const GcfSignal *signal, gint channel)
+gboolean
+gcf_spectra_invert (GcfEngine *engine, GcfOperand *spectrum, GcfOperand *padded, GError **error)
 {
-  return signal->step == GCF_STEP_INVERSE
-      ? 1 / gcf_transform_gain (&signal->geometry.channels[channel])
-      : 1;
+  GcfBackend *backend = engine->backend;
+  const GcfGeometry *geometry = &padded->form->geometry;
+  g_autoptr (GcfOperand) spoilt = gcf_operand_new (padded->form, GCF_EXTENT_SPECTRUM);
+
+  if (gcf_operand_is_private (spectrum))
+    gcf_operand_take_over (spoilt, spectrum);
+  else if (!gcf_operand_allocate (spoilt, backend, error) ||
+      !backend->funcs->copy (
+          backend, spoilt->block->data, spectrum->block->data, geometry->spectrum_bytes, error))
+    return FALSE;
+
+  if (!gcf_operand_allocate (padded, backend, error))
+    return FALSE;
+  for (gint i = 0; i < geometry->n_channels; i++) {
+    GcfRaster *raster = &padded->image.rasters[i];
+
+    raster->scale = 1 / gcf_transform_gain (&geometry->channels[i]);
+    if (!backend->funcs->inverse (
+            backend, &geometry->channels[i], spoilt->image.rasters[i].data, raster->data, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
+gcf_spectra_convolve (GcfEngine *engine, const GcfPixels *pixels, const GcfImage *image,
+    GcfChain chain, GcfOperand *result, GError **error)
+{
+  const GcfLayout *layout = &result->form->layout;
+  g_autoptr (GcfOperand) spectrum = gcf_operand_new (result->form, GCF_EXTENT_SPECTRUM);
+  g_autoptr (GcfOperand) padded = gcf_operand_new (result->form, GCF_EXTENT_PADDED);
+
+  if (!gcf_spectra_transform (engine, pixels, image, spectrum, error))
+    return FALSE;
+  for (guint i = 0; i < chain.length; i++) {
+    g_autoptr (GcfOperand) before = spectrum;
+
+    spectrum = gcf_operand_new (result->form, GCF_EXTENT_SPECTRUM);
+    if (!gcf_spectra_multiply (
+            engine, &before, (GcfChain){ chain.kernels + i, 1 }, spectrum, error))
+      return FALSE;
+  }
+  if (!gcf_spectra_invert (engine, spectrum, padded, error))
+    return FALSE;
+
+  /* The frame is the start of the padded image, so cropping moves nothing. */
+  gcf_operand_take_over (result, padded);
+  result->image.border = layout->border;
+  for (gint i = 0; i < layout->n_channels; i++) {
+    result->image.rasters[i].width = layout->channels[i].width;
+    result->image.rasters[i].height = layout->channels[i].height;
+    result->image.rasters[i].outside = layout->channels[i].border;
+  }
+  return TRUE;
 }

@@ -8,8 +8,8 @@ compare_peaks (const void *a, const void *b)
 {
   const GcfPeak *first = a, *second = b;
 
-  if (first->score != second->score)
-    return first->score > second->score ? -1 : 1;
+  if (first->value != second->value)
+    return first->value > second->value ? -1 : 1;
   return first->y != second->y ? first->y - second->y : first->x - second->x;
 }
 
@@ -17,7 +17,7 @@ static gboolean
 overlaps_any (const GArray *matches, const GcfPeak *peak)
 {
   for (guint i = 0; i < matches->len; i++) {
-    const GcfBox *box = &g_array_index (matches, GcfMatch, i).box;
+    const GcfRect *box = &g_array_index (matches, GcfMatch, i).box;
 
     if (abs (peak->x - box->x) < box->width && abs (peak->y - box->y) < box->height)
       return TRUE;
@@ -37,7 +37,7 @@ gcf_select_matches (GcfPeakList *list, gint width, gint height, guint limit)
       .box = { peak->x, peak->y, width, height },
       .x = peak->x + (gdouble) peak->shift_x,
       .y = peak->y + (gdouble) peak->shift_y,
-      .score = peak->score,
+      .score = peak->value,
     };
 
     if (!overlaps_any (matches, peak))

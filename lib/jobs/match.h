@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 typedef struct GcfMatcher GcfMatcher;
 
 typedef struct {
-  GcfBox box;
+  GcfRect box;
   gdouble x, y; /* the box's top left corner, between pixels */
   gdouble score;
 } GcfMatch;

@@ -4,4 +4,5 @@ engine_sources += files(
   'match-template.c',
   'match.c',
   'temporal.c',
+  'view.c',
 )

@@ -64,20 +64,20 @@ check_memory (const GcfHistory *history, const GcfSignal *spectrum, GError **err
 {
   const GcfFormat *format = &gcf_signal_get_layout (spectrum)->format;
   guint64 slice_bytes = 2 * (guint64) gcf_signal_get_size (spectrum);
-  GcfStats stats;
+  const GcfBackend *backend = gcf_engine_get_backend (gcf_signal_get_engine (spectrum));
+  const guint64 available = backend->funcs->get_capacity (backend);
 
   for (gint i = 0; i < format->n_planes; i++)
     slice_bytes += (guint64) format->rows[i] * format->row_bytes[i];
-  gcf_engine_get_stats (gcf_signal_get_engine (spectrum), &stats);
-  if (slice_bytes * history->length <= stats.usage.capacity)
+  if (slice_bytes * history->length <= available)
     return TRUE;
 
   g_autofree gchar *needed = g_format_size (slice_bytes * history->length);
-  g_autofree gchar *capacity = g_format_size (stats.usage.capacity);
+  g_autofree gchar *capacity = g_format_size (available);
   g_set_error (error, GCF_ERROR, GCF_ERROR_MEMORY,
       "A kernel of %u slices needs %s of memory for its history of %dx%d frames, but the %s back "
       "end has %s. Use fewer slices or smaller frames.",
-      history->length, needed, format->width, format->height, stats.backend, capacity);
+      history->length, needed, format->width, format->height, backend->funcs->name, capacity);
   return FALSE;
 }
 

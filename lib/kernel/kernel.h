@@ -12,11 +12,10 @@ G_BEGIN_DECLS
 #define GCF_TYPE_KERNEL (gcf_kernel_get_type ())
 G_DECLARE_FINAL_TYPE (GcfKernel, gcf_kernel, GCF, KERNEL, GObject)
 
-/* Takes a reference of its own to @taps, and reads them all once. Never fails. */
+/* Takes a reference of its own to @taps. Never fails. */
 GcfKernel *gcf_kernel_new (GcfTaps *taps);
 
-/* Both results belong to @kernel. Equal taps and anchors give equal digests. */
+/* Belongs to @kernel. */
 GcfTaps *gcf_kernel_get_taps (GcfKernel *kernel);
-const gchar *gcf_kernel_get_digest (GcfKernel *kernel);
 
 G_END_DECLS

@@ -63,6 +63,9 @@ typedef struct {
   gsize stride[GCF_MAX_PLANES];
 } GcfPlanes;
 
+/* One plane of 8-bit grey in full range. */
+GcfFormat gcf_format_grey (gint width, gint height);
+
 GCF_INLINE gint
 gcf_format_n_colours (const GcfFormat *format)
 {

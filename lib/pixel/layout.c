@@ -1,22 +1,40 @@
 #include "lib/pixel/layout.h"
 
+#include "lib/pixel/colour.h"
+
 #include <string.h>
 
+/* YUV far outside the gamut comes to levels of 2.2, and the steepest curve takes those to this. */
+#define PEAK_OVER_WHITE 16
+
+/* An opaque grey pixel, unpacked like any other. */
 static gfloat
 in_channel_units (const GcfLayout *layout, gfloat level)
 {
-  return layout->linear ? gcf_transfer_to_light (&layout->format.transfer, level) : level;
+  const GcfPixel grey = { { level }, 1 };
+
+  return gcf_pixel_weigh (layout, gcf_pixel_decode (layout, grey, 1), 1).colours[0];
 }
 
-/* The constant border is an opaque grey pixel, unpacked like any other. */
 static gfloat
 border_of (const GcfLayout *layout, gint component, gfloat level)
 {
   if (component == GCF_COMPONENT_EXTRA)
     return 1;
-  if (component > 0 && layout->format.model == GCF_MODEL_YUV && !layout->to_rgb)
-    return 0;
-  return fmaxf (in_channel_units (layout, level) - layout->threshold, 0);
+  return gcf_layout_is_chroma (layout, component) ? 0 : in_channel_units (layout, level);
+}
+
+static void
+set_matrices (GcfLayout *layout)
+{
+  const gfloat kr = layout->format.kr, kb = layout->format.kb;
+
+  layout->red_by_cr = 2 * (1 - kr);
+  layout->blue_by_cb = 2 * (1 - kb);
+  layout->green_by_cb = -kb * layout->blue_by_cb / (1 - kr - kb);
+  layout->green_by_cr = -kr * layout->red_by_cr / (1 - kr - kb);
+  layout->cb_by_blue = 1 / layout->blue_by_cb;
+  layout->cr_by_red = 1 / layout->red_by_cr;
 }
 
 static void
@@ -47,10 +65,16 @@ gcf_layout_init (GcfLayout *layout, const GcfFormat *format, const GcfUnpacking 
   layout->border = unpacking->border;
   layout->linear = unpacking->linear_light;
   layout->premultiply = unpacking->premultiply && format->extra == GCF_EXTRA_ALPHA;
-  layout->threshold =
-      unpacking->threshold > 0 ? in_channel_units (layout, unpacking->threshold) : 0;
-  layout->to_rgb =
-      format->model == GCF_MODEL_YUV && (colour_kernel || layout->linear || layout->threshold > 0);
+  layout->glow = unpacking->glow && layout->premultiply;
+  layout->boost = 1 - exp2f (-unpacking->highlight_boost);
+  layout->boosted_white = 1 / (1 - layout->boost);
+  if (unpacking->threshold > 0)
+    layout->threshold = in_channel_units (layout, unpacking->threshold);
+  layout->to_rgb = format->model == GCF_MODEL_YUV &&
+      (colour_kernel || layout->linear || layout->threshold > 0 || layout->boost > 0 ||
+          layout->glow);
+  if (layout->to_rgb)
+    set_matrices (layout);
 
   /* A component with a single row cannot give one to each field. */
   layout->n_fields = format->interlaced && format->components[n_colours - 1].height > 1 ? 2 : 1;
@@ -69,4 +93,25 @@ gcf_layout_equal (const GcfLayout *a, const GcfLayout *b)
   /* Every member has four bytes, so there is no padding, and -0 against 0 only costs a cache miss.
    */
   return memcmp ((const guint8 *) a, (const guint8 *) b, sizeof *a) == 0;
+}
+
+void
+gcf_layout_forget_levels (GcfLayout *layout)
+{
+  layout->threshold = layout->threshold > 0 ? 1 : 0;
+  layout->boost = layout->boost > 0 ? 1 : 0;
+  layout->boosted_white = 1;
+  for (gint i = 0; i < layout->n_channels; i++)
+    layout->channels[i].border = 0;
+}
+
+gfloat
+gcf_layout_peak (const GcfLayout *layout)
+{
+  const GcfFormat *format = &layout->format;
+
+  if (format->type == GCF_SAMPLE_F32)
+    return INFINITY;
+  return PEAK_OVER_WHITE * layout->boosted_white * (gfloat) format->max_code /
+      format->components[0].range;
 }

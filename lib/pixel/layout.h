@@ -16,13 +16,16 @@ typedef struct {
   GcfBorder border;
   gfloat border_value;
   gfloat threshold;
+  gfloat highlight_boost; /* in stops */
   gboolean premultiply;
+  gboolean glow; /* only with premultiply */
   gboolean linear_light;
 } GcfUnpacking;
 
 /* The user's choices on the way out: gain * filtered + mix * unfiltered + bias. */
 typedef struct {
   gfloat gain, bias, mix;
+  gboolean dither;
 } GcfLevels;
 
 typedef struct {
@@ -39,7 +42,14 @@ typedef struct {
   gboolean to_rgb;      /* YUV becomes R, G and B, each at the frame's full size */
   gboolean linear;      /* colours pass through format.transfer */
   gboolean premultiply; /* colours are weighted by alpha, which is a channel too */
+  gboolean glow;        /* and the new alpha is at least the brightest of them */
   gfloat threshold;     /* taken off the colours, in the channels' units; 0 is off */
+
+  /* Before the filter, colours are divided by 1 - boost * the brightest of them. */
+  gfloat boost, boosted_white;
+
+  /* The matrices of to_rgb. */
+  gfloat red_by_cr, green_by_cb, green_by_cr, blue_by_cb, cb_by_blue, cr_by_red;
 
   /* Field after field, each with its colours in order and then perhaps alpha. */
   gint n_fields, n_channels;
@@ -52,18 +62,34 @@ void gcf_layout_init (GcfLayout *layout, const GcfFormat *format, const GcfUnpac
 
 gboolean gcf_layout_equal (const GcfLayout *a, const GcfLayout *b);
 
+/* Zeroes or rounds what a control binding may move from frame to frame, as far as no route
+ * depends on it. */
+void gcf_layout_forget_levels (GcfLayout *layout);
+
+/* No channel's magnitude passes this, whatever the codes; INFINITY for float frames. */
+gfloat gcf_layout_peak (const GcfLayout *layout);
+
 /* Whether packing a pixel needs all its channels at once. If so they are all of one width. */
 GCF_INLINE gboolean
 gcf_layout_is_coupled (const GcfLayout *layout)
 {
-  return layout->to_rgb || layout->premultiply;
+  return layout->to_rgb || layout->premultiply ||
+      (layout->boost > 0 && layout->format.model == GCF_MODEL_RGB);
 }
 
 /* Whether each channel is just one component's codes, offset and scaled. */
 GCF_INLINE gboolean
 gcf_layout_is_plain (const GcfLayout *layout)
 {
-  return !gcf_layout_is_coupled (layout) && !layout->linear && layout->threshold == 0;
+  return !gcf_layout_is_coupled (layout) && !layout->linear && layout->threshold == 0 &&
+      layout->boost == 0;
+}
+
+GCF_INLINE gboolean
+gcf_layout_is_chroma (const GcfLayout *layout, gint component)
+{
+  return component > 0 && component != GCF_COMPONENT_EXTRA &&
+      layout->format.model == GCF_MODEL_YUV && !layout->to_rgb;
 }
 
 /* Whether the extra component goes from source to target unfiltered. */

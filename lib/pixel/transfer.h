@@ -30,44 +30,98 @@ typedef struct {
 #define GCF_PQ_MAX_SIGNAL 1.0f
 #define GCF_HLG_MAX_SIGNAL 1.1f
 
-GCF_INLINE gfloat
-gcf_transfer_to_light (const GcfTransfer *transfer, gfloat signal)
-{
-  const gfloat level = fabsf (signal);
-  gfloat light;
+#define GCF_LN2 0.693147181f
 
-  if (transfer->curve == GCF_CURVE_PQ) {
-    /* Written around signal^(1/m2) - 1, because the textbook form cancels away 7 bits. */
-    const gfloat root = expm1f (logf (fminf (level, GCF_PQ_MAX_SIGNAL)) / GCF_PQ_M2);
-    light = powf (fmaxf (GCF_PQ_GAP + root, 0) / (GCF_PQ_GAP - GCF_PQ_C3 * root), 1 / GCF_PQ_M1);
-  } else if (transfer->curve == GCF_CURVE_HLG) {
-    light = level <= 0.5f
-        ? level * level / 3
-        : (expf ((fminf (level, GCF_HLG_MAX_SIGNAL) - GCF_HLG_C) / GCF_HLG_A) + GCF_HLG_B) / 12;
-  } else if (level < transfer->knee * transfer->slope) {
-    light = level / transfer->slope;
-  } else {
-    light = powf ((level + transfer->offset) / (1 + transfer->offset), transfer->gamma);
-  }
-  return copysignf (light, signal);
+/* The curves themselves take a @level that is not negative. */
+
+/* Written around signal^(1/m2) - 1, because the textbook form cancels away 7 bits. That is below
+ * -GCF_PQ_GAP for any signal that is too small for the series. */
+GCF_INLINE gfloat
+gcf_pq_to_light (gfloat level)
+{
+  const gfloat x =
+      fmaxf (gcf_log2 (fminf (level, GCF_PQ_MAX_SIGNAL)) * (GCF_LN2 / GCF_PQ_M2), -0.2f);
+  const gfloat root = x + x * x * (0.5f + x * (1.0f / 6 + x * (1.0f / 24 + x * (1.0f / 120))));
+  const gfloat ratio = gcf_divide (fmaxf (GCF_PQ_GAP + root, 0), GCF_PQ_GAP - GCF_PQ_C3 * root);
+
+  return gcf_exp2 (gcf_log2 (ratio) * (1 / GCF_PQ_M1));
+}
+
+/* The same care, with the series of log ((1 + s) / (1 - s)). */
+GCF_INLINE gfloat
+gcf_pq_to_signal (gfloat level)
+{
+  const gfloat root = gcf_exp2 (gcf_log2 (level) * GCF_PQ_M1), excess = GCF_PQ_GAP * (root - 1);
+  const gfloat s = gcf_divide (excess, 2 * (1 + GCF_PQ_C3 * root) + excess);
+
+  return gcf_exp2 (2 * GCF_PQ_M2 / GCF_LN2 * s * (1 + s * s * (1.0f / 3 + s * s * 0.2f)));
 }
 
 GCF_INLINE gfloat
-gcf_transfer_to_signal (const GcfTransfer *transfer, gfloat light)
+gcf_hlg_to_light (gfloat level)
 {
-  const gfloat level = fabsf (light);
-  gfloat signal;
+  const gfloat high =
+      gcf_exp2 ((fminf (level, GCF_HLG_MAX_SIGNAL) - GCF_HLG_C) * (1 / (GCF_HLG_A * GCF_LN2)));
 
+  return level <= 0.5f ? level * level * (1.0f / 3) : (high + GCF_HLG_B) * (1.0f / 12);
+}
+
+GCF_INLINE gfloat
+gcf_hlg_to_signal (gfloat level)
+{
+  const gboolean low = level <= 1.0f / 12;
+  const gfloat log = gcf_log2 (low ? 3 * level : 12 * level - GCF_HLG_B);
+
+  return low ? gcf_exp2 (0.5f * log) : GCF_HLG_A * GCF_LN2 * log + GCF_HLG_C;
+}
+
+GCF_INLINE gfloat
+gcf_power_to_light (const GcfTransfer *transfer, gfloat level)
+{
+  const gfloat base = gcf_divide (level + transfer->offset, 1 + transfer->offset);
+  const gfloat high = gcf_exp2 (gcf_log2 (base) * transfer->gamma);
+
+  return level < transfer->knee * transfer->slope ? gcf_divide (level, transfer->slope) : high;
+}
+
+GCF_INLINE gfloat
+gcf_power_to_signal (const GcfTransfer *transfer, gfloat level)
+{
+  const gfloat root = gcf_exp2 (gcf_log2 (level) * gcf_divide (1, transfer->gamma));
+
+  return level < transfer->knee ? level * transfer->slope
+                                : (1 + transfer->offset) * root - transfer->offset;
+}
+
+/* Both convert @count @values in place. The curve is chosen once, so that the device can overlap
+ * them. */
+
+GCF_INLINE void
+gcf_transfer_all_to_light (const GcfTransfer *transfer, gfloat *values, gint count)
+{
   if (transfer->curve == GCF_CURVE_PQ) {
-    const gfloat root = powf (level, GCF_PQ_M1);
-    signal = expf (GCF_PQ_M2 * log1pf (GCF_PQ_GAP * (root - 1) / (1 + GCF_PQ_C3 * root)));
+    for (gint i = 0; i < count; i++)
+      values[i] = copysignf (gcf_pq_to_light (fabsf (values[i])), values[i]);
   } else if (transfer->curve == GCF_CURVE_HLG) {
-    signal = level <= 1.0f / 12 ? sqrtf (3 * level)
-                                : GCF_HLG_A * logf (12 * level - GCF_HLG_B) + GCF_HLG_C;
-  } else if (level < transfer->knee) {
-    signal = level * transfer->slope;
+    for (gint i = 0; i < count; i++)
+      values[i] = copysignf (gcf_hlg_to_light (fabsf (values[i])), values[i]);
   } else {
-    signal = (1 + transfer->offset) * powf (level, 1 / transfer->gamma) - transfer->offset;
+    for (gint i = 0; i < count; i++)
+      values[i] = copysignf (gcf_power_to_light (transfer, fabsf (values[i])), values[i]);
   }
-  return copysignf (signal, light);
+}
+
+GCF_INLINE void
+gcf_transfer_all_to_signal (const GcfTransfer *transfer, gfloat *values, gint count)
+{
+  if (transfer->curve == GCF_CURVE_PQ) {
+    for (gint i = 0; i < count; i++)
+      values[i] = copysignf (gcf_pq_to_signal (fabsf (values[i])), values[i]);
+  } else if (transfer->curve == GCF_CURVE_HLG) {
+    for (gint i = 0; i < count; i++)
+      values[i] = copysignf (gcf_hlg_to_signal (fabsf (values[i])), values[i]);
+  } else {
+    for (gint i = 0; i < count; i++)
+      values[i] = copysignf (gcf_power_to_signal (transfer, fabsf (values[i])), values[i]);
+  }
 }

@@ -2,349 +2,247 @@
 
 #include "lib/plan/prepared.h"
 
-/* A filter whose kernels still live is dropped after this many operations without a use. */
-#define STALE_OPERATIONS 64
+/* An entry whose kernels still live is dropped after this many frames without a use: soon if others
+ * are being made, and otherwise late, so that a branch that sees few frames keeps its own. */
+#define IDLE_FRAMES_GROWING 32
+#define IDLE_FRAMES_STEADY 1024
 
-/* Past this size, composing a chain on the host costs more than staging it ever would. */
-#define MAX_COMPOSED_SIDE 1024
-
-#define MAX_SEPARABLE_SIDE 1024
+/* What an entry was made for. */
+typedef struct {
+  GcfChain chain; /* an entry's copy holds no references, and is only compared */
+  GcfLayout layout;
+  GcfEnds ends;         /* of a plan, without its layout */
+  GcfGeometry geometry; /* of spectra */
+} Key;
 
 typedef struct {
-  GcfFilter filter;
-  GcfEngine *engine;
+  Key key;
+  GWeakRef *kernels;
   guint64 last_used;
 
-  /* What it was made for. The geometry is all zeros in a fused filter. */
-  GcfLayout layout;
-  GcfGeometry geometry;
-  guint n_kernels;
-  GWeakRef *kernels;
+  GcfPlan plan;
+  GcfBlock *spectra[GCF_MAX_CHANNELS];
 
-  GPtrArray *taps;     /* keeps the groups' taps */
-  GPtrArray *prepared; /* keeps the groups' and the spectra's blocks */
+  /* What those two borrow. */
+  GcfTaps *taps[GCF_MAX_CHANNELS];
+  GPtrArray *factors;
+  GPtrArray *prepared;
+  GcfBackend *backend;
 } Entry;
 
-typedef struct {
-  const GcfLayout *layout;
-  const GcfGeometry *geometry;
-  GcfKernel *const *kernels;
-  guint n_kernels;
-} Request;
+struct GcfCache {
+  GcfPlanner planner;
+  GHashTable *entries; /* a set */
+  guint64 frames, swept_at;
+};
 
-void
-gcf_filter_free (GcfFilter *filter)
+static guint
+hash_key (gconstpointer data)
 {
-  Entry *entry = (Entry *) filter;
+  const Key *key = data;
 
-  for (guint i = 0; i < entry->n_kernels; i++)
-    g_weak_ref_clear (&entry->kernels[i]);
-  g_free (entry->kernels);
-  g_ptr_array_unref (entry->taps);
-  gcf_engine_defer (entry->engine, (GDestroyNotify) g_ptr_array_unref, entry->prepared);
-  g_free (entry);
-}
-
-static Entry *
-entry_new (GcfEngine *engine, const Request *request)
-{
-  Entry *entry = g_new0 (Entry, 1);
-
-  entry->engine = engine;
-  entry->last_used = engine->operations;
-  entry->layout = *request->layout;
-  entry->geometry = *request->geometry;
-  entry->n_kernels = request->n_kernels;
-  entry->kernels = g_new0 (GWeakRef, request->n_kernels);
-  for (guint i = 0; i < request->n_kernels; i++)
-    g_weak_ref_init (&entry->kernels[i], request->kernels[i]);
-  entry->taps = g_ptr_array_new_with_free_func ((GDestroyNotify) gcf_taps_unref);
-  entry->prepared = g_ptr_array_new_with_free_func ((GDestroyNotify) gcf_prepared_release);
-  return entry;
+  return g_direct_hash (key->chain.kernels[0]) + (guint) key->geometry.spectrum_bytes;
 }
 
 static gboolean
-entry_serves (Entry *entry, const Request *request)
+keys_are_equal (gconstpointer first, gconstpointer second)
 {
-  if (entry->n_kernels != request->n_kernels ||
-      !gcf_layout_equal (&entry->layout, request->layout) ||
-      !gcf_geometry_equal (&entry->geometry, request->geometry))
-    return FALSE;
+  const Key *a = first, *b = second;
 
-  for (guint i = 0; i < entry->n_kernels; i++) {
+  return a->chain.length == b->chain.length &&
+      memcmp (a->chain.kernels, b->chain.kernels, a->chain.length * sizeof (gpointer)) == 0 &&
+      a->ends.unpacks == b->ends.unpacks && a->ends.packs == b->ends.packs &&
+      a->ends.dithers == b->ends.dithers && a->ends.gain == b->ends.gain &&
+      gcf_layout_equal (&a->layout, &b->layout) && gcf_geometry_equal (&a->geometry, &b->geometry);
+}
+
+static Entry *
+entry_new (GcfCache *cache, const Key *key)
+{
+  Entry *entry = g_new0 (Entry, 1);
+
+  entry->key = *key;
+  entry->key.chain.kernels = g_memdup2 (key->chain.kernels, key->chain.length * sizeof (gpointer));
+  entry->kernels = g_new0 (GWeakRef, key->chain.length);
+  for (guint i = 0; i < key->chain.length; i++)
+    g_weak_ref_init (&entry->kernels[i], key->chain.kernels[i]);
+  entry->factors = g_ptr_array_new_with_free_func (g_free);
+  entry->prepared = g_ptr_array_new_with_free_func ((GDestroyNotify) gcf_prepared_release);
+  entry->backend = cache->planner.backend;
+  return entry;
+}
+
+static void
+entry_free (gpointer data)
+{
+  Entry *entry = data;
+
+  for (guint i = 0; i < entry->key.chain.length; i++)
+    g_weak_ref_clear (&entry->kernels[i]);
+  for (gint i = 0; i < GCF_MAX_CHANNELS; i++)
+    g_clear_pointer (&entry->taps[i], gcf_taps_unref);
+  gcf_backend_defer (entry->backend, (GDestroyNotify) g_ptr_array_unref, entry->prepared);
+  g_ptr_array_unref (entry->factors);
+  g_free (entry->kernels);
+  g_free ((gpointer) entry->key.chain.kernels);
+  g_free (entry);
+}
+
+static gboolean
+kernels_live (Entry *entry)
+{
+  for (guint i = 0; i < entry->key.chain.length; i++) {
     g_autoptr (GcfKernel) kernel = g_weak_ref_get (&entry->kernels[i]);
-    if (kernel != request->kernels[i])
+    if (!kernel)
       return FALSE;
   }
   return TRUE;
 }
 
-static gboolean
-entry_is_stale (Entry *entry)
-{
-  for (guint i = 0; i < entry->n_kernels; i++) {
-    g_autoptr (GcfKernel) kernel = g_weak_ref_get (&entry->kernels[i]);
-    if (!kernel)
-      return TRUE;
-  }
-  return entry->engine->operations - entry->last_used > STALE_OPERATIONS;
-}
-
-/* Colour kernels lend their green plane to grey video and to alpha. */
-static gint
-plane_for (const GcfLayout *layout, const GcfChannel *channel)
-{
-  const gboolean is_colour =
-      layout->format.model != GCF_MODEL_GRAY && channel->component != GCF_COMPONENT_EXTRA;
-
-  return is_colour ? channel->component : 1;
-}
-
-/* A text that is equal wherever the chain comes to the same taps. */
-static gchar *
-name_taps (const Request *request, const GcfChannel *channel)
-{
-  GString *name = g_string_new (NULL);
-
-  g_string_printf (name, "%d,%d", channel->halvings_x, channel->halvings_y);
-  for (guint i = 0; i < request->n_kernels; i++) {
-    g_string_append_printf (name, " %s", gcf_kernel_get_digest (request->kernels[i]));
-    if (gcf_kernel_get_taps (request->kernels[i])->n_planes > 1)
-      g_string_append_printf (name, "[%d]", plane_for (request->layout, channel));
-  }
-  return g_string_free (name, FALSE);
-}
-
-static GcfTaps *
-make_taps (const Request *request, const GcfChannel *channel, GError **error)
-{
-  g_autoptr (GcfTaps) chain = NULL;
-
-  for (guint i = 0; i < request->n_kernels; i++) {
-    g_autoptr (GcfTaps) earlier = g_steal_pointer (&chain);
-    g_autoptr (GcfTaps) next = gcf_taps_for_channel (gcf_kernel_get_taps (request->kernels[i]),
-        plane_for (request->layout, channel), channel->halvings_x, channel->halvings_y, error);
-
-    if (!next)
-      return NULL;
-    chain = earlier ? gcf_taps_compose (earlier, next, error) : g_steal_pointer (&next);
-    if (!chain)
-      return NULL;
-  }
-  return g_steal_pointer (&chain);
-}
-
+/* Takes over @prepared, which may be NULL. */
 static GcfBlock *
 keep (Entry *entry, GcfPrepared *prepared)
 {
+  if (!prepared)
+    return NULL;
   g_ptr_array_add (entry->prepared, prepared);
   return gcf_prepared_get_block (prepared);
 }
 
-/* Takes over @block. Other engines have streams of their own, so they may only see it finished. */
-static GcfBlock *
-publish (Entry *entry, const gchar *key, GcfBlock *block, GError **error)
-{
-  GcfBackend *backend = entry->engine->backend;
-
-  if (backend->funcs->bus && !backend->funcs->bus->finish (backend, error)) {
-    gcf_block_unref (block);
-    return NULL;
-  }
-  return keep (entry, gcf_prepared_publish (key, block));
-}
-
-static GcfBlock *
-get_spectrum (Entry *entry, const Request *request, gint channel, GError **error)
-{
-  GcfBackend *backend = entry->engine->backend;
-  const GcfTransform *transform = &request->geometry->channels[channel];
-  g_autofree gchar *name = name_taps (request, &request->layout->channels[channel]);
-  g_autofree gchar *key = g_strdup_printf ("%p spectrum %d %dx%d %s", backend->home,
-      transform->axes, transform->width, transform->height, name);
-  GcfPrepared *found = gcf_prepared_find (key);
-
-  if (found)
-    return keep (entry, found);
-
-  g_autoptr (GcfTaps) taps = make_taps (request, &request->layout->channels[channel], error);
-  if (!taps)
-    return NULL;
-  g_autoptr (GcfBlock) block =
-      backend->funcs->alloc (backend, gcf_transform_bins (transform) * 2 * sizeof (gfloat), error);
-  if (!block || !backend->funcs->transform_taps (backend, taps, transform, block->data, error))
-    return NULL;
-  return publish (entry, key, g_steal_pointer (&block), error);
-}
-
 static gboolean
-fill_spectra (Entry *entry, const Request *request, GError **error)
+fill_spectra (GcfCache *cache, Entry *entry, GError **error)
 {
-  for (gint i = 0; i < request->layout->n_channels; i++) {
-    entry->filter.spectra[i] = get_spectrum (entry, request, i, error);
-    if (!entry->filter.spectra[i])
+  const Key *key = &entry->key;
+
+  if (!gcf_chain_make_taps (key->chain, &key->layout, entry->taps, error))
+    return FALSE;
+  for (gint i = 0; i < key->layout.n_channels; i++) {
+    entry->spectra[i] = keep (entry,
+        gcf_prepared_for_transform (
+            entry->backend, entry->taps[i], &key->geometry.channels[i], error));
+    if (!entry->spectra[i])
       return FALSE;
   }
   return TRUE;
 }
 
-static GcfBlock *
-get_prepared (
-    Entry *entry, const Request *request, const GcfGroup *group, gint member, GError **error)
-{
-  GcfBackend *backend = entry->engine->backend;
-  const GcfRoute *route = &group->route;
-  g_autofree gchar *name = name_taps (request, &request->layout->channels[group->channels[member]]);
-  g_autofree gchar *key = g_strdup_printf (
-      "%p route %d %dx%d %s", backend->home, route->path, route->size_x, route->size_y, name);
-  GcfPrepared *found = gcf_prepared_find (key);
-
-  if (found)
-    return keep (entry, found);
-
-  GcfBlock *block = backend->funcs->prepare (backend, route, group->taps[member], error);
-  return block ? publish (entry, key, block, error) : NULL;
-}
-
 static gboolean
-is_separable (const GcfTaps *taps)
+prepare_group (Entry *entry, GcfGroup *group, GError **error)
 {
-  gdouble column[MAX_SEPARABLE_SIDE], row[MAX_SEPARABLE_SIDE];
-
-  return MAX (taps->width, taps->height) <= MAX_SEPARABLE_SIDE &&
-      gcf_taps_separate (taps, column, row);
-}
-
-static GcfGroup *
-group_for (GcfFilter *filter, const GcfLayout *layout, const GcfChannel *channel)
-{
-  for (gint i = 0; i < filter->n_groups; i++) {
-    const GcfChannel *first = &layout->channels[filter->groups[i].channels[0]];
-
-    if (first->halvings_x == channel->halvings_x && first->halvings_y == channel->halvings_y)
-      return &filter->groups[i];
-  }
-  filter->groups[filter->n_groups].separable = TRUE;
-  return &filter->groups[filter->n_groups++];
-}
-
-static gboolean
-fill_groups (Entry *entry, const Request *request, GError **error)
-{
-  g_autoptr (GHashTable) made = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-
-  for (gint i = 0; i < request->layout->n_channels; i++) {
-    const GcfChannel *channel = &request->layout->channels[i];
-    GcfGroup *group = group_for (&entry->filter, request->layout, channel);
-    g_autofree gchar *name = name_taps (request, channel);
-    GcfTaps *taps = g_hash_table_lookup (made, name);
-
-    if (!taps) {
-      taps = make_taps (request, channel, error);
-      if (!taps)
-        return FALSE;
-      g_ptr_array_add (entry->taps, taps);
-      g_hash_table_insert (made, g_steal_pointer (&name), taps);
-      group->separable = group->separable && is_separable (taps);
-    }
-    group->width = MAX (group->width, channel->width);
-    group->height = MAX (group->height, channel->height);
-    group->channels[group->n_channels] = i;
-    group->sums[group->n_channels] = gcf_taps_sum (taps);
-    group->taps[group->n_channels++] = taps;
+  for (gint i = 0; i < group->n_channels; i++) {
+    group->prepared[i] = i > 0 && group->taps[i] == group->taps[i - 1]
+        ? group->prepared[i - 1]
+        : keep (
+              entry, gcf_prepared_for_route (entry->backend, group->taps[i], &group->route, error));
+    if (!group->prepared[i])
+      return FALSE;
   }
   return TRUE;
 }
 
 static gboolean
-is_worth_composing (const Request *request)
+fill_plan (GcfCache *cache, Entry *entry, GError **error)
 {
-  gint64 width = 1, height = 1;
+  const Key *key = &entry->key;
+  GcfPlan *plan = &entry->plan;
+  GcfEnds offered = key->ends;
 
-  for (guint i = 0; i < request->n_kernels; i++) {
-    width += gcf_kernel_get_taps (request->kernels[i])->width - 1;
-    height += gcf_kernel_get_taps (request->kernels[i])->height - 1;
+  if (gcf_chain_is_worth_composing (key->chain)) {
+    if (!gcf_chain_make_taps (key->chain, &key->layout, entry->taps, error))
+      return FALSE;
+    plan->n_groups = gcf_groups_fill (plan->groups, &key->layout, entry->taps, entry->factors);
   }
-  return request->n_kernels == 1 || MAX (width, height) <= MAX_COMPOSED_SIDE;
-}
-
-static gboolean
-fill_fused (Entry *entry, const Request *request, GError **error)
-{
-  GcfFilter *filter = &entry->filter;
-  g_autoptr (GString) path = g_string_new (NULL);
-
-  if (!is_worth_composing (request))
-    return TRUE;
-  if (!fill_groups (entry, request, error))
-    return FALSE;
-
-  for (gint i = 0; i < filter->n_groups; i++) {
-    gcf_planner_choose (&entry->engine->planner, request->layout, &filter->groups[i]);
-    if (filter->groups[i].route.path == GCF_PATH_STAGED) {
-      filter->n_groups = 0;
-      g_ptr_array_set_size (entry->taps, 0);
-    }
+  offered.layout = &key->layout;
+  gcf_planner_choose (&cache->planner, &offered, plan);
+  for (gint i = 0; i < plan->n_groups && !plan->staged; i++) {
+    if (!prepare_group (entry, &plan->groups[i], error))
+      return FALSE;
   }
-  for (gint i = 0; i < filter->n_groups; i++) {
-    GcfGroup *group = &filter->groups[i];
-
-    for (gint member = 0; member < group->n_channels; member++) {
-      group->prepared[member] = get_prepared (entry, request, group, member, error);
-      if (!group->prepared[member])
-        return FALSE;
-    }
-    g_string_append (path, i > 0 ? " + " : "");
-    gcf_route_describe (&group->route, path);
-  }
-  g_strlcpy (filter->path, path->str, sizeof filter->path);
   return TRUE;
 }
 
-static const GcfFilter *
-get_filter (GcfEngine *engine, const Request *request,
-    gboolean (*fill) (Entry *, const Request *, GError **), GError **error)
+static gboolean
+is_stale (gpointer key, gpointer entry, gpointer used_before)
 {
-  for (guint i = engine->filters->len; i-- > 0;) {
-    Entry *entry = g_ptr_array_index (engine->filters, i);
+  return ((Entry *) entry)->last_used < *(guint64 *) used_before || !kernels_live (entry);
+}
 
-    if (entry_serves (entry, request)) {
-      entry->last_used = engine->operations;
-      return &entry->filter;
+/* At most once a frame, so that making n entries takes no more than n steps. */
+static void
+sweep (GcfCache *cache, guint64 idle_frames)
+{
+  guint64 used_before = cache->frames - MIN (cache->frames, idle_frames);
+
+  if (cache->swept_at != cache->frames)
+    g_hash_table_foreach_remove (cache->entries, is_stale, &used_before);
+  cache->swept_at = cache->frames;
+}
+
+static Entry *
+get_entry (
+    GcfCache *cache, Key *key, gboolean (*fill) (GcfCache *, Entry *, GError **), GError **error)
+{
+  gcf_layout_forget_levels (&key->layout);
+  Entry *entry = g_hash_table_lookup (cache->entries, key);
+
+  /* A new kernel may have the address of one that is gone. */
+  if (!entry || !kernels_live (entry)) {
+    g_hash_table_remove (cache->entries, key);
+    sweep (cache, IDLE_FRAMES_GROWING);
+    entry = entry_new (cache, key);
+    if (!fill (cache, entry, error)) {
+      entry_free (entry);
+      return NULL;
     }
+    g_hash_table_add (cache->entries, entry);
   }
-
-  /* The cache only grows here, so this is where it is trimmed. */
-  for (guint i = engine->filters->len; i-- > 0;) {
-    if (entry_is_stale (g_ptr_array_index (engine->filters, i)))
-      g_ptr_array_remove_index (engine->filters, i);
-  }
-
-  Entry *entry = entry_new (engine, request);
-  if (!fill (entry, request, error)) {
-    gcf_filter_free (&entry->filter);
-    return NULL;
-  }
-  g_ptr_array_add (engine->filters, entry);
-  return &entry->filter;
+  entry->last_used = cache->frames;
+  return entry;
 }
 
-const GcfFilter *
-gcf_filter_get_fused (GcfEngine *engine, const GcfLayout *layout, GcfKernel *const *kernels,
-    guint n_kernels, GError **error)
+const GcfPlan *
+gcf_cache_get_plan (GcfCache *cache, const GcfEnds *offered, GcfChain chain, GError **error)
 {
-  static const GcfGeometry none;
-  const Request request = n_kernels > 0 ? (Request){ layout, &none, kernels, n_kernels }
-                                        : (Request){ layout, &none, &engine->identity, 1 };
+  Key key = { .chain = chain, .layout = *offered->layout, .ends = *offered };
 
-  return get_filter (engine, &request, fill_fused, error);
+  /* In steps of an octave, so that a moving gain seldom needs another plan. */
+  key.ends.gain = key.ends.gain > 1 ? exp2f (ceilf (log2f (key.ends.gain))) : 1;
+  key.ends.layout = NULL;
+
+  const Entry *entry = get_entry (cache, &key, fill_plan, error);
+  return entry ? &entry->plan : NULL;
 }
 
-const GcfFilter *
-gcf_filter_get_spectra (GcfEngine *engine, const GcfLayout *layout, const GcfGeometry *geometry,
-    GcfKernel *kernel, GError **error)
+GcfBlock *const *
+gcf_cache_get_spectra (GcfCache *cache, const GcfForm *form, GcfKernel *kernel, GError **error)
 {
-  const Request request = { layout, geometry, &kernel, 1 };
+  Key key = { .chain = { &kernel, 1 }, .layout = form->layout, .geometry = form->geometry };
+  const Entry *entry = get_entry (cache, &key, fill_spectra, error);
 
-  return get_filter (engine, &request, fill_spectra, error);
+  return entry ? entry->spectra : NULL;
+}
+
+void
+gcf_cache_tick (GcfCache *cache)
+{
+  if (cache->frames - cache->swept_at >= IDLE_FRAMES_STEADY)
+    sweep (cache, IDLE_FRAMES_STEADY);
+  cache->frames++;
+}
+
+GcfCache *
+gcf_cache_new (GcfBackend *backend, GcfLogFunc log)
+{
+  GcfCache *cache = g_new0 (GcfCache, 1);
+
+  gcf_planner_init (&cache->planner, backend, log);
+  cache->entries = g_hash_table_new_full (hash_key, keys_are_equal, entry_free, NULL);
+  return cache;
+}
+
+void
+gcf_cache_free (GcfCache *cache)
+{
+  g_hash_table_unref (cache->entries);
+  g_free (cache);
 }

@@ -1,31 +1,31 @@
-/* Kernels made ready for one layout, and the engine's cache of them.
- *
- * Call these only between gcf_engine_begin() and gcf_engine_end(). A filter belongs to the engine
- * and is valid until that end. They return NULL if the back end fails or memory runs out. */
+/* An engine's plans and kernel spectra, kept for as long as frames go on using them. */
 #pragma once
 
-#include "lib/graph/engine-private.h"
+#include "lib/plan/geometry.h"
+#include "lib/plan/groups.h"
+#include "lib/plan/planner.h"
 
 G_BEGIN_DECLS
 
-typedef struct {
-  /* From gcf_filter_get_fused(). No groups means that the frame is to be staged. */
-  gint n_groups;
-  GcfGroup groups[GCF_MAX_CHANNELS];
-  gchar path[sizeof ((GcfStats *) NULL)->path];
+/* Serves one thread at a time. */
+typedef struct GcfCache GcfCache;
 
-  /* From gcf_filter_get_spectra(): the kernel's spectrum for each channel. */
-  GcfBlock *spectra[GCF_MAX_CHANNELS];
-} GcfFilter;
+/* Borrows @backend until it is freed. @log may be NULL. */
+GcfCache *gcf_cache_new (GcfBackend *backend, GcfLogFunc log);
+void gcf_cache_free (GcfCache *cache);
 
-/* The plan for applying @kernels, one after another, in one go. */
-const GcfFilter *gcf_filter_get_fused (GcfEngine *engine, const GcfLayout *layout,
-    GcfKernel *const *kernels, guint n_kernels, GError **error);
+/* Call it once for each frame: entries age by frames, however many of them a frame takes. */
+void gcf_cache_tick (GcfCache *cache);
 
-const GcfFilter *gcf_filter_get_spectra (GcfEngine *engine, const GcfLayout *layout,
-    const GcfGeometry *geometry, GcfKernel *kernel, GError **error);
+/* Call these only between the back end's begin() and end(). Results belong to @cache, and are valid
+ * until that end. They are NULL if the back end fails or memory runs out. */
 
-/* For the engine's own end. */
-void gcf_filter_free (GcfFilter *filter);
+/* The plan for applying @chain in one go, with its groups' taps prepared. */
+const GcfPlan *gcf_cache_get_plan (
+    GcfCache *cache, const GcfEnds *offered, GcfChain chain, GError **error);
+
+/* The spectrum of @kernel for each channel of @form. */
+GcfBlock *const *gcf_cache_get_spectra (
+    GcfCache *cache, const GcfForm *form, GcfKernel *kernel, GError **error);
 
 G_END_DECLS

@@ -7,44 +7,6 @@
 
 #define CHANNEL_ALIGNMENT 256
 
-/* Far past any padded size that is allowed, and far from overflowing however long the chain. */
-#define REACH_CEILING (1 << 28)
-
-static void
-spans_add (GcfSpan *spans, gint n_spans, gint size, gint anchor)
-{
-  GcfSpan span = { .before = size - 1 - anchor, .after = anchor };
-
-  for (gint halvings = 0; halvings < n_spans; halvings++) {
-    spans[halvings].before = MIN (spans[halvings].before + span.before, REACH_CEILING);
-    spans[halvings].after = MIN (spans[halvings].after + span.after, REACH_CEILING);
-    span = (GcfSpan){ (span.before + 1) / 2, (span.after + 1) / 2 };
-  }
-}
-
-void
-gcf_reach_add (GcfReach *reach, const GcfTaps *taps)
-{
-  spans_add (reach->x, G_N_ELEMENTS (reach->x), taps->width, taps->anchor_x);
-  spans_add (reach->y, G_N_ELEMENTS (reach->y), taps->height, taps->anchor_y);
-}
-
-static void
-spans_merge (GcfSpan *spans, const GcfSpan *others, gint n_spans)
-{
-  for (gint i = 0; i < n_spans; i++) {
-    spans[i].before = MAX (spans[i].before, others[i].before);
-    spans[i].after = MAX (spans[i].after, others[i].after);
-  }
-}
-
-void
-gcf_reach_merge (GcfReach *reach, const GcfReach *other)
-{
-  spans_merge (reach->x, other->x, G_N_ELEMENTS (reach->x));
-  spans_merge (reach->y, other->y, G_N_ELEMENTS (reach->y));
-}
-
 /* The two sides share what a fast length has to spare, so that a kernel can grow into it. */
 static gint
 pad_axis (gint size, GcfSpan needed, GcfFastLength fast_length, GcfSpan *margin)
@@ -105,12 +67,6 @@ gcf_geometry_init (GcfGeometry *geometry, const GcfLayout *layout, GcfAxes axes,
   return TRUE;
 }
 
-static gboolean
-span_covers (GcfSpan margin, GcfSpan needed)
-{
-  return margin.before >= needed.before && margin.after >= needed.after;
-}
-
 gboolean
 gcf_geometry_covers (const GcfGeometry *geometry, const GcfLayout *layout, const GcfReach *reach)
 {
@@ -120,8 +76,8 @@ gcf_geometry_covers (const GcfGeometry *geometry, const GcfLayout *layout, const
   for (gint i = 0; i < geometry->n_channels; i++) {
     const GcfChannel *channel = &layout->channels[i];
 
-    if (!span_covers (geometry->channels[i].margin_x, reach->x[channel->halvings_x]) ||
-        !span_covers (geometry->channels[i].margin_y, reach->y[channel->halvings_y]))
+    if (!gcf_span_covers (geometry->channels[i].margin_x, reach->x[channel->halvings_x]) ||
+        !gcf_span_covers (geometry->channels[i].margin_y, reach->y[channel->halvings_y]))
       return FALSE;
   }
   return TRUE;
@@ -130,6 +86,8 @@ gcf_geometry_covers (const GcfGeometry *geometry, const GcfLayout *layout, const
 gboolean
 gcf_geometry_equal (const GcfGeometry *a, const GcfGeometry *b)
 {
+  if (a == b)
+    return TRUE;
   if (a->axes != b->axes || a->circular != b->circular || a->n_channels != b->n_channels)
     return FALSE;
 
@@ -143,4 +101,39 @@ gcf_geometry_equal (const GcfGeometry *a, const GcfGeometry *b)
       return FALSE;
   }
   return TRUE;
+}
+
+GcfForm *
+gcf_form_new (const GcfLayout *layout, GcfAxes axes, gboolean circular, const GcfReach *reach,
+    GcfFastLength fast_length, GError **error)
+{
+  GcfForm *form = g_atomic_rc_box_new (GcfForm);
+
+  form->layout = *layout;
+  if (!gcf_geometry_init (&form->geometry, layout, axes, circular, reach, fast_length, error))
+    g_clear_pointer (&form, gcf_form_unref);
+  return form;
+}
+
+GcfForm *
+gcf_form_new_plain (const GcfFormat *format, GcfFastLength fast_length)
+{
+  GcfFormat progressive = *format;
+  GcfLayout layout;
+
+  progressive.interlaced = FALSE;
+  gcf_layout_init (&layout, &progressive, &(GcfUnpacking){ 0 }, FALSE);
+  return gcf_form_new (&layout, GCF_AXES_BOTH, !fast_length, &(GcfReach){ 0 }, fast_length, NULL);
+}
+
+GcfForm *
+gcf_form_ref (GcfForm *form)
+{
+  return g_atomic_rc_box_acquire (form);
+}
+
+void
+gcf_form_unref (GcfForm *form)
+{
+  g_atomic_rc_box_release (form);
 }

@@ -8,6 +8,15 @@ static const gchar *const path_names[] = {
   [GCF_PATH_STAGED] = "staged",
 };
 
+/* One way to treat the ends, with the best routes between them. */
+typedef struct {
+  GcfEnds ends;
+  gboolean staged;
+  GcfRoute routes[GCF_MAX_CHANNELS];
+  gint n_forced;
+  gdouble cost;
+} Candidate;
+
 void
 gcf_planner_init (GcfPlanner *planner, GcfBackend *backend, GcfLogFunc log)
 {
@@ -15,15 +24,8 @@ gcf_planner_init (GcfPlanner *planner, GcfBackend *backend, GcfLogFunc log)
 
   planner->backend = backend;
   planner->log = log;
+  planner->folds = g_strcmp0 (g_getenv ("GST_CUFFT_FOLD"), "off") != 0;
   g_strlcpy (planner->forced, forced ? forced : "", sizeof planner->forced);
-}
-
-void
-gcf_route_describe (const GcfRoute *route, GString *text)
-{
-  g_string_append (text, path_names[route->path]);
-  if (route->path != GCF_PATH_STAGED)
-    g_string_append_printf (text, " %dx%d", route->size_x, route->size_y);
 }
 
 /* The setting names a path, then perhaps its size_x, then perhaps its size_y. */
@@ -33,50 +35,126 @@ is_forced (const GcfPlanner *planner, const GcfRoute *route)
   const gsize length = strlen (planner->forced);
   gchar name[64];
 
+  if (length == 0)
+    return FALSE;
   g_snprintf (name, sizeof name, "%s-%dx%d", path_names[route->path], route->size_x, route->size_y);
-  return length > 0 && g_str_has_prefix (name, planner->forced) && !g_ascii_isdigit (name[length]);
+  return g_str_has_prefix (name, planner->forced) && !g_ascii_isdigit (name[length]);
 }
 
-static gint
-compare_routes (gconstpointer a, gconstpointer b, gpointer planner)
+static gboolean
+is_better (gint n_forced, gdouble cost, gint other_n_forced, gdouble other_cost)
 {
-  const GcfRoute *first = a, *second = b;
-  const gint forced = is_forced (planner, second) - is_forced (planner, first);
+  return isfinite (cost) &&
+      (n_forced != other_n_forced ? n_forced > other_n_forced : cost < other_cost);
+}
 
-  return forced ? forced : (first->cost > second->cost) - (first->cost < second->cost);
+/* Its cost is INFINITY if there is none. */
+static GcfRoute
+find_best_route (const GcfPlanner *planner, const Candidate *candidate, const GcfGroup *group)
+{
+  g_autoptr (GArray) routes = g_array_new (FALSE, FALSE, sizeof (GcfRoute));
+  GcfRoute best = { .cost = INFINITY };
+  gboolean best_is_forced = FALSE;
+
+  planner->backend->funcs->list_routes (planner->backend, &candidate->ends, group, routes);
+  for (guint i = 0; i < routes->len; i++) {
+    const GcfRoute *route = &g_array_index (routes, GcfRoute, i);
+    const gboolean forced = is_forced (planner, route);
+
+    if ((route->path == GCF_PATH_STAGED) == candidate->staged &&
+        is_better (forced, route->cost, best_is_forced, best.cost)) {
+      best = *route;
+      best_is_forced = forced;
+    }
+  }
+  return best;
 }
 
 static void
-explain (const GcfPlanner *planner, const GcfGroup *group, const GArray *routes)
+describe (const Candidate *candidate, gint n_groups, GString *text)
 {
-  const guint n_shown = MIN (routes->len, 5);
-  g_autoptr (GString) line = g_string_new (NULL);
+  if (candidate->staged)
+    g_string_append (text, path_names[GCF_PATH_STAGED]);
+  for (gint i = 0; i < n_groups && !candidate->staged; i++) {
+    const GcfRoute *route = &candidate->routes[i];
 
-  g_string_printf (line, "%d channels of %dx%d under %dx%d taps:", group->n_channels, group->width,
-      group->height, group->taps[0]->width, group->taps[0]->height);
-  for (guint i = 0; i < n_shown; i++) {
-    const GcfRoute *route = &g_array_index (routes, GcfRoute, i);
-
-    g_string_append (line, i == 0 ? " chose " : (i == 1 ? " over " : ", "));
-    gcf_route_describe (route, line);
-    if (is_forced (planner, route))
-      g_string_append (line, " (forced)");
-    else if (isfinite (route->cost))
-      g_string_append_printf (line, " (about %.0f us)", route->cost);
+    g_string_append_printf (text, "%s%s %dx%d", i > 0 ? " + " : "", path_names[route->path],
+        route->size_x, route->size_y);
   }
+}
+
+static void
+explain (const GcfPlanner *planner, const GcfPlan *plan, const Candidate *candidate,
+    const gchar *verdict)
+{
+  const GcfGroup *first = plan->groups;
+
+  if (!planner->log || plan->n_groups == 0)
+    return;
+
+  g_autoptr (GString) line = g_string_new (NULL);
+  g_string_printf (line, "%dx%d under %dx%d taps: %s ", first->width, first->height,
+      first->taps[0]->width, first->taps[0]->height, verdict);
+  describe (candidate, plan->n_groups, line);
+  g_string_append_printf (line, " from %s to %s (about %.0f us%s)",
+      candidate->ends.unpacks ? "pixels" : "an image",
+      candidate->ends.packs ? "pixels" : "an image", candidate->cost,
+      candidate->n_forced > 0 ? ", forced" : "");
   planner->log (line->str);
 }
 
-void
-gcf_planner_choose (const GcfPlanner *planner, const GcfLayout *layout, GcfGroup *group)
+/* Replaces @best by @candidate if that turns out better. An end that is offered but not folded in
+ * is a pass of its own. */
+static void
+consider (const GcfPlanner *planner, const GcfPlan *plan, const GcfEnds *offered,
+    Candidate candidate, Candidate *best)
 {
-  g_autoptr (GArray) routes = g_array_new (FALSE, FALSE, sizeof (GcfRoute));
-  const GcfRoute last_resort = { .path = GCF_PATH_STAGED, .cost = INFINITY };
+  const gint n_passes =
+      offered->unpacks - candidate.ends.unpacks + offered->packs - candidate.ends.packs;
 
-  planner->backend->funcs->list_routes (planner->backend, layout, group, routes);
-  g_array_append_val (routes, last_resort);
-  g_array_sort_with_data (routes, compare_routes, (gpointer) planner);
-  group->route = g_array_index (routes, GcfRoute, 0);
-  if (planner->log)
-    explain (planner, group, routes);
+  candidate.cost =
+      n_passes * planner->backend->funcs->price_conversion (planner->backend, offered->layout);
+  for (gint i = 0; i < plan->n_groups; i++) {
+    if (candidate.cost >= best->cost && !*planner->forced)
+      return;
+    candidate.routes[i] = find_best_route (planner, &candidate, &plan->groups[i]);
+    candidate.cost += candidate.routes[i].cost;
+    candidate.n_forced += is_forced (planner, &candidate.routes[i]);
+  }
+  if (isfinite (candidate.cost))
+    explain (planner, plan, &candidate, "weighed");
+  if (is_better (candidate.n_forced, candidate.cost, best->n_forced, best->cost))
+    *best = candidate;
+}
+
+void
+gcf_planner_choose (const GcfPlanner *planner, const GcfEnds *offered, GcfPlan *plan)
+{
+  Candidate staged = { .ends = *offered, .staged = TRUE, .cost = INFINITY };
+
+  staged.ends.unpacks &=
+      planner->folds && planner->backend->funcs->reads_directly (offered->layout);
+  staged.ends.packs = FALSE;
+
+  Candidate best = staged;
+  for (gint unpacks = offered->unpacks && planner->folds; unpacks >= 0; unpacks--) {
+    for (gint packs = offered->packs && planner->folds; packs >= 0 && plan->n_groups > 0; packs--) {
+      Candidate fused = { .ends = *offered };
+
+      fused.ends.unpacks = unpacks;
+      fused.ends.packs = packs;
+      consider (planner, plan, offered, fused, &best);
+    }
+  }
+  consider (planner, plan, offered, staged, &best);
+  explain (planner, plan, &best, "chose");
+
+  g_autoptr (GString) path = g_string_new (NULL);
+  describe (&best, plan->n_groups, path);
+  g_strlcpy (plan->path, path->str, sizeof plan->path);
+  plan->unpacks = best.ends.unpacks;
+  plan->packs = best.ends.packs;
+  plan->staged = best.staged;
+  for (gint i = 0; i < plan->n_groups; i++)
+    plan->groups[i].route = best.routes[i];
 }

@@ -1,22 +1,35 @@
-/* Picks the cheapest of the routes that a back end offers. */
+/* Picks the cheapest way through a convolution: which of the passes beside it to fold in, and a
+ * route for each group of channels. */
 #pragma once
 
-#include "lib/graph/engine.h"
+#include "lib/device/backend.h"
 
 G_BEGIN_DECLS
 
+/* Receives the planner's reasoning, one line at a time. */
+typedef void (*GcfLogFunc) (const gchar *line);
+
 typedef struct {
   GcfBackend *backend;
-  GcfLogFunc log;
+  GcfLogFunc log;   /* or NULL */
   gchar forced[32]; /* GST_CUFFT_PATH: "tiles", "tiles-64", ... or empty */
+  gboolean folds;   /* unless GST_CUFFT_FOLD is "off" */
 } GcfPlanner;
+
+#define GCF_PATH_TEXT_SIZE 128
+
+typedef struct {
+  gboolean unpacks, packs; /* as in GcfEnds */
+  gboolean staged;         /* if so, the groups do not matter */
+  gint n_groups;
+  GcfGroup groups[GCF_MAX_CHANNELS];
+  gchar path[GCF_PATH_TEXT_SIZE]; /* such as "tiles 128x128 + direct 9x9" */
+} GcfPlan;
 
 void gcf_planner_init (GcfPlanner *planner, GcfBackend *backend, GcfLogFunc log);
 
-/* Sets group->route, to GCF_PATH_STAGED if nothing fused serves. Only between begin and end. */
-void gcf_planner_choose (const GcfPlanner *planner, const GcfLayout *layout, GcfGroup *group);
-
-/* Appends a text such as "tiles 128x128". */
-void gcf_route_describe (const GcfRoute *route, GString *text);
+/* Completes @plan, which comes with its groups, or with none if it has to be staged. @offered says
+ * which ends may be folded in. Never fails. Only between the back end's begin() and end(). */
+void gcf_planner_choose (const GcfPlanner *planner, const GcfEnds *offered, GcfPlan *plan);
 
 G_END_DECLS

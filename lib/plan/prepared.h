@@ -1,19 +1,19 @@
-/* Kernels in the form that a back end reads, shared by all the engines of a process.
- * An entry lasts only while some engine uses it. */
+/* Taps in the form that a back end reads, shared by all the engines of a process.
+ * An entry lasts only while some engine uses it. Thread-safe. */
 #pragma once
 
-#include "lib/device/block.h"
+#include "lib/device/backend.h"
 
 G_BEGIN_DECLS
 
 typedef struct GcfPrepared GcfPrepared;
 
-/* A new use of what was published under @key, or NULL. */
-GcfPrepared *gcf_prepared_find (const gchar *key);
-
-/* Publishes @block, which must be finished, and takes it over. Returns a new use of it, or of the
- * block that another thread published first. */
-GcfPrepared *gcf_prepared_publish (const gchar *key, GcfBlock *block);
+/* A new use of single-plane @taps as @backend prepares them for @route, or transforms them for
+ * @transform. NULL if it fails. Only between its begin() and end(). */
+GcfPrepared *gcf_prepared_for_route (
+    GcfBackend *backend, GcfTaps *taps, const GcfRoute *route, GError **error);
+GcfPrepared *gcf_prepared_for_transform (
+    GcfBackend *backend, GcfTaps *taps, const GcfTransform *transform, GError **error);
 
 /* Valid until the use ends. */
 GcfBlock *gcf_prepared_get_block (const GcfPrepared *prepared);

@@ -1,5 +1,7 @@
 #include "tests/cpu/checks.h"
 
+#include "tests/cpu/plain.h"
+
 /* Of the sum of |k| times the largest input: at a sum of 8, half a 16-bit code. */
 #define FILTER_TOLERANCE 1e-6
 
@@ -7,7 +9,7 @@
 #define HDR_TOLERANCE 5e-6
 
 static void
-check_channel (const Scene *scene, gint index, const GcfTaps *taps, const GcfFloats *filtered)
+check_channel (const Scene *scene, gint index, const GcfTaps *taps, const GcfImage *filtered)
 {
   const GcfLayout *layout = &scene->pixels.layout;
   const GcfChannel *channel = &layout->channels[index];
@@ -17,16 +19,15 @@ check_channel (const Scene *scene, gint index, const GcfTaps *taps, const GcfFlo
   gdouble peak = 1;
 
   for (gint i = 0; i < pitch * rows; i++) {
-    extended[i] =
-        gcf_channel_load (&scene->pixels, channel, i % pitch + taps->anchor_x - taps->width + 1,
-            i / pitch + taps->anchor_y - taps->height + 1);
+    extended[i] = plain_load (&scene->pixels, index, i % pitch + taps->anchor_x - taps->width + 1,
+        i / pitch + taps->anchor_y - taps->height + 1);
     peak = MAX (peak, fabs (extended[i]));
   }
 
   const gdouble tolerance = (hdr ? HDR_TOLERANCE : FILTER_TOLERANCE) * scene->weight * peak;
   for (gint i = 0; i < channel->width * channel->height; i++) {
     const gint x = i % channel->width, y = i / channel->width;
-    const gdouble found = gcf_floats_at (filtered, index, x, y);
+    const gdouble found = gcf_raster_at (&filtered->rasters[index], x, y);
     gdouble sum = 0;
 
     for (gint row = 0; row < taps->height; row++) {
@@ -46,30 +47,11 @@ check_channel (const Scene *scene, gint index, const GcfTaps *taps, const GcfFlo
 }
 
 void
-check_filtered (const Scene *scene, const GcfFloats *filtered)
+check_filtered (const Scene *scene, const GcfImage *filtered)
 {
   for (const GcfGroup *group = scene->groups; group < scene->groups + scene->n_groups; group++) {
     for (gint i = 0; i < group->n_channels; i++)
       check_channel (scene, group->channels[i], group->taps[i], filtered);
-  }
-}
-
-static void
-pack_plainly (const GcfPixels *pixels, const GcfFloats *filtered)
-{
-  const GcfLayout *layout = &pixels->layout;
-
-  for (gint i = 0; i < layout->n_channels; i++) {
-    const GcfChannel *channel = &layout->channels[i];
-
-    for (gint y = 0; y < channel->height; y++) {
-      for (gint x = 0; x < channel->width; x++) {
-        if (!gcf_layout_is_coupled (layout))
-          gcf_channel_store (pixels, channel, x, y, gcf_floats_at (filtered, i, x, y));
-        else if (channel->component == 0)
-          gcf_cell_store (pixels, filtered, channel->field, x, y);
-      }
-    }
   }
 }
 
@@ -83,21 +65,21 @@ is_near (const GcfLayout *layout, gint component, gfloat found, gfloat expected)
 
   if (component == GCF_COMPONENT_EXTRA && !layout->premultiply)
     return found == expected;
+  gfloat light[] = { found / range, expected / range };
+  gcf_transfer_all_to_light (&format->transfer, light, 2);
   return fabsf (found - expected) <= code ||
-      (layout->linear && format->model != GCF_MODEL_YUV &&
-          fabsf (gcf_transfer_to_light (&format->transfer, found / range) -
-              gcf_transfer_to_light (&format->transfer, expected / range)) < 1e-6f);
+      (layout->linear && format->model != GCF_MODEL_YUV && fabsf (light[0] - light[1]) < 1e-6f);
 }
 
 void
-check_packed (Scene *scene, const GcfFloats *filtered, const GcfPlanes *target)
+check_packed (Scene *scene, const GcfImage *filtered, const GcfPlanes *target)
 {
   const GcfLayout *layout = &scene->pixels.layout;
   const GcfFormat *format = &layout->format;
   GcfPixels plain = scene->pixels;
 
   plain.target = scene_new_target (scene);
-  pack_plainly (&plain, filtered);
+  plain_pack (&plain, filtered);
 
   for (gint i = 0; i < GCF_MAX_COMPONENTS; i++) {
     const GcfComponent *component = &format->components[i];

@@ -4,11 +4,11 @@
 #include "tests/cpu/scene.h"
 
 /* Fails the test unless @filtered is each channel's convolution, as summed in double. */
-void check_filtered (const Scene *scene, const GcfFloats *filtered);
+void check_filtered (const Scene *scene, const GcfImage *filtered);
 
 /* Fails the test unless @target is within a code of what lib/pixel/sample.h packs @filtered into,
  * with all other bytes untouched. */
-void check_packed (Scene *scene, const GcfFloats *filtered, const GcfPlanes *target);
+void check_packed (Scene *scene, const GcfImage *filtered, const GcfPlanes *target);
 
 /* Fails the test unless every byte is equal. */
 void check_same (const Scene *scene, const GcfPlanes *first, const GcfPlanes *second);

@@ -152,17 +152,19 @@ scene_new_target (Scene *scene)
   return planes;
 }
 
-GcfFloats
+GcfImage
 scene_new_floats (Scene *scene)
 {
-  GcfFloats floats = { 0 };
+  GcfImage floats = { scene->pixels.layout.border };
 
   for (gint i = 0; i < scene->pixels.layout.n_channels; i++) {
     const GcfChannel *channel = &scene->pixels.layout.channels[i];
+    const gint pitch =
+        (channel->width + GCF_PITCH_MULTIPLE - 1) / GCF_PITCH_MULTIPLE * GCF_PITCH_MULTIPLE;
 
-    floats.data[i] = keep (scene, g_new0 (gfloat, (gsize) channel->width * channel->height));
-    floats.pitch[i] = channel->width;
-    floats.scale[i] = 1;
+    floats.rasters[floats.n_rasters++] =
+        (GcfRaster){ keep (scene, g_new0 (gfloat, (gsize) pitch * channel->height)), channel->width,
+          channel->height, pitch, 1, channel->border };
   }
   return floats;
 }

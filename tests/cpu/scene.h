@@ -33,6 +33,6 @@ gsize scene_plane_bytes (const Scene *scene, gint plane);
 
 /* Both belong to @scene. */
 GcfPlanes scene_new_target (Scene *scene);
-GcfFloats scene_new_floats (Scene *scene);
+GcfImage scene_new_floats (Scene *scene);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Scene, scene_free)

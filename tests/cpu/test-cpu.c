@@ -1,6 +1,7 @@
 /* Holds every path of every instruction set that this processor has to plain C. */
 #include "lib/cpu/backend.h"
 #include "tests/cpu/checks.h"
+#include "tests/cpu/plain.h"
 
 #include <complex.h>
 
@@ -43,11 +44,24 @@ new_block (GcfBackend *backend, gsize size)
   return block;
 }
 
+/* The image that forward() is to read, in @storage; NULL if it reads the pixels. */
+static const GcfImage *
+unpack_unless_direct (GcfBackend *backend, Scene *scene, GcfImage *storage)
+{
+  if (backend->funcs->reads_directly (&scene->pixels.layout))
+    return NULL;
+  *storage = scene_new_floats (scene);
+  CALL (backend, unpack, &scene->pixels, storage);
+  return storage;
+}
+
 static void
-filter_staged (GcfBackend *backend, const Scene *scene, const Trial *trial, const GcfFloats *floats)
+filter_staged (GcfBackend *backend, Scene *scene, const Trial *trial, const GcfImage *floats)
 {
   const GcfLayout *layout = &scene->pixels.layout;
   GcfGeometry geometry;
+  GcfImage storage;
+  const GcfImage *image = unpack_unless_direct (backend, scene, &storage);
 
   g_assert_true (gcf_geometry_init (&geometry, layout, trial->limits.axes, trial->circular,
       &scene->reach, backend->funcs->fast_length, NULL));
@@ -58,18 +72,18 @@ filter_staged (GcfBackend *backend, const Scene *scene, const Trial *trial, cons
       const GcfTransform *transform = &geometry.channels[index];
       const gsize n_bins = gcf_transform_bins (transform);
       g_autoptr (GcfBlock) spectrum = new_block (backend, 2 * n_bins * sizeof (gfloat));
-      g_autoptr (GcfBlock) kernel = new_block (backend, spectrum->size);
+      g_autoptr (GcfBlock) kernel =
+          backend->funcs->transform_taps (backend, group->taps[i], transform, NULL);
       g_autoptr (GcfBlock) sum = new_block (backend, spectrum->size);
       g_autofree gfloat *padded = g_new (gfloat, (gsize) transform->width * transform->height);
       const gfloat *spectra[] = { spectrum->data, spectrum->data };
       const gfloat *kernels[] = { kernel->data, kernel->data };
 
-      CALL (backend, forward, &scene->pixels, index, transform, spectrum->data);
-      CALL (backend, transform_taps, group->taps[i], transform, kernel->data);
+      CALL (backend, forward, &scene->pixels, image, index, transform, spectrum->data);
       CALL (backend, multiply, sum->data, spectra, kernels, 2, n_bins);
       CALL (backend, inverse, transform, sum->data, padded);
       for (gint n = 0; n < channel->width * channel->height; n++) {
-        floats->data[index][n] =
+        gcf_raster_row (&floats->rasters[index], n / channel->width)[n % channel->width] =
             padded[n / channel->width * transform->width + n % channel->width] /
             (2 * gcf_transform_gain (transform));
       }
@@ -82,7 +96,8 @@ list_routes (GcfBackend *backend, const Scene *scene, const GcfGroup *group, Gcf
 {
   GArray *routes = g_array_new (FALSE, FALSE, sizeof (GcfRoute));
 
-  backend->funcs->list_routes (backend, &scene->pixels.layout, group, routes);
+  backend->funcs->list_routes (
+      backend, &(GcfEnds){ &scene->pixels.layout, TRUE, TRUE, .gain = 1 }, group, routes);
   for (guint i = routes->len; i-- > 0;) {
     if (g_array_index (routes, GcfRoute, i).path != path)
       g_array_remove_index (routes, i);
@@ -104,20 +119,20 @@ take_route (GcfBackend *backend, GcfGroup *group, const GcfRoute *route)
 
 /* Filters into @floats, and into a new frame. */
 static GcfPlanes
-filter (GcfBackend *backend, Scene *scene, const Trial *trial, const GcfFloats *floats)
+filter (GcfBackend *backend, Scene *scene, const Trial *trial, const GcfImage *floats)
 {
-  GcfJob job = { scene->pixels, scene->n_groups, scene->groups, floats };
+  GcfConvolution convolution = { scene->pixels, NULL, floats, scene->n_groups, scene->groups };
 
-  job.pixels.target = scene_new_target (scene);
+  convolution.pixels.target = scene_new_target (scene);
   if (trial->path == GCF_PATH_STAGED) {
     filter_staged (backend, scene, trial, floats);
-    CALL (backend, pack, &job.pixels, floats);
+    CALL (backend, pack, &convolution.pixels, floats);
   } else {
-    CALL (backend, convolve, &job);
-    job.floats = NULL;
-    CALL (backend, convolve, &job);
+    CALL (backend, convolve, &convolution);
+    convolution.output = NULL;
+    CALL (backend, convolve, &convolution);
   }
-  return job.pixels.target;
+  return convolution.pixels.target;
 }
 
 static Scene *
@@ -144,7 +159,7 @@ test_path (const Backends *backends, const Trial *trial)
 
   for (guint32 seed = first_seed; seed < first_seed + n_scenes && !g_test_failed (); seed++) {
     g_autoptr (Scene) scene = scene_for (backends->alone, trial, seed);
-    const GcfFloats floats = scene_new_floats (scene);
+    const GcfImage floats = scene_new_floats (scene);
     const GcfPlanes alone = filter (backends->alone, scene, trial, &floats);
 
     check_filtered (scene, &floats);
@@ -163,7 +178,7 @@ test_every_route (const Backends *backends, const Trial *trial)
 {
   g_autoptr (Scene) scene = scene_new (GREY_SEED, trial->limits);
   g_autoptr (GArray) routes = list_routes (backends->alone, scene, scene->groups, trial->path);
-  const GcfFloats floats = scene_new_floats (scene);
+  const GcfImage floats = scene_new_floats (scene);
 
   for (guint i = 0; i < routes->len; i++) {
     take_route (backends->alone, scene->groups, &g_array_index (routes, GcfRoute, i));
@@ -177,7 +192,7 @@ static void
 test_long_lines (const Backends *backends, const Trial *trial)
 {
   g_autoptr (Scene) scene = scene_for (backends->threaded, trial, GREY_SEED);
-  const GcfFloats floats = scene_new_floats (scene);
+  const GcfImage floats = scene_new_floats (scene);
 
   if (trial->path == GCF_PATH_PASSES)
     take_route (backends->threaded, scene->groups, &(GcfRoute){ trial->path, 1920, 1600 });
@@ -195,7 +210,7 @@ bytes_to_filter (const Trial *trial, gint frame_side, const GcfRoute *route)
   limits.max_frame_side = frame_side;
 
   g_autoptr (Scene) scene = scene_new (GREY_SEED, limits);
-  const GcfFloats floats = scene_new_floats (scene);
+  const GcfImage floats = scene_new_floats (scene);
 
   take_route (backend, scene->groups, route);
   filter (backend, scene, trial, &floats);
@@ -252,7 +267,7 @@ test_nan_is_forgotten (const Backends *backends, const Trial *trial)
       continue;
 
     g_autoptr (Scene) spoilt = scene_for (backends->alone, trial, seed);
-    const GcfFloats floats = scene_new_floats (scene);
+    const GcfImage floats = scene_new_floats (scene);
     const GcfPlanes before = filter (backends->alone, scene, trial, &floats);
 
     memset (spoilt->pixels.source.data[0], 0xff, scene_plane_bytes (spoilt, 0));
@@ -278,7 +293,7 @@ plain_bin (const Scene *scene, const GcfTransform *transform, gint u, gint v)
           (gdouble) (along_y * y * v) / transform->height;
 
       sum += cexp (-2 * G_PI * I * turns) *
-          gcf_channel_load (&scene->pixels, &scene->pixels.layout.channels[0],
+          plain_load (&scene->pixels, 0,
               gcf_padded_position (x, transform->width, transform->margin_x),
               gcf_padded_position (y, transform->height, transform->margin_y));
     }
@@ -301,7 +316,10 @@ test_spectrum (const Backends *backends, const Trial *trial)
     const gint n_bins = (gint) gcf_transform_bins (transform);
     g_autofree float complex *spectrum = g_new (float complex, n_bins);
 
-    CALL (backends->threaded, forward, &scene->pixels, 0, transform, (gfloat *) spectrum);
+    GcfImage storage;
+    const GcfImage *image = unpack_unless_direct (backends->threaded, scene, &storage);
+
+    CALL (backends->threaded, forward, &scene->pixels, image, 0, transform, (gfloat *) spectrum);
     for (gint bin = n_bins - 1; bin >= 0; bin -= n_bins / 11 + 1) {
       const double complex expected = plain_bin (
           scene, transform, bin % transform->spectrum_width, bin / transform->spectrum_width);

@@ -88,9 +88,9 @@ faulty_free (GcfBackend *backend)
 }
 
 static gboolean
-faulty_begin (GcfBackend *backend, const gchar *stage, gboolean timed, GError **error)
+faulty_begin (GcfBackend *backend, const gchar *label, gboolean timed, GError **error)
 {
-  if (!passes ("begin", error) || !real (backend)->begin (backend, stage, timed, error))
+  if (!passes ("begin", error) || !real (backend)->begin (backend, label, timed, error))
     return FALSE;
   g_atomic_int_inc (&outstanding);
   return TRUE;
@@ -128,19 +128,20 @@ faulty_write (GcfBackend *backend, gpointer to, gconstpointer host, gsize size, 
 }
 
 static gboolean
-faulty_forward (GcfBackend *backend, const GcfPixels *pixels, gint channel,
+faulty_forward (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, gint channel,
     const GcfTransform *transform, gfloat *spectrum, GError **error)
 {
   return passes ("forward", error) &&
-      real (backend)->forward (backend, pixels, channel, transform, spectrum, error);
+      real (backend)->forward (backend, pixels, image, channel, transform, spectrum, error);
 }
 
-static gboolean
-faulty_transform_taps (GcfBackend *backend, const GcfTaps *taps, const GcfTransform *transform,
-    gfloat *spectrum, GError **error)
+static GcfBlock *
+faulty_transform_taps (
+    GcfBackend *backend, const GcfTaps *taps, const GcfTransform *transform, GError **error)
 {
-  return passes ("transform_taps", error) &&
-      real (backend)->transform_taps (backend, taps, transform, spectrum, error);
+  return passes ("transform_taps", error)
+      ? real (backend)->transform_taps (backend, taps, transform, error)
+      : NULL;
 }
 
 static gboolean
@@ -160,16 +161,15 @@ faulty_inverse (GcfBackend *backend, const GcfTransform *transform, gfloat *spec
 }
 
 static gboolean
-faulty_pack (
-    GcfBackend *backend, const GcfPixels *pixels, const GcfFloats *filtered, GError **error)
+faulty_pack (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *filtered, GError **error)
 {
   return passes ("pack", error) && real (backend)->pack (backend, pixels, filtered, error);
 }
 
 static gboolean
-faulty_view (GcfBackend *backend, const GcfView *view, GError **error)
+faulty_unpack (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error)
 {
-  return passes ("view", error) && real (backend)->view (backend, view, error);
+  return passes ("unpack", error) && real (backend)->unpack (backend, pixels, image, error);
 }
 
 static GcfBlock *
@@ -179,35 +179,21 @@ faulty_prepare (GcfBackend *backend, const GcfRoute *route, const GcfTaps *taps,
 }
 
 static gboolean
-faulty_convolve (GcfBackend *backend, const GcfJob *job, GError **error)
+faulty_convolve (GcfBackend *backend, const GcfConvolution *convolution, GError **error)
 {
-  return passes ("convolve", error) && real (backend)->convolve (backend, job, error);
+  return passes ("convolve", error) && real (backend)->convolve (backend, convolution, error);
 }
 
 static gboolean
-faulty_extract_luma (
-    GcfBackend *backend, const GcfLumaSource *source, const GcfLuma *luma, GError **error)
+faulty_pointwise (GcfBackend *backend, const GcfPointwise *pointwise, GError **error)
 {
-  return passes ("extract_luma", error) &&
-      real (backend)->extract_luma (backend, source, luma, error);
+  return passes ("pointwise", error) && real (backend)->pointwise (backend, pointwise, error);
 }
 
 static gboolean
-faulty_score (GcfBackend *backend, const GcfScoring *scoring, GError **error)
+faulty_reduce (GcfBackend *backend, const GcfReduction *reduction, GError **error)
 {
-  return passes ("score", error) && real (backend)->score (backend, scoring, error);
-}
-
-static gboolean
-faulty_find_peaks (GcfBackend *backend, const GcfPeakSearch *search, GError **error)
-{
-  return passes ("find_peaks", error) && real (backend)->find_peaks (backend, search, error);
-}
-
-static gboolean
-faulty_outline (GcfBackend *backend, const GcfPixels *pixels, GcfBox box, GError **error)
-{
-  return passes ("outline", error) && real (backend)->outline (backend, pixels, box, error);
+  return passes ("reduce", error) && real (backend)->reduce (backend, reduction, error);
 }
 
 static GcfBlock *
@@ -222,18 +208,20 @@ faulty_upload (GcfBackend *backend, const GcfFormat *format, const GcfPlanes *ho
 }
 
 static GcfBlock *
-faulty_stage (GcfBackend *backend, const GcfFormat *format, GcfPlanes *device, GError **error)
+faulty_take_outgoing (
+    GcfBackend *backend, const GcfFormat *format, GcfPlanes *device, GError **error)
 {
-  return passes ("stage", error) ? real (backend)->bus->stage (backend, format, device, error)
-                                 : NULL;
+  return passes ("take_outgoing", error)
+      ? real (backend)->bus->take_outgoing (backend, format, device, error)
+      : NULL;
 }
 
 static gboolean
-faulty_download (GcfBackend *backend, const GcfFormat *format, GcfBlock *staged,
+faulty_download (GcfBackend *backend, const GcfFormat *format, GcfBlock *outgoing,
     const GcfPlanes *device, const GcfPlanes *host, GcfBlock *pinned, GError **error)
 {
   return passes ("download", error) &&
-      real (backend)->bus->download (backend, format, staged, device, host, pinned, error);
+      real (backend)->bus->download (backend, format, outgoing, device, host, pinned, error);
 }
 
 static GcfBlock *
@@ -277,19 +265,17 @@ make_faulty (GcfBackend *backend)
   table->funcs.multiply = faulty_multiply;
   table->funcs.inverse = faulty_inverse;
   table->funcs.pack = faulty_pack;
-  table->funcs.view = faulty_view;
+  table->funcs.unpack = faulty_unpack;
   table->funcs.prepare = faulty_prepare;
   table->funcs.convolve = faulty_convolve;
-  table->funcs.extract_luma = faulty_extract_luma;
-  table->funcs.score = faulty_score;
-  table->funcs.find_peaks = faulty_find_peaks;
-  table->funcs.outline = faulty_outline;
+  table->funcs.pointwise = faulty_pointwise;
+  table->funcs.reduce = faulty_reduce;
 
   if (table->real->bus) {
     table->funcs.bus = &table->bus;
     table->bus = *table->real->bus;
     table->bus.upload = faulty_upload;
-    table->bus.stage = faulty_stage;
+    table->bus.take_outgoing = faulty_take_outgoing;
     table->bus.download = faulty_download;
     table->bus.alloc_pinned = faulty_alloc_pinned;
     table->bus.follow = faulty_follow;

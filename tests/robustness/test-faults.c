@@ -191,7 +191,7 @@ test_match (const Setup *setup)
                        "output=scores template-location=\"%s\" ! video/x-raw,format=GRAY8",
           setup->backend, path);
 
-  fail_each_call (setup, elements, "extract_luma score find_peaks");
+  fail_each_call (setup, elements, "unpack reduce pointwise");
 }
 
 int

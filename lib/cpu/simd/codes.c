@@ -219,6 +219,26 @@ rows_of (const GcfLayout *layout, const GcfPlanes *planes, gint component, gint 
   };
 }
 
+/* @all are the rows from the first on. */
+static void
+read_rect (const Coding *coding, Axis across, Axis down, Rows all, Rect rect, Patch levels)
+{
+  for (gint done = 0; done < rect.height;) {
+    gint first, step;
+    const gint count = axis_run (down, rect.y + done, rect.height - done, &first, &step);
+    const Rows rows = { all.first + first * all.stride, all.stride * step, count };
+
+    read_rows (coding, across, rows, rect.x, rect.width, patch_from (levels, 0, done));
+    done += count;
+  }
+}
+
+static GcfBorder
+without_constant (GcfBorder border)
+{
+  return border == GCF_BORDER_CONSTANT ? GCF_BORDER_REPLICATE : border;
+}
+
 void
 gcf_codes_read (const GcfPixels *pixels, gint component, gint field, Rect rect, Patch levels)
 {
@@ -226,22 +246,26 @@ gcf_codes_read (const GcfPixels *pixels, gint component, gint field, Rect rect, 
   const GcfComponent *where = &layout->format.components[component];
   const Coding coding = coding_of (&layout->format, component);
   const gint sized_as = layout->to_rgb ? 0 : component;
-  const GcfBorder border =
-      layout->border == GCF_BORDER_CONSTANT ? GCF_BORDER_REPLICATE : layout->border;
+  const GcfBorder border = without_constant (layout->border);
   const Axis across = { border, layout->format.components[sized_as].width,
     layout->to_rgb ? where->halvings_x : 0, where->width - 1 };
   const Axis down = { border, gcf_layout_field_rows (layout, sized_as, field),
     layout->to_rgb ? where->halvings_y : 0, gcf_layout_field_rows (layout, component, field) - 1 };
 
-  for (gint done = 0; done < rect.height;) {
-    gint first, step;
-    const gint count = axis_run (down, rect.y + done, rect.height - done, &first, &step);
-    Rows rows = rows_of (layout, &pixels->source, component, field, first, count);
+  read_rect (&coding, across, down, rows_of (layout, &pixels->source, component, field, 0, 0), rect,
+      levels);
+}
 
-    rows.stride *= step;
-    read_rows (&coding, across, rows, rect.x, rect.width, patch_from (levels, 0, done));
-    done += count;
-  }
+void
+gcf_codes_read_raster (const GcfRaster *raster, GcfBorder border, Rect rect, Patch values)
+{
+  const Coding coding = { GCF_SAMPLE_F32, sizeof (gfloat), sizeof (gfloat),
+    .n_cells = raster->width, .scale = raster->scale };
+  const Axis across = { without_constant (border), raster->width, 0, raster->width - 1 };
+  const Axis down = { across.border, raster->height, 0, raster->height - 1 };
+  const Rows rows = { (guint8 *) raster->data, (gssize) sizeof (gfloat) * raster->pitch };
+
+  read_rect (&coding, across, down, rows, rect, values);
 }
 
 VEC_INLINE void

@@ -11,6 +11,8 @@
 #define UNPACK_CYCLES 1.0
 #define PACK_CYCLES 4.2
 #define TRANSPOSE_CYCLES 3.5
+#define MEMORY_CYCLES (0.75 * LANES) /* to or from an image that no cache holds */
+#define STAGED_SWEEPS 11
 #define TILE_START_CYCLES 1000.0
 #define PASS_START_CYCLES 100000.0 /* waking the threads */
 
@@ -96,7 +98,7 @@ tile_route (const GcfLayout *layout, const GcfGroup *group, GcfPath path, Cut ac
       n_tiles * (path == GCF_PATH_TILES ? TILE_START_CYCLES : 3 * PASS_START_CYCLES);
 
   return (GcfRoute){ path, across.length, down.length,
-    group->n_channels * cycles / CYCLES_A_MICROSECOND };
+    .cost = group->n_channels * cycles / CYCLES_A_MICROSECOND };
 }
 
 /* Each width is offered with its best height. */
@@ -137,15 +139,29 @@ add_direct_route (const GcfGroup *group, GcfPath path, gdouble cycles, GArray *r
 {
   const gdouble n_vectors = (gdouble) group->n_channels * group->width * group->height / LANES;
   const GcfRoute route = { path, group->taps[0]->width, group->taps[0]->height,
-    n_vectors * (UNPACK_CYCLES + cycles + PACK_CYCLES) / CYCLES_A_MICROSECOND };
+    .cost = n_vectors * (UNPACK_CYCLES + cycles + PACK_CYCLES) / CYCLES_A_MICROSECOND };
+
+  g_array_append_val (routes, route);
+}
+
+static void
+add_staged_route (const GcfGroup *group, GArray *routes)
+{
+  const gint width = gcf_fft_fast_length (group->width + group->taps[0]->width - 1);
+  const gint height = gcf_fft_fast_length (group->height + group->taps[0]->height - 1);
+  const gdouble cycles =
+      transform_cycles (width) + transform_cycles (height) + STAGED_SWEEPS * MEMORY_CYCLES;
+  const GcfRoute route = { GCF_PATH_STAGED,
+    .cost = (group->n_channels * cycles * width * height / LANES + 5 * PASS_START_CYCLES) /
+        CYCLES_A_MICROSECOND };
 
   g_array_append_val (routes, route);
 }
 
 void
-gcf_list_routes (
-    GcfBackend *backend, const GcfLayout *layout, const GcfGroup *group, GArray *routes)
+gcf_list_routes (GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group, GArray *routes)
 {
+  const GcfLayout *layout = ends->layout;
   const gint width = group->taps[0]->width, height = group->taps[0]->height;
 
   if (MAX (width, height) <= DIRECT_MAX_SIDE && width * height <= DIRECT_MAX_TAPS)
@@ -155,4 +171,16 @@ gcf_list_routes (
         group, GCF_PATH_SEPARABLE, sum_cycles (1, height) + sum_cycles (width, 1), routes);
   list_tile_routes (layout, group, GCF_PATH_TILES, routes);
   list_tile_routes (layout, group, GCF_PATH_PASSES, routes);
+  if (!ends->packs)
+    add_staged_route (group, routes);
+}
+
+gdouble
+gcf_price_conversion (GcfBackend *backend, const GcfLayout *layout)
+{
+  gdouble n_samples = 0;
+
+  for (gint i = 0; i < layout->n_channels; i++)
+    n_samples += (gdouble) layout->channels[i].width * layout->channels[i].height;
+  return n_samples / LANES * MEMORY_CYCLES / CYCLES_A_MICROSECOND;
 }

@@ -4,7 +4,9 @@
 #include "lib/cpu/simd/vector.h"
 #include "lib/device/backend.h"
 
-/* GcfBackendFuncs' list_routes. Neither the thread count nor the processor's model plays a part,
+/* Members of GcfBackendFuncs. Neither the thread count nor the processor's model plays a part,
  * so that they cannot change a result. */
-void gcf_list_routes (GcfBackend *backend, const GcfLayout *layout, const GcfGroup *group,
+void gcf_list_routes (GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group,
     GArray *routes) GCF_PER_ISA (gcf_list_routes);
+gdouble gcf_price_conversion (GcfBackend *backend, const GcfLayout *layout)
+    GCF_PER_ISA (gcf_price_conversion);

@@ -1,7 +1,6 @@
 #include "lib/cpu/simd/direct.h"
 
 #include "lib/cpu/simd/tiling.h"
-#include "lib/cpu/simd/unpack.h"
 
 /* The rows that are summed at once: enough to keep the multipliers busy. */
 #define ROWS 8
@@ -100,7 +99,7 @@ filter_tile (gconstpointer data, gint tile, gpointer scratch)
 {
   const Tiling *tiling = data;
   const GcfGroup *group = tiling->group;
-  const GcfPixels *pixels = &tiling->job->pixels;
+  const GcfPixels *pixels = &tiling->convolution->pixels;
   const Patch first = { scratch, PITCH, LANES };
 
   for (gint member = 0; member < group->n_channels; member += bundle_size (&pixels->layout)) {
@@ -112,7 +111,7 @@ filter_tile (gconstpointer data, gint tile, gpointer scratch)
 
     if (output.height <= 0)
       continue;
-    gcf_unpack (pixels, &bundle, tiling_input (tiling, whole));
+    gcf_tiling_fetch (tiling, &bundle, tiling_input (tiling, whole));
     for (gint i = 0; i < bundle.n_channels; i++) {
       filter_patch (&group->route, group->prepared[member + i]->data, bundle.patches[i].data,
           whole.width, whole.height);
@@ -122,12 +121,15 @@ filter_tile (gconstpointer data, gint tile, gpointer scratch)
 }
 
 gboolean
-gcf_direct_convolve (GcfHost *host, const GcfJob *job, const GcfGroup *group, GError **error)
+gcf_direct_convolve (
+    GcfHost *host, const GcfConvolution *convolution, const GcfGroup *group, GError **error)
 {
-  const Tiling tiling = { job, group, tile_step_x (&group->route), tile_step_y (&group->route) };
+  const Tiling tiling = { convolution, group, tile_step_x (&group->route),
+    tile_step_y (&group->route) };
 
   return gcf_workers_run (host->workers, filter_tile, &tiling, tiling_count (&tiling),
-      bundle_size (&job->pixels.layout) * tile_floats (&group->route) * sizeof (gfloat), error);
+      bundle_size (&convolution->pixels.layout) * tile_floats (&group->route) * sizeof (gfloat),
+      error);
 }
 
 GcfBlock *

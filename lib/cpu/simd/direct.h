@@ -14,5 +14,5 @@
 /* Both fail only when memory runs out. */
 GcfBlock *gcf_direct_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps,
     GError **error) GCF_PER_ISA (gcf_direct_prepare);
-gboolean gcf_direct_convolve (GcfHost *host, const GcfJob *job, const GcfGroup *group,
-    GError **error) GCF_PER_ISA (gcf_direct_convolve);
+gboolean gcf_direct_convolve (GcfHost *host, const GcfConvolution *convolution,
+    const GcfGroup *group, GError **error) GCF_PER_ISA (gcf_direct_convolve);

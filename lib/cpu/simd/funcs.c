@@ -2,10 +2,12 @@
 #include "lib/cpu/host.h"
 #include "lib/cpu/simd/costs.h"
 #include "lib/cpu/simd/direct.h"
-#include "lib/cpu/simd/match.h"
 #include "lib/cpu/simd/pack.h"
+#include "lib/cpu/simd/pointwise.h"
+#include "lib/cpu/simd/reduce.h"
 #include "lib/cpu/simd/spectrum.h"
 #include "lib/cpu/simd/tiles.h"
+#include "lib/cpu/simd/unpack.h"
 
 static gboolean
 is_direct (const GcfRoute *route)
@@ -22,15 +24,24 @@ prepare (GcfBackend *backend, const GcfRoute *route, const GcfTaps *taps, GError
 
 /* Group after group, because they may share cells. */
 static gboolean
-convolve (GcfBackend *backend, const GcfJob *job, GError **error)
+convolve (GcfBackend *backend, const GcfConvolution *convolution, GError **error)
 {
   gboolean ok = TRUE;
 
-  for (const GcfGroup *group = job->groups; ok && group < job->groups + job->n_groups; group++) {
-    ok = is_direct (&group->route) ? gcf_direct_convolve (gcf_host (backend), job, group, error)
-                                   : gcf_tiles_convolve (gcf_host (backend), job, group, error);
+  for (const GcfGroup *group = convolution->groups;
+       ok && group < convolution->groups + convolution->n_groups; group++) {
+    ok = is_direct (&group->route)
+        ? gcf_direct_convolve (gcf_host (backend), convolution, group, error)
+        : gcf_tiles_convolve (gcf_host (backend), convolution, group, error);
   }
   return ok;
+}
+
+/* Each channel of a coupled layout would unpack all the others with it. */
+static gboolean
+reads_directly (const GcfLayout *layout)
+{
+  return !gcf_layout_is_coupled (layout);
 }
 
 const GcfBackendFuncs G_PASTE (gcf_cpu_funcs_, GCF_ISA) = {
@@ -39,22 +50,24 @@ const GcfBackendFuncs G_PASTE (gcf_cpu_funcs_, GCF_ISA) = {
   .fast_length = gcf_fft_fast_length,
   .free = gcf_host_free,
   .get_usage = gcf_host_get_usage,
+  .get_capacity = gcf_host_get_capacity,
   .begin = gcf_host_begin,
   .end = gcf_host_end,
   .alloc = gcf_host_alloc,
   .copy = gcf_host_copy,
   .read = gcf_host_copy,
   .write = gcf_host_copy,
+  .unpack = gcf_unpack_frame,
+  .pack = gcf_pack_frame,
+  .convolve = convolve,
+  .pointwise = gcf_pointwise,
+  .reduce = gcf_reduce,
   .forward = gcf_spectrum_forward,
-  .transform_taps = gcf_spectrum_of_taps,
   .multiply = gcf_spectrum_multiply,
   .inverse = gcf_spectrum_inverse,
-  .pack = gcf_pack_frame,
-  .view = gcf_host_view,
-  .extract_luma = gcf_match_extract_luma,
-  .score = gcf_match_score,
-  .find_peaks = gcf_match_find_peaks,
-  .list_routes = gcf_list_routes,
   .prepare = prepare,
-  .convolve = convolve,
+  .transform_taps = gcf_spectrum_of_taps,
+  .list_routes = gcf_list_routes,
+  .price_conversion = gcf_price_conversion,
+  .reads_directly = reads_directly,
 };

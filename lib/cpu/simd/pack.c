@@ -19,11 +19,7 @@ piece_patch (gfloat *floats)
 static gfloat
 bias_of (const GcfPixels *pixels, const GcfChannel *channel)
 {
-  const GcfLayout *layout = &pixels->layout;
-  const gboolean chroma =
-      channel->component > 0 && layout->format.model == GCF_MODEL_YUV && !layout->to_rgb;
-
-  return chroma ? 0 : pixels->levels.bias;
+  return gcf_layout_is_chroma (&pixels->layout, channel->component) ? 0 : pixels->levels.bias;
 }
 
 /* @values = @gain * @values + @bias, plus @mix * @unfiltered unless @mix is 0. */
@@ -198,21 +194,8 @@ gcf_pack (const GcfPixels *pixels, const Bundle *filtered, Rect rect)
 
 typedef struct {
   const GcfPixels *pixels;
-  const GcfFloats *filtered;
+  const GcfImage *filtered;
 } Frame;
-
-static void
-load_floats (const GcfFloats *floats, gint channel, Rect rect, Patch to)
-{
-  const gfloat scale = floats->scale[channel];
-
-  for (gint y = 0; y < rect.height; y++) {
-    const gfloat *row = floats->data[channel] + (gsize) (rect.y + y) * floats->pitch[channel];
-
-    for (gint x = 0; x < rect.width; x += LANES)
-      vec_store (patch_sample (to, x, y), scale * vec_load_some (row + rect.x + x, rect.width - x));
-  }
-}
 
 /* One thread takes a band of all the channels, because they may share cells. */
 static void
@@ -230,8 +213,7 @@ pack_band (gconstpointer data, gint band, gpointer scratch)
       const Rect rect = { x, y, MIN (PIECE_WIDTH, channel->width - x),
         MIN (PIECE_HEIGHT, channel->height - y) };
 
-      for (gint i = 0; i < bundle.n_channels; i++)
-        load_floats (frame->filtered, first + i, rect, bundle.patches[i]);
+      gcf_unpack_image (frame->filtered, &bundle, rect);
       gcf_pack (frame->pixels, &bundle, rect);
     }
   }
@@ -239,7 +221,7 @@ pack_band (gconstpointer data, gint band, gpointer scratch)
 
 gboolean
 gcf_pack_frame (
-    GcfBackend *backend, const GcfPixels *pixels, const GcfFloats *filtered, GError **error)
+    GcfBackend *backend, const GcfPixels *pixels, const GcfImage *filtered, GError **error)
 {
   return gcf_workers_run (gcf_host (backend)->workers, pack_band, &(Frame){ pixels, filtered },
       divide_up (pixels->layout.channels[0].height, PIECE_HEIGHT),

@@ -1,4 +1,4 @@
-/* Packing as lib/pixel/sample.h defines it, a rectangle at a time. */
+/* Packing as lib/pixel/colour.h defines it, a rectangle at a time. */
 #pragma once
 
 #include "lib/cpu/simd/patch.h"
@@ -9,5 +9,5 @@
 void gcf_pack (const GcfPixels *pixels, const Bundle *filtered, Rect rect) GCF_PER_ISA (gcf_pack);
 
 /* GcfBackendFuncs' pack. */
-gboolean gcf_pack_frame (GcfBackend *backend, const GcfPixels *pixels, const GcfFloats *filtered,
+gboolean gcf_pack_frame (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *filtered,
     GError **error) GCF_PER_ISA (gcf_pack_frame);

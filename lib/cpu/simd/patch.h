@@ -2,12 +2,11 @@
 #pragma once
 
 #include "lib/cpu/simd/vector.h"
+#include "lib/pixel/image.h"
 #include "lib/pixel/sample.h"
 
 /* In a channel's or component's samples; rows count within a field. */
-typedef struct {
-  gint x, y, width, height;
-} Rect;
+typedef GcfRect Rect;
 
 /* Where a rectangle's samples are. It has room for whole vectors, whose spare lanes may hold
  * anything. Steps are in floats, so that a path can have samples put straight where it works. */

@@ -23,6 +23,7 @@ typedef struct {
 
   /* The other end: one of these. */
   const GcfPixels *pixels;
+  const GcfImage *image;
   const GcfTaps *taps;
   gfloat *padded;
   gint channel;
@@ -33,7 +34,7 @@ typedef struct {
   gsize line_points;
   gsize half_points;  /* twice: the spectra of the real parts and of the imaginary parts */
   gsize pitch;        /* of samples */
-  gsize patch_floats; /* of samples, for each channel of a bundle */
+  gsize patch_floats; /* of samples */
 } Room;
 
 static Room
@@ -62,12 +63,11 @@ unpack_padded (const Task *task, Rect rect, gfloat *floats, Room room)
   const gint fold_y = transform->height - transform->margin_y.before - rect.y;
   const gint xs[] = { 0, CLAMP (fold_x, 0, rect.width), rect.width };
   const gint ys[] = { 0, CLAMP (fold_y, 0, rect.height), rect.height };
-  const GcfLayout *layout = &task->pixels->layout;
 
   for (gint row = 0; row < 2; row++) {
     for (gint column = 0; column < 2; column++) {
       const Patch patch = { floats + ys[row] * room.pitch + xs[column], room.pitch, LANES };
-      const Bundle bundle = bundle_of (layout, task->channel, patch, room.patch_floats);
+      const Bundle bundle = { task->channel, 1, { patch } };
       const Rect piece = {
         gcf_padded_position (rect.x + xs[column], transform->width, transform->margin_x),
         gcf_padded_position (rect.y + ys[row], transform->height, transform->margin_y),
@@ -75,11 +75,15 @@ unpack_padded (const Task *task, Rect rect, gfloat *floats, Room room)
         ys[row + 1] - ys[row],
       };
 
-      if (piece.width > 0 && piece.height > 0)
+      if (piece.width <= 0 || piece.height <= 0)
+        continue;
+      if (task->image)
+        gcf_unpack_image (task->image, &bundle, piece);
+      else
         gcf_unpack (task->pixels, &bundle, piece);
     }
   }
-  return floats + task->channel % bundle_size (layout) * room.patch_floats;
+  return floats;
 }
 
 static const gfloat *
@@ -318,12 +322,11 @@ run_real_axis (GcfHost *host, Task *task, GError **error)
     return FALSE;
 
   const Room room = room_of (task);
-  const gint n_patches = task->pixels ? bundle_size (&task->pixels->layout) : 1;
 
   return gcf_workers_run (host->workers, task->padded ? inverse_real : forward_real, task,
       divide_up (columns ? transform->width : transform->height, BATCH),
       (room.line_points + 2 * room.half_points) * sizeof (Point) +
-          n_patches * room.patch_floats * sizeof (gfloat),
+          room.patch_floats * sizeof (gfloat),
       error);
 }
 
@@ -348,20 +351,30 @@ run_forward (GcfHost *host, Task task, GError **error)
 }
 
 gboolean
-gcf_spectrum_forward (GcfBackend *backend, const GcfPixels *pixels, gint channel,
-    const GcfTransform *transform, gfloat *spectrum, GError **error)
+gcf_spectrum_forward (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image,
+    gint channel, const GcfTransform *transform, gfloat *spectrum, GError **error)
 {
   return run_forward (gcf_host (backend),
-      (Task){ .transform = transform, .spectrum = spectrum, .pixels = pixels, .channel = channel },
+      (Task){ .transform = transform,
+          .spectrum = spectrum,
+          .pixels = pixels,
+          .image = image,
+          .channel = channel },
       error);
 }
 
-gboolean
-gcf_spectrum_of_taps (GcfBackend *backend, const GcfTaps *taps, const GcfTransform *transform,
-    gfloat *spectrum, GError **error)
+GcfBlock *
+gcf_spectrum_of_taps (
+    GcfBackend *backend, const GcfTaps *taps, const GcfTransform *transform, GError **error)
 {
-  return run_forward (gcf_host (backend),
-      (Task){ .transform = transform, .spectrum = spectrum, .taps = taps }, error);
+  g_autoptr (GcfBlock) spectrum =
+      gcf_host_alloc (backend, 2 * sizeof (gfloat) * gcf_transform_bins (transform), error);
+
+  return spectrum &&
+          run_forward (gcf_host (backend),
+              (Task){ .transform = transform, .spectrum = spectrum->data, .taps = taps }, error)
+      ? g_steal_pointer (&spectrum)
+      : NULL;
 }
 
 gboolean

@@ -1,16 +1,16 @@
-/* Whole spectra, laid out as lib/plan/geometry.h says. These are the members of GcfBackendFuncs. */
+/* Whole spectra, laid out as lib/device/transform.h says. These are the members of GcfBackendFuncs.
+ */
 #pragma once
 
 #include "lib/cpu/simd/vector.h"
 #include "lib/device/backend.h"
 
-gboolean gcf_spectrum_forward (GcfBackend *backend, const GcfPixels *pixels, gint channel,
-    const GcfTransform *transform, gfloat *spectrum, GError **error)
+gboolean gcf_spectrum_forward (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image,
+    gint channel, const GcfTransform *transform, gfloat *spectrum, GError **error)
     GCF_PER_ISA (gcf_spectrum_forward);
 
-gboolean gcf_spectrum_of_taps (GcfBackend *backend, const GcfTaps *taps,
-    const GcfTransform *transform, gfloat *spectrum, GError **error)
-    GCF_PER_ISA (gcf_spectrum_of_taps);
+GcfBlock *gcf_spectrum_of_taps (GcfBackend *backend, const GcfTaps *taps,
+    const GcfTransform *transform, GError **error) GCF_PER_ISA (gcf_spectrum_of_taps);
 
 gboolean gcf_spectrum_multiply (GcfBackend *backend, gfloat *sum, const gfloat *const *spectra,
     const gfloat *const *kernels, gint n_terms, gsize n_bins, GError **error)

@@ -6,7 +6,6 @@
 
 #include "lib/cpu/simd/fft.h"
 #include "lib/cpu/simd/tiling.h"
-#include "lib/cpu/simd/unpack.h"
 
 /* A cache line of 8-bit samples. */
 #define CHUNK_WIDTH 64
@@ -61,7 +60,8 @@ half_patch (const Shape *shape, Point *strips, gint half)
 static Bundle
 half_bundle (const Tile *tile, gint half, gint x)
 {
-  return bundle_of (&tile->tiling->job->pixels.layout, tile->tiling->group->channels[tile->member],
+  return bundle_of (&tile->tiling->convolution->pixels.layout,
+      tile->tiling->group->channels[tile->member],
       patch_from (half_patch (&tile->shape, tile->strips, half), x, 0),
       channel_points (&tile->shape) * POINT_FLOATS);
 }
@@ -79,7 +79,7 @@ half_rect (const Tile *tile, Rect rect, gint half, gint x)
 static gint
 n_channels (const Tile *tile)
 {
-  return bundle_size (&tile->tiling->job->pixels.layout);
+  return bundle_size (&tile->tiling->convolution->pixels.layout);
 }
 
 static Point *
@@ -100,7 +100,7 @@ forward_chunk (gconstpointer data, gint chunk, gpointer scratch)
     const Rect rect = half_rect (tile, tile->input, half, first);
 
     if (rect.height > 0)
-      gcf_unpack (&tile->tiling->job->pixels, &bundle, rect);
+      gcf_tiling_fetch (tile->tiling, &bundle, rect);
 
     /* No result depends on the rest, but its rounding errors would spread. */
     for (gint i = 0; i < bundle.n_channels && rect.height < n_rows; i++) {
@@ -214,9 +214,11 @@ filter_own_tile (gconstpointer data, gint index, gpointer scratch)
 }
 
 gboolean
-gcf_tiles_convolve (GcfHost *host, const GcfJob *job, const GcfGroup *group, GError **error)
+gcf_tiles_convolve (
+    GcfHost *host, const GcfConvolution *convolution, const GcfGroup *group, GError **error)
 {
-  const Tiling tiling = { job, group, tile_output_width (group->route.size_x, group->taps[0]),
+  const Tiling tiling = { convolution, group,
+    tile_output_width (group->route.size_x, group->taps[0]),
     tile_output_height (group->route.size_y, group->taps[0]) };
   Tile tile = { .tiling = &tiling };
 

@@ -22,5 +22,5 @@ tile_output_height (gint tile_height, const GcfTaps *taps)
 /* Both fail only when memory runs out. */
 GcfBlock *gcf_tiles_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps,
     GError **error) GCF_PER_ISA (gcf_tiles_prepare);
-gboolean gcf_tiles_convolve (GcfHost *host, const GcfJob *job, const GcfGroup *group,
-    GError **error) GCF_PER_ISA (gcf_tiles_convolve);
+gboolean gcf_tiles_convolve (GcfHost *host, const GcfConvolution *convolution,
+    const GcfGroup *group, GError **error) GCF_PER_ISA (gcf_tiles_convolve);

@@ -1,12 +1,22 @@
 #include "lib/cpu/simd/tiling.h"
 
 #include "lib/cpu/simd/pack.h"
+#include "lib/cpu/simd/unpack.h"
+
+void
+gcf_tiling_fetch (const Tiling *tiling, const Bundle *bundle, Rect rect)
+{
+  if (tiling->convolution->input)
+    gcf_unpack_image (tiling->convolution->input, bundle, rect);
+  else
+    gcf_unpack (&tiling->convolution->pixels, bundle, rect);
+}
 
 static void
-store_floats (const GcfFloats *floats, gint channel, Rect rect, Patch from)
+store_floats (const GcfRaster *raster, Rect rect, Patch from)
 {
   for (gint y = 0; y < rect.height; y++) {
-    gfloat *row = floats->data[channel] + (gsize) (rect.y + y) * floats->pitch[channel] + rect.x;
+    gfloat *row = gcf_raster_row (raster, rect.y + y) + rect.x;
 
     for (gint x = 0; x < rect.width; x += LANES)
       vec_store_some (row + x, vec_load (patch_vector (from, x / LANES, y)), rect.width - x);
@@ -16,10 +26,11 @@ store_floats (const GcfFloats *floats, gint channel, Rect rect, Patch from)
 void
 gcf_tiling_deliver (const Tiling *tiling, const Bundle *filtered, Rect rect)
 {
-  if (!tiling->job->floats) {
-    gcf_pack (&tiling->job->pixels, filtered, rect);
+  if (!tiling->convolution->output) {
+    gcf_pack (&tiling->convolution->pixels, filtered, rect);
     return;
   }
   for (gint i = 0; i < filtered->n_channels; i++)
-    store_floats (tiling->job->floats, filtered->first_channel + i, rect, filtered->patches[i]);
+    store_floats (&tiling->convolution->output->rasters[filtered->first_channel + i], rect,
+        filtered->patches[i]);
 }

@@ -1,17 +1,22 @@
-/* What the fused paths share: a group's channels are cut into tiles, and each tile goes from pixels
- * to pixels on its own. One thread takes all the channels of a tile, as they may share cells. */
+/* What the fused paths share: a group's channels are cut into tiles, and each tile goes from input
+ * to output on its own. One thread takes all the channels of a tile, as they may share cells. */
 #pragma once
 
 #include "lib/cpu/simd/patch.h"
 #include "lib/device/route.h"
+#include "lib/kernel/reach.h"
 
 typedef struct {
-  const GcfJob *job;
+  const GcfConvolution *convolution;
   const GcfGroup *group;
   gint step_x, step_y; /* a tile's output: a multiple of LANES, and even */
 } Tiling;
 
-/* Puts @filtered, which it spoils, where the job wants it. */
+/* Fills @bundle from the convolution's input. @rect may reach anywhere. */
+void gcf_tiling_fetch (const Tiling *tiling, const Bundle *bundle, Rect rect)
+    GCF_PER_ISA (gcf_tiling_fetch);
+
+/* Puts @filtered, which it spoils, in its output. */
 void gcf_tiling_deliver (const Tiling *tiling, const Bundle *filtered, Rect rect)
     GCF_PER_ISA (gcf_tiling_deliver);
 
@@ -26,7 +31,8 @@ tiling_count (const Tiling *tiling)
 VEC_INLINE Rect
 tiling_output (const Tiling *tiling, gint tile, gint member)
 {
-  const GcfChannel *channel = &tiling->job->pixels.layout.channels[tiling->group->channels[member]];
+  const GcfChannel *channel =
+      &tiling->convolution->pixels.layout.channels[tiling->group->channels[member]];
   const gint n_across = divide_up (tiling->group->width, tiling->step_x);
   const gint x = tile % n_across * tiling->step_x, y = tile / n_across * tiling->step_y;
 
@@ -41,8 +47,8 @@ tiling_input (const Tiling *tiling, Rect output)
   const GcfTaps *taps = tiling->group->taps[0];
 
   return (Rect){
-    .x = output.x + taps->anchor_x - (taps->width - 1),
-    .y = output.y + taps->anchor_y - (taps->height - 1),
+    .x = output.x - gcf_taps_reach_x (taps).before,
+    .y = output.y - gcf_taps_reach_y (taps).before,
     .width = output.width + taps->width - 1,
     .height = output.height + taps->height - 1,
   };

@@ -1,15 +1,18 @@
 #include "lib/cpu/simd/unpack.h"
 
+#include "lib/cpu/host.h"
 #include "lib/cpu/simd/codes.h"
 #include "lib/cpu/simd/curves.h"
 
+/* A whole frame is unpacked in pieces that stay in the cache through all the steps. */
+#define PIECE_WIDTH 256
+#define PIECE_HEIGHT 8
+
 static void
-convert_to_rgb (const GcfFormat *format, Bundle bundle, Rect rect)
+convert_to_rgb (const GcfLayout *layout, Bundle bundle, Rect rect)
 {
-  const gfloat red_by_cr = gcf_yuv_to_colour (format, 0, 0, 0, 1);
-  const gfloat green_by_cb = gcf_yuv_to_colour (format, 1, 0, 1, 0);
-  const gfloat green_by_cr = gcf_yuv_to_colour (format, 1, 0, 0, 1);
-  const gfloat blue_by_cb = gcf_yuv_to_colour (format, 2, 0, 1, 0);
+  const gfloat red_by_cr = layout->red_by_cr, blue_by_cb = layout->blue_by_cb;
+  const gfloat green_by_cb = layout->green_by_cb, green_by_cr = layout->green_by_cr;
 
   for (gint y = 0; y < rect.height; y++) {
     for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
@@ -52,7 +55,7 @@ unpack_above (const GcfPixels *pixels, const Bundle *bundle, Rect rect, gfloat t
   for (gint i = 0; i < bundle->n_channels; i++)
     gcf_codes_read (pixels, channels[i].component, channels[i].field, rect, bundle->patches[i]);
   if (layout->to_rgb)
-    convert_to_rgb (&layout->format, *bundle, rect);
+    convert_to_rgb (layout, *bundle, rect);
 
   for (gint i = 0; i < MIN (bundle->n_channels, GCF_COMPONENT_EXTRA); i++) {
     if (layout->linear)
@@ -74,16 +77,16 @@ fill_span (Patch patch, gint y, gint x, gint end, gfloat value)
 }
 
 static void
-fill_constant_border (const GcfChannel *channel, Patch patch, Rect rect)
+fill_constant_border (gint width, gint height, gfloat value, Patch patch, Rect rect)
 {
   const gint end = round_up (rect.width, LANES);
-  const gint left = CLAMP (-rect.x, 0, end), right = CLAMP (channel->width - rect.x, 0, end);
+  const gint left = CLAMP (-rect.x, 0, end), right = CLAMP (width - rect.x, 0, end);
 
   for (gint y = 0; y < rect.height; y++) {
-    const gboolean inside = rect.y + y >= 0 && rect.y + y < channel->height;
+    const gboolean inside = rect.y + y >= 0 && rect.y + y < height;
 
-    fill_span (patch, y, 0, inside ? left : right, channel->border);
-    fill_span (patch, y, right, end, channel->border);
+    fill_span (patch, y, 0, inside ? left : right, value);
+    fill_span (patch, y, right, end, value);
   }
 }
 
@@ -95,12 +98,67 @@ gcf_unpack (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
   unpack_above (pixels, bundle, rect, layout->threshold);
   if (layout->border != GCF_BORDER_CONSTANT)
     return;
-  for (gint i = 0; i < bundle->n_channels; i++)
-    fill_constant_border (&layout->channels[bundle->first_channel + i], bundle->patches[i], rect);
+  for (gint i = 0; i < bundle->n_channels; i++) {
+    const GcfChannel *channel = &layout->channels[bundle->first_channel + i];
+
+    fill_constant_border (
+        channel->width, channel->height, channel->border, bundle->patches[i], rect);
+  }
+}
+
+void
+gcf_unpack_image (const GcfImage *image, const Bundle *bundle, Rect rect)
+{
+  for (gint i = 0; i < bundle->n_channels; i++) {
+    const GcfRaster *raster = &image->rasters[bundle->first_channel + i];
+
+    gcf_codes_read_raster (raster, image->border, rect, bundle->patches[i]);
+    if (image->border == GCF_BORDER_CONSTANT)
+      fill_constant_border (
+          raster->width, raster->height, raster->outside, bundle->patches[i], rect);
+  }
 }
 
 void
 gcf_unpack_unfiltered (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
 {
   unpack_above (pixels, bundle, rect, 0);
+}
+
+typedef struct {
+  const GcfPixels *pixels;
+  const GcfImage *image;
+} Frame;
+
+static void
+unpack_band (gconstpointer data, gint band, gpointer scratch)
+{
+  const Frame *frame = data;
+  const GcfLayout *layout = &frame->pixels->layout;
+  const gint y = band * PIECE_HEIGHT;
+
+  for (gint first = 0; first < layout->n_channels; first += bundle_size (layout)) {
+    const GcfChannel *channel = &layout->channels[first];
+    Bundle bundle = { first, bundle_size (layout) };
+
+    for (gint x = 0; x < channel->width && y < channel->height; x += PIECE_WIDTH) {
+      for (gint i = 0; i < bundle.n_channels; i++) {
+        const GcfRaster *raster = &frame->image->rasters[first + i];
+
+        bundle.patches[i] = (Patch){ gcf_raster_row (raster, y) + x, raster->pitch, LANES };
+      }
+      unpack_above (frame->pixels, &bundle,
+          (Rect){ x, y, MIN (PIECE_WIDTH, channel->width - x),
+              MIN (PIECE_HEIGHT, channel->height - y) },
+          layout->threshold);
+    }
+  }
+}
+
+gboolean
+gcf_unpack_frame (
+    GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error)
+{
+  return gcf_workers_run (gcf_host (backend)->workers, unpack_band, &(Frame){ pixels, image },
+      divide_up (pixels->layout.channels[0].height, PIECE_HEIGHT), 0, error);
 }

@@ -101,13 +101,13 @@ retire (GcfBackend *backend, GcfBlock *slot)
 }
 
 static GcfBlock *
-stage (GcfBackend *backend, const GcfFormat *format, GcfPlanes *device, GError **error)
+take_outgoing (GcfBackend *backend, const GcfFormat *format, GcfPlanes *device, GError **error)
 {
   return take_slot (gcf_cuda (backend)->outgoing, format, device, error);
 }
 
 static gboolean
-download (GcfBackend *backend, const GcfFormat *format, GcfBlock *staged, const GcfPlanes *device,
+download (GcfBackend *backend, const GcfFormat *format, GcfBlock *outgoing, const GcfPlanes *device,
     const GcfPlanes *host, GcfBlock *pinned, GError **error)
 {
   GcfCuda *cuda = gcf_cuda (backend);
@@ -115,8 +115,8 @@ download (GcfBackend *backend, const GcfFormat *format, GcfBlock *staged, const 
   gcf_cuda_timer_stop (&cuda->timer, cuda->compute);
   if (order_after (cuda, cuda->download, cuda->compute, error) &&
       copy_planes (format, host, device, cudaMemcpyDeviceToHost, cuda->download, error) &&
-      set_fence (staged, cuda->download, error))
-    return pinned ? set_fence (pinned, cuda->download, error) : gcf_block_wait (staged, error);
+      set_fence (outgoing, cuda->download, error))
+    return pinned ? set_fence (pinned, cuda->download, error) : gcf_block_wait (outgoing, error);
 
   /* The caller is about to free the target, which a copy may be writing. */
   gcf_cuda_note (cudaStreamSynchronize (cuda->download), "copying a frame");
@@ -152,10 +152,24 @@ defer (GcfBackend *backend, GDestroyNotify release, gpointer data)
   gcf_cuda_reaper_add (gcf_cuda (backend)->reaper, gcf_cuda (backend)->compute, release, data);
 }
 
+GcfBlock *
+gcf_cuda_upload (GcfCuda *cuda, gconstpointer host, gsize size, GError **error)
+{
+  g_autoptr (GcfBlock) block = gcf_pool_take (cuda->scratch, gcf_cuda_round_size (size), error);
+
+  /* A copy from pageable memory has read it by the time it returns. */
+  return block &&
+          gcf_cuda_check (
+              cudaMemcpyAsync (block->data, host, size, cudaMemcpyHostToDevice, cuda->compute),
+              "copying", error)
+      ? g_steal_pointer (&block)
+      : NULL;
+}
+
 const GcfBusFuncs gcf_cuda_bus = {
   .upload = upload,
   .retire = retire,
-  .stage = stage,
+  .take_outgoing = take_outgoing,
   .download = download,
   .alloc_pinned = alloc_pinned,
   .follow = follow,

@@ -1,19 +1,18 @@
 /* A spectrum as a picture: log magnitude, with zero frequency in the centre. */
 #pragma once
 
-#include "lib/plan/geometry.h"
+#include "lib/device/transform.h"
+#include "lib/pixel/image.h"
 
 /* White is a component as strong as a white frame's mean, and black is this much weaker. */
 #define GCF_VIEW_DECIBELS 120.0f
 
+/* The rasters are the picture, and then the spectra whose mean is shown: luma alone, or R, G and B.
+ */
 typedef struct {
   GcfTransform transform;
-  const gfloat *spectra[3]; /* their mean is shown: luma alone, or R, G and B */
   gint n_spectra;
-  guint8 *picture; /* 8-bit grey */
-  gsize stride;
-  gint width, height;
-} GcfView;
+} GcfViewArguments;
 
 /* The bins that @pixel of @n_pixels shows on an axis of @length: signed frequencies if the axis
  * is @transformed, and else positions. */
@@ -33,7 +32,7 @@ gcf_view_bins (
 }
 
 GCF_INLINE gfloat
-gcf_view_power (const GcfView *view, gint x, gint y)
+gcf_view_power (const GcfRaster *spectra, const GcfViewArguments *view, gint x, gint y)
 {
   const GcfTransform *transform = &view->transform;
   gint column = gcf_border_index (GCF_BORDER_WRAP, x, transform->width);
@@ -49,7 +48,7 @@ gcf_view_power (const GcfView *view, gint x, gint y)
       row = transform->height - row;
   }
   for (gint i = 0; i < view->n_spectra; i++) {
-    const gfloat *bin = view->spectra[i] + 2 * ((gsize) row * transform->spectrum_width + column);
+    const gfloat *bin = gcf_raster_row (&spectra[i], row) + (gsize) 2 * column;
     real += bin[0];
     imaginary += bin[1];
   }
@@ -58,7 +57,7 @@ gcf_view_power (const GcfView *view, gint x, gint y)
 
 /* A pixel shows the strongest of its bins, so that no peak is lost in scaling. */
 GCF_INLINE void
-gcf_view_draw (const GcfView *view, gint x, gint y)
+gcf_view_at (const GcfRaster *rasters, const GcfViewArguments *view, gint x, gint y)
 {
   const GcfTransform *transform = &view->transform;
   const gfloat white = gcf_transform_gain (transform) * (gfloat) view->n_spectra;
@@ -66,14 +65,13 @@ gcf_view_draw (const GcfView *view, gint x, gint y)
   gfloat power = 0;
 
   gcf_view_bins (
-      x, view->width, transform->width, transform->axes != GCF_AXES_COLUMNS, &first_x, &last_x);
+      x, rasters->width, transform->width, transform->axes != GCF_AXES_COLUMNS, &first_x, &last_x);
   gcf_view_bins (
-      y, view->height, transform->height, transform->axes != GCF_AXES_ROWS, &first_y, &last_y);
+      y, rasters->height, transform->height, transform->axes != GCF_AXES_ROWS, &first_y, &last_y);
   for (gint row = first_y; row <= last_y; row++) {
     for (gint column = first_x; column <= last_x; column++)
-      power = fmaxf (power, gcf_view_power (view, column, row));
+      power = fmaxf (power, gcf_view_power (rasters + 1, view, column, row));
   }
 
-  const gfloat level = 1 + 10 * log10f (power / (white * white)) / GCF_VIEW_DECIBELS;
-  view->picture[y * view->stride + x] = (guint8) rintf (255 * fminf (fmaxf (level, 0), 1));
+  gcf_raster_row (rasters, y)[x] = 1 + 10 * log10f (power / (white * white)) / GCF_VIEW_DECIBELS;
 }

@@ -1,4 +1,4 @@
-/* The unfused stages: cuFFT, between kernels of our own that pad, multiply and pack. */
+/* Whole spectra: cuFFT, between kernels of our own that pad and multiply. */
 
 #include "lib/cuda/private.h"
 
@@ -129,15 +129,22 @@ take_padded (GcfCuda *cuda, const GcfTransform *transform, GError **error)
 }
 
 gboolean
-gcf_cuda_forward (GcfBackend *backend, const GcfPixels *pixels, gint channel,
+gcf_cuda_forward (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, gint channel,
     const GcfTransform *transform, gfloat *spectrum, GError **error)
 {
   GcfCuda *cuda = gcf_cuda (backend);
   g_autoptr (GcfBlock) padded = take_padded (cuda, transform, error);
+  const GcfConvolution ends = { *pixels, image };
   GcfCudaWork work;
 
-  gcf_cuda_work_init (&work, pixels, NULL);
-  gcf_cuda_work_add_filtered (&work, channel, 1, NULL);
+  gcf_cuda_work_init (&work, &ends);
+  GcfCudaLane *lane = gcf_cuda_work_add (&work, &ends, channel, 1);
+
+  /* It may be a padded image, which is larger than the channel. */
+  if (image) {
+    lane->width = image->rasters[channel].width;
+    lane->height = image->rasters[channel].height;
+  }
   return padded &&
       gcf_cuda_check (
           gcf_cuda_launch_pad (&work, transform, padded->data, cuda->compute), "padding", error) &&
@@ -145,35 +152,23 @@ gcf_cuda_forward (GcfBackend *backend, const GcfPixels *pixels, gint channel,
 }
 
 GcfBlock *
-gcf_cuda_upload_taps (GcfCuda *cuda, const GcfTaps *taps, GcfTaps *device, GError **error)
-{
-  const gsize size = sizeof (gdouble) * taps->width * taps->height;
-  g_autoptr (GcfBlock) block = gcf_cuda_take_about (cuda, size, error);
-
-  /* A copy from pageable memory has read it by the time it returns. */
-  if (!block ||
-      !gcf_cuda_check (
-          cudaMemcpyAsync (block->data, taps->values, size, cudaMemcpyHostToDevice, cuda->compute),
-          "copying a kernel", error))
-    return NULL;
-  *device = *taps;
-  device->values = block->data;
-  return g_steal_pointer (&block);
-}
-
-gboolean
-gcf_cuda_transform_taps (GcfBackend *backend, const GcfTaps *taps, const GcfTransform *transform,
-    gfloat *spectrum, GError **error)
+gcf_cuda_transform_taps (
+    GcfBackend *backend, const GcfTaps *taps, const GcfTransform *transform, GError **error)
 {
   GcfCuda *cuda = gcf_cuda (backend);
-  GcfTaps device;
+  GcfCudaTaps device;
   g_autoptr (GcfBlock) uploaded = gcf_cuda_upload_taps (cuda, taps, &device, error);
   g_autoptr (GcfBlock) padded = uploaded ? take_padded (cuda, transform, error) : NULL;
-
-  return padded &&
+  g_autoptr (GcfBlock) spectrum = padded
+      ? gcf_pool_take (cuda->prepared, 2 * sizeof (gfloat) * gcf_transform_bins (transform), error)
+      : NULL;
+  const gboolean ok = spectrum &&
       gcf_cuda_check (gcf_cuda_launch_place_taps (&device, transform, padded->data, cuda->compute),
           "padding a kernel", error) &&
-      run_plan (cuda, CUFFT_R2C, transform, padded->data, spectrum, error);
+      run_plan (cuda, CUFFT_R2C, transform, padded->data, spectrum->data, error) &&
+      gcf_cuda_seal (cuda, spectrum, error);
+
+  return ok ? g_steal_pointer (&spectrum) : NULL;
 }
 
 gboolean
@@ -190,24 +185,4 @@ gcf_cuda_inverse (GcfBackend *backend, const GcfTransform *transform, gfloat *sp
     gfloat *padded, GError **error)
 {
   return run_plan (gcf_cuda (backend), CUFFT_C2R, transform, padded, spectrum, error);
-}
-
-gboolean
-gcf_cuda_pack (
-    GcfBackend *backend, const GcfPixels *pixels, const GcfFloats *filtered, GError **error)
-{
-  GcfCudaWork work;
-
-  gcf_cuda_work_init (&work, pixels, NULL);
-  for (gint i = 0; i < pixels->layout.n_channels; i++)
-    gcf_cuda_work_add_scaled (&work, i, filtered->scale[i]);
-  return gcf_cuda_check (
-      gcf_cuda_launch_pack (&work, filtered, gcf_cuda (backend)->compute), "packing", error);
-}
-
-gboolean
-gcf_cuda_view (GcfBackend *backend, const GcfView *view, GError **error)
-{
-  return gcf_cuda_check (
-      gcf_cuda_launch_view (view, gcf_cuda (backend)->compute), "drawing a spectrum", error);
 }

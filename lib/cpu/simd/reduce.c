@@ -1,0 +1,164 @@
+#include "lib/cpu/simd/reduce.h"
+
+#include "lib/cpu/host.h"
+
+/* Rows to an item of work. */
+#define BAND_HEIGHT 32
+
+/* A band of energies starts by summing a window's height of rows, so its bands are this many high.
+ */
+#define WINDOWS_PER_BAND 2
+
+/* Sums of values and of their squares. The loops over them are left for the compiler to vectorise,
+ * because their lanes are of two widths. */
+typedef struct {
+  gint64 *squares, *squares_before;
+  gint64 *sums_before; /* of the columns left of each one */
+  gint32 *sums;        /* down each column of one row of windows */
+} Sums;
+
+#define SUMS_BYTES_PER_COLUMN (3 * sizeof (gint64) + sizeof (gint32))
+
+static gsize
+sums_length (const GcfRaster *input)
+{
+  return round_up (input->width + 1, LANES);
+}
+
+static Sums
+zeroed_sums (gpointer scratch, gsize length)
+{
+  gint64 *wide = memset (scratch, 0, length * SUMS_BYTES_PER_COLUMN);
+
+  return (Sums){ wide, wide + length, wide + 2 * length, (gint32 *) (wide + 3 * length) };
+}
+
+/* Takes in one row and lets go of another, if @n_out is 1. */
+VEC_INLINE void
+exchange_rows (Sums sums, const gfloat *in, const gfloat *out, gint n_out, gint width)
+{
+  for (gint x = 0; x < width; x++) {
+    const gint32 entering = (gint32) in[x], leaving = n_out * (gint32) out[x];
+
+    sums.sums[x] += entering - leaving;
+    sums.squares[x] += (gint32) (entering * entering - leaving * leaving);
+  }
+}
+
+/* A cast, for up to ±2^61, in two halves: before AVX-512 no vector instruction converts 64 bits. */
+VEC_INLINE gdouble
+to_double (gint64 value)
+{
+  return (gint32) ((guint64) value >> 31) * 0x1p31 + (gint32) (value & G_MAXINT32);
+}
+
+static void
+find_energies (Sums sums, const GcfReduction *windows, gfloat *energies)
+{
+  const gint width = windows->input.width, n_windows = width - windows->window_width + 1;
+  const gdouble per_pixel = 1.0 / ((gdouble) windows->window_width * windows->window_height);
+  const gint64 *sums_after = sums.sums_before + windows->window_width;
+  const gint64 *squares_after = sums.squares_before + windows->window_width;
+  gint64 sum = 0, squares = 0;
+
+  UNROLLED_BY_FOUR
+  for (gint x = 0; x < width; x++) {
+    sum += sums.sums[x];
+    squares += sums.squares[x];
+    sums.sums_before[x + 1] = sum;
+    sums.squares_before[x + 1] = squares;
+  }
+  for (gint x = 0; x < n_windows; x++) {
+    energies[x] = gcf_window_energy (to_double (sums_after[x] - sums.sums_before[x]),
+        to_double (squares_after[x] - sums.squares_before[x]), per_pixel);
+  }
+  memset (energies + n_windows, 0, (width - n_windows) * sizeof *energies);
+}
+
+static gint
+energy_band_height (const GcfReduction *windows)
+{
+  return MAX (BAND_HEIGHT, WINDOWS_PER_BAND * windows->window_height);
+}
+
+static gint
+count_window_rows (const GcfReduction *windows)
+{
+  return windows->input.height - windows->window_height + 1;
+}
+
+static void
+sum_band (gconstpointer data, gint band, gpointer scratch)
+{
+  const GcfReduction *windows = data;
+  const GcfRaster *input = &windows->input;
+  const Sums sums = zeroed_sums (scratch, sums_length (input));
+  const gint first = band * energy_band_height (windows), height = windows->window_height;
+  const gint end = MIN (first + energy_band_height (windows), count_window_rows (windows));
+
+  for (gint y = first; y < first + height; y++)
+    exchange_rows (sums, gcf_raster_row (input, y), input->data, 0, input->width);
+  for (gint y = first; y < end; y++) {
+    find_energies (sums, windows, gcf_raster_row (&windows->energies, y));
+    if (y + 1 < end) {
+      exchange_rows (
+          sums, gcf_raster_row (input, y + height), gcf_raster_row (input, y), 1, input->width);
+    }
+  }
+}
+
+static gboolean
+sum_windows (GcfWorkers *workers, const GcfReduction *windows, GError **error)
+{
+  const gint n_rows = count_window_rows (windows);
+
+  memset (gcf_raster_row (&windows->energies, n_rows), 0,
+      sizeof (gfloat) * windows->energies.pitch * (windows->window_height - 1));
+  return gcf_workers_run (workers, sum_band, windows,
+      divide_up (n_rows, energy_band_height (windows)),
+      sums_length (&windows->input) * SUMS_BYTES_PER_COLUMN, error);
+}
+
+static gboolean
+any_above (const gfloat *values, gint count, gfloat threshold)
+{
+  gint above = 0;
+
+  for (gint x = 0; x < count; x++)
+    above |= values[x] > threshold;
+  return above;
+}
+
+static void
+search_band (gconstpointer data, gint band, gpointer scratch)
+{
+  const GcfReduction search = *(const GcfReduction *) data;
+  const GcfRaster *input = &search.input;
+
+  for (gint y = band * BAND_HEIGHT; y < MIN ((band + 1) * BAND_HEIGHT, input->height); y++) {
+    if (!any_above (gcf_raster_row (input, y), input->width, search.threshold))
+      continue;
+    for (gint x = 0; x < input->width; x++) {
+      GcfPeak peak;
+
+      if (!gcf_peak_at (&search, x, y, &peak))
+        continue;
+
+      const gint index = g_atomic_int_add (&search.list->count, 1);
+      if (index < search.capacity)
+        search.list->peaks[index] = peak;
+    }
+  }
+}
+
+gboolean
+gcf_reduce (GcfBackend *backend, const GcfReduction *reduction, GError **error)
+{
+  GcfWorkers *workers = gcf_host (backend)->workers;
+
+  if (reduction->kind == GCF_REDUCE_WINDOW_ENERGY)
+    return sum_windows (workers, reduction, error);
+  reduction->list->count = 0;
+  return gcf_workers_run (
+      workers, search_band, reduction, divide_up (reduction->input.height, BAND_HEIGHT), 0, error);
+}

@@ -1,0 +1,54 @@
+/* A kernel for each function of lib/device/pointwise.h. */
+
+#include "lib/cuda/kernels.h"
+#include "lib/cuda/launch.cuh"
+
+using namespace gcf;
+
+namespace
+{
+
+constexpr int THREADS = 128, ROWS = 4;
+constexpr int MAX_RECTS_A_LAUNCH = 65535;
+
+/* A block's depth picks its rectangle from @rects, or @only stands for them all. */
+template <typename Arguments, void (*FUNCTION) (const GcfRaster *, const Arguments *, gint, gint)>
+__global__ void
+__launch_bounds__ (THREADS)
+    run (const __grid_constant__ GcfPointwise pointwise, const GcfRect only, const GcfRect *rects)
+{
+  const GcfRect rect = rects ? rects[blockIdx.z] : only;
+  const int x = thread_index (), top = blockIdx.y * ROWS;
+
+  for (int y = top; x < rect.width && y < min (top + ROWS, rect.height); y++) {
+    FUNCTION (pointwise.rasters, reinterpret_cast<const Arguments *> (&pointwise.arguments),
+        rect.x + x, rect.y + y);
+  }
+}
+
+#define LIST_KERNEL(name, constant, Arguments) run<Arguments, gcf_##name##_at>,
+
+void (*const kernels[]) (GcfPointwise, GcfRect, const GcfRect *) = { GCF_FUNCTIONS (LIST_KERNEL) };
+
+} // namespace
+
+cudaError_t
+gcf_cuda_launch_pointwise (const GcfPointwise *pointwise, const GcfRect *rects, cudaStream_t stream)
+{
+  cudaError_t result = cudaSuccess;
+  int width = 1, height = 1;
+
+  for (int i = 0; i < pointwise->n_rects; i++) {
+    width = MAX (width, pointwise->rects[i].width);
+    height = MAX (height, pointwise->rects[i].height);
+  }
+  for (int done = 0; done < pointwise->n_rects && result == cudaSuccess;
+       done += MAX_RECTS_A_LAUNCH) {
+    const dim3 grid (divide_up (width, THREADS), divide_up (height, ROWS),
+        MIN (pointwise->n_rects - done, MAX_RECTS_A_LAUNCH));
+
+    result = launch (kernels[pointwise->function], grid, THREADS, 0, stream, *pointwise,
+        *pointwise->rects, rects ? rects + done : nullptr);
+  }
+  return result;
+}

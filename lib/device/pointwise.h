@@ -1,0 +1,39 @@
+/* Pointwise passes: a small function, run for every position of some rectangles.
+ *
+ * A function is written once, in a header of functions/ that C and CUDA both compile, and named in
+ * the list below. The back ends make their loops and kernels from that list. Positions may be taken
+ * in any order, so a function reads the neighbours of a position only in rasters that it does not
+ * write. Rasters that it writes have a scale of 1. */
+#pragma once
+
+#include "lib/device/functions/match.h"
+#include "lib/device/functions/view.h"
+
+/* Its name, which makes gcf_NAME_at() and the member of GcfArguments; its constant; its type. */
+#define GCF_FUNCTIONS(EACH) \
+  EACH (luma, GCF_FUNCTION_LUMA, GcfLumaArguments) \
+  EACH (score, GCF_FUNCTION_SCORE, GcfScoreArguments) \
+  EACH (outline, GCF_FUNCTION_OUTLINE, GcfPixels) \
+  EACH (view, GCF_FUNCTION_VIEW, GcfViewArguments)
+
+#define GCF_FUNCTION_CONSTANT(name, constant, Arguments) constant,
+#define GCF_FUNCTION_MEMBER(name, constant, Arguments) Arguments name;
+
+typedef enum {
+  GCF_FUNCTIONS (GCF_FUNCTION_CONSTANT)
+} GcfFunction;
+
+typedef union {
+  GCF_FUNCTIONS (GCF_FUNCTION_MEMBER)
+} GcfArguments;
+
+#define GCF_MAX_RASTERS 16
+
+/* Plain values that own nothing. */
+typedef struct {
+  GcfFunction function;
+  GcfArguments arguments;
+  GcfRaster rasters[GCF_MAX_RASTERS]; /* those of all its images, one image after another */
+  const GcfRect *rects;               /* on the host */
+  gint n_rects;
+} GcfPointwise;

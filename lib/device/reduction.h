@@ -1,0 +1,90 @@
+/* Reductions: passes in which many values make one. Plain values that own nothing. */
+#pragma once
+
+#include "lib/pixel/image.h"
+
+typedef enum {
+  /* At the top left corner of each window, the sum of its squared deviations from its mean; 0 where
+   * it would leave the input. The input is whole numbers within ±2^15, so the sums are exact. */
+  GCF_REDUCE_WINDOW_ENERGY,
+
+  /* A list of the values that pass a threshold and their eight neighbours. */
+  GCF_REDUCE_PEAKS,
+} GcfReductionKind;
+
+typedef struct {
+  gint x, y;
+  gfloat shift_x, shift_y; /* from there to the peak between pixels; -0.5 to 0.5 */
+  gfloat value;
+} GcfPeak;
+
+/* In no order. If the count is past the list's capacity, only some were kept. */
+typedef struct {
+  gint count;
+  GcfPeak peaks[];
+} GcfPeakList;
+
+typedef struct {
+  GcfReductionKind kind;
+  GcfRaster input; /* with a scale of 1 */
+
+  /* GCF_REDUCE_WINDOW_ENERGY */
+  gint window_width, window_height;
+  GcfRaster energies;
+
+  /* GCF_REDUCE_PEAKS */
+  gfloat threshold;
+  gint capacity;
+  GcfPeakList *list;
+} GcfReduction;
+
+GCF_INLINE gsize
+gcf_peak_list_bytes (gint capacity)
+{
+  return sizeof (GcfPeakList) + capacity * sizeof (GcfPeak);
+}
+
+/* From the sums of a window's values and of their squares. The two terms nearly cancel where it is
+ * flat, which float32 would not survive. */
+GCF_INLINE gfloat
+gcf_window_energy (gdouble sum, gdouble squares, gdouble per_pixel)
+{
+  return (gfloat) (squares - sum * sum * per_pixel);
+}
+
+/* Where the parabola through three values peaks, from the middle one. */
+GCF_INLINE gfloat
+gcf_peak_shift (const gfloat *middle, gint step)
+{
+  const gfloat rise = *middle - middle[-step], fall = *middle - middle[step];
+
+  return rise + fall > 0 ? 0.5f * (rise - fall) / (rise + fall) : 0;
+}
+
+/* Whether the value at (@x, @y) passes the threshold and its eight neighbours, and if so fills in
+ * @peak. Of equal neighbours the first in reading order wins. */
+GCF_INLINE gboolean
+gcf_peak_at (const GcfReduction *search, gint x, gint y, GcfPeak *peak)
+{
+  const GcfRaster *input = &search->input;
+  const gfloat *value = gcf_raster_row (input, y) + x;
+  const gint left = x > 0, right = x + 1 < input->width;
+  const gint above = y > 0, below = y + 1 < input->height;
+
+  if (*value <= search->threshold)
+    return FALSE;
+  for (gint j = -above; j <= below; j++) {
+    for (gint i = -left; i <= right; i++) {
+      const gint offset = j * input->pitch + i;
+
+      if (offset < 0 ? value[offset] >= *value : value[offset] > *value)
+        return FALSE;
+    }
+  }
+  peak->x = x;
+  peak->y = y;
+  peak->shift_x = left && right ? gcf_peak_shift (value, 1) : 0;
+  peak->shift_y = above && below ? gcf_peak_shift (value, input->pitch) : 0;
+  peak->value = *value;
+  return TRUE;
+}

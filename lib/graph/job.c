@@ -1,0 +1,202 @@
+#include "lib/graph/pass.h"
+
+struct GcfJob {
+  GcfEngine *engine;
+  const gchar *label;
+  gboolean timed;
+  guint64 serial;
+  const GcfForm *counted; /* or NULL */
+  GcfPass *first, **end;
+  GSList *images; /* of gcf_job_new_image() */
+};
+
+GcfJob *
+gcf_job_new (GcfEngine *engine, const gchar *label, gboolean timed)
+{
+  GcfJob *job = g_new (GcfJob, 1);
+
+  g_rec_mutex_lock (&engine->lock);
+  *job = (GcfJob){ engine, label, timed, ++engine->n_jobs, .end = &job->first };
+  return job;
+}
+
+void
+gcf_pass_free (GcfPass *pass)
+{
+  for (guint i = 0; i < pass->n_inputs; i++)
+    gcf_operand_unref (pass->inputs[i]);
+  g_clear_pointer (&pass->output, gcf_operand_unref);
+  g_free (pass->details);
+  g_free (pass);
+}
+
+gboolean
+gcf_job_run (GcfJob *job, GError **error)
+{
+  GcfEngine *engine = job->engine;
+  const gchar *path = "staged";
+  gboolean ok = gcf_engine_begin (engine, job->label, job->timed, error);
+
+  g_slist_free_full (job->images, (GDestroyNotify) gcf_operand_unref);
+  if (ok) {
+    ok = gcf_evaluate (engine, g_steal_pointer (&job->first), &path, error);
+    if (ok && job->counted)
+      gcf_engine_count_frame (engine, path, job->counted, job->timed);
+    gcf_engine_end (engine);
+  }
+  for (GcfPass *next; job->first; job->first = next) {
+    next = job->first->next;
+    gcf_pass_free (job->first);
+  }
+  g_rec_mutex_unlock (&engine->lock);
+  g_free (job);
+  return ok;
+}
+
+void
+gcf_job_count_frame (GcfJob *job, const GcfForm *form)
+{
+  job->counted = form;
+}
+
+gboolean
+gcf_job_can_read (const GcfJob *job, const GcfOperand *operand)
+{
+  return operand->block || operand->job == job->serial;
+}
+
+/* One allocation, with the lists of inputs and kernels. */
+static GcfPass *
+add_pass (GcfJob *job, GcfPassKind kind, GcfOperand *const *inputs, guint n_inputs, GcfChain chain)
+{
+  GcfPass *pass = g_malloc (sizeof *pass + (n_inputs + chain.length) * sizeof (gpointer));
+  GcfOperand **operands = (GcfOperand **) (pass + 1);
+  GcfKernel **kernels = (GcfKernel **) (operands + n_inputs);
+
+  *pass = (GcfPass){ kind, .inputs = operands, .n_inputs = n_inputs,
+    .chain = { kernels, chain.length } };
+  for (guint i = 0; i < n_inputs; i++)
+    operands[i] = gcf_operand_ref (inputs[i]);
+  for (guint i = 0; i < chain.length; i++)
+    kernels[i] = chain.kernels[i];
+  *job->end = pass;
+  job->end = &pass->next;
+  return pass;
+}
+
+static GcfOperand *
+add_output (GcfJob *job, GcfPass *pass, GcfForm *form, GcfExtent extent)
+{
+  pass->output = gcf_operand_new (form, extent);
+  pass->output->job = job->serial;
+  return pass->output;
+}
+
+#define NO_KERNELS ((GcfChain){ NULL, 0 })
+
+GcfOperand *
+gcf_job_unpack (GcfJob *job, GcfFrame *frame, GcfForm *form)
+{
+  GcfPass *pass = add_pass (job, GCF_PASS_UNPACK, NULL, 0, NO_KERNELS);
+
+  pass->frame = frame;
+  return add_output (job, pass, form, GCF_EXTENT_FRAME);
+}
+
+void
+gcf_job_pack (GcfJob *job, GcfOperand *image, GcfFrame *source, const GcfLevels *levels,
+    const GcfTarget *target)
+{
+  GcfPass *pass = add_pass (job, GCF_PASS_PACK, &image, 1, NO_KERNELS);
+
+  pass->frame = source;
+  pass->levels = *levels;
+  pass->target = target;
+}
+
+GcfOperand *
+gcf_job_convolve (GcfJob *job, GcfOperand *image, GcfChain chain)
+{
+  if (chain.length == 0)
+    chain = (GcfChain){ &job->engine->identity, 1 };
+  return add_output (
+      job, add_pass (job, GCF_PASS_CONVOLVE, &image, 1, chain), image->form, GCF_EXTENT_FRAME);
+}
+
+GcfOperand *
+gcf_job_new_image (GcfJob *job, GcfForm *form)
+{
+  GcfOperand *image = gcf_operand_new (form, GCF_EXTENT_FRAME);
+
+  image->job = job->serial;
+  job->images = g_slist_prepend (job->images, image);
+  return image;
+}
+
+void
+gcf_job_pointwise (GcfJob *job, GcfFunction function, const GcfArguments *arguments,
+    GcfOperand *const *images, const GcfRect *rects, gint n_rects)
+{
+  guint n_images = 0;
+
+  while (images[n_images])
+    n_images++;
+
+  GcfPass *pass = add_pass (job, GCF_PASS_POINTWISE, images, n_images, NO_KERNELS);
+  pass->pointwise = g_new (GcfPointwise, 1);
+  *pass->pointwise = (GcfPointwise){ function, *arguments, .rects = rects, .n_rects = n_rects };
+}
+
+static GcfPass *
+add_reduction (GcfJob *job, GcfOperand *image, const GcfReduction *reduction)
+{
+  GcfPass *pass = add_pass (job, GCF_PASS_REDUCE, &image, 1, NO_KERNELS);
+
+  pass->reduction = g_memdup2 (reduction, sizeof *reduction);
+  return pass;
+}
+
+void
+gcf_job_window_energy (
+    GcfJob *job, GcfOperand *image, gint width, gint height, GcfOperand *energies)
+{
+  const GcfChannel *whole = image->form->layout.channels;
+  const GcfReduction reduction = { GCF_REDUCE_WINDOW_ENERGY,
+    .input = { .width = whole->width, .height = whole->height }, .window_width = width,
+    .window_height = height };
+
+  add_reduction (job, image, &reduction)->output = gcf_operand_ref (energies);
+}
+
+void
+gcf_job_find_peaks (GcfJob *job, GcfOperand *image, gint width, gint height, gfloat threshold,
+    GcfPeakList *list, gint capacity)
+{
+  const GcfReduction reduction = { GCF_REDUCE_PEAKS, .input = { .width = width, .height = height },
+    .threshold = threshold, .capacity = capacity, .list = list };
+
+  add_reduction (job, image, &reduction);
+}
+
+GcfOperand *
+gcf_job_transform (GcfJob *job, GcfOperand *image, GcfForm *form)
+{
+  return add_output (
+      job, add_pass (job, GCF_PASS_TRANSFORM, &image, 1, NO_KERNELS), form, GCF_EXTENT_SPECTRUM);
+}
+
+GcfOperand *
+gcf_job_multiply (GcfJob *job, GcfOperand *const *spectra, GcfKernel *const *kernels, guint n_terms)
+{
+  GcfPass *pass =
+      add_pass (job, GCF_PASS_MULTIPLY, spectra, n_terms, (GcfChain){ kernels, n_terms });
+
+  return add_output (job, pass, spectra[0]->form, GCF_EXTENT_SPECTRUM);
+}
+
+GcfOperand *
+gcf_job_invert (GcfJob *job, GcfOperand *spectrum)
+{
+  return add_output (job, add_pass (job, GCF_PASS_INVERT, &spectrum, 1, NO_KERNELS), spectrum->form,
+      GCF_EXTENT_PADDED);
+}

@@ -1,0 +1,73 @@
+/* A job: a short list of passes over images, which plain C builds and one evaluator runs.
+ *
+ *   GcfJob *job = gcf_job_new (engine, "blur", frame->timed);
+ *   GcfOperand *image = gcf_job_unpack (job, frame, form);
+ *   gcf_job_pack (job, gcf_job_convolve (job, image, chain), frame, &levels, target);
+ *   return gcf_job_run (job, error);
+ *
+ * Building does no work and cannot fail. The operands that it returns belong to the job: take a
+ * reference to use one afterwards. Frames, kernels, targets and rectangles are borrowed until the
+ * job has run. */
+#pragma once
+
+#include "lib/graph/frame.h"
+#include "lib/graph/operand.h"
+#include "lib/plan/groups.h"
+
+G_BEGIN_DECLS
+
+typedef struct GcfJob GcfJob;
+
+/* Holds the engine for this thread until gcf_job_run(), which must follow. @label is a static name
+ * for profilers. The work of a job that is @timed counts towards the stats' device time. */
+GcfJob *gcf_job_new (GcfEngine *engine, const gchar *label, gboolean timed);
+
+/* Runs the passes in order, and frees @job. The device may still be at work when it returns. */
+gboolean gcf_job_run (GcfJob *job, GError **error);
+
+/* Has the stats count a frame of @form if the job succeeds. */
+void gcf_job_count_frame (GcfJob *job, const GcfForm *form);
+
+/* Whether @operand is written, or will be by now in @job. */
+gboolean gcf_job_can_read (const GcfJob *job, const GcfOperand *operand);
+
+/* The channels of @frame, as the layout of @form has them. */
+GcfOperand *gcf_job_unpack (GcfJob *job, GcfFrame *frame, GcfForm *form);
+
+/* Applies @levels to @image, and writes it to @target in its layout's format. @source gives the mix
+ * and what is only copied, and may be NULL if there is neither. */
+void gcf_job_pack (GcfJob *job, GcfOperand *image, GcfFrame *source, const GcfLevels *levels,
+    const GcfTarget *target);
+
+/* By whichever route is cheapest. If that is staged, it is in the geometry of the image's form.
+ * An empty @chain is the identity. */
+GcfOperand *gcf_job_convolve (GcfJob *job, GcfOperand *image, GcfChain chain);
+
+/* An image for a pointwise pass or a reduction to fill. */
+GcfOperand *gcf_job_new_image (GcfJob *job, GcfForm *form);
+
+/* Runs @function over @rects, on the rasters of @images, which ends with NULL. With no @rects it
+ * covers the first raster. */
+void gcf_job_pointwise (GcfJob *job, GcfFunction function, const GcfArguments *arguments,
+    GcfOperand *const *images, const GcfRect *rects, gint n_rects);
+
+/* The reductions of reduction.h, on an image's first raster. Peaks are sought in its first @width
+ * columns and @height rows, and the job waits for them to be in @list, which is on the host. */
+void gcf_job_window_energy (
+    GcfJob *job, GcfOperand *image, gint width, gint height, GcfOperand *energies);
+void gcf_job_find_peaks (GcfJob *job, GcfOperand *image, gint width, gint height, gfloat threshold,
+    GcfPeakList *list, gint capacity);
+
+/* A convolution's stages, for jobs that keep spectra or sum over them. */
+
+/* @image padded as the geometry of @form says, and transformed. */
+GcfOperand *gcf_job_transform (GcfJob *job, GcfOperand *image, GcfForm *form);
+
+/* The sum of spectra[i] * kernels[i]. All the spectra have equal forms. */
+GcfOperand *gcf_job_multiply (
+    GcfJob *job, GcfOperand *const *spectra, GcfKernel *const *kernels, guint n_terms);
+
+/* The padded image of @spectrum. */
+GcfOperand *gcf_job_invert (GcfJob *job, GcfOperand *spectrum);
+
+G_END_DECLS

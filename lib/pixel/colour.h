@@ -1,0 +1,175 @@
+/* The arithmetic of unpacking and packing one pixel. This is the definition: the device runs it as
+ * it stands, and each back end's shortcuts must agree with it. */
+#pragma once
+
+#include "lib/pixel/layout.h"
+
+/* A float32 transform leaves noise of up to about this much of the brightest light, also where no
+ * light falls, and the steep curves would show it. */
+#define GCF_DARK_FLOOR 1e-6f
+
+/* The three colours of a pixel, or one of a layout that is not coupled, and its alpha. Functions
+ * take @n_colours as an argument so that it can be a constant where they are inlined. */
+typedef struct {
+  gfloat colours[3];
+  gfloat alpha;
+} GcfPixel;
+
+GCF_INLINE void
+gcf_yuv_to_rgb (const GcfLayout *layout, gfloat colours[3])
+{
+  const gfloat luma = colours[0], cb = colours[1], cr = colours[2];
+
+  colours[0] = luma + layout->red_by_cr * cr;
+  colours[1] = luma + layout->green_by_cb * cb + layout->green_by_cr * cr;
+  colours[2] = luma + layout->blue_by_cb * cb;
+}
+
+GCF_INLINE void
+gcf_rgb_to_yuv (const GcfLayout *layout, gfloat colours[3])
+{
+  const gfloat red = colours[0], green = colours[1], blue = colours[2];
+
+  colours[0] = green + layout->format.kr * (red - green) + layout->format.kb * (blue - green);
+  colours[1] = (blue - colours[0]) * layout->cb_by_blue;
+  colours[2] = (red - colours[0]) * layout->cr_by_red;
+}
+
+GCF_INLINE gfloat
+gcf_pixel_brightest (const GcfPixel *pixel, gint n_colours)
+{
+  return n_colours == 1 ? pixel->colours[0]
+                        : fmaxf (fmaxf (pixel->colours[0], pixel->colours[1]), pixel->colours[2]);
+}
+
+GCF_INLINE void
+gcf_pixel_scale (GcfPixel *pixel, gint n_colours, gfloat factor)
+{
+  for (gint i = 0; i < n_colours; i++)
+    pixel->colours[i] *= factor;
+}
+
+/* From the levels of a frame's components to the channels' units. */
+GCF_INLINE GcfPixel
+gcf_pixel_decode (const GcfLayout *layout, GcfPixel pixel, gint n_colours)
+{
+  if (n_colours == 3 && layout->to_rgb)
+    gcf_yuv_to_rgb (layout, pixel.colours);
+  if (layout->linear)
+    gcf_transfer_all_to_light (&layout->format.transfer, pixel.colours, n_colours);
+  return pixel;
+}
+
+/* From a decoded pixel to what is filtered. */
+GCF_INLINE GcfPixel
+gcf_pixel_weigh (const GcfLayout *layout, GcfPixel pixel, gint n_colours)
+{
+  if (layout->boost > 0) {
+    const gfloat dimness = 1 - gcf_clamp (gcf_pixel_brightest (&pixel, n_colours), 0, 1);
+
+    /* 1 - boost * brightest, in a form that does not cancel near white. */
+    gcf_pixel_scale (
+        &pixel, n_colours, gcf_divide (1, 1 - layout->boost + layout->boost * dimness));
+  }
+  for (gint i = 0; layout->threshold > 0 && i < n_colours; i++)
+    pixel.colours[i] = fmaxf (pixel.colours[i] - layout->threshold, 0);
+  if (layout->premultiply)
+    gcf_pixel_scale (&pixel, n_colours, pixel.alpha);
+  return pixel;
+}
+
+/* Filtered light below this may be nothing but noise. */
+GCF_INLINE gfloat
+gcf_dark_floor (const GcfLayout *layout, const GcfLevels *levels)
+{
+  return GCF_DARK_FLOOR * fminf (layout->boosted_white, gcf_divide (4, fabsf (levels->gain)));
+}
+
+/* Whether gcf_pixel_keep_black() could change a pixel that is @filtered so. */
+GCF_INLINE gboolean
+gcf_pixel_may_be_black (
+    const GcfLayout *layout, const GcfLevels *levels, GcfPixel filtered, gint n_colours)
+{
+  gfloat faintest = fabsf (filtered.colours[0]);
+
+  for (gint i = 1; i < n_colours; i++)
+    faintest = fminf (faintest, fabsf (filtered.colours[i]));
+  return layout->linear && faintest < gcf_dark_floor (layout, levels);
+}
+
+/* Takes the noise off black that no light has reached. @source is decoded. */
+GCF_INLINE GcfPixel
+gcf_pixel_keep_black (const GcfLayout *layout, const GcfLevels *levels, GcfPixel filtered,
+    GcfPixel source, gint n_colours)
+{
+  const GcfPixel unfiltered = gcf_pixel_weigh (layout, source, n_colours);
+
+  for (gint i = 0; layout->linear && i < n_colours; i++) {
+    if (unfiltered.colours[i] == 0 && fabsf (filtered.colours[i]) < gcf_dark_floor (layout, levels))
+      filtered.colours[i] = 0;
+  }
+  return filtered;
+}
+
+/* Undoes the boost, and applies the gain and the mix. The colours stay premultiplied. */
+GCF_INLINE GcfPixel
+gcf_pixel_blend (const GcfLayout *layout, const GcfLevels *levels, GcfPixel pixel, GcfPixel source,
+    gint n_colours)
+{
+  gfloat gain = levels->gain;
+
+  if (layout->boost > 0) {
+    gfloat brightest = gcf_pixel_brightest (&pixel, n_colours);
+
+    if (layout->premultiply)
+      brightest = pixel.alpha > 0 ? gcf_divide (brightest, pixel.alpha) : 0;
+    gain = gcf_divide (gain, 1 + layout->boost * gcf_clamp (brightest, 0, layout->boosted_white));
+  }
+  gcf_pixel_scale (&pixel, n_colours, gain);
+  if (levels->mix != 0) {
+    const gfloat mix = layout->premultiply ? levels->mix * source.alpha : levels->mix;
+
+    for (gint i = 0; i < n_colours; i++)
+      pixel.colours[i] += mix * source.colours[i];
+    pixel.alpha = (1 - levels->mix) * pixel.alpha + mix;
+  }
+  return pixel;
+}
+
+/* From a blended pixel to the levels of a frame's components. Its colours are the components
+ * from @first on. */
+GCF_INLINE GcfPixel
+gcf_pixel_encode (
+    const GcfLayout *layout, const GcfLevels *levels, GcfPixel pixel, gint first, gint n_colours)
+{
+  gfloat bias = levels->bias;
+
+  if (layout->premultiply) {
+    if (layout->glow)
+      pixel.alpha = fmaxf (pixel.alpha, gcf_pixel_brightest (&pixel, n_colours));
+    pixel.alpha = gcf_clamp (pixel.alpha, 0, 1);
+
+    const gboolean visible = pixel.alpha * (gfloat) layout->format.max_code > 0.5f;
+    gcf_pixel_scale (&pixel, n_colours, visible ? gcf_divide (1, pixel.alpha) : 0);
+    bias = visible ? bias : 0;
+  }
+  for (gint i = 0; i < n_colours; i++)
+    pixel.colours[i] += gcf_layout_is_chroma (layout, first + i) ? 0 : bias;
+  if (layout->linear)
+    gcf_transfer_all_to_signal (&layout->format.transfer, pixel.colours, n_colours);
+  if (n_colours == 3 && layout->to_rgb)
+    gcf_rgb_to_yuv (layout, pixel.colours);
+  return pixel;
+}
+
+/* What dithering adds to the code at (@x, @y) of a component, by the 8x8 Bayer matrix. Rows count
+ * in the frame. */
+GCF_INLINE gfloat
+gcf_dither (gint x, gint y)
+{
+  const gint differ = x ^ y;
+  const gint rank = (differ & 1) << 5 | (y & 1) << 4 | (differ & 2) << 2 | (y & 2) << 1 |
+      (differ & 4) >> 1 | (y & 4) >> 2;
+
+  return ((gfloat) rank + 0.5f) / 64 - 0.5f;
+}

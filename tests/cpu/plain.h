@@ -1,0 +1,11 @@
+/* Unpacking and packing one sample at a time, straight from lib/pixel/colour.h. */
+#pragma once
+
+#include "lib/pixel/image.h"
+#include "lib/pixel/sample.h"
+
+/* The value to be filtered at any position, inside the channel or not. */
+gfloat plain_load (const GcfPixels *pixels, gint channel, gint x, gint y);
+
+/* Writes all of pixels->target. */
+void plain_pack (const GcfPixels *pixels, const GcfImage *filtered);

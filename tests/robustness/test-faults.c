@@ -172,7 +172,7 @@ test_edited_spectrum (const Setup *setup)
 static void
 test_view (const Setup *setup)
 {
-  fail_each_call (setup, "cufftview", "view");
+  fail_each_call (setup, "cufftview", "pointwise");
 }
 
 static void

@@ -58,13 +58,25 @@ gives_scores (gpointer self)
 }
 
 static GcfTaps *
-load_template (const GstCufftKernelSettings *source, GError **error)
+load_template (GstCufftMatch *self, const GstCufftKernelSettings *source, GError **error)
 {
-  if (gst_cufft_kernel_settings_have_source (source))
-    return gst_cufft_kernel_settings_load (source, error);
-  g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
-      "There is no template to look for. Set template-location or template.");
-  return NULL;
+  if (!gst_cufft_kernel_settings_have_source (source)) {
+    g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
+        "There is no template to look for. Set template-location or template.");
+    return NULL;
+  }
+
+  g_autoptr (GcfLoaded) loaded = gst_cufft_kernel_settings_load (source, GCF_LOAD_PICTURE, error);
+  if (!loaded)
+    return NULL;
+  gst_cufft_post_warnings (self, loaded->warnings);
+  if (loaded->alpha) {
+    GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
+        ("The template's alpha is ignored, so its transparent pixels must match too. Crop it to "
+         "its opaque part."),
+        (NULL));
+  }
+  return gcf_taps_ref (gcf_loaded_get_taps (loaded));
 }
 
 static gboolean
@@ -73,7 +85,7 @@ gst_cufft_match_prepare (GstCufftElement *element, GError **error)
   GstCufftMatch *self = GST_CUFFT_MATCH (element);
   g_autoptr (GstCufftSettings) settings = gst_cufft_control_get_settings (element->control);
 
-  self->template = load_template (&settings->kernel, error);
+  self->template = load_template (self, &settings->kernel, error);
   self->template_serial = settings->kernel.source_serial;
   if (self->template && gives_scores (self) && ((const Settings *) settings)->display) {
     GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
@@ -118,7 +130,7 @@ follow_template (GstCufftMatch *self, const GstCufftWork *work, GError **error)
   if (source->source_serial == self->template_serial)
     return TRUE;
 
-  g_autoptr (GcfTaps) template = load_template (source, &failure);
+  g_autoptr (GcfTaps) template = load_template (self, source, &failure);
   GcfMatcher *matcher =
       template ? gcf_matcher_new (work->engine, &self->format, template, &failure) : NULL;
 

@@ -60,10 +60,11 @@ build_slices (GstCufftTemporal *self, gint *anchor_t, GError **error)
         ("kernel-taps has no effect beside kernel-location. Leave one of them out."), (NULL));
   }
 
-  g_autoptr (GPtrArray) given = settings->location
-      ? gcf_load_file_slices (settings->location, error)
-      : gcf_load_text_slices (settings->taps ? settings->taps : "1", error);
-  return given ? gcf_recipe_build_slices (&settings->recipe, given, anchor_t, error) : NULL;
+  g_autoptr (GcfLoaded) given = gst_cufft_kernel_settings_load (settings, GCF_LOAD_SLICES, error);
+  if (!given)
+    return NULL;
+  gst_cufft_post_warnings (self, given->warnings);
+  return gcf_recipe_build_slices (&settings->recipe, given->slices, anchor_t, error);
 }
 
 static gboolean

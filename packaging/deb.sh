@@ -36,6 +36,7 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: The gst-cufft contributors
 Installed-Size: $(du -sk "$tree/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
+Recommends: shared-mime-info
 Section: video
 Priority: optional
 Description: GStreamer plugin that filters video with kernels of any size

@@ -284,6 +284,18 @@ gst_cufft_control_stop (GstCufftControl *control)
     gst_cufft_kernel_slot_reset (control->slot);
 }
 
+static void
+see_caps (GstCufftControl *control, GstEvent *event)
+{
+  GstCaps *caps;
+  gint wide = 1, high = 1;
+
+  gst_event_parse_caps (event, &caps);
+  gst_structure_get_fraction (gst_caps_get_structure (caps, 0), "pixel-aspect-ratio", &wide, &high);
+  gst_cufft_kernel_slot_set_pixel_aspect (control->slot, wide > 0 ? (gdouble) wide / high : 1);
+  g_atomic_int_set (&control->stale, TRUE);
+}
+
 void
 gst_cufft_control_see_event (GstCufftControl *control, GstEvent *event)
 {
@@ -293,6 +305,8 @@ gst_cufft_control_see_event (GstCufftControl *control, GstEvent *event)
     g_cancellable_cancel (control->cancellable);
   else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP && !control->stopping)
     g_cancellable_reset (control->cancellable);
+  else if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS && control->slot)
+    see_caps (control, event);
 }
 
 void

@@ -65,3 +65,10 @@ gst_cufft_buffer_is_empty_gap (GstBuffer *buffer)
 {
   return GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0;
 }
+
+void
+gst_cufft_post_warnings (gpointer element, const GPtrArray *warnings)
+{
+  for (guint i = 0; i < warnings->len; i++)
+    GST_ELEMENT_WARNING (element, LIBRARY, SETTINGS, ("%s", (gchar *) warnings->pdata[i]), (NULL));
+}

@@ -161,6 +161,20 @@ gst_cufft_mode_get_type (void)
 }
 
 GType
+gst_cufft_anchor_mode_get_type (void)
+{
+  static const GEnumValue values[] = {
+    { GCF_ANCHOR_MIDDLE, "The middle of the array", "middle" },
+    { GCF_ANCHOR_CENTROID, "The tap nearest to the centre of mass", "centroid" },
+    { GCF_ANCHOR_PEAK, "The largest tap", "peak" },
+    { 0 },
+  };
+  static GType type;
+
+  return register_once (&type, "GstCufftAnchorMode", values);
+}
+
+GType
 gst_cufft_normalize_get_type (void)
 {
   static const GEnumValue values[] = {

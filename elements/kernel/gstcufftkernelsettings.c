@@ -4,7 +4,6 @@
 #include "elements/common/gstcufftelements.h"
 #include "elements/common/gstcufftenums.h"
 #include "lib/error.h"
-#include "lib/files/load.h"
 
 /* Kernels within these are built in about a millisecond. */
 #define QUICK_REACH 128
@@ -90,12 +89,33 @@ gst_cufft_kernel_settings_install (
             gst_cufft_normalize_get_type (), defaults->normalize, playing) },
     { FIELD (recipe.anchor_x), EITHER,
         g_param_spec_int ("anchor-x", "Anchor x",
-            "Column of the kernel's origin, in taps from the left (-1 = width / 2)", -1, G_MAXINT,
+            "Column of the kernel's origin, in taps from the left (-1 = its centre)", -1, G_MAXINT,
             defaults->anchor_x, controllable) },
     { FIELD (recipe.anchor_y), EITHER,
         g_param_spec_int ("anchor-y", "Anchor y",
-            "Row of the kernel's origin, in taps from the top (-1 = height / 2)", -1, G_MAXINT,
+            "Row of the kernel's origin, in taps from the top (-1 = its centre)", -1, G_MAXINT,
             defaults->anchor_y, controllable) },
+    { FIELD (recipe.anchor_mode), GST_CUFFT_HAS_KERNEL,
+        g_param_spec_enum ("anchor-mode", "Anchor mode",
+            "Which centre of given taps an anchor of -1 means", gst_cufft_anchor_mode_get_type (),
+            defaults->anchor_mode, playing) },
+    { FIELD (recipe.background), GST_CUFFT_HAS_KERNEL,
+        g_param_spec_double ("kernel-background", "Kernel background",
+            "Level taken off given taps, which then stop at 0 (0 = off, -1 = estimate it from the "
+            "rim)",
+            -1, G_MAXDOUBLE, defaults->background, controllable) },
+    { FIELD (recipe.scale), GST_CUFFT_HAS_KERNEL,
+        g_param_spec_double ("kernel-scale", "Kernel scale",
+            "Factor on the kernel's size, about its anchor (0 = one tap)", 0, 1e6, defaults->scale,
+            controllable) },
+    { FIELD (recipe.aspect), GST_CUFFT_HAS_KERNEL,
+        g_param_spec_double ("kernel-aspect", "Kernel aspect",
+            "Further factor on the kernel's width (0 = undo the frames' pixel aspect ratio)", 0,
+            1e6, defaults->aspect, controllable) },
+    { FIELD (recipe.rotation), GST_CUFFT_HAS_KERNEL,
+        g_param_spec_double ("kernel-rotation", "Kernel rotation",
+            "Degrees that the kernel is turned anticlockwise, once scaled and stretched", -36000,
+            36000, defaults->rotation, controllable) },
     { FIELD (recipe.anchor_t), GST_CUFFT_HAS_SLICES,
         g_param_spec_int ("anchor-t", "Anchor t",
             "Time slice of the kernel's origin, in frames from the first (-1 = slices / 2); "
@@ -113,8 +133,8 @@ gst_cufft_kernel_settings_have_source (const GstCufftKernelSettings *settings)
   return settings->sample || settings->location || settings->taps;
 }
 
-static GcfTaps *
-load_sample (GstSample *sample, GError **error)
+static GcfLoaded *
+load_sample (GstSample *sample, GcfLoadAs as, GError **error)
 {
   const GstCaps *caps = gst_sample_get_caps (sample);
   const GstStructure *fields =
@@ -132,11 +152,10 @@ load_sample (GstSample *sample, GError **error)
     return NULL;
   }
 
-  g_autoptr (GcfTaps) taps = gcf_taps_new (width, height, channels, error);
-  if (!taps)
+  if (!gcf_taps_check_size (width, height, error))
     return NULL;
 
-  const gsize n_pixels = (gsize) width * height, size = n_pixels * channels * sizeof (gfloat);
+  const gsize size = (gsize) width * height * channels * sizeof (gfloat);
   GstMapInfo map;
   if (gst_buffer_get_size (buffer) != size || !gst_buffer_map (buffer, &map, GST_MAP_READ)) {
     g_set_error (error, GCF_ERROR, GCF_ERROR_SETTINGS,
@@ -145,47 +164,46 @@ load_sample (GstSample *sample, GError **error)
         gst_buffer_get_size (buffer), width, height, channels, size);
     return NULL;
   }
-  for (gsize i = 0; i < n_pixels * channels; i++) {
-    gfloat value;
 
-    memcpy (&value, map.data + i * sizeof value, sizeof value);
-    taps->values[i % channels * n_pixels + i / channels] = value;
-  }
+  GcfLoaded *loaded = gcf_loaded_from_floats (map.data, width, height, channels, as, error);
   gst_buffer_unmap (buffer, &map);
-  return g_steal_pointer (&taps);
+  return loaded;
 }
 
-GcfTaps *
-gst_cufft_kernel_settings_load (const GstCufftKernelSettings *settings, GError **error)
+GcfLoaded *
+gst_cufft_kernel_settings_load (
+    const GstCufftKernelSettings *settings, GcfLoadAs as, GError **error)
 {
   if (settings->sample)
-    return load_sample (settings->sample, error);
+    return load_sample (settings->sample, as, error);
   if (settings->location)
-    return gcf_load_file (settings->location, error);
-  return gcf_load_text (settings->taps, error);
+    return gcf_loaded_from_file (settings->location, as, error);
+  return gcf_loaded_from_text (settings->taps ? settings->taps : "1", as, error);
 }
 
 gboolean
 gst_cufft_kernel_settings_are_quick (const GstCufftKernelSettings *settings)
 {
   const GcfRecipe *recipe = &settings->recipe;
+  const gdouble growth = recipe->scale * MAX (recipe->aspect, 1);
+  GstBuffer *buffer = settings->sample ? gst_sample_get_buffer (settings->sample) : NULL;
 
   if (recipe->mode == GCF_MODE_DECONVOLVE || recipe->domain == GCF_DOMAIN_FREQUENCY)
     return FALSE;
-  if (settings->sample) {
-    GstBuffer *buffer = gst_sample_get_buffer (settings->sample);
-    return !buffer || gst_buffer_get_size (buffer) <= QUICK_BYTES;
-  }
-  if (settings->location)
-    return FALSE;
-  if (settings->taps)
-    return strlen (settings->taps) <= QUICK_BYTES;
-  return recipe->shape < GCF_SHAPE_LOWPASS &&
-      MAX (recipe->radius, 4 * recipe->sigma) <= QUICK_REACH;
+  if (!gst_cufft_kernel_settings_have_source (settings))
+    return recipe->shape < GCF_SHAPE_LOWPASS &&
+        growth * MAX (recipe->radius, 4 * recipe->sigma) <= QUICK_REACH;
+  if (settings->sample ? !buffer : settings->location != NULL)
+    return settings->sample != NULL;
+
+  /* Taps take two bytes or more each, and may all be in one row that is turned askew. */
+  const gsize bytes = buffer ? gst_buffer_get_size (buffer) : strlen (settings->taps);
+  return bytes <= QUICK_BYTES &&
+      ((growth <= 1 && recipe->rotation == 0) || growth * (gdouble) bytes / 4 <= QUICK_REACH);
 }
 
-gchar *
-gst_cufft_kernel_settings_list_unused (const GstCufftKernelSettings *settings)
+static gchar *
+list_unused (const GstCufftKernelSettings *settings)
 {
   g_autofree gchar *of_recipe =
       gcf_recipe_list_unused (&settings->recipe, gst_cufft_kernel_settings_have_source (settings));
@@ -198,4 +216,24 @@ gst_cufft_kernel_settings_list_unused (const GstCufftKernelSettings *settings)
     names[n_names++] = "kernel-taps";
   names[n_names] = of_recipe;
   return names[0] ? g_strjoinv (", ", (gchar **) names) : NULL;
+}
+
+GPtrArray *
+gst_cufft_kernel_settings_find_warnings (
+    const GstCufftKernelSettings *settings, const GcfLoaded *loaded)
+{
+  GPtrArray *warnings = g_ptr_array_new_with_free_func (g_free);
+  g_autofree gchar *unused = list_unused (settings);
+
+  if (unused)
+    g_ptr_array_add (warnings,
+        g_strdup_printf ("These settings have no effect on this kernel: %s. Check the shape and "
+                         "the mode, or leave "
+                         "them out.",
+            unused));
+  for (guint i = 0; loaded && i < loaded->warnings->len; i++)
+    g_ptr_array_add (warnings, g_strdup (loaded->warnings->pdata[i]));
+  if (loaded && settings->recipe.mode == GCF_MODE_DECONVOLVE)
+    gcf_recipe_check_blur (&settings->recipe, gcf_loaded_get_taps (loaded), warnings);
+  return warnings;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "elements/common/gstcufftproperties.h"
+#include "lib/files/load.h"
 #include "lib/kernel/recipe.h"
 
 G_BEGIN_DECLS
@@ -23,13 +24,16 @@ void gst_cufft_kernel_settings_install (
 
 gboolean gst_cufft_kernel_settings_have_source (const GstCufftKernelSettings *settings);
 
-/* The values of the source that holds, as a new reference; NULL if they cannot be read. */
-GcfTaps *gst_cufft_kernel_settings_load (const GstCufftKernelSettings *settings, GError **error);
+/* The values of the source that holds, or a single 1 if none does; NULL if they cannot be read. */
+GcfLoaded *gst_cufft_kernel_settings_load (
+    const GstCufftKernelSettings *settings, GcfLoadAs as, GError **error);
 
 /* Whether building the kernel surely takes only a small part of a frame's time. */
 gboolean gst_cufft_kernel_settings_are_quick (const GstCufftKernelSettings *settings);
 
-/* The names of the properties that are set in vain, or NULL. Free with g_free(). */
-gchar *gst_cufft_kernel_settings_list_unused (const GstCufftKernelSettings *settings);
+/* A new array of sentences on what the user may not have meant, in the settings or in the source's
+ * values, which are @loaded or NULL. */
+GPtrArray *gst_cufft_kernel_settings_find_warnings (
+    const GstCufftKernelSettings *settings, const GcfLoaded *loaded);
 
 G_END_DECLS

@@ -13,6 +13,7 @@ typedef struct {
   GstCufftValues *values;
   const GstCufftKernelSettings *settings; /* inside them */
   gint frame_width;
+  gdouble pixel_aspect;
   GcfAxes axes;
   guint serial;
 } Order;
@@ -29,9 +30,9 @@ struct GstCufftKernelSlot {
   GcfKernel *kernel;
 
   GMutex build_lock; /* held for a whole build, and taken before the other */
-  GcfTaps *loaded;   /* the source's values, kept so that moving a number does not read a file */
+  GcfLoaded *loaded; /* the source's values, kept so that moving a number does not read a file */
   guint loaded_serial;
-  gchar *unused;
+  GPtrArray *warnings; /* of the last build */
 };
 
 GstCufftKernelSlot *
@@ -40,6 +41,7 @@ gst_cufft_kernel_slot_new (GstElement *element, GCancellable *cancellable)
   GstCufftKernelSlot *slot = g_new0 (GstCufftKernelSlot, 1);
 
   slot->element = element;
+  slot->wanted.pixel_aspect = 1;
   slot->builder = gst_cufft_errand_new (cancellable);
   g_mutex_init (&slot->lock);
   g_mutex_init (&slot->build_lock);
@@ -55,8 +57,8 @@ gst_cufft_kernel_slot_reset (GstCufftKernelSlot *slot)
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
   g_clear_object (&slot->kernel);
   g_clear_pointer (&slot->built_values, gst_cufft_values_unref);
-  g_clear_pointer (&slot->loaded, gcf_taps_unref);
-  g_clear_pointer (&slot->unused, g_free);
+  g_clear_pointer (&slot->loaded, gcf_loaded_free);
+  g_clear_pointer (&slot->warnings, g_ptr_array_unref);
 }
 
 void
@@ -84,27 +86,54 @@ gst_cufft_kernel_slot_change (GstCufftKernelSlot *slot, GstCufftValues *values,
     slot->awaited = slot->wanted.serial;
 }
 
+void
+gst_cufft_kernel_slot_set_pixel_aspect (GstCufftKernelSlot *slot, gdouble pixel_aspect)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
+
+  if (pixel_aspect != slot->wanted.pixel_aspect && slot->wanted.settings->recipe.aspect == 0)
+    slot->awaited = ++slot->wanted.serial;
+  slot->wanted.pixel_aspect = pixel_aspect;
+}
+
+static GcfRecipe
+get_recipe (const Order *order)
+{
+  GcfRecipe recipe = order->settings->recipe;
+
+  recipe.pixel_aspect = order->pixel_aspect;
+  return recipe;
+}
+
+static const GcfTaps *
+get_given (const GstCufftKernelSlot *slot)
+{
+  return slot->loaded ? gcf_loaded_get_taps (slot->loaded) : NULL;
+}
+
 static gboolean
 load_and_measure (GstCufftKernelSlot *slot, const Order *order, GcfTaps *size, GError **error)
 {
   const GstCufftKernelSettings *settings = order->settings;
+  const GcfRecipe recipe = get_recipe (order);
 
   if (slot->loaded_serial != settings->source_serial)
-    g_clear_pointer (&slot->loaded, gcf_taps_unref);
+    g_clear_pointer (&slot->loaded, gcf_loaded_free);
   slot->loaded_serial = settings->source_serial;
   if (!slot->loaded && gst_cufft_kernel_settings_have_source (settings)) {
-    slot->loaded = gst_cufft_kernel_settings_load (settings, error);
+    slot->loaded = gst_cufft_kernel_settings_load (settings, GCF_LOAD_KERNEL, error);
     if (!slot->loaded)
       return FALSE;
   }
-  return gcf_recipe_measure (&settings->recipe, slot->loaded, order->frame_width, size, error);
+  return gcf_recipe_measure (&recipe, get_given (slot), order->frame_width, size, error);
 }
 
 static GcfKernel *
 make_kernel (GstCufftKernelSlot *slot, const Order *order, GError **error)
 {
+  const GcfRecipe recipe = get_recipe (order);
   g_autoptr (GcfTaps) taps =
-      gcf_recipe_build (&order->settings->recipe, slot->loaded, order->frame_width, error);
+      gcf_recipe_build (&recipe, get_given (slot), order->frame_width, error);
 
   if (!taps || !gcf_axes_allow (order->axes, taps, error) || !gcf_may_continue (error))
     return NULL;
@@ -112,20 +141,26 @@ make_kernel (GstCufftKernelSlot *slot, const Order *order, GError **error)
   return gcf_kernel_new (taps);
 }
 
-/* The settings that have no effect, unless they were just as at the last build. */
-static gchar *
-find_newly_unused (GstCufftKernelSlot *slot, const GstCufftKernelSettings *settings)
+/* What was said at the last build is not said again. */
+static void
+add_new_warnings (
+    GstCufftKernelSlot *slot, const GstCufftKernelSettings *settings, GPtrArray *warnings)
 {
-  g_autofree gchar *before = slot->unused;
+  g_autoptr (GPtrArray) before = slot->warnings;
 
-  slot->unused = gst_cufft_kernel_settings_list_unused (settings);
-  return g_strcmp0 (before, slot->unused) != 0 ? g_strdup (slot->unused) : NULL;
+  slot->warnings = gst_cufft_kernel_settings_find_warnings (settings, slot->loaded);
+  for (guint i = 0; i < slot->warnings->len; i++) {
+    const gchar *warning = slot->warnings->pdata[i];
+
+    if (!before || !g_ptr_array_find_with_equal_func (before, warning, g_str_equal, NULL))
+      g_ptr_array_add (warnings, g_strdup (warning));
+  }
 }
 
 /* Sets @error if the settings are bad, whether or not there is an older kernel. If @large is not
  * NULL, a large kernel is only measured, into that. */
 static void
-build (GstCufftKernelSlot *slot, GcfTaps *large, gchar **unused, GError **error)
+build (GstCufftKernelSlot *slot, GcfTaps *large, GPtrArray *warnings, GError **error)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) build_locker = g_mutex_locker_new (&slot->build_lock);
   g_autoptr (GcfKernel) kernel = NULL;
@@ -148,15 +183,15 @@ build (GstCufftKernelSlot *slot, GcfTaps *large, gchar **unused, GError **error)
   }
   if (g_error_matches (*error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
+  if (kernel)
+    add_new_warnings (slot, order.settings, warnings);
 
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
   slot->built = order.serial;
   g_clear_pointer (&slot->built_values, gst_cufft_values_unref);
   slot->built_values = g_steal_pointer (&values);
-  if (kernel) {
+  if (kernel)
     g_set_object (&slot->kernel, kernel);
-    *unused = find_newly_unused (slot, order.settings);
-  }
 }
 
 /* Messages are posted with no lock held, because a bus handler may set properties. */
@@ -164,9 +199,9 @@ static gboolean
 build_and_report (GstCufftKernelSlot *slot, gboolean has_old_kernel, GcfTaps *large, GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  g_autofree gchar *unused = NULL;
+  g_autoptr (GPtrArray) warnings = g_ptr_array_new_with_free_func (g_free);
 
-  build (slot, large, &unused, &failure);
+  build (slot, large, warnings, &failure);
   if (failure && (!has_old_kernel || g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_CANCELLED))) {
     g_propagate_error (error, g_steal_pointer (&failure));
     return FALSE;
@@ -174,13 +209,7 @@ build_and_report (GstCufftKernelSlot *slot, gboolean has_old_kernel, GcfTaps *la
   if (failure)
     GST_ELEMENT_WARNING (slot->element, LIBRARY, SETTINGS,
         ("%s The previous kernel stays.", failure->message), (NULL));
-  if (unused) {
-    GST_ELEMENT_WARNING (slot->element, LIBRARY, SETTINGS,
-        ("These settings have no effect on this kernel: %s. Check the shape and the mode, or leave "
-         "them out.",
-            unused),
-        (NULL));
-  }
+  gst_cufft_post_warnings (slot->element, warnings);
   return TRUE;
 }
 

@@ -24,6 +24,9 @@ void gst_cufft_kernel_slot_free (GstCufftKernelSlot *slot);
 void gst_cufft_kernel_slot_change (GstCufftKernelSlot *slot, GstCufftValues *values,
     const GstCufftKernelSettings *settings, gboolean exact);
 
+/* That of the frames to come, for kernel-aspect=0. */
+void gst_cufft_kernel_slot_set_pixel_aspect (GstCufftKernelSlot *slot, gdouble pixel_aspect);
+
 /* New references to the kernel for the next frame, and in @values to the last change that has been
  * dealt with. NULL if no kernel has been good yet, or the wait for one is cancelled. */
 GcfKernel *gst_cufft_kernel_slot_get (GstCufftKernelSlot *slot, gint frame_width, GcfAxes axes,

@@ -1,6 +1,7 @@
 /* Whatever their source, values enter here, and are checked and settled alike. */
 #include "lib/files/load.h"
 
+#include <gio/gio.h>
 #include <math.h>
 #include <string.h>
 
@@ -8,6 +9,40 @@
 #include "lib/files/planes.h"
 #include "lib/files/samples.h"
 #include "lib/files/text.h"
+
+/* Readers that cannot fail on the spot just stop, and ask again later. So they get a cancellable
+ * of their own, which stays cancelled even if the thread's is reset meanwhile. */
+typedef struct {
+  GCancellable *outer, *own;
+  gulong handler;
+} Latch;
+
+static void
+on_cancelled (GCancellable *outer, gpointer own)
+{
+  g_cancellable_cancel (own);
+}
+
+static Latch
+latch_enter (void)
+{
+  Latch latch = { g_cancellable_get_current (), g_cancellable_new () };
+
+  if (latch.outer)
+    latch.handler = g_cancellable_connect (latch.outer, G_CALLBACK (on_cancelled), latch.own, NULL);
+  g_cancellable_push_current (latch.own);
+  return latch;
+}
+
+static void
+latch_leave (Latch *latch)
+{
+  g_cancellable_pop_current (latch->own);
+  g_cancellable_disconnect (latch->outer, latch->handler);
+  g_object_unref (latch->own);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Latch, latch_leave)
 
 void
 gcf_loaded_free (GcfLoaded *loaded)
@@ -42,8 +77,9 @@ check_finite (const GcfTaps *taps, gint slice, GError **error)
       g_autofree gchar *where =
           slice >= 0 ? g_strdup_printf (" of slice %d", slice) : g_strdup ("");
       return gcf_refuse (error,
-          "The value at x=%d, y=%d%s is undefined or infinite. Replace it with a finite number.", x,
-          i % taps->height, where);
+          "The value at x=%d, y=%d%s is undefined or infinite. Replace all that are not finite "
+          "with numbers.",
+          x, i % taps->height, where);
     }
   }
   return TRUE;
@@ -89,6 +125,7 @@ finish (GcfLoaded *read, GcfLoadAs as, const gchar *origin, GError **error)
 GcfLoaded *
 gcf_loaded_from_file (const gchar *path, GcfLoadAs as, GError **error)
 {
+  G_GNUC_UNUSED g_auto (Latch) latch = latch_enter ();
   g_autofree gchar *name = g_filename_display_name (path);
   g_autofree gchar *origin =
       g_strdup_printf ("%s \"%s\": ", as == GCF_LOAD_PICTURE ? "File" : "Kernel file", name);
@@ -103,6 +140,7 @@ gcf_loaded_from_file (const gchar *path, GcfLoadAs as, GError **error)
 GcfLoaded *
 gcf_loaded_from_text (const gchar *text, GcfLoadAs as, GError **error)
 {
+  G_GNUC_UNUSED g_auto (Latch) latch = latch_enter ();
   g_autofree gchar *copy = g_strdup (text);
   GcfLoaded *loaded = loaded_new ();
 
@@ -122,36 +160,4 @@ gcf_loaded_from_floats (
       !gcf_samples_convert_pixels (type, floats, gcf_loaded_get_taps (loaded), error))
     g_clear_pointer (&loaded->slices, g_ptr_array_unref);
   return finish (loaded, as, "Sample: ", error);
-}
-
-GcfTaps *
-gcf_load_file (const gchar *path, GError **error)
-{
-  g_autoptr (GcfLoaded) loaded = gcf_loaded_from_file (path, GCF_LOAD_KERNEL, error);
-
-  return loaded ? gcf_taps_ref (gcf_loaded_get_taps (loaded)) : NULL;
-}
-
-GcfTaps *
-gcf_load_text (const gchar *text, GError **error)
-{
-  g_autoptr (GcfLoaded) loaded = gcf_loaded_from_text (text, GCF_LOAD_KERNEL, error);
-
-  return loaded ? gcf_taps_ref (gcf_loaded_get_taps (loaded)) : NULL;
-}
-
-GPtrArray *
-gcf_load_file_slices (const gchar *path, GError **error)
-{
-  g_autoptr (GcfLoaded) loaded = gcf_loaded_from_file (path, GCF_LOAD_SLICES, error);
-
-  return loaded ? g_ptr_array_ref (loaded->slices) : NULL;
-}
-
-GPtrArray *
-gcf_load_text_slices (const gchar *text, GError **error)
-{
-  g_autoptr (GcfLoaded) loaded = gcf_loaded_from_text (text, GCF_LOAD_SLICES, error);
-
-  return loaded ? g_ptr_array_ref (loaded->slices) : NULL;
 }

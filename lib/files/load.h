@@ -42,12 +42,6 @@ gcf_loaded_get_taps (const GcfLoaded *loaded)
   return loaded->slices->pdata[0];
 }
 
-/* The values alone, as a new reference. */
-GcfTaps *gcf_load_file (const gchar *path, GError **error);
-GcfTaps *gcf_load_text (const gchar *text, GError **error);
-GPtrArray *gcf_load_file_slices (const gchar *path, GError **error);
-GPtrArray *gcf_load_text_slices (const gchar *text, GError **error);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfLoaded, gcf_loaded_free)
 
 G_END_DECLS

@@ -221,8 +221,6 @@ start_from_given (const GcfRecipe *recipe, const GcfTaps *given, Plan *plan, GEr
 {
   GcfTaps distinct = *given;
 
-  if (!gcf_taps_check_finite (given, error))
-    return NULL;
   if (!gcf_taps_have_colour (given))
     distinct.n_planes = 1;
   if (recipe->domain == GCF_DOMAIN_FREQUENCY)

@@ -4,8 +4,6 @@
 #include "lib/error.h"
 #include "lib/kernel/sweeps.h"
 
-#include <math.h>
-
 gboolean
 gcf_taps_check_size (guint64 width, guint64 height, GError **error)
 {
@@ -87,26 +85,6 @@ gcf_taps_sum (const GcfTaps *taps)
 
   gcf_sweep_sums (&sums, taps->values, gcf_taps_plane_size (taps), 1);
   return sums.sum;
-}
-
-gboolean
-gcf_taps_check_finite (const GcfTaps *taps, GError **error)
-{
-  for (gint i = 0; i < taps->n_planes * taps->height; i++) {
-    const gdouble *row = gcf_taps_row (taps, 0, i);
-
-    if (!gcf_may_continue (error))
-      return FALSE;
-    for (gint x = 0; x < taps->width; x++) {
-      if (!isfinite (row[x])) {
-        g_set_error (error, GCF_ERROR, GCF_ERROR_SETTINGS,
-            "The value at x=%d, y=%d is undefined or infinite. Replace it with a finite number.", x,
-            i % taps->height);
-        return FALSE;
-      }
-    }
-  }
-  return TRUE;
 }
 
 gboolean

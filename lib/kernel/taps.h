@@ -70,10 +70,6 @@ gboolean gcf_taps_separate (const GcfTaps *taps, gdouble *column, gdouble *row);
 /* Whether there are three planes, and they are not all equal. */
 gboolean gcf_taps_have_colour (const GcfTaps *taps);
 
-/* Fails, naming the first such tap, unless all are finite. Taps are checked once, as they enter:
- * everything else relies on it. */
-gboolean gcf_taps_check_finite (const GcfTaps *taps, GError **error);
-
 /* The sum of the first plane. */
 gdouble gcf_taps_sum (const GcfTaps *taps);
 

@@ -61,6 +61,38 @@ write_bytes (gconstpointer bytes, gssize size)
   return path;
 }
 
+GcfTaps *
+load_file (const gchar *path, GError **error)
+{
+  g_autoptr (GcfLoaded) loaded = gcf_loaded_from_file (path, GCF_LOAD_KERNEL, error);
+
+  return loaded ? gcf_taps_ref (gcf_loaded_get_taps (loaded)) : NULL;
+}
+
+GcfTaps *
+load_text (const gchar *text, GError **error)
+{
+  g_autoptr (GcfLoaded) loaded = gcf_loaded_from_text (text, GCF_LOAD_KERNEL, error);
+
+  return loaded ? gcf_taps_ref (gcf_loaded_get_taps (loaded)) : NULL;
+}
+
+GPtrArray *
+load_file_slices (const gchar *path, GError **error)
+{
+  g_autoptr (GcfLoaded) loaded = gcf_loaded_from_file (path, GCF_LOAD_SLICES, error);
+
+  return loaded ? g_ptr_array_ref (loaded->slices) : NULL;
+}
+
+GPtrArray *
+load_text_slices (const gchar *text, GError **error)
+{
+  g_autoptr (GcfLoaded) loaded = gcf_loaded_from_text (text, GCF_LOAD_SLICES, error);
+
+  return loaded ? g_ptr_array_ref (loaded->slices) : NULL;
+}
+
 guint
 pattern (guint layer, guint y, guint x)
 {
@@ -102,13 +134,13 @@ assert_loads (const gchar *path, Expected expected)
 
   assert_can_be_cancelled (path);
   if (expected.n_slices == 0) {
-    g_autoptr (GcfTaps) taps = gcf_load_file (path, &error);
+    g_autoptr (GcfTaps) taps = load_file (path, &error);
     g_assert_no_error (error);
     assert_slice (taps, 0, expected);
     return;
   }
 
-  g_autoptr (GPtrArray) slices = gcf_load_file_slices (path, &error);
+  g_autoptr (GPtrArray) slices = load_file_slices (path, &error);
   g_assert_no_error (error);
   g_assert_cmpint (slices->len, ==, expected.n_slices);
   for (gint i = 0; i < expected.n_slices; i++)
@@ -144,7 +176,7 @@ assert_refused (const gchar *path, GcfError code, const gchar *words)
   g_autoptr (GError) error = NULL;
   g_autofree gchar *name = g_filename_display_name (path);
 
-  g_assert_null (gcf_load_file (path, &error));
+  g_assert_null (load_file (path, &error));
   assert_message (error, code, words);
   assert_message (error, code, name);
 }
@@ -180,8 +212,7 @@ assert_truncations_refused (const gchar *path, gsize spare)
   dup2 (fileno (printed), STDERR_FILENO);
   for (gsize length = 0; length + spare <= size; length += 1 + length / 256) {
     g_autoptr (GError) error = NULL;
-    g_autoptr (GPtrArray) slices =
-        gcf_load_file_slices (write_bytes (bytes, (gssize) length), &error);
+    g_autoptr (GPtrArray) slices = load_file_slices (write_bytes (bytes, (gssize) length), &error);
 
     n_loaded += slices || !g_error_matches (error, GCF_ERROR, GCF_ERROR_FILE);
   }

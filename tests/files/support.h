@@ -16,6 +16,12 @@ const gchar *temporary_path (const gchar *name);
 /* Writes a file whose name says nothing of its format, and returns its path. */
 const gchar *write_bytes (gconstpointer bytes, gssize size);
 
+/* The values alone, as a new reference, or NULL. */
+GcfTaps *load_file (const gchar *path, GError **error);
+GcfTaps *load_text (const gchar *text, GError **error);
+GPtrArray *load_file_slices (const gchar *path, GError **error);
+GPtrArray *load_text_slices (const gchar *text, GError **error);
+
 /* A value below 251 that differs between neighbours along every axis. */
 guint pattern (guint layer, guint y, guint x);
 

@@ -136,7 +136,7 @@ test_channels (void)
 static void
 test_display_window (void)
 {
-  g_autoptr (GcfTaps) given = gcf_load_file (write_exr ((Options){ "Y", EXR_PIXEL_HALF }), NULL);
+  g_autoptr (GcfTaps) given = load_file (write_exr ((Options){ "Y", EXR_PIXEL_HALF }), NULL);
   GcfRecipe recipe = GCF_RECIPE_DEFAULTS;
   g_autoptr (GcfTaps) centred = gcf_recipe_build (&recipe, given, 0, NULL);
 

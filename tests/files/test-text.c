@@ -189,8 +189,8 @@ check_cases (const Case *cases, gsize n_cases, gboolean typed, gboolean loads)
 {
   for (const Case *c = cases; c < cases + n_cases; c++) {
     g_autoptr (GError) error = NULL;
-    g_autoptr (GPtrArray) slices = typed ? gcf_load_text_slices (c->text, &error)
-                                         : gcf_load_file_slices (write_bytes (c->text, -1), &error);
+    g_autoptr (GPtrArray) slices = typed ? load_text_slices (c->text, &error)
+                                         : load_file_slices (write_bytes (c->text, -1), &error);
     g_autofree gchar *result = slices ? describe (slices) : g_strdup (error->message);
     g_autofree gchar *escaped = g_strescape (c->text, NULL);
 
@@ -266,11 +266,11 @@ static void
 test_one_slice (void)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GcfTaps) taps = gcf_load_text ("1 2 3 4; 5 6 7 8; 9 10 11 12", NULL);
+  g_autoptr (GcfTaps) taps = load_text ("1 2 3 4; 5 6 7 8; 9 10 11 12", NULL);
 
   g_assert_true (taps->anchor_x == 2 && taps->anchor_y == 1);
   g_assert_cmpfloat (gcf_taps_row (taps, 0, 2)[1], ==, 10);
-  g_assert_null (gcf_load_text ("1 | 2", &error));
+  g_assert_null (load_text ("1 | 2", &error));
   assert_message (error, GCF_ERROR_FILE, "2 slices");
 }
 
@@ -282,7 +282,7 @@ check_limit (const gchar *separator, guint limit, const gchar *words)
 
   for (guint i = 1; i < limit; i++)
     g_string_append_printf (text, "%s1", separator);
-  g_autoptr (GPtrArray) slices = gcf_load_text_slices (text->str, &error);
+  g_autoptr (GPtrArray) slices = load_text_slices (text->str, &error);
   g_assert_no_error (error);
   const GcfTaps *taps = slices->pdata[0];
   g_assert_cmpfloat (gcf_taps_sum (taps) * slices->len, ==, limit);
@@ -291,7 +291,7 @@ check_limit (const gchar *separator, guint limit, const gchar *words)
   for (guint i = 0; i < 5 * limit; i++)
     g_string_append_printf (text, "%s1", separator);
   g_string_append (text, " word");
-  g_assert_null (gcf_load_text_slices (text->str, &error));
+  g_assert_null (load_text_slices (text->str, &error));
   assert_message (error, GCF_ERROR_LIMIT, words);
 }
 

@@ -51,8 +51,6 @@ test_bad_taps (void)
     { GCF_NORMALIZE_SUM, { 0.1f, 0.2f, -0.3f, 0 }, "sum to zero" },
     { GCF_NORMALIZE_SUM, { 0, 0, 0, 0 }, "sum to zero" },
     { GCF_NORMALIZE_ENERGY, { 0, 0, 0, 0 }, "all zero" },
-    { GCF_NORMALIZE_AUTO, { 1, 1, NAN, 1 }, "x=0, y=1" },
-    { GCF_NORMALIZE_AUTO, { 1, -INFINITY, 1, 1 }, "x=1, y=0" },
     { GCF_NORMALIZE_NONE, { 3e38, 3e38, 0, 0 }, "float32" },
   };
 

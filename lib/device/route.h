@@ -11,6 +11,7 @@ G_BEGIN_DECLS
 typedef enum {
   GCF_PATH_DIRECT,    /* sums of products */
   GCF_PATH_SEPARABLE, /* the same with a row and then a column */
+  GCF_PATH_BOX,       /* running sums, where that row and column are level */
   GCF_PATH_TILES,     /* overlap-save, each tile in fast memory from pixels to pixels */
   GCF_PATH_PASSES,    /* the same on larger pieces, in three passes through memory */
   GCF_PATH_STAGED,    /* whole spectra, as the chain's stages would make them one by one */

@@ -3,6 +3,7 @@
 static const gchar *const path_names[] = {
   [GCF_PATH_DIRECT] = "direct",
   [GCF_PATH_SEPARABLE] = "separable",
+  [GCF_PATH_BOX] = "box",
   [GCF_PATH_TILES] = "tiles",
   [GCF_PATH_PASSES] = "passes",
   [GCF_PATH_STAGED] = "staged",

@@ -21,6 +21,7 @@ struct _GstCufftConvolve {
   GstBin parent;
   GstCufftControl *control; /* shared with the stages */
   GstCufftTeam team;
+  GstPadChainFunction modulate_chain;
 };
 
 G_DEFINE_TYPE (GstCufftConvolve, gst_cufft_convolve, GST_TYPE_BIN);
@@ -98,12 +99,28 @@ repeat_notify (GObject *stage, GParamSpec *spec, gpointer self)
     PARENT_CLASS->dispatch_properties_changed (self, 1, &ours);
 }
 
+static GstFlowReturn
+chain_after_forward (GstPad *pad, GstObject *modulate, GstBuffer *buffer)
+{
+  const GstCufftTeam *team = GST_CUFFT_ELEMENT (modulate)->team;
+  const GstCufftConvolve *self = GST_CUFFT_CONVOLVE (team->members[GST_CUFFT_N_STAGES]);
+
+  if (team->direct)
+    return gst_pad_chain (
+        GST_BASE_TRANSFORM_SINK_PAD (team->members[GST_CUFFT_STAGE_CROP]), buffer);
+  return self->modulate_chain (pad, modulate, buffer);
+}
+
 /* The application may hold on to a stage. */
 static void
 gst_cufft_convolve_dispose (GObject *object)
 {
-  GstCufftTeam *team = &GST_CUFFT_CONVOLVE (object)->team;
+  GstCufftConvolve *self = GST_CUFFT_CONVOLVE (object);
+  GstCufftTeam *team = &self->team;
+  GstObject *modulate = team->members[GST_CUFFT_STAGE_MODULATE];
 
+  if (modulate)
+    gst_pad_set_chain_function (GST_BASE_TRANSFORM_SINK_PAD (modulate), self->modulate_chain);
   for (gint i = 0; i < GST_CUFFT_N_STAGES && team->members[i]; i++) {
     GST_CUFFT_ELEMENT (team->members[i])->team = NULL;
     gst_clear_object (&team->members[i]);
@@ -165,6 +182,10 @@ gst_cufft_convolve_init (GstCufftConvolve *self)
   }
   members[GST_CUFFT_N_STAGES] = GST_OBJECT (self);
   gst_cufft_control_add_kernel (self->control, GST_ELEMENT (members[GST_CUFFT_STAGE_MODULATE]));
+
+  GstPad *shortcut = GST_BASE_TRANSFORM_SINK_PAD (members[GST_CUFFT_STAGE_MODULATE]);
+  self->modulate_chain = GST_PAD_CHAINFUNC (shortcut);
+  gst_pad_set_chain_function (shortcut, chain_after_forward);
   add_ghost_pad (self, GST_BASE_TRANSFORM_SINK_PAD (members[GST_CUFFT_STAGE_FORWARD]));
   add_ghost_pad (self, GST_BASE_TRANSFORM_SRC_PAD (members[GST_CUFFT_STAGE_CROP]));
 }

@@ -128,17 +128,20 @@ find_reach (GstCufftForward *self, const GstCufftChoice *choice, gint frame_widt
   return reach.furthest;
 }
 
-/* A probe is the only way to see a buffer between a bin's stages. No function tells of one. */
+/* Whether a pad between a bin's stages has a probe, which might map the buffer, or an event that
+ * the next buffer has to carry through. GstPad has no function that tells of probes. */
 static gboolean
-is_watched (const GstCufftTeam *team)
+needs_every_stage (const GstCufftTeam *team)
 {
-  gint n_probes = 0;
-
   for (gint i = GST_CUFFT_STAGE_FORWARD; i < GST_CUFFT_STAGE_CROP; i++) {
-    n_probes += g_atomic_int_get (&GST_BASE_TRANSFORM_SRC_PAD (team->members[i])->num_probes);
-    n_probes += g_atomic_int_get (&GST_BASE_TRANSFORM_SINK_PAD (team->members[i + 1])->num_probes);
+    GstPad *src = GST_BASE_TRANSFORM_SRC_PAD (team->members[i]);
+    GstPad *sink = GST_BASE_TRANSFORM_SINK_PAD (team->members[i + 1]);
+
+    if (g_atomic_int_get (&src->num_probes) > 0 || g_atomic_int_get (&sink->num_probes) > 0 ||
+        GST_PAD_HAS_PENDING_EVENTS (src))
+      return TRUE;
   }
-  return n_probes > 0;
+  return FALSE;
 }
 
 /* In a cufftconvolve: whether @input can skip all the stages' work. */
@@ -146,23 +149,13 @@ static gboolean
 decide_for_team (
     GstCufftForward *self, GstCufftTeam *team, const GstCufftPicture *picture, GstBuffer *input)
 {
-  team->watched = is_watched (team);
-  team->passing = !team->watched &&
+  team->direct = !needs_every_stage (team);
+  team->passing = team->direct &&
       gst_cufft_settings_change_nothing (
           team->choice->settings, team->choice->kernel, &picture->format) &&
       gst_cufft_output_admit_unfiltered (GST_CUFFT_OUTPUT (team->members[GST_CUFFT_STAGE_CROP]),
           self->device.engine, picture, input);
   return team->passing;
-}
-
-static GstFlowReturn
-gst_cufft_forward_submit_input_buffer (GstBaseTransform *trans, gboolean discont, GstBuffer *input)
-{
-  GstCufftTeam *team = GST_CUFFT_ELEMENT (trans)->team;
-
-  if (team)
-    team->passing = FALSE;
-  return PARENT_CLASS->submit_input_buffer (trans, discont, input);
 }
 
 static GcfSignal *
@@ -201,7 +194,12 @@ gst_cufft_forward_process (GstCufftStage *stage, GstBuffer **buffer, GError **er
     .reach = find_reach (self, choice, picture.format.width),
   };
   g_autoptr (GcfFrame) frame = gst_cufft_frame_import (self->device.engine, &picture, input, error);
-  return frame ? gcf_signal_forward (frame, &params, error) : NULL;
+  GcfSignal *signal = frame ? gcf_signal_forward (frame, &params, error) : NULL;
+
+  if (!signal || !element->team || !element->team->direct)
+    return signal;
+  signal = gcf_signal_modulate (signal, choice->kernel, error);
+  return signal ? gcf_signal_inverse (signal, error) : NULL;
 }
 
 static void
@@ -222,7 +220,6 @@ gst_cufft_forward_class_init (GstCufftForwardClass *klass)
   transform_class->set_caps = gst_cufft_forward_set_caps;
   transform_class->query = gst_cufft_forward_query;
   transform_class->propose_allocation = gst_cufft_forward_propose_allocation;
-  transform_class->submit_input_buffer = gst_cufft_forward_submit_input_buffer;
   GST_CUFFT_STAGE_CLASS (klass)->process = gst_cufft_forward_process;
 }
 

@@ -25,8 +25,11 @@ typedef struct {
   GstObject *members[GST_CUFFT_N_STAGES + 1]; /* the stages, and then the bin */
 
   const GstCufftChoice *choice;
-  gboolean watched; /* a pad between the stages has a probe */
-  gboolean passing; /* the frame goes through all of them as it came */
+
+  /* Unless something could tell, the forward does the steps of the two stages after it, and its
+   * buffer goes straight to the crop. */
+  gboolean direct;
+  gboolean passing; /* that buffer is the input frame, which is to go out as it came */
 } GstCufftTeam;
 
 struct _GstCufftElement {
@@ -57,13 +60,6 @@ GType gst_cufft_element_get_type (void);
  * gst_cufft_control_choose(). */
 const GstCufftChoice *gst_cufft_element_choose (
     GstCufftElement *self, GstBuffer *buffer, gint frame_width, GcfAxes axes, GError **error);
-
-/* Whether the frame in hand is to be passed on untouched. */
-static inline gboolean
-gst_cufft_element_is_passing (const GstCufftElement *self)
-{
-  return self->team && self->team->passing;
-}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftElement, gst_object_unref)
 

@@ -206,11 +206,19 @@ gst_cufft_output_admit_unfiltered (
   return admitted;
 }
 
+static gboolean
+is_passing (GstBaseTransform *trans)
+{
+  const GstCufftTeam *team = GST_CUFFT_ELEMENT (trans)->team;
+
+  return team && team->passing;
+}
+
 /* A frame that was admitted suits the present caps, so any new ones wait for the next. */
 static GstFlowReturn
 gst_cufft_output_submit_input_buffer (GstBaseTransform *trans, gboolean discont, GstBuffer *input)
 {
-  if (!gst_cufft_element_is_passing (GST_CUFFT_ELEMENT (trans)))
+  if (!is_passing (trans))
     return PARENT_CLASS->submit_input_buffer (trans, discont, input);
   trans->queued_buf = input;
   return GST_FLOW_OK;
@@ -221,7 +229,7 @@ gst_cufft_output_generate_output (GstBaseTransform *trans, GstBuffer **output)
 {
   GstCufftElement *element = GST_CUFFT_ELEMENT (trans);
 
-  if (!trans->queued_buf || gst_cufft_element_is_passing (element) ||
+  if (!trans->queued_buf || is_passing (trans) ||
       gst_cufft_buffer_is_empty_gap (trans->queued_buf)) {
     *output = g_steal_pointer (&trans->queued_buf);
     return GST_FLOW_OK;

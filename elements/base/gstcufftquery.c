@@ -27,10 +27,10 @@ gst_cufft_reach_query_parse (GstQuery *query)
 {
   const GstStructure *fields =
       GST_QUERY_TYPE (query) == GST_QUERY_CUSTOM ? gst_query_get_structure (query) : NULL;
+  const GValue *reach = fields ? gst_structure_get_value (fields, "reach") : NULL;
 
-  if (!fields || !gst_structure_has_field_typed (fields, "reach", gst_cufft_reach_get_type ()))
-    return NULL;
-  return g_value_get_boxed (gst_structure_get_value (fields, "reach"));
+  return reach && G_VALUE_TYPE (reach) == gst_cufft_reach_get_type () ? g_value_get_boxed (reach)
+                                                                      : NULL;
 }
 
 void

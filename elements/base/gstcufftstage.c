@@ -61,7 +61,7 @@ gst_cufft_stage_fill_buffer (GstCufftStage *self, GstBuffer *buffer, GcfSignal *
 {
   const GstCufftTeam *team = GST_CUFFT_ELEMENT (self)->team;
 
-  if (!team || team->watched) {
+  if (!team || !team->direct) {
     GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, LAYOUT_META);
 
     if (!meta)
@@ -103,17 +103,15 @@ gst_cufft_stage_generate_output (GstBaseTransform *trans, GstBuffer **output)
     return GST_FLOW_OK;
   }
 
-  GstCufftElement *element = GST_CUFFT_ELEMENT (self);
-  if (!gst_cufft_element_is_passing (element)) {
-    gst_cufft_control_enter (element->control);
-    GcfSignal *signal = GST_CUFFT_STAGE_GET_CLASS (self)->process (self, &buffer, &error);
-    gst_cufft_control_leave (element->control);
+  GstCufftControl *control = GST_CUFFT_ELEMENT (self)->control;
+  gst_cufft_control_enter (control);
+  GcfSignal *signal = GST_CUFFT_STAGE_GET_CLASS (self)->process (self, &buffer, &error);
+  gst_cufft_control_leave (control);
 
-    if (error)
-      return gst_cufft_post_error (self, error);
-    if (signal)
-      gst_cufft_stage_fill_buffer (self, buffer, signal);
-  }
+  if (error)
+    return gst_cufft_post_error (self, error);
+  if (signal)
+    gst_cufft_stage_fill_buffer (self, buffer, signal);
   *output = g_steal_pointer (&buffer);
   return GST_FLOW_OK;
 }

@@ -1,5 +1,6 @@
-topics = ['colour', 'cuda-memory', 'formats', 'geometry', 'invariants', 'kernels', 'live',
-  'neighbours', 'properties', 'restoration', 'spectrum', 'streaming', 'topology', 'values']
+topics = ['colour', 'cropping', 'cuda-memory', 'formats', 'geometry', 'invariants', 'kernels',
+  'live', 'neighbours', 'passthrough', 'properties', 'restoration', 'spectrum', 'streaming',
+  'topology', 'values']
 
 foreach topic : topics
   program = executable('test-' + topic, 'test-' + topic + '.c', dependencies: support_dep)

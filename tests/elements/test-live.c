@@ -19,12 +19,19 @@ check_next (Rig *rig, const Filter *filter)
 }
 
 static gboolean
+has_look (const Frame *output, const Frame *input, const Filter *filter)
+{
+  g_autofree gchar *difference = compare_with_reference (output, input, filter);
+
+  return difference == NULL;
+}
+
+static gboolean
 is_filtered (const Frame *output, const Frame *input, const Kernel *kernel)
 {
   const Filter filter = filter_of (kernel);
-  g_autofree gchar *difference = compare_with_reference (output, input, &filter);
 
-  return difference == NULL;
+  return has_look (output, input, &filter);
 }
 
 static void
@@ -188,6 +195,63 @@ test_swaps_while_live (const Setup *setup)
   check_swaps (setup, TRUE);
 }
 
+/* Two looks that differ in a setting of each stage. */
+static Filter
+set_look (GstElement *element, const Kernel *kernel, gboolean dim)
+{
+  g_autoptr (GstSample) sample = kernel_to_sample (kernel);
+  const Filter filter = { { kernel }, .threshold = dim ? 0.25 : 0, .gain = dim ? 0.5 : 1 };
+
+  g_object_set (
+      element, "threshold", filter.threshold, "kernel", sample, "gain", filter.gain, NULL);
+  return filter;
+}
+
+static gpointer
+swap_looks (gpointer data)
+{
+  Swapper *swapper = data;
+
+  for (guint i = 0; !g_atomic_int_get (&swapper->stop); i++) {
+    set_look (swapper->element, swapper->kernels[i % 2], i % 2);
+    g_usleep (50);
+  }
+  return NULL;
+}
+
+static void
+test_one_call_one_frame (const Setup *setup)
+{
+  g_autoptr (Kernel) first = kernel_new_sparse (3, 3, 1, 1);
+  g_autoptr (Kernel) second = kernel_new_sparse (9, 4, 1, 2);
+  g_autoptr (Rig) rig = setup_new_convolve (setup, "");
+  Swapper swapper = { rig_element (rig, "filter"), { first, second } };
+  const Filter bright = set_look (swapper.element, first, FALSE);
+  guint seen[2] = { 0, 0 };
+
+  /* As a frame that comes in the middle of the call. */
+  g_object_freeze_notify (G_OBJECT (swapper.element));
+  check_next (rig, &bright);
+  const Filter dim = set_look (swapper.element, second, TRUE);
+  check_next (rig, &bright);
+  g_object_thaw_notify (G_OBJECT (swapper.element));
+  check_next (rig, &dim);
+
+  GThread *thread = g_thread_new ("swapper", swap_looks, &swapper);
+  for (guint32 i = 0; i < 5000 && (i < 200 || MIN (seen[0], seen[1]) < 5); i++) {
+    g_autoptr (Frame) input = new_input (i);
+    g_autoptr (Frame) output = rig_filter (rig, input);
+    const gboolean is_dim = has_look (output, input, &dim);
+
+    if (!expect (is_dim || has_look (output, input, &bright), "frame %u has half a change", i))
+      break;
+    seen[is_dim]++;
+  }
+  g_atomic_int_set (&swapper.stop, TRUE);
+  g_thread_join (thread);
+  g_assert_cmpuint (MIN (seen[0], seen[1]), >=, 5);
+}
+
 static gchar *
 kernel_to_text (const Kernel *kernel)
 {
@@ -204,7 +268,8 @@ kernel_to_text (const Kernel *kernel)
   return g_string_free (text, FALSE);
 }
 
-/* A stalled stream would give the very next frame the new kernel. */
+/* A stalled stream would give the very next frame the new kernel. The gain is set with that kernel,
+ * and waits for it; the bias is set apart, and does not. */
 static void
 test_loading_does_not_stall (const Setup *setup)
 {
@@ -214,17 +279,19 @@ test_loading_does_not_stall (const Setup *setup)
   g_autofree gchar *text = kernel_to_text (large);
   g_autofree gchar *path = rig_new_file (rig, "large.txt", text);
   g_autoptr (Frame) input = new_input (1);
-  const Filter filter = filter_of (old);
+  Filter filter = filter_of (old), changed = { { large }, .gain = 0.5, .bias = 0.125 };
   const gint64 deadline = g_get_monotonic_time () + GST_TIME_AS_USECONDS (RIG_TIMEOUT);
 
   rig_set (rig, "in", "is-live=true");
   rig_check (rig, input, &filter);
-  g_object_set (rig_element (rig, "filter"), "kernel-location", path, NULL);
+  g_object_set (rig_element (rig, "filter"), "gain", changed.gain, "kernel-location", path, NULL);
+  g_object_set (rig_element (rig, "filter"), "bias", changed.bias, NULL);
+  filter.bias = changed.bias;
   rig_check (rig, input, &filter);
 
   while (expect (g_get_monotonic_time () < deadline, "the new kernel never applies")) {
     g_autoptr (Frame) output = rig_filter (rig, input);
-    if (is_filtered (output, input, large) || !expect_filtered (output, input, &filter))
+    if (has_look (output, input, &changed) || !expect_filtered (output, input, &filter))
       break;
     g_usleep (5000);
   }
@@ -320,6 +387,10 @@ test_control_bindings (const Setup *setup)
     g_object_set (rig_element (chain, "in"), "is-live", live, NULL);
     check_control (bin, "filter", "filter");
     check_control (chain, "modulate", "crop");
+
+    g_autoptr (Rig) inside = setup_new_convolve (setup, "shape=box");
+    g_object_set (rig_element (inside, "in"), "is-live", live, NULL);
+    check_control (inside, "modulate", "crop");
   }
 }
 
@@ -359,6 +430,7 @@ main (int argc, char **argv)
   setup_add_fusions ("change-behind-queue", test_change_behind_queue);
   setup_add_fusions ("swaps-from-a-thread", test_swaps_from_a_thread);
   setup_add_fusions ("swaps-while-live", test_swaps_while_live);
+  setup_add_backends ("one-call-one-frame", test_one_call_one_frame);
   setup_add_fusions ("loading-does-not-stall", test_loading_does_not_stall);
   setup_add_backends ("bad-change-keeps-the-kernel", test_bad_change_keeps_the_kernel);
   setup_add_fusions ("control-bindings", test_control_bindings);

@@ -388,6 +388,34 @@ test_defaults_and_notify (void)
 }
 
 static void
+test_convolve_shares_with_its_stages (void)
+{
+  g_autoptr (Rig) rig = rig_new ("cufftconvolve name=convolve");
+
+  for (guint i = 0; i < G_N_ELEMENTS (properties); i++) {
+    GstElement *both[] = { rig_element (rig, "convolve"),
+      rig_element (rig, properties[i].element) };
+    g_autofree gchar *signal = g_strconcat ("notify::", properties[i].name, NULL);
+
+    for (gint on = 0; on < 2 && properties[i].other; on++) {
+      const gchar *value = on == 0 ? properties[i].other : properties[i].initial;
+      gint notices = 0;
+      const gulong handler =
+          g_signal_connect (both[!on], signal, G_CALLBACK (count_notice), &notices);
+
+      gst_util_set_object_arg (G_OBJECT (both[on]), properties[i].name, value);
+      g_signal_handler_disconnect (both[!on], handler);
+      expect_property (both[!on], properties[i].name, value);
+      expect (notices == 1, "%s is announced %d times", properties[i].name, notices);
+    }
+  }
+
+  expect_property (rig_element (rig, "convolve"), "qos", "TRUE");
+  rig_set (rig, "convolve", "qos=false");
+  expect_property (rig_element (rig, "forward"), "qos", "FALSE");
+}
+
+static void
 test_convolve_announces_its_backend (const Setup *setup)
 {
   gint notices = 0;
@@ -422,6 +450,7 @@ main (int argc, char **argv)
 {
   setup_init (&argc, &argv);
   g_test_add_func ("/cpu/defaults-and-notify", test_defaults_and_notify);
+  g_test_add_func ("/cpu/convolve-shares-with-its-stages", test_convolve_shares_with_its_stages);
   g_test_add_func ("/cpu/no-device", test_no_device);
   setup_add_backends ("taps", test_taps);
   setup_add_backends ("shapes-and-parameters", test_shapes_and_parameters);

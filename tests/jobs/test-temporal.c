@@ -2,6 +2,8 @@
 #include "tests/support/reference.h"
 #include "tests/support/support.h"
 
+#include <gst/app/app.h>
+
 #define MEAN_OF_3 "kernel-taps=1|1|1"
 
 static Rig *
@@ -417,6 +419,196 @@ test_two_histories_grow_modestly (const Setup *setup)
   g_assert_cmpuint (rig_count (rig, "crop", "memory"), <, 4 * before);
 }
 
+static GstPadProbeReturn
+mark_before_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  GstElement *forward = data;
+  g_autoptr (GstPad) sink = gst_element_get_static_pad (forward, "sink");
+  const gboolean odd = GST_BUFFER_PTS (info->data) / RIG_FRAME_DURATION % 2;
+
+  gst_pad_send_event (sink,
+      odd ? gst_event_new_tag (gst_tag_list_new (GST_TAG_TITLE, "odd", NULL))
+          : gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM, gst_structure_new_empty ("even")));
+  return GST_PAD_PROBE_OK;
+}
+
+static GstPadProbeReturn
+note_order (GstPad *pad, GstPadProbeInfo *info, gpointer order)
+{
+  if (GST_IS_BUFFER (info->data))
+    g_string_append_printf (order, "%d", (gint) (GST_BUFFER_PTS (info->data) / RIG_FRAME_DURATION));
+  else if (GST_EVENT_TYPE (info->data) == GST_EVENT_TAG)
+    g_string_append_c (order, 't');
+  else if (GST_EVENT_TYPE (info->data) == GST_EVENT_CUSTOM_DOWNSTREAM)
+    g_string_append_c (order, 'c');
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+test_events_keep_their_place (const Setup *setup)
+{
+  g_autoptr (GString) order = g_string_new (NULL);
+  g_autoptr (Rig) rig = new_chain (setup, "kernel-taps=1|1|1|1|1");
+
+  rig_probe (
+      rig, "in", "src", GST_PAD_PROBE_TYPE_BUFFER, mark_before_frame, rig_element (rig, "forward"));
+  rig_probe (rig, "out", "sink", GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, note_order, order);
+  for (gint t = 0; t < 5; t++)
+    push_flat (rig, 8, 50);
+  rig_push_eos (rig);
+  for (gint t = 0; t < 5; t++)
+    expect_flat (rig, 8, 50);
+  g_assert_cmpstr (order->str, ==, "c0t1c2t3c4");
+}
+
+/* The tag is held when the flush comes, and tags outlast a flush. */
+static void
+test_flush_keeps_tags (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_chain (setup, "kernel-taps=1|1|1|1|1");
+  g_autoptr (GstPad) sink = gst_element_get_static_pad (rig_element (rig, "out"), "sink");
+  g_autoptr (GstPad) entry = gst_element_get_static_pad (rig_element (rig, "forward"), "sink");
+  GstElement *source = rig_element (rig, "in");
+
+  for (gint t = 0; t < 3; t++)
+    push_flat (rig, 8, 50);
+  expect_flat (rig, 8, 50);
+  gst_pad_send_event (entry, gst_event_new_tag (gst_tag_list_new (GST_TAG_TITLE, "late", NULL)));
+  g_autoptr (GstEvent) early = gst_pad_get_sticky_event (sink, GST_EVENT_TAG, 0);
+  g_assert_null (early);
+
+  gst_element_send_event (source, gst_event_new_flush_start ());
+  gst_element_send_event (source, gst_event_new_flush_stop (TRUE));
+  for (gint t = 0; t < 3; t++)
+    push_flat (rig, 8, 90);
+  expect_flat (rig, 8, 90);
+  g_autoptr (GstEvent) kept = gst_pad_get_sticky_event (sink, GST_EVENT_TAG, 0);
+  g_assert_nonnull (kept);
+}
+
+/* The kernel runs over frames as they come, so this one, which delays by a frame, still does. */
+static void
+test_reverse_playback (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_chain (setup, "kernel-taps=0|0|1");
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  segment.rate = -1;
+  segment.stop = 4 * RIG_FRAME_DURATION;
+  rig_set (rig, "in", "handle-segment-change=true");
+  rig_set_state (rig, GST_STATE_PLAYING);
+  for (gint t = 3; t >= 0; t--) {
+    g_autoptr (Frame) frame = frame_new_flat ("GRAY8", 8, 6, (gfloat[4]){ 10 * t });
+    g_autoptr (GstBuffer) buffer = frame_to_buffer (frame, STRIDES_DEFAULT);
+
+    GST_BUFFER_PTS (buffer) = t * RIG_FRAME_DURATION;
+    GST_BUFFER_DURATION (buffer) = RIG_FRAME_DURATION;
+    g_autoptr (GstSample) sample = gst_sample_new (buffer, frame->caps, &segment, NULL);
+    gst_app_src_push_sample (GST_APP_SRC (rig_element (rig, "in")), sample);
+  }
+  rig_push_eos (rig);
+  for (gint t = 3; t >= 0; t--) {
+    g_autoptr (GstSample) sample = rig_pull_sample (rig, "out");
+    g_autoptr (Frame) output = frame_new_from_sample (sample);
+
+    if (!expect (output != NULL, "frame %d is missing", t))
+      return;
+    g_assert_cmpfloat (gst_sample_get_segment (sample)->rate, ==, -1);
+    g_assert_cmpuint (GST_BUFFER_PTS (gst_sample_get_buffer (sample)), ==, t * RIG_FRAME_DURATION);
+    g_assert_cmpfloat (*frame_at (output, 0, 0, 0), ==, 10 * MIN (t + 1, 3));
+  }
+}
+
+/* Pushes enough of @frame to fill a history of three, and gives the last that comes out. */
+static Frame *
+settle (Rig *rig, const Frame *frame, GstBufferFlags flags, gboolean first_is_held)
+{
+  Frame *output = NULL;
+
+  for (gint t = 0; t < 5; t++) {
+    GstBuffer *buffer = frame_to_buffer (frame, STRIDES_DEFAULT);
+
+    GST_BUFFER_FLAG_SET (buffer, flags);
+    rig_push_buffer (rig, frame->caps, buffer);
+    g_clear_pointer (&output, frame_free);
+    output = t > 0 || !first_is_held ? rig_pull (rig, "out") : NULL;
+  }
+  return output;
+}
+
+static void
+test_forward_changes_arrive (const Setup *setup)
+{
+  g_autoptr (Frame) bright = frame_new_flat ("GRAY8", 8, 6, (gfloat[4]){ 200 });
+  g_autoptr (Frame) dimmed = frame_new_flat ("GRAY8", 8, 6, (gfloat[4]){ 72.5F });
+
+  for (gint centred = 0; centred < 2; centred++) {
+    g_autoptr (Rig) rig = new_chain (setup, centred ? MEAN_OF_3 : MEAN_OF_3 " anchor-t=0");
+    g_autoptr (Frame) before = settle (rig, bright, 0, centred);
+
+    rig_set (rig, "forward", "threshold=0.5");
+    g_autoptr (Frame) after = settle (rig, bright, 0, FALSE);
+    expect_same_frame (before, bright, 0);
+    expect_same_frame (after, dimmed, 0.5);
+  }
+}
+
+static void
+test_interlacing_changes_arrive (const Setup *setup)
+{
+  g_autoptr (Frame) frame = frame_new_muted ("GRAY8,interlace-mode=mixed", 37, 22, 1);
+  g_autoptr (Kernel) column = kernel_new (1, 3, 1, (gfloat[]){ 0.25F, 0.5F, 0.25F });
+  g_autoptr (Rig) rig = new_chain (setup, "kernel-taps='1;2;1|1;2;1|1;2;1'");
+  const Filter filter = filter_of (column);
+
+  for (gint i = 0; i < 3; i++) {
+    frame->interlaced = i % 2;
+    g_autoptr (Frame) output = settle (rig, frame,
+        frame->interlaced ? (GstBufferFlags) GST_VIDEO_BUFFER_FLAG_INTERLACED : 0, i == 0);
+    expect_filtered (output, frame, &filter);
+  }
+}
+
+/* The history gives each frame the one from two before. So a kernel ahead of it is the one that
+ * held then, and one behind it is today's. */
+static void
+check_kernel_changes (const Setup *setup, gboolean ahead, gint planes)
+{
+  const gchar *modulate = "cufftmodulate name=modulate",
+              *delay = "cuffttemporal kernel-taps=0|0|1 anchor-t=0";
+  g_autoptr (Rig) rig =
+      rig_new ("cufftforward backend=%s fusion=%s ! %s ! %s ! cufftinverse ! cufftcrop",
+          setup->backend, setup->fusion, ahead ? modulate : delay, ahead ? delay : modulate);
+  g_autoptr (GPtrArray) clip = new_clip ("NV12", 8);
+  g_autoptr (GPtrArray) kernels = g_ptr_array_new_with_free_func ((GDestroyNotify) kernel_free);
+
+  for (gint t = 0; t < (gint) clip->len; t++) {
+    const gint then = MAX (t - 2, 0);
+
+    g_ptr_array_add (
+        kernels, kernel_new_sparse (3 + 2 * t * t, 3 + 9 * t, t >= 3 && t < 6 ? planes : 1, t));
+    kernel_apply (kernels->pdata[t], rig_element (rig, "modulate"));
+
+    const Filter filter = filter_of (kernels->pdata[ahead ? then : t]);
+    g_autoptr (Frame) output = rig_filter (rig, clip->pdata[t]);
+    expect (expect_filtered (output, clip->pdata[then], &filter), "... in frame %d", t);
+  }
+}
+
+static void
+test_kernel_grows (const Setup *setup)
+{
+  check_kernel_changes (setup, TRUE, 1);
+  check_kernel_changes (setup, FALSE, 1);
+}
+
+static void
+test_colour_kernel_after (const Setup *setup)
+{
+  check_kernel_changes (setup, FALSE, 3);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -435,5 +627,12 @@ main (int argc, char **argv)
   setup_add_backends ("discont-stays-on-its-frame", test_discont_stays_on_its_frame);
   setup_add_backends ("lets-go-of-parent-buffers", test_lets_go_of_parent_buffers);
   setup_add_backends ("two-histories-grow-modestly", test_two_histories_grow_modestly);
+  setup_add_backends ("events-keep-their-place", test_events_keep_their_place);
+  setup_add_backends ("flush-keeps-tags", test_flush_keeps_tags);
+  setup_add_backends ("reverse-playback", test_reverse_playback);
+  setup_add_fusions ("forward-changes-arrive", test_forward_changes_arrive);
+  setup_add_fusions ("interlacing-changes-arrive", test_interlacing_changes_arrive);
+  setup_add_fusions ("kernel-grows", test_kernel_grows);
+  setup_add_fusions ("colour-kernel-after", test_colour_kernel_after);
   return setup_run ();
 }

@@ -8,7 +8,7 @@ under_tsan = get_option('b_sanitize').contains('thread')
 tsan_glib = under_tsan ? files('tsan-glib.c') : []
 
 robustness_tests = {}
-foreach topic : ['bad-frames', 'concurrency', 'device', 'leaks', 'limits', 'walk']
+foreach topic : ['bad-frames', 'concurrency', 'device', 'interruption', 'leaks', 'limits', 'walk']
   robustness_tests += {topic: executable('test-' + topic, 'test-' + topic + '.c', tsan_glib,
     dependencies: watch_dep,
     export_dynamic: true)}

@@ -161,11 +161,11 @@ test_forged_buffers (const Setup *setup)
 static void
 test_forged_caps (const Setup *setup)
 {
-  const gchar *const stages[] = { "", "! cufftinverse" };
+  const gchar *const tails[] = { "", "! cufftinverse" };
 
-  for (gsize i = 0; i < G_N_ELEMENTS (stages); i++) {
-    g_autoptr (GstSample) small = capture (setup, stages[i], "GRAY8", 16);
-    g_autoptr (GstSample) large = capture (setup, stages[i], "GRAY8", 64);
+  for (gsize i = 0; i < G_N_ELEMENTS (tails); i++) {
+    g_autoptr (GstSample) small = capture (setup, tails[i], "GRAY8", 16);
+    g_autoptr (GstSample) large = capture (setup, tails[i], "GRAY8", 64);
     const GstStructure *real = gst_caps_get_structure (gst_sample_get_caps (large), 0);
     g_autoptr (GstCaps) bare = gst_caps_new_empty_simple (gst_structure_get_name (real));
 

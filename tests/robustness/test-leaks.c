@@ -148,6 +148,83 @@ test_frames (const Setup *setup)
   g_assert_cmpuint (rig_count (rig, "filter", "frames"), ==, FRAMES + FRAMES / 50);
 }
 
+/* Clips of two sizes, each with a tag among the frames that a flush then drops. */
+static void
+play_clips (Rig *rig, gint count)
+{
+  g_autoptr (GstPad) entry = gst_element_get_static_pad (rig_element (rig, "forward"), "sink");
+  GstElement *source = rig_element (rig, "in");
+
+  for (gint i = 0; i < count && !g_test_failed (); i++) {
+    g_autoptr (Frame) frame = frame_new_random ("NV12", i % 2 ? 81 : 64, 48, 1);
+
+    rig_push (rig, frame);
+    for (gint n = 0; n < 4; n++)
+      pass_frame (rig, frame);
+    gst_pad_send_event (entry, gst_event_new_tag (gst_tag_list_new (GST_TAG_TITLE, "clip", NULL)));
+    gst_element_send_event (source, gst_event_new_flush_start ());
+    gst_element_send_event (source, gst_event_new_flush_stop (TRUE));
+  }
+}
+
+static void
+test_temporal (const Setup *setup)
+{
+  g_autoptr (Frame) frame = frame_new_random ("GRAY8", 16, 8, 1);
+  g_autoptr (Rig) rig = rig_new ("cufftforward name=forward backend=%s fusion=%s ! cuffttemporal "
+                                 "kernel-taps=1|2|1 ! cufftinverse ! cufftcrop name=filter",
+      setup->backend, setup->fusion);
+
+  play_clips (rig, 2);
+  rig_set_state (rig, GST_STATE_NULL);
+  play_clips (rig, SIZE_CHANGES / 4);
+  rig_push (rig, frame);
+  stream_frames (rig, frame, FRAMES / 100);
+  const Footprint before = footprint_take (setup, rig);
+  rig_set_state (rig, GST_STATE_NULL);
+  play_clips (rig, SIZE_CHANGES);
+  rig_push (rig, frame);
+  stream_frames (rig, frame, FRAMES / 10);
+  expect_no_growth (&before, setup, rig);
+}
+
+/* Every template is new, and the frames' size changes too. Each frame has matches to report. */
+static void
+swap_templates (Rig *rig, gint first, gint count)
+{
+  g_autoptr (Frame) even = frame_new_random ("NV12", 64, 48, 1);
+  g_autoptr (Frame) odd = frame_new_random ("NV12", 81, 49, 2);
+
+  for (gint i = first; i < first + count && !g_test_failed (); i++) {
+    g_autoptr (Kernel) template = kernel_new_random (2 + i % 20, 2 + i % 20, 1, i);
+    g_autoptr (GstSample) sample = kernel_to_sample (template);
+
+    g_object_set (rig_element (rig, "filter"), "template", sample, NULL);
+    pass_frame (rig, i / 5 % 2 ? odd : even);
+    gst_bus_set_flushing (GST_ELEMENT_BUS (rig->pipeline), TRUE);
+    gst_bus_set_flushing (GST_ELEMENT_BUS (rig->pipeline), FALSE);
+  }
+}
+
+static void
+test_match (const Setup *setup)
+{
+  static const gchar *const outputs[] = { "display=true", "output=scores" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (outputs); i++) {
+    g_autoptr (Rig) rig = rig_new ("cufftmatch name=filter backend=%s threshold=0 max-matches=2 %s",
+        setup->backend, outputs[i]);
+
+    swap_templates (rig, 0, KERNEL_SWAPS / 5);
+    rig_set_state (rig, GST_STATE_NULL);
+    swap_templates (rig, 0, KERNEL_SWAPS / 5);
+    const Footprint before = footprint_take (setup, rig);
+    rig_set_state (rig, GST_STATE_NULL);
+    swap_templates (rig, KERNEL_SWAPS / 5, KERNEL_SWAPS);
+    expect_no_growth (&before, setup, rig);
+  }
+}
+
 /* The sample is first mapped when nothing else is left of its pipeline. */
 static GstSample *
 keep_sample (const Setup *setup, const Frame *input, const gchar *rest)
@@ -204,6 +281,8 @@ main (int argc, char **argv)
   setup_add_fusions ("leaks/pipelines", test_pipelines);
   setup_add_fusions ("leaks/kernel-swaps", test_kernel_swaps);
   setup_add_backends ("leaks/frames", test_frames);
+  setup_add_fusions ("leaks/temporal", test_temporal);
+  setup_add_backends ("leaks/match", test_match);
   setup_add_fusions ("leaks/buffers-outlive-their-pipeline", test_buffers_outlive_their_pipeline);
   return watch_run ();
 }

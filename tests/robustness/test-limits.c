@@ -86,6 +86,18 @@ test_padding_too_large (const Setup *setup)
   expect_limit (rig, SMALL_CAPS, "padded frame would be", limit);
 }
 
+/* Each of these would take half a gigabyte to draw. */
+static void
+test_refused_before_any_is_drawn (const Setup *setup)
+{
+  const gchar *disc = "cufftmodulate shape=disc radius=4000";
+  g_autoptr (Rig) rig = rig_new (
+      "cufftforward backend=%s fusion=%s ! %s ! %s ! queue ! %s ! %s ! cufftinverse ! cufftcrop",
+      setup->backend, setup->fusion, disc, disc, disc, disc);
+
+  expect_limit (rig, SMALL_CAPS, "padded frame would be", "limit");
+}
+
 static void
 test_longest_sides (const Setup *setup)
 {
@@ -109,6 +121,7 @@ main (int argc, char **argv)
   setup_add_backends ("limits/frame-too-large", test_frame_too_large);
   setup_add_backends ("limits/shape-too-large", test_shape_too_large);
   setup_add_fusions ("limits/padding-too-large", test_padding_too_large);
+  setup_add_fusions ("limits/refused-before-any-is-drawn", test_refused_before_any_is_drawn);
   setup_add_fusions ("limits/longest-sides", test_longest_sides);
   return watch_run ();
 }

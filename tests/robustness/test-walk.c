@@ -18,8 +18,15 @@ typedef struct {
   guint kernels, gains; /* a bit for each that has held since the push */
 } InFlight;
 
+typedef enum {
+  PLAIN,
+  WITH_TEMPORAL, /* equal caps mean equal inputs, so a mean over time changes nothing */
+  WITH_MATCH,
+} Variant;
+
 typedef struct {
   Rig *rig;
+  Variant variant;
   Kernel *kernels[N_KERNELS];
   Frame *inputs[N_INPUTS];
   gint kernel, gain, input; /* the current ones */
@@ -53,18 +60,56 @@ is_explained (const Walk *walk, const Frame *output, const InFlight *frame)
   return FALSE;
 }
 
+/* Any noise has a window that resembles a template a little, and only the best is asked for. */
 static void
-drain (Walk *walk)
+expect_match (GstSample *sample)
+{
+  const GstVideoRegionOfInterestMeta *region =
+      sample ? gst_buffer_get_video_region_of_interest_meta (gst_sample_get_buffer (sample)) : NULL;
+
+  expect (region && region->w == region->h + 1, "a frame has no match of a template's shape");
+}
+
+static void
+pull_all (Walk *walk)
 {
   g_assert_true (rig_set_state (walk->rig, GST_STATE_PLAYING));
   for (guint i = 0; i < walk->in_flight->len && !g_test_failed (); i++) {
-    g_autoptr (Frame) output = rig_pull (walk->rig, "out");
+    g_autoptr (GstSample) sample = rig_pull_sample (walk->rig, "out");
+    g_autoptr (Frame) output = frame_new_from_sample (sample);
 
+    if (walk->variant == WITH_MATCH)
+      expect_match (sample);
     expect (output && is_explained (walk, output, &g_array_index (walk->in_flight, InFlight, i)),
         "frame %d is missing, or no settings explain it", walk->n_checked);
     walk->n_checked++;
   }
   g_array_set_size (walk->in_flight, 0);
+}
+
+/* A gap ends the clip, so that cuffttemporal holds nothing back. */
+static void
+drain (Walk *walk)
+{
+  if (walk->variant == WITH_TEMPORAL && walk->in_flight->len > 0) {
+    GstBuffer *gap = gst_buffer_new ();
+
+    GST_BUFFER_FLAG_SET (gap, GST_BUFFER_FLAG_GAP);
+    rig_push_buffer (walk->rig, walk->inputs[walk->input]->caps, gap);
+  }
+  pull_all (walk);
+}
+
+static void
+change_template (Walk *walk)
+{
+  if (walk->variant != WITH_MATCH)
+    return;
+
+  const gint side = g_test_rand_int_range (2, 12);
+  g_autoptr (Kernel) template = kernel_new_random (side + 1, side, 1, side);
+  g_autoptr (GstSample) sample = kernel_to_sample (template);
+  g_object_set (rig_element (walk->rig, "match"), "template", sample, NULL);
 }
 
 static void
@@ -140,7 +185,7 @@ static void
 end_and_rewind (Walk *walk)
 {
   rig_push_eos (walk->rig);
-  drain (walk);
+  pull_all (walk);
   g_autoptr (GstSample) surplus = rig_pull_sample (walk->rig, "out");
   g_assert_null (surplus);
   seek (walk);
@@ -170,6 +215,7 @@ static const struct {
   { "change caps", change_caps, 3 },
   { "change kernel", change_kernel, 4 },
   { "change gain", change_gain, 2 },
+  { "change template", change_template, 1 },
   { "try a bad kernel", try_bad_kernel, 1 },
   { "pause or play", pause_or_play, 2 },
   { "stop", stop, 1 },
@@ -193,12 +239,17 @@ take_step (Walk *walk)
 }
 
 static void
-test_walk (const Setup *setup)
+take_walk (const Setup *setup, Variant variant)
 {
+  const gboolean matches = variant == WITH_MATCH;
+  g_autofree gchar *match = g_strdup_printf (
+      "! cufftmatch name=match backend=%s threshold=0 max-matches=1", setup->backend);
   g_autoptr (Rig) rig =
-      rig_new ("cufftforward name=forward backend=%s fusion=%s ! queue ! "
-               "cufftmodulate name=modulate ! cufftinverse ! queue ! cufftcrop name=crop",
-          setup->backend, setup->fusion);
+      rig_new ("cufftforward name=forward backend=%s fusion=%s ! queue ! %s"
+               "cufftmodulate name=modulate ! cufftinverse ! queue ! cufftcrop name=crop %s",
+          setup->backend, setup->fusion,
+          variant == WITH_TEMPORAL ? "cuffttemporal kernel-taps=1|2|3|2|1 ! " : "",
+          matches ? match : "");
   /* An appsink that waits at the end for its frames to be pulled blocks the state change that this
    * thread makes before it pulls them. */
   g_object_set (rig_element (rig, "out"), "wait-on-eos", FALSE, NULL);
@@ -206,19 +257,22 @@ test_walk (const Setup *setup)
   GstAppSrc *source = GST_APP_SRC (rig_element (rig, "in"));
   Walk walk = {
     .rig = rig,
+    .variant = variant,
     .in_flight = in_flight,
     .kernels = { kernel_new_sparse (3, 3, 1, 1), kernel_new_sparse (16, 1, 1, 2),
         kernel_new_sparse (21, 17, 1, 3), kernel_new_sparse (101, 70, 1, 4),
         kernel_new_sparse (7, 7, 3, 5) },
     .inputs = { frame_new_muted ("NV12", 64, 48, 1), frame_new_muted ("NV12", 81, 49, 2),
-        frame_new_muted ("RGBA", 33, 20, 3), frame_new_muted ("RGB", 1, 1, 4),
-        frame_new_muted ("FLOAT3", 20, 31, 5),
+        frame_new_muted ("RGBA", 33, 20, 3),
+        frame_new_muted ("RGB", matches ? 40 : 1, matches ? 30 : 1, 4),
+        frame_new_muted (matches ? "RGBA64_LE" : "FLOAT3", 20, 31, 5),
         frame_new_muted ("I420,interlace-mode=interleaved", 32, 24, 6) },
   };
 
   gst_app_src_set_stream_type (source, GST_APP_STREAM_TYPE_SEEKABLE);
   gst_app_src_set_callbacks (source, &(GstAppSrcCallbacks){ .seek_data = accept_seek }, NULL, NULL);
   change_kernel (&walk);
+  change_template (&walk);
   for (gint i = 0; i < N_STEPS && !g_test_failed (); i++)
     take_step (&walk);
   g_assert_cmpint (walk.n_checked, >, N_STEPS / 10);
@@ -229,10 +283,30 @@ test_walk (const Setup *setup)
     frame_free (walk.inputs[i]);
 }
 
+static void
+test_walk (const Setup *setup)
+{
+  take_walk (setup, PLAIN);
+}
+
+static void
+test_walk_with_temporal (const Setup *setup)
+{
+  take_walk (setup, WITH_TEMPORAL);
+}
+
+static void
+test_walk_with_match (const Setup *setup)
+{
+  take_walk (setup, WITH_MATCH);
+}
+
 int
 main (int argc, char **argv)
 {
   watch_init (&argc, &argv);
   setup_add_backends ("walk", test_walk);
+  setup_add_backends ("walk-with-temporal", test_walk_with_temporal);
+  setup_add_backends ("walk-with-match", test_walk_with_match);
   return watch_run ();
 }

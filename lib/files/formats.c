@@ -116,6 +116,9 @@ open_file (const gchar *path, GcfFile *file, GError **error)
 static gboolean
 check_not_foreign (const gchar *head, gsize length, GError **error)
 {
+  /* GIO leaks its first tables if it learns where they are only when asked for a description. */
+  g_content_type_get_mime_dirs ();
+
   g_autofree gchar *type = g_content_type_guess (NULL, (const guchar *) head, length, NULL);
   const gchar *valid_end;
 

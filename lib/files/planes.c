@@ -138,7 +138,7 @@ gcf_planes_settle (GcfLoaded *loaded, GcfLoadAs as, GError **error)
     return FALSE;
   for (guint s = 0; s < loaded->slices->len; s++)
     if (gcf_taps_have_colour (loaded->slices->pdata[s]))
-      return TRUE;
+      return gcf_may_continue (error);
   keep_planes (loaded->slices, 1);
   return TRUE;
 }

@@ -127,7 +127,8 @@ coverage (const Outline *outline, gint x, gint y)
 
   if (outline->shape == GCF_SHAPE_DISC)
     return disc_coverage (outline, x, y);
-  for (const Side *side = outline->sides; side < outline->sides + outline->n_sides; side++) {
+  for (gint i = 0; i < outline->n_sides; i++) {
+    const Side *side = &outline->sides[i];
     const gdouble share = clip (side->level - side->normal.x * x - side->normal.y * y);
 
     covered = outline->shape == GCF_SHAPE_POLYGON ? MIN (covered, share) : covered * share;
@@ -156,7 +157,8 @@ find_span (const Outline *outline, gint y, gdouble level, gint reach)
     first = MAX (first, (middle - sqrt (chord_squared)) / step_squared);
     last = MIN (last, (middle + sqrt (chord_squared)) / step_squared);
   }
-  for (const Side *side = outline->sides; side < outline->sides + outline->n_sides; side++) {
+  for (gint i = 0; i < outline->n_sides; i++) {
+    const Side *side = &outline->sides[i];
     const gdouble room = side->level - level - side->normal.y * y;
 
     if (side->normal.x > 0)

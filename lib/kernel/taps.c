@@ -93,7 +93,8 @@ gcf_taps_have_colour (const GcfTaps *taps)
   const gsize plane_size = gcf_taps_plane_size (taps);
 
   for (gsize i = plane_size; i < plane_size * taps->n_planes; i++) {
-    if (taps->values[i] != taps->values[i - plane_size])
+    if (taps->values[i] != taps->values[i - plane_size] ||
+        (i % (1 << 20) == 0 && !gcf_may_continue (NULL)))
       return TRUE;
   }
   return FALSE;

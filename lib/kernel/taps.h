@@ -67,7 +67,7 @@ GcfTaps *gcf_taps_compose (const GcfTaps *first, const GcfTaps *second, GError *
  * Fills them in if so. */
 gboolean gcf_taps_separate (const GcfTaps *taps, gdouble *column, gdouble *row);
 
-/* Whether there are three planes, and they are not all equal. */
+/* Whether there are three planes, and they are not all equal or the look at them is cancelled. */
 gboolean gcf_taps_have_colour (const GcfTaps *taps);
 
 /* The sum of the first plane. */

@@ -1,8 +1,9 @@
-/* Times what an animated kernel costs for each frame: building it, halving it for 4:2:0 chroma and
- * trying to separate both. The yardstick is a plain copy of the finished taps. */
+/* Times what an animated kernel costs the processor for each frame: building it, halving it for
+ * 4:2:0 chroma and trying to separate both. The yardstick is a plain copy of the finished taps. */
 #include "tests/kernel/checks.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #define ROUNDS 101
 #define REPEATS 4
@@ -18,7 +19,7 @@ median_microseconds (gint64 *times)
 {
   qsort (times, ROUNDS, sizeof *times, compare_times);
   const gint64 median = times[ROUNDS / 2];
-  return (gdouble) median / REPEATS;
+  return (gdouble) median * G_USEC_PER_SEC / CLOCKS_PER_SEC / REPEATS;
 }
 
 static GcfTaps *
@@ -40,14 +41,14 @@ report (const gchar *name, const GcfRecipe *recipe, const GcfTaps *given)
   gint64 builds[ROUNDS], copies[ROUNDS];
 
   for (gint round = 0; round < ROUNDS; round++) {
-    const gint64 start = g_get_monotonic_time ();
+    const gint64 start = clock ();
     for (gint i = 0; i < REPEATS; i++)
       gcf_taps_unref (prepare (recipe, given));
-    const gint64 built = g_get_monotonic_time ();
+    const gint64 built = clock ();
     for (gint i = 0; i < REPEATS; i++)
       gcf_taps_unref (make_taps (taps->width, taps->height, taps->n_planes, taps->values));
     builds[round] = built - start;
-    copies[round] = g_get_monotonic_time () - built;
+    copies[round] = clock () - built;
   }
   g_print ("| %s | %dx%d | %.0f | %.0f |\n", name, taps->width, taps->height,
       median_microseconds (builds), median_microseconds (builds) / median_microseconds (copies));

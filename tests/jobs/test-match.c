@@ -320,6 +320,7 @@ test_message (const Setup *setup)
   g_assert_cmpfloat_with_epsilon (y, 9, 0.1);
   g_assert_cmpfloat_with_epsilon (score, 1, TOLERANCE);
   g_assert_cmpuint (time, ==, 3 * RIG_FRAME_DURATION);
+  g_assert_cmpuint (rig_count (rig, "match", "frames"), ==, 1);
 }
 
 /* The frame is sent twice from one buffer, which must not be drawn on. */

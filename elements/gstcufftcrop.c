@@ -20,6 +20,7 @@ G_DECLARE_FINAL_TYPE (GstCufftCrop, gst_cufft_crop, GST, CUFFT_CROP, GstCufftOut
 
 struct _GstCufftCrop {
   GstCufftOutput parent;
+  gboolean dither_is_unused; /* the streaming thread's */
 };
 
 G_DEFINE_TYPE (GstCufftCrop, gst_cufft_crop, GST_TYPE_CUFFT_OUTPUT);
@@ -38,12 +39,23 @@ gst_cufft_crop_transform_caps (
   return gst_cufft_caps_filter (other, filter);
 }
 
+static void
+warn_of_unused_dither (GstCufftCrop *self, gboolean unused)
+{
+  if (unused && !self->dither_is_unused)
+    GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
+        ("dither has no effect on float frames, which are not rounded."), (NULL));
+  self->dither_is_unused = unused;
+}
+
 static gboolean
 gst_cufft_crop_draw (
     GstCufftOutput *output, const GstCufftWork *work, const GcfTarget *target, GError **error)
 {
   const GcfLevels levels = gst_cufft_settings_get_levels (work->choice->settings);
 
+  warn_of_unused_dither (
+      GST_CUFFT_CROP (output), levels.dither && work->picture.format.type == GCF_SAMPLE_F32);
   return gcf_filter_render (work->signal, &levels, target, error);
 }
 

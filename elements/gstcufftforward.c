@@ -101,7 +101,8 @@ gst_cufft_forward_propose_allocation (
 }
 
 static void
-warn_of_unused_settings (GstCufftForward *self, const GstCufftSettings *settings)
+warn_of_unused_settings (
+    GstCufftForward *self, const GstCufftSettings *settings, const GcfFormat *format)
 {
   const gchar *warning = NULL;
 
@@ -110,6 +111,8 @@ warn_of_unused_settings (GstCufftForward *self, const GstCufftSettings *settings
     warning = "border-mode has no effect with padding=none, which always wraps.";
   else if (settings->border_value != 0 && settings->border_mode != GCF_BORDER_CONSTANT)
     warning = "border-value has no effect without border-mode=constant.";
+  else if (settings->alpha_mode == GST_CUFFT_ALPHA_GLOW && format->extra != GCF_EXTRA_ALPHA)
+    warning = "alpha-mode=glow has no effect on frames without alpha. Use a format such as RGBA.";
 
   if (warning && warning != self->last_warning)
     GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS, ("%s", warning), (NULL));
@@ -175,7 +178,7 @@ gst_cufft_forward_process (GstCufftStage *stage, GstBuffer **buffer, GError **er
 
   const GstCufftSettings *settings = choice->settings;
   self->axes = settings->axes;
-  warn_of_unused_settings (self, settings);
+  warn_of_unused_settings (self, settings, &picture.format);
   if ((element->team && decide_for_team (self, element->team, &picture, *buffer)) ||
       (settings->linear_light && !gst_cufft_frame_info_check_transfer (&self->info, error)))
     return NULL;

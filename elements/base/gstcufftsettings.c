@@ -3,6 +3,7 @@
 #include "elements/common/gstcufftelements.h"
 
 #define DEFAULT_GAIN 1
+#define MAX_BOOST_STOPS 8
 #define MAX_LEVEL 1e9
 #define MAX_THREADS 1024
 
@@ -53,6 +54,10 @@ gst_cufft_settings_install (GObjectClass *klass, GstCufftSets sets, const GcfRec
         g_param_spec_double ("threshold", "Threshold",
             "Filter only the light above this level, for bloom (0 = black and off, 1 = white)", 0,
             1, 0, GST_CUFFT_PARAM_CONTROLLABLE) },
+    { FIELD (highlight_boost), GST_CUFFT_HAS_BOOST,
+        g_param_spec_double ("highlight-boost", "Highlight boost",
+            "Stops by which white is taken to be brighter, so that lamps stay bright when blurred",
+            0, MAX_BOOST_STOPS, 0, GST_CUFFT_PARAM_CONTROLLABLE) },
     { FIELD (gain), GST_CUFFT_HAS_LEVELS,
         g_param_spec_double ("gain", "Gain", "Factor on the filtered picture, measured from black",
             -MAX_LEVEL, MAX_LEVEL, DEFAULT_GAIN, GST_CUFFT_PARAM_CONTROLLABLE) },
@@ -64,6 +69,9 @@ gst_cufft_settings_install (GObjectClass *klass, GstCufftSets sets, const GcfRec
         g_param_spec_double ("mix", "Mix",
             "Fraction of the unfiltered frame that is added (1 - gain blends, 1 adds)", 0, 1, 0,
             GST_CUFFT_PARAM_CONTROLLABLE) },
+    { FIELD (dither), GST_CUFFT_HAS_DITHER,
+        g_param_spec_enum ("dither", "Dither", "How results are rounded; bayer hides banding",
+            gst_cufft_dither_get_type (), GST_CUFFT_DITHER_NONE, GST_CUFFT_PARAM_PLAYING) },
   };
 
   gst_cufft_install_properties (klass, table, G_N_ELEMENTS (table), 0, sets);
@@ -92,7 +100,9 @@ gst_cufft_settings_get_unpacking (const GstCufftSettings *settings)
     .border = settings->border_mode,
     .border_value = (gfloat) settings->border_value,
     .threshold = (gfloat) settings->threshold,
-    .premultiply = settings->alpha_mode == GST_CUFFT_ALPHA_PREMULTIPLY,
+    .highlight_boost = (gfloat) settings->highlight_boost,
+    .premultiply = settings->alpha_mode != GST_CUFFT_ALPHA_COPY,
+    .glow = settings->alpha_mode == GST_CUFFT_ALPHA_GLOW,
     .linear_light = settings->linear_light,
   };
 }
@@ -101,12 +111,15 @@ GcfLevels
 gst_cufft_settings_get_levels (const GstCufftSettings *settings)
 {
   return (GcfLevels){
-    .gain = (gfloat) settings->gain, .bias = (gfloat) settings->bias, .mix = (gfloat) settings->mix
+    .gain = (gfloat) settings->gain,
+    .bias = (gfloat) settings->bias,
+    .mix = (gfloat) settings->mix,
+    .dither = settings->dither == GST_CUFFT_DITHER_BAYER,
   };
 }
 
 /* Linear light resamples chroma and clips what is out of gamut, and premultiplying loses the colour
- * of what is transparent. */
+ * of what is transparent. Dither is too small to move a whole code. */
 gboolean
 gst_cufft_settings_change_nothing (
     const GstCufftSettings *settings, GcfKernel *kernel, const GcfFormat *format)
@@ -115,6 +128,6 @@ gst_cufft_settings_change_nothing (
 
   return gcf_taps_plane_size (taps) == 1 && taps->n_planes == 1 && taps->values[0] == 1 &&
       settings->gain == 1 && settings->bias == 0 && settings->mix == 0 &&
-      settings->threshold == 0 && !settings->linear_light &&
+      settings->threshold == 0 && settings->highlight_boost == 0 && !settings->linear_light &&
       (settings->alpha_mode == GST_CUFFT_ALPHA_COPY || format->extra != GCF_EXTRA_ALPHA);
 }

@@ -14,9 +14,10 @@ G_BEGIN_DECLS
 
 #define GST_CUFFT_FORWARD_SETS \
   (GST_CUFFT_HAS_DEVICE | GST_CUFFT_HAS_TRANSFORM | GST_CUFFT_HAS_BORDER | \
-      GST_CUFFT_HAS_LINEAR_LIGHT | GST_CUFFT_HAS_THRESHOLD)
+      GST_CUFFT_HAS_LINEAR_LIGHT | GST_CUFFT_HAS_THRESHOLD | GST_CUFFT_HAS_BOOST)
 #define GST_CUFFT_MODULATE_SETS (GST_CUFFT_HAS_KERNEL | GST_CUFFT_HAS_MODE)
-#define GST_CUFFT_CROP_SETS (GST_CUFFT_HAS_LEVELS | GST_CUFFT_HAS_MIX | GST_CUFFT_HAS_STATS)
+#define GST_CUFFT_CROP_SETS \
+  (GST_CUFFT_HAS_LEVELS | GST_CUFFT_HAS_MIX | GST_CUFFT_HAS_DITHER | GST_CUFFT_HAS_STATS)
 
 /* Fields that an element has no property for keep their defaults. */
 typedef struct {
@@ -33,11 +34,12 @@ typedef struct {
   GcfAxes axes;
   GstCufftAlphaMode alpha_mode;
   gboolean linear_light;
-  gdouble threshold;
+  gdouble threshold, highlight_boost;
 
   GstCufftKernelSettings kernel;
 
   gdouble gain, bias, mix;
+  GstCufftDither dither;
 } GstCufftSettings;
 
 /* @kernel has the defaults of the kernel's properties, or is NULL for the usual ones. */

@@ -57,11 +57,26 @@ gst_cufft_alpha_mode_get_type (void)
   static const GEnumValue values[] = {
     { GST_CUFFT_ALPHA_COPY, "Leave alpha as it is", "copy" },
     { GST_CUFFT_ALPHA_PREMULTIPLY, "Weight colour by alpha, and filter alpha too", "premultiply" },
+    { GST_CUFFT_ALPHA_GLOW, "The same, and raise alpha so that added light shows outside an object",
+        "glow" },
     { 0 },
   };
   static GType type;
 
   return register_once (&type, "GstCufftAlphaMode", values);
+}
+
+GType
+gst_cufft_dither_get_type (void)
+{
+  static const GEnumValue values[] = {
+    { GST_CUFFT_DITHER_NONE, "Round to the nearest code", "none" },
+    { GST_CUFFT_DITHER_BAYER, "Add an 8x8 pattern of under half a code first", "bayer" },
+    { 0 },
+  };
+  static GType type;
+
+  return register_once (&type, "GstCufftDither", values);
 }
 
 GType

@@ -24,7 +24,13 @@ typedef enum {
 typedef enum {
   GST_CUFFT_ALPHA_COPY,
   GST_CUFFT_ALPHA_PREMULTIPLY,
+  GST_CUFFT_ALPHA_GLOW,
 } GstCufftAlphaMode;
+
+typedef enum {
+  GST_CUFFT_DITHER_NONE,
+  GST_CUFFT_DITHER_BAYER,
+} GstCufftDither;
 
 typedef enum {
   GST_CUFFT_MATCH_OUTPUT_PICTURE,
@@ -35,6 +41,7 @@ GType gst_cufft_backend_get_type (void);
 GType gst_cufft_fusion_get_type (void);
 GType gst_cufft_padding_get_type (void);
 GType gst_cufft_alpha_mode_get_type (void);
+GType gst_cufft_dither_get_type (void);
 GType gst_cufft_match_output_get_type (void);
 
 /* These have the values of the engine's enumerations of the same names. */

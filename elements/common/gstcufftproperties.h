@@ -21,6 +21,8 @@ typedef enum {
   GST_CUFFT_HAS_LEVELS = 1 << 8, /* gain and bias */
   GST_CUFFT_HAS_MIX = 1 << 9,
   GST_CUFFT_HAS_STATS = 1 << 10,
+  GST_CUFFT_HAS_BOOST = 1 << 11,
+  GST_CUFFT_HAS_DITHER = 1 << 12,
 } GstCufftSets;
 
 typedef struct {

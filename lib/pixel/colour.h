@@ -78,10 +78,17 @@ gcf_pixel_weigh (const GcfLayout *layout, GcfPixel pixel, gint n_colours)
   return pixel;
 }
 
-/* Filtered light below this may be nothing but noise. */
+/* Filtered light below this may be nothing but noise. It is 0 where noise cannot show: on the
+ * straight foot of a curve it is far below a code of up to 10 bits. */
 GCF_INLINE gfloat
 gcf_dark_floor (const GcfLayout *layout, const GcfLevels *levels)
 {
+  const GcfFormat *format = &layout->format;
+  const gboolean hidden = format->transfer.knee > 0 && format->type != GCF_SAMPLE_F32 &&
+      format->max_code < 1024 && !layout->premultiply && !levels->dither;
+
+  if (!layout->linear || hidden)
+    return 0;
   return GCF_DARK_FLOOR * fminf (layout->boosted_white, gcf_divide (4, fabsf (levels->gain)));
 }
 
@@ -94,7 +101,7 @@ gcf_pixel_may_be_black (
 
   for (gint i = 1; i < n_colours; i++)
     faintest = fminf (faintest, fabsf (filtered.colours[i]));
-  return layout->linear && faintest < gcf_dark_floor (layout, levels);
+  return faintest < gcf_dark_floor (layout, levels);
 }
 
 /* Takes the noise off black that no light has reached. @source is decoded. */
@@ -104,7 +111,7 @@ gcf_pixel_keep_black (const GcfLayout *layout, const GcfLevels *levels, GcfPixel
 {
   const GcfPixel unfiltered = gcf_pixel_weigh (layout, source, n_colours);
 
-  for (gint i = 0; layout->linear && i < n_colours; i++) {
+  for (gint i = 0; i < n_colours; i++) {
     if (unfiltered.colours[i] == 0 && fabsf (filtered.colours[i]) < gcf_dark_floor (layout, levels))
       filtered.colours[i] = 0;
   }
@@ -162,14 +169,22 @@ gcf_pixel_encode (
   return pixel;
 }
 
-/* What dithering adds to the code at (@x, @y) of a component, by the 8x8 Bayer matrix. Rows count
- * in the frame. */
+/* The 8x8 Bayer matrix. A row's entries are those of row 0, XOR that of the row's column 0. */
+GCF_INLINE gint
+gcf_dither_rank (gint x, gint y)
+{
+  const gint differ = x ^ y;
+
+  return (differ & 1) << 5 | (y & 1) << 4 | (differ & 2) << 2 | (y & 2) << 1 | (differ & 4) >> 1 |
+      (y & 4) >> 2;
+}
+
+/* In codes. */
+#define GCF_DITHER_OF_RANK(rank) ((rank) * (1.0f / 64) + (0.5f / 64 - 0.5f))
+
+/* What dithering adds to the code at (@x, @y) of a component. Rows count in the frame. */
 GCF_INLINE gfloat
 gcf_dither (gint x, gint y)
 {
-  const gint differ = x ^ y;
-  const gint rank = (differ & 1) << 5 | (y & 1) << 4 | (differ & 2) << 2 | (y & 2) << 1 |
-      (differ & 4) >> 1 | (y & 4) >> 2;
-
-  return ((gfloat) rank + 0.5f) / 64 - 0.5f;
+  return GCF_DITHER_OF_RANK ((gfloat) gcf_dither_rank (x, y));
 }

@@ -1,5 +1,5 @@
 topics = ['colour', 'cropping', 'cuda-memory', 'formats', 'geometry', 'invariants', 'kernels',
-  'live', 'neighbours', 'passthrough', 'properties', 'restoration', 'spectrum', 'streaming',
+  'light', 'live', 'neighbours', 'passthrough', 'properties', 'restoration', 'spectrum', 'streaming',
   'topology', 'values']
 
 foreach topic : topics

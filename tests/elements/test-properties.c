@@ -319,6 +319,7 @@ static const struct {
   { "forward", "alpha-mode", "copy", "premultiply" },
   { "forward", "linear-light", "FALSE", "TRUE" },
   { "forward", "threshold", "0", "0.5" },
+  { "forward", "highlight-boost", "0", "2.5" },
   { "modulate", "kernel", "NULL" },
   { "modulate", "kernel-location", "NULL" },
   { "modulate", "kernel-taps", "NULL" },
@@ -343,6 +344,7 @@ static const struct {
   { "modulate", "kernel-rotation", "0", "-30" },
   { "crop", "gain", "1", "-2" },
   { "crop", "bias", "0", "0.5" },
+  { "crop", "dither", "none", "bayer" },
   { "crop", "mix", "0", "1" },
 };
 

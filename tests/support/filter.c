@@ -137,17 +137,26 @@ filter_count_kernels (const Filter *filter)
   return count;
 }
 
+static const gchar *
+alpha_mode_of (const Filter *filter)
+{
+  if (filter->glow)
+    return "glow";
+  return filter->premultiply ? "premultiply" : "copy";
+}
+
 void
 filter_apply (const Filter *filter, GstElement *forward, GstElement *crop)
 {
   GObject *object = G_OBJECT (forward);
 
   gst_util_set_object_arg (object, "border-mode", border_names[filter->border]);
-  gst_util_set_object_arg (object, "alpha-mode", filter->premultiply ? "premultiply" : "copy");
+  gst_util_set_object_arg (object, "alpha-mode", alpha_mode_of (filter));
   gst_util_set_object_arg (object, "padding", filter->circular ? "none" : "auto");
   gst_util_set_object_arg (object, "axes", filter->axes ? filter->axes : "both");
   g_object_set (forward, "border-value", filter->border_value, "threshold", filter->threshold,
-      "linear-light", filter->linear_light, NULL);
+      "linear-light", filter->linear_light, "highlight-boost", filter->highlight_boost, NULL);
+  gst_util_set_object_arg (G_OBJECT (crop), "dither", filter->dither ? "bayer" : "none");
   g_object_set (crop, "gain", filter->gain, "bias", filter->bias, "mix", filter->mix, NULL);
 }
 
@@ -163,10 +172,11 @@ filter_to_string (const Filter *filter)
         kernel->anchor_x, kernel->anchor_y);
   }
   g_string_append_printf (text,
-      "border %s %g, threshold %g, gain %g, bias %g, mix %g, axes %s%s%s%s",
-      border_names[filter->border], filter->border_value, filter->threshold, filter->gain,
-      filter->bias, filter->mix, filter->axes ? filter->axes : "both",
-      filter->premultiply ? ", premultiplied" : "", filter->linear_light ? ", linear light" : "",
+      "border %s %g, threshold %g, boost %g, gain %g, bias %g, mix %g, axes %s, alpha %s%s%s%s",
+      border_names[filter->border], filter->border_value, filter->threshold,
+      filter->highlight_boost, filter->gain, filter->bias, filter->mix,
+      filter->axes ? filter->axes : "both", alpha_mode_of (filter),
+      filter->dither ? ", dithered" : "", filter->linear_light ? ", linear light" : "",
       filter->circular ? ", no padding" : "");
   return g_string_free (text, FALSE);
 }

@@ -68,6 +68,9 @@ typedef struct {
   gboolean circular; /* padding=none */
   const gchar *axes; /* NULL for both */
   gdouble gain, bias, mix;
+  gdouble highlight_boost;
+  gboolean glow; /* alpha-mode=glow, whatever premultiply says */
+  gboolean dither;
 } Filter;
 
 /* The elements' defaults around @kernel, which may be NULL for none. */

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define LIGHT_TOLERANCE 1e-5
+#define BOOST_TOLERANCE 1e-6 /* of boosted white */
 
 /* The result at (x, y) gains weight * in (x + dx, y + dy). Offsets may repeat in a list. */
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
 typedef struct {
   gint width, height;
   gdouble *source; /* as it came, in light if the filter is */
-  gdouble *input;  /* after the threshold and alpha */
+  gdouble *input;  /* after the boost, the threshold and alpha */
   gdouble outside; /* the constant border */
   GArray *taps;
 } Channel;
@@ -24,7 +25,8 @@ typedef struct {
 struct Reference {
   const Frame *frame;
   Filter filter;
-  gboolean premultiply, through_rgb;
+  gboolean premultiply, glow, through_rgb;
+  gdouble boost_error; /* what the boost adds to the bound, in the units that are filtered */
   ColourMatrices matrices;
   Channel channels[4];
 };
@@ -184,11 +186,52 @@ above (gdouble value, gdouble threshold)
   return threshold > 0 ? fmax (0, value - threshold) : value;
 }
 
+static gdouble
+boost_strength (const Reference *self)
+{
+  return 1 - exp2 (-self->filter.highlight_boost);
+}
+
+/* A @value of a pixel whose largest colour is @brightest. */
+static gdouble
+boosted (const Reference *self, gdouble value, gdouble brightest)
+{
+  return value / (1 - boost_strength (self) * CLAMP (brightest, 0, 1));
+}
+
+static gdouble
+boosted_grey (const Reference *self, gdouble signal)
+{
+  return boosted (self, to_working (self, signal), to_working (self, signal));
+}
+
+static gdouble
+boosted_colour (const Reference *self, gdouble value, gint x, gint y)
+{
+  gdouble brightest = 0;
+
+  if (self->filter.highlight_boost == 0)
+    return value;
+  for (gint c = 0; c < self->frame->n_colours; c++)
+    brightest = fmax (brightest, source_colour (self, c, x, y));
+  return boosted (self, value, brightest);
+}
+
+static gdouble
+sum_magnitudes (const GArray *taps)
+{
+  gdouble sum = 0;
+
+  for (guint i = 0; i < taps->len; i++)
+    sum += fabs (g_array_index (taps, Tap, i).weight);
+  return sum;
+}
+
 static void
 init_channel (Reference *self, gint c)
 {
   const Component *grid = &self->frame->components[self->through_rgb ? 0 : c];
-  const gdouble threshold = to_working (self, self->filter.threshold);
+  const gdouble threshold = boosted_grey (self, self->filter.threshold);
   Channel *channel = &self->channels[c];
 
   channel->width = grid->width;
@@ -199,7 +242,7 @@ init_channel (Reference *self, gint c)
   if (c == FRAME_EXTRA)
     channel->outside = 1;
   else if (!is_chroma (self, c))
-    channel->outside = above (to_working (self, self->filter.border_value), threshold);
+    channel->outside = above (boosted_grey (self, self->filter.border_value), threshold);
 
   for (gint y = 0; y < grid->height; y++) {
     for (gint x = 0; x < grid->width; x++) {
@@ -207,7 +250,9 @@ init_channel (Reference *self, gint c)
       const gdouble alpha = self->premultiply ? level_at (self->frame, FRAME_EXTRA, x, y) : 1;
 
       channel->source[i] = c == FRAME_EXTRA ? alpha : source_colour (self, c, x, y);
-      channel->input[i] = c == FRAME_EXTRA ? alpha : above (channel->source[i], threshold) * alpha;
+      channel->input[i] = c == FRAME_EXTRA
+          ? alpha
+          : above (boosted_colour (self, channel->source[i], x, y), threshold) * alpha;
     }
   }
 }
@@ -224,8 +269,11 @@ reference_new (const Frame *input, const Filter *filter)
   self->filter = *filter;
   if (filter->circular)
     self->filter.border = BORDER_WRAP;
-  self->premultiply = filter->premultiply && input->has_alpha;
-  self->through_rgb = input->is_yuv && (coloured || filter->linear_light || filter->threshold > 0);
+  self->premultiply = (filter->premultiply || filter->glow) && input->has_alpha;
+  self->glow = filter->glow && input->has_alpha;
+  self->through_rgb = input->is_yuv &&
+      (coloured || filter->linear_light || filter->threshold > 0 || filter->highlight_boost > 0 ||
+          self->glow);
   if (self->through_rgb)
     self->matrices = colour_matrices (input->info.colorimetry.matrix);
   if (coloured && self->premultiply)
@@ -235,6 +283,11 @@ reference_new (const Frame *input, const Filter *filter)
     init_channel (self, c);
   if (self->premultiply)
     init_channel (self, FRAME_EXTRA);
+  for (gint c = 0; c < input->n_colours && filter->highlight_boost > 0; c++) {
+    self->boost_error = fmax (self->boost_error,
+        BOOST_TOLERANCE * exp2 (filter->highlight_boost) * fabs (filter->gain) *
+            sum_magnitudes (self->channels[c].taps));
+  }
   return self;
 }
 
@@ -307,14 +360,44 @@ source_at (const Channel *channel, gint x, gint y)
   return channel->source[(gsize) y * channel->width + x];
 }
 
+/* What the filtered colours at (@x, @y) are divided by, to undo the boost. */
+static gdouble
+boost_divisor (const Reference *self, gint x, gint y)
+{
+  gdouble brightest = 0;
+
+  if (self->filter.highlight_boost == 0)
+    return 1;
+  for (gint c = 0; c < self->frame->n_colours; c++)
+    brightest = fmax (brightest, convolve_at (self, &self->channels[c], x, y));
+  if (self->premultiply) {
+    const gdouble alpha = convolve_at (self, &self->channels[FRAME_EXTRA], x, y);
+
+    brightest = alpha > 0 ? brightest / alpha : 0;
+  }
+  return 1 + boost_strength (self) * fmin (brightest, exp2 (self->filter.highlight_boost));
+}
+
+/* With the gain and the mix, and still weighted by alpha. */
+static gdouble
+weighted_colour (const Reference *self, gint c, gint x, gint y)
+{
+  const Channel *channel = &self->channels[c];
+  const gdouble was_alpha = self->premultiply ? source_at (&self->channels[FRAME_EXTRA], x, y) : 1;
+
+  return self->filter.gain * convolve_at (self, channel, x, y) / boost_divisor (self, x, y) +
+      self->filter.mix * source_at (channel, x, y) * was_alpha;
+}
+
 static gdouble
 new_alpha (const Reference *self, gint x, gint y)
 {
   const Channel *channel = &self->channels[FRAME_EXTRA];
   const gdouble mix = self->filter.mix;
-  const gdouble alpha =
-      (1 - mix) * convolve_at (self, channel, x, y) + mix * source_at (channel, x, y);
+  gdouble alpha = (1 - mix) * convolve_at (self, channel, x, y) + mix * source_at (channel, x, y);
 
+  for (gint c = 0; c < 3 && self->glow; c++)
+    alpha = fmax (alpha, weighted_colour (self, c, x, y));
   return CLAMP (alpha, 0, 1);
 }
 
@@ -327,16 +410,13 @@ static Level
 new_colour (const Reference *self, gint c, gint x, gint y)
 {
   const Filter *filter = &self->filter;
-  const Channel *channel = &self->channels[c];
-  const gdouble was_alpha = self->premultiply ? source_at (&self->channels[FRAME_EXTRA], x, y) : 1;
   const gdouble alpha = self->premultiply ? fmax (new_alpha (self, x, y), 1e-9) : 1;
-  const gdouble weighted = filter->gain * convolve_at (self, channel, x, y) +
-      filter->mix * source_at (channel, x, y) * was_alpha;
-  const gdouble value = weighted / alpha + (is_chroma (self, c) ? 0 : filter->bias);
+  const gdouble value =
+      weighted_colour (self, c, x, y) / alpha + (is_chroma (self, c) ? 0 : filter->bias);
+  const gdouble error = ((filter->linear_light ? LIGHT_TOLERANCE : 0) + self->boost_error) / alpha;
   Level level = { to_signal (self, value), 0 };
 
-  if (filter->linear_light) {
-    const gdouble error = LIGHT_TOLERANCE / alpha;
+  if (error > 0) {
     level.slack = fmax (to_signal (self, value + error) - level.value,
         level.value - to_signal (self, value - error));
   }
@@ -373,6 +453,18 @@ new_yuv (const Reference *self, gint c, gint x, gint y)
   return (Level){ sum.value / count, sum.slack / count };
 }
 
+/* The Bayer matrix of @side, which is built from four of half the side. */
+static gint
+bayer (gint side, gint x, gint y)
+{
+  static const gint quadrants[2][2] = { { 0, 2 }, { 3, 1 } };
+  gint entry = 0;
+
+  for (gint half = 1; half < side; half *= 2)
+    entry = 4 * entry + quadrants[y / half % 2][x / half % 2];
+  return entry;
+}
+
 gboolean
 reference_copies (const Reference *reference, gint component)
 {
@@ -388,13 +480,15 @@ reference_sample (const Reference *reference, gint component, gint x, gint y)
   if (reference_copies (reference, component))
     return (Expected){ *frame_at (reference->frame, component, x, y), 0 };
   if (component == FRAME_EXTRA)
-    level.value = new_alpha (reference, x, y);
+    level = (Level){ new_alpha (reference, x, y), reference->glow ? reference->boost_error : 0 };
   else if (reference->through_rgb)
     level = new_yuv (reference, component, x, y);
   else
     level = new_colour (reference, component, x, y);
 
-  const gdouble code = codes->black + codes->range * level.value;
+  gdouble code = codes->black + codes->range * level.value;
+  if (reference->filter.dither && component != FRAME_EXTRA && !reference->frame->is_float)
+    code += (bayer (8, x, y) + 0.5) / 64 - 0.5;
   return (Expected){ reference->frame->is_float ? code : CLAMP (code, 0, codes->top),
     codes->range * level.slack };
 }
@@ -420,7 +514,8 @@ reference_cost (const Reference *reference, gint component)
 
   const Component *grid = &reference->frame->components[component];
   const gsize taps = reference->channels[component].taps->len;
-  const gsize colour =
-      (reference->premultiply ? 2 * taps : taps) + (reference->filter.linear_light ? 40 : 4);
+  const gsize sums = (reference->premultiply ? 2 : 1) + (reference->glow ? 3 : 0);
+  const gsize colour = sums * taps * (reference->filter.highlight_boost > 0 ? 4 : 1) +
+      (reference->filter.linear_light ? 40 : 4);
   return reference->through_rgb ? (3 * colour) << (grid->shift_x + grid->shift_y) : colour;
 }

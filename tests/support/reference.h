@@ -10,7 +10,7 @@ typedef struct Reference Reference;
 
 typedef struct {
   gdouble code;  /* clamped, unless the frame is float, but not rounded */
-  gdouble slack; /* codes of error that the bounds for linear light and premultiplying allow */
+  gdouble slack; /* codes of error that the bounds for light, boost and premultiplying allow */
 } Expected;
 
 /* Borrows @input and the kernels of @filter until it is freed. */

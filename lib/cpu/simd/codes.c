@@ -1,5 +1,12 @@
 #include "lib/cpu/simd/codes.h"
 
+#include "lib/pixel/colour.h"
+
+#define DITHER_PERIOD 8
+
+/* Vectors along a row, after which the dither repeats. */
+#define DITHER_VECTORS MAX (DITHER_PERIOD / LANES, 1)
+
 /* How a component's codes sit in a row. A cell is the step's worth of bytes that holds a sample,
  * and perhaps other components' too. Cells of 1, 2 or 4 bytes are moved a vector at a time. */
 typedef struct {
@@ -19,6 +26,12 @@ typedef struct {
   gssize stride;
   gint count;
 } Rows;
+
+/* Coding.offset for each sample of a rectangle, which dithering varies. */
+typedef struct {
+  Vec rows[DITHER_PERIOD][DITHER_VECTORS];
+  gint row_mask;
+} Offsets;
 
 static Coding
 coding_of (const GcfFormat *format, gint component)
@@ -62,9 +75,9 @@ decode (Coding coding, Bits bits, gint shift)
 }
 
 VEC_INLINE Bits
-encode (Coding coding, Vec values, gint shift)
+encode (Coding coding, Vec values, Vec offsets, gint shift)
 {
-  const Vec codes = values * coding.scale + coding.offset;
+  const Vec codes = values * coding.scale + offsets;
 
   if (coding.type == GCF_SAMPLE_F32)
     return (Bits) codes;
@@ -268,14 +281,47 @@ gcf_codes_read_raster (const GcfRaster *raster, GcfBorder border, Rect rect, Pat
   read_rect (&coding, across, down, rows, rect, values);
 }
 
+static void
+offsets_init (
+    Offsets *offsets, const GcfPixels *pixels, gint component, gint field, Rect rect, gfloat offset)
+{
+  const gboolean dithers = pixels->levels.dither && component != GCF_COMPONENT_EXTRA &&
+      pixels->layout.format.type != GCF_SAMPLE_F32;
+
+  offsets->row_mask = dithers ? DITHER_PERIOD - 1 : 0;
+  for (gint i = 0; i < DITHER_VECTORS; i++) {
+    gint32 ranks[LANES];
+
+    offsets->rows[0][i] = vec_splat (offset);
+    if (!dithers)
+      continue;
+    for (gint lane = 0; lane < LANES; lane++)
+      ranks[lane] = gcf_dither_rank (rect.x + i * LANES + lane, 0);
+    for (gint y = 0; y < DITHER_PERIOD; y++) {
+      const gint row = gcf_dither_rank (0, (rect.y + y) * pixels->layout.n_fields + field);
+
+      offsets->rows[y][i] =
+          offset + GCF_DITHER_OF_RANK (vec_from_ints ((Ints) vec_load (ranks) ^ row));
+    }
+  }
+}
+
+VEC_INLINE Vec
+offsets_at (const Offsets *offsets, guint vector, gint row)
+{
+  return offsets->rows[row & offsets->row_mask][vector % DITHER_VECTORS];
+}
+
 VEC_INLINE void
-write_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, Patch from)
+write_cells (
+    Coding coding, const Offsets *offsets, gint step, Rows rows, gint x, gint n_vectors, Patch from)
 {
   const guint32 others = ~(G_MAXUINT32 >> (32 - 8 * coding.size) << coding.cell_shift);
 
   for (gint y = 0; y < rows.count; y++) {
     guint8 *cells = rows.first + y * rows.stride - coding.lead + (gsize) x * step;
     const gfloat *values = patch_vector (from, 0, y);
+    const Vec even = offsets_at (offsets, 0, y), odd = offsets_at (offsets, 1, y);
     gint left = n_vectors;
 
     prefetch_next (cells, (gsize) n_vectors * LANES * step);
@@ -284,11 +330,12 @@ write_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, Patch 
 
       UNROLLED
       for (gint i = 0; i < 4; i++, values += from.vector_step)
-        four[i] = encode (coding, vec_load (values), 0);
+        four[i] = encode (coding, vec_load (values), i % 2 ? odd : even, 0);
       bits_store_four (cells, four);
     }
     for (; left > 0; left--, cells += (gsize) step * LANES, values += from.vector_step) {
-      Bits bits = encode (coding, vec_load (values), coding.cell_shift);
+      Bits bits = encode (
+          coding, vec_load (values), (n_vectors - left) % 2 ? odd : even, coding.cell_shift);
 
       if (step > coding.size)
         bits |= bits_load (cells, step) & others;
@@ -297,16 +344,19 @@ write_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, Patch 
   }
 }
 
+/* The samples of @rect from column @first of it on. */
 VEC_INLINE void
-write_lanes (Coding coding, gint size, Rows rows, gint x, gint width, Patch from)
+write_lanes (
+    Coding coding, const Offsets *offsets, gint size, Rows rows, Rect rect, gint first, Patch from)
 {
   for (gint y = 0; y < rows.count; y++) {
-    guint8 *address = rows.first + y * rows.stride + (gsize) x * coding.step;
+    guint8 *address = rows.first + y * rows.stride + (gsize) (rect.x + first) * coding.step;
 
-    for (gint done = 0; done < width; done += LANES) {
-      const Bits samples = encode (coding, vec_load (patch_vector (from, done / LANES, y)), 0);
+    for (gint done = first; done < rect.width; done += LANES) {
+      const Bits samples = encode (coding, vec_load (patch_vector (from, done / LANES, y)),
+          offsets_at (offsets, done / LANES, y), 0);
 
-      for (gint lane = 0; lane < MIN (LANES, width - done); lane++, address += coding.step) {
+      for (gint lane = 0; lane < MIN (LANES, rect.width - done); lane++, address += coding.step) {
         const guint32 bits = samples[lane];
         const guint16 word = (guint16) bits;
 
@@ -329,26 +379,24 @@ gcf_codes_write (const GcfPixels *pixels, gint component, gint field, Rect rect,
   Coding coding = coding_of (&layout->format, component);
   const gint n_vectors = CLAMP (coding.n_cells - rect.x, 0, rect.width) / LANES;
   const gint done = n_vectors * LANES;
+  Offsets offsets;
 
   coding.scale = gain * range;
-  coding.offset += bias * range;
+  offsets_init (&offsets, pixels, component, field, rect, coding.offset + bias * range);
   if (coding.step == 1)
-    write_cells (as_bytes (coding), 1, rows, rect.x, n_vectors, values);
+    write_cells (as_bytes (coding), &offsets, 1, rows, rect.x, n_vectors, values);
   else if (coding.step == 2)
-    write_cells (coding, 2, rows, rect.x, n_vectors, values);
+    write_cells (coding, &offsets, 2, rows, rect.x, n_vectors, values);
   else if (coding.step == 4)
-    write_cells (coding, 4, rows, rect.x, n_vectors, values);
+    write_cells (coding, &offsets, 4, rows, rect.x, n_vectors, values);
   if (done == rect.width)
     return;
-
-  const Patch rest = patch_from (values, done, 0);
-
   if (coding.size == 1)
-    write_lanes (coding, 1, rows, rect.x + done, rect.width - done, rest);
+    write_lanes (coding, &offsets, 1, rows, rect, done, values);
   else if (coding.size == 2)
-    write_lanes (coding, 2, rows, rect.x + done, rect.width - done, rest);
+    write_lanes (coding, &offsets, 2, rows, rect, done, values);
   else
-    write_lanes (coding, 4, rows, rect.x + done, rect.width - done, rest);
+    write_lanes (coding, &offsets, 4, rows, rect, done, values);
 }
 
 void

@@ -13,7 +13,8 @@ void gcf_codes_read (const GcfPixels *pixels, gint component, gint field, Rect r
 void gcf_codes_read_raster (const GcfRaster *raster, GcfBorder border, Rect rect, Patch values)
     GCF_PER_ISA (gcf_codes_read_raster);
 
-/* Writes the level @gain * value + @bias for each of @values. @rect is inside the component. */
+/* Writes the level @gain * value + @bias for each of @values, dithered as @pixels ask. @rect is
+ * inside the component. */
 void gcf_codes_write (const GcfPixels *pixels, gint component, gint field, Rect rect, Patch values,
     gfloat gain, gfloat bias) GCF_PER_ISA (gcf_codes_write);
 

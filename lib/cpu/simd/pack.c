@@ -3,7 +3,9 @@
 #include "lib/cpu/host.h"
 #include "lib/cpu/simd/codes.h"
 #include "lib/cpu/simd/curves.h"
+#include "lib/cpu/simd/light.h"
 #include "lib/cpu/simd/unpack.h"
+#include "lib/pixel/colour.h"
 
 /* What takes several steps is done in pieces that stay in the first cache. */
 #define PIECE_WIDTH 64
@@ -22,44 +24,81 @@ bias_of (const GcfPixels *pixels, const GcfChannel *channel)
   return gcf_layout_is_chroma (&pixels->layout, channel->component) ? 0 : pixels->levels.bias;
 }
 
-/* @values = @gain * @values + @bias, plus @mix * @unfiltered unless @mix is 0. */
-static void
-blend (Patch values, Patch unfiltered, GcfLevels levels, Rect rect)
+/* Whether a colour is under @floor, but not 0 already. */
+VEC_INLINE gboolean
+may_have_noise (gint n_colours, const Bundle *filtered, gfloat floor, Rect rect)
 {
-  for (gint y = 0; y < rect.height; y++) {
-    for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
-      Vec value = levels.gain * vec_load (patch_vector (values, i, y)) + levels.bias;
+  Ints found = { 0 };
 
-      if (levels.mix != 0)
-        value += levels.mix * vec_load (patch_vector (unfiltered, i, y));
-      vec_store (patch_vector (values, i, y), value);
+  for (gint colour = 0; colour < n_colours; colour++) {
+    for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
+      for (gint y = 0; y < rect.height; y++) {
+        const Vec size = vec_abs (vec_load (patch_vector (filtered->patches[colour], i, y)));
+
+        found |= (size > 0) & (size < floor);
+      }
     }
   }
+  return ints_any (found);
 }
 
-/* Clamps alpha, divides the colours by it and adds the bias. Where it rounds to 0, black. */
-static void
-unpremultiply (const GcfPixels *pixels, Bundle bundle, Rect rect)
+/* The part of gcf_pixel_encode() that settles alpha, divides by it and adds the @biases. */
+VEC_INLINE Pixels
+unpremultiply (Light light, gboolean glow, gfloat max_code, const gfloat *biases, Pixels pixels)
 {
-  const GcfChannel *channels = &pixels->layout.channels[bundle.first_channel];
-  const gfloat biases[] = { bias_of (pixels, &channels[0]), bias_of (pixels, &channels[1]),
-    bias_of (pixels, &channels[2]) };
-  const gfloat max_code = (gfloat) pixels->layout.format.max_code;
+  if (glow)
+    pixels.alpha = vec_larger (pixels.alpha, pixels_brightest (light, pixels));
+  pixels.alpha = vec_clamp (pixels.alpha, 0, 1);
 
-  for (gint y = 0; y < rect.height; y++) {
-    for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
-      gfloat *alphas = patch_vector (bundle.patches[GCF_COMPONENT_EXTRA], i, y);
-      const Vec alpha = vec_min (vec_max (vec_load (alphas), 0), 1);
-      const Ints visible = alpha * max_code > 0.5f;
-      const Vec weight = 1 / alpha;
+  const Ints visible = pixels.alpha * max_code > 0.5f;
+  const Vec weight = 1 / pixels.alpha;
 
-      vec_store (alphas, alpha);
-      for (gint colour = 0; colour < 3; colour++) {
-        gfloat *values = patch_vector (bundle.patches[colour], i, y);
+  UNROLLED
+  for (gint i = 0; i < light.n_colours; i++)
+    pixels.colours[i] = vec_select (visible, pixels.colours[i] * weight + biases[i], vec_splat (0));
+  return pixels;
+}
 
-        vec_store (values,
-            vec_select (visible, vec_load (values) * weight + biases[colour], vec_splat (0)));
+/* All that comes before the curve, in one sweep. */
+VEC_INLINE void
+apply_levels (Light light, const GcfPixels *pixels, Bundle bundle, Rect rect)
+{
+  const GcfLayout *layout = &pixels->layout;
+  const GcfLevels levels = pixels->levels;
+  const gfloat floor = gcf_dark_floor (layout, &levels);
+  const gboolean cleans = floor > 0 && may_have_noise (light.n_colours, &bundle, floor, rect);
+  _Alignas(Vec) gfloat floats[GCF_MAX_COMPONENTS * PIECE_FLOATS];
+  const Bundle source =
+      bundle_of (layout, bundle.first_channel, piece_patch (floats), PIECE_FLOATS);
+  const gboolean glow = layout->glow;
+  const gfloat max_code = (gfloat) layout->format.max_code;
+  gfloat biases[3];
+
+  if (cleans || levels.mix != 0)
+    gcf_unpack_decoded (pixels, &source, rect);
+  else if (levels.gain == 1 && levels.bias == 0 && light.boost == 0 && !light.premultiply)
+    return;
+  for (gint i = 0; i < light.n_colours; i++)
+    biases[i] = bias_of (pixels, &layout->channels[bundle.first_channel + i]);
+
+  for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
+    for (gint y = 0; y < rect.height; y++) {
+      Pixels values = pixels_load (light, &bundle, i, y);
+
+      if (cleans)
+        values = pixels_keep_black (light, floor, values, pixels_load (light, &source, i, y));
+      values = pixels_apply_gain (light, levels.gain, values);
+      if (levels.mix != 0)
+        values = pixels_mix (light, levels.mix, values, pixels_load (light, &source, i, y));
+      if (light.premultiply) {
+        values = unpremultiply (light, glow, max_code, biases, values);
+        vec_store (patch_vector (bundle.patches[GCF_COMPONENT_EXTRA], i, y), values.alpha);
+      } else {
+        UNROLLED
+        for (gint colour = 0; colour < light.n_colours; colour++)
+          values.colours[colour] += biases[colour];
       }
+      pixels_store_colours (light, &bundle, i, y, values);
     }
   }
 }
@@ -143,23 +182,11 @@ pack_piece (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
 {
   const GcfLayout *layout = &pixels->layout;
   const GcfChannel *channels = &layout->channels[bundle->first_channel];
-  _Alignas(Vec) gfloat floats[GCF_MAX_COMPONENTS * PIECE_FLOATS];
-  const Bundle unfiltered =
-      bundle_of (layout, bundle->first_channel, piece_patch (floats), PIECE_FLOATS);
 
-  if (pixels->levels.mix != 0)
-    gcf_unpack_unfiltered (pixels, &unfiltered, rect);
-  for (gint i = 0; i < bundle->n_channels; i++) {
-    GcfLevels levels = pixels->levels;
-
-    levels.bias = layout->premultiply ? 0 : bias_of (pixels, &channels[i]);
-    if (i == GCF_COMPONENT_EXTRA)
-      levels.gain = 1 - levels.mix;
-    if (levels.gain != 1 || levels.bias != 0 || levels.mix != 0)
-      blend (bundle->patches[i], unfiltered.patches[i], levels, rect);
-  }
-  if (layout->premultiply)
-    unpremultiply (pixels, *bundle, rect);
+  if (bundle->n_channels == 1)
+    apply_levels (light_of (layout, 1), pixels, *bundle, rect);
+  else
+    apply_levels (light_of (layout, 3), pixels, *bundle, rect);
   for (gint i = 0; layout->linear && i < MIN (bundle->n_channels, GCF_COMPONENT_EXTRA); i++)
     gcf_curve_to_signal (&layout->format.transfer, bundle->patches[i], rect.width, rect.height);
   if (layout->to_rgb)
@@ -176,7 +203,8 @@ gcf_pack (const GcfPixels *pixels, const Bundle *filtered, Rect rect)
 
   if (channel->component == 0 && gcf_layout_copies_extra (layout))
     gcf_codes_copy (pixels, GCF_COMPONENT_EXTRA, channel->field, rect);
-  if (filtered->n_channels == 1 && !layout->linear && pixels->levels.mix == 0) {
+  if (filtered->n_channels == 1 && !layout->linear && layout->boost == 0 &&
+      pixels->levels.mix == 0) {
     gcf_codes_write (pixels, channel->component, channel->field, rect, filtered->patches[0],
         pixels->levels.gain, bias_of (pixels, channel));
   } else {

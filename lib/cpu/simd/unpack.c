@@ -3,6 +3,7 @@
 #include "lib/cpu/host.h"
 #include "lib/cpu/simd/codes.h"
 #include "lib/cpu/simd/curves.h"
+#include "lib/cpu/simd/light.h"
 
 /* A whole frame is unpacked in pieces that stay in the cache through all the steps. */
 #define PIECE_WIDTH 256
@@ -28,41 +29,43 @@ convert_to_rgb (const GcfLayout *layout, Bundle bundle, Rect rect)
   }
 }
 
-/* Takes off @threshold, unless it is 0, and weights by @alpha, unless it is NULL. */
-static void
-weigh_colour (Patch colour, gfloat threshold, const Patch *alpha, Rect rect)
-{
-  for (gint y = 0; y < rect.height; y++) {
-    for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
-      Vec value = vec_load (patch_vector (colour, i, y));
-
-      if (threshold > 0)
-        value = vec_max (value - threshold, 0);
-      if (alpha)
-        value *= vec_load (patch_vector (*alpha, i, y));
-      vec_store (patch_vector (colour, i, y), value);
-    }
-  }
-}
-
-static void
-unpack_above (const GcfPixels *pixels, const Bundle *bundle, Rect rect, gfloat threshold)
+void
+gcf_unpack_decoded (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
 {
   const GcfLayout *layout = &pixels->layout;
   const GcfChannel *channels = &layout->channels[bundle->first_channel];
-  const Patch *alpha = layout->premultiply ? &bundle->patches[GCF_COMPONENT_EXTRA] : NULL;
 
   for (gint i = 0; i < bundle->n_channels; i++)
     gcf_codes_read (pixels, channels[i].component, channels[i].field, rect, bundle->patches[i]);
   if (layout->to_rgb)
     convert_to_rgb (layout, *bundle, rect);
+  for (gint i = 0; layout->linear && i < MIN (bundle->n_channels, GCF_COMPONENT_EXTRA); i++)
+    gcf_curve_to_light (&layout->format.transfer, bundle->patches[i], rect.width, rect.height);
+}
 
-  for (gint i = 0; i < MIN (bundle->n_channels, GCF_COMPONENT_EXTRA); i++) {
-    if (layout->linear)
-      gcf_curve_to_light (&layout->format.transfer, bundle->patches[i], rect.width, rect.height);
-    if (threshold > 0 || alpha)
-      weigh_colour (bundle->patches[i], threshold, alpha, rect);
+VEC_INLINE void
+weigh (Light light, Bundle bundle, Rect rect)
+{
+  for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
+    for (gint y = 0; y < rect.height; y++) {
+      pixels_store_colours (
+          light, &bundle, i, y, pixels_weigh (light, pixels_load (light, &bundle, i, y)));
+    }
   }
+}
+
+static void
+unpack_weighed (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
+{
+  const GcfLayout *layout = &pixels->layout;
+
+  gcf_unpack_decoded (pixels, bundle, rect);
+  if (layout->boost == 0 && layout->threshold == 0 && !layout->premultiply)
+    return;
+  if (bundle->n_channels == 1)
+    weigh (light_of (layout, 1), *bundle, rect);
+  else
+    weigh (light_of (layout, 3), *bundle, rect);
 }
 
 static void
@@ -95,7 +98,7 @@ gcf_unpack (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
 {
   const GcfLayout *layout = &pixels->layout;
 
-  unpack_above (pixels, bundle, rect, layout->threshold);
+  unpack_weighed (pixels, bundle, rect);
   if (layout->border != GCF_BORDER_CONSTANT)
     return;
   for (gint i = 0; i < bundle->n_channels; i++) {
@@ -117,12 +120,6 @@ gcf_unpack_image (const GcfImage *image, const Bundle *bundle, Rect rect)
       fill_constant_border (
           raster->width, raster->height, raster->outside, bundle->patches[i], rect);
   }
-}
-
-void
-gcf_unpack_unfiltered (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
-{
-  unpack_above (pixels, bundle, rect, 0);
 }
 
 typedef struct {
@@ -147,10 +144,9 @@ unpack_band (gconstpointer data, gint band, gpointer scratch)
 
         bundle.patches[i] = (Patch){ gcf_raster_row (raster, y) + x, raster->pitch, LANES };
       }
-      unpack_above (frame->pixels, &bundle,
+      unpack_weighed (frame->pixels, &bundle,
           (Rect){ x, y, MIN (PIECE_WIDTH, channel->width - x),
-              MIN (PIECE_HEIGHT, channel->height - y) },
-          layout->threshold);
+              MIN (PIECE_HEIGHT, channel->height - y) });
     }
   }
 }

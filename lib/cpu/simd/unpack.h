@@ -7,9 +7,9 @@
 /* Fills @bundle with the values to be filtered. @rect may reach anywhere. */
 void gcf_unpack (const GcfPixels *pixels, const Bundle *bundle, Rect rect) GCF_PER_ISA (gcf_unpack);
 
-/* The same with no threshold, for a @rect inside the channels. */
-void gcf_unpack_unfiltered (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
-    GCF_PER_ISA (gcf_unpack_unfiltered);
+/* Stops short of the boost, the threshold and alpha's weight. @rect is inside the channels. */
+void gcf_unpack_decoded (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
+    GCF_PER_ISA (gcf_unpack_decoded);
 
 /* Fills @bundle from rasters that are unpacked already. @rect may reach anywhere. */
 void gcf_unpack_image (const GcfImage *image, const Bundle *bundle, Rect rect)

@@ -163,6 +163,38 @@ vec_min (Vec value, gfloat limit)
 }
 
 VEC_INLINE Vec
+vec_clamp (Vec value, gfloat low, gfloat high)
+{
+  return vec_min (vec_max (value, low), high);
+}
+
+VEC_INLINE Vec
+vec_larger (Vec one, Vec other)
+{
+#ifdef X86
+  return X86 (max_ps) (one, other);
+#else
+  return vec_select (one > other, one, other);
+#endif
+}
+
+VEC_INLINE Vec
+vec_abs (Vec value)
+{
+  return (Vec) ((Ints) value & G_MAXINT32);
+}
+
+VEC_INLINE gboolean
+ints_any (Ints conditions)
+{
+  gint32 any = 0;
+
+  for (gint lane = 0; lane < LANES; lane++)
+    any |= conditions[lane];
+  return any != 0;
+}
+
+VEC_INLINE Vec
 vec_sqrt (Vec value)
 {
   for (gint lane = 0; lane < LANES; lane++)

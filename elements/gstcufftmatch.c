@@ -24,6 +24,7 @@
 
 typedef struct {
   GstCufftSettings common; /* the template is in its kernel's sources */
+  GstCufftTemplateAlpha template_alpha;
   gdouble threshold;
   guint max_matches;
   GstCufftMatchOutput output;
@@ -36,10 +37,12 @@ struct _GstCufftMatch {
   GstCufftFilter parent;
 
   /* The streaming thread's, once the first template is prepared. */
-  GcfTaps *template;
-  guint template_serial; /* of the source that was last tried */
-  GcfMatcher *matcher;   /* of the template; NULL until a frame has come */
-  GcfFormat format;      /* that it is for */
+  GcfLoaded *template;
+  GstCufftTemplateAlpha template_alpha; /* that was last tried */
+  gboolean weighs;                      /* the template by its alpha */
+  guint template_serial;                /* of the source that was last tried */
+  GcfMatcher *matcher;                  /* of the template; NULL until a frame has come */
+  GcfFormat format;                     /* that it is for */
 };
 
 G_DEFINE_TYPE (GstCufftMatch, gst_cufft_match, GST_TYPE_CUFFT_FILTER);
@@ -57,7 +60,7 @@ gives_scores (gpointer self)
   return ((const Settings *) settings)->output == GST_CUFFT_MATCH_OUTPUT_SCORES;
 }
 
-static GcfTaps *
+static GcfLoaded *
 load_template (GstCufftMatch *self, const GstCufftKernelSettings *source, GError **error)
 {
   if (!gst_cufft_kernel_settings_have_source (source)) {
@@ -66,32 +69,43 @@ load_template (GstCufftMatch *self, const GstCufftKernelSettings *source, GError
     return NULL;
   }
 
-  g_autoptr (GcfLoaded) loaded = gst_cufft_kernel_settings_load (source, GCF_LOAD_PICTURE, error);
-  if (!loaded)
-    return NULL;
-  gst_cufft_post_warnings (self, loaded->warnings);
-  if (loaded->alpha) {
+  GcfLoaded *loaded = gst_cufft_kernel_settings_load (source, GCF_LOAD_PICTURE, error);
+  if (loaded)
+    gst_cufft_post_warnings (self, loaded->warnings);
+  return loaded;
+}
+
+/* Call once the template has been loaded as @settings say. */
+static void
+settle_alpha (GstCufftMatch *self, const Settings *settings)
+{
+  self->weighs = settings->template_alpha == GST_CUFFT_TEMPLATE_ALPHA_WEIGHT;
+  if (self->template->alpha && !self->weighs) {
     GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
-        ("The template's alpha is ignored, so its transparent pixels must match too. Crop it to "
-         "its opaque part."),
+        ("The template's alpha is ignored, so its transparent pixels must match too. Set "
+         "template-alpha=weight to leave them out."),
         (NULL));
   }
-  return gcf_taps_ref (gcf_loaded_get_taps (loaded));
 }
 
 static gboolean
 gst_cufft_match_prepare (GstCufftElement *element, GError **error)
 {
   GstCufftMatch *self = GST_CUFFT_MATCH (element);
-  g_autoptr (GstCufftSettings) settings = gst_cufft_control_get_settings (element->control);
+  g_autoptr (GstCufftSettings) common = gst_cufft_control_get_settings (element->control);
+  const Settings *settings = (const Settings *) common;
 
-  self->template = load_template (self, &settings->kernel, error);
-  self->template_serial = settings->kernel.source_serial;
-  if (self->template && gives_scores (self) && ((const Settings *) settings)->display) {
+  self->template = load_template (self, &common->kernel, error);
+  if (!self->template)
+    return FALSE;
+  self->template_serial = common->kernel.source_serial;
+  self->template_alpha = settings->template_alpha;
+  settle_alpha (self, settings);
+  if (gives_scores (self) && settings->display) {
     GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
         ("display has no effect with output=scores. Leave one of them out."), (NULL));
   }
-  return self->template != NULL;
+  return TRUE;
 }
 
 static gboolean
@@ -101,7 +115,7 @@ gst_cufft_match_stop (GstBaseTransform *trans)
 
   PARENT_CLASS->stop (trans);
   g_clear_pointer (&self->matcher, gcf_matcher_free);
-  g_clear_pointer (&self->template, gcf_taps_unref);
+  g_clear_pointer (&self->template, gcf_loaded_free);
   return TRUE;
 }
 
@@ -120,34 +134,49 @@ gst_cufft_match_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *out
   return PARENT_CLASS->set_caps (trans, incaps, outcaps);
 }
 
+static GcfMatcher *
+new_matcher (const GstCufftWork *work, const GcfLoaded *template, gboolean weighs, GError **error)
+{
+  return gcf_matcher_new (work->engine, &work->picture.format, gcf_loaded_get_taps (template),
+      weighs ? template->alpha : NULL, error);
+}
+
 /* A change that is no good leaves the template that was there. Fails only if it is cancelled. */
 static gboolean
 follow_template (GstCufftMatch *self, const GstCufftWork *work, GError **error)
 {
-  const GstCufftKernelSettings *source = &work->choice->settings->kernel;
+  const Settings *settings = (const Settings *) work->choice->settings;
+  const GstCufftKernelSettings *source = &settings->common.kernel;
+  const gboolean reloads = source->source_serial != self->template_serial;
   g_autoptr (GError) failure = NULL;
 
-  if (source->source_serial == self->template_serial)
+  if (!reloads && settings->template_alpha == self->template_alpha)
     return TRUE;
 
-  g_autoptr (GcfTaps) template = load_template (self, source, &failure);
-  GcfMatcher *matcher =
-      template ? gcf_matcher_new (work->engine, &self->format, template, &failure) : NULL;
+  g_autoptr (GcfLoaded) loaded = reloads ? load_template (self, source, &failure) : NULL;
+  const gboolean weighs = settings->template_alpha == GST_CUFFT_TEMPLATE_ALPHA_WEIGHT;
+  GcfMatcher *matcher = reloads && !loaded
+      ? NULL
+      : new_matcher (work, loaded ? loaded : self->template, weighs, &failure);
 
   if (g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
     g_propagate_error (error, g_steal_pointer (&failure));
     return FALSE;
   }
   self->template_serial = source->source_serial;
+  self->template_alpha = settings->template_alpha;
   if (!matcher) {
     GST_ELEMENT_WARNING (
         self, LIBRARY, SETTINGS, ("%s The previous template stays.", failure->message), (NULL));
     return TRUE;
   }
   g_clear_pointer (&self->matcher, gcf_matcher_free);
-  g_clear_pointer (&self->template, gcf_taps_unref);
   self->matcher = matcher;
-  self->template = g_steal_pointer (&template);
+  if (loaded) {
+    gcf_loaded_free (self->template);
+    self->template = g_steal_pointer (&loaded);
+  }
+  settle_alpha (self, settings);
   return TRUE;
 }
 
@@ -161,7 +190,7 @@ update_matcher (GstCufftMatch *self, const GstCufftWork *work, GError **error)
   if (!follow_template (self, work, error))
     return FALSE;
   if (!self->matcher)
-    self->matcher = gcf_matcher_new (work->engine, &self->format, self->template, error);
+    self->matcher = new_matcher (work, self->template, self->weighs, error);
   return self->matcher != NULL;
 }
 
@@ -226,11 +255,17 @@ install_properties (GObjectClass *klass)
     { offsetof (Settings, common.kernel.sample), 0,
         g_param_spec_boxed ("template", "Template",
             "The picture to find, as a sample of " GST_CUFFT_MEDIA_FLOAT
-            " (width, height, and channels 1 or 3); overrides template-location",
+            " (width, height, and channels 1 or 3, or 2 or 4 with alpha); overrides "
+            "template-location",
             GST_TYPE_SAMPLE, GST_CUFFT_PARAM_PLAYING) },
     { offsetof (Settings, common.kernel.location), 0,
         g_param_spec_string ("template-location", "Template file",
             "The picture to find, as a PNG, TIFF, OpenEXR, FITS, NPY, CSV or text file", NULL,
+            GST_CUFFT_PARAM_PLAYING) },
+    { offsetof (Settings, template_alpha), 0,
+        g_param_spec_enum ("template-alpha", "Template alpha",
+            "What becomes of the alpha of a template that has it",
+            gst_cufft_template_alpha_get_type (), GST_CUFFT_TEMPLATE_ALPHA_IGNORE,
             GST_CUFFT_PARAM_PLAYING) },
     { offsetof (Settings, threshold), 0,
         g_param_spec_double ("threshold", "Threshold",
@@ -266,7 +301,7 @@ gst_cufft_match_class_init (GstCufftMatchClass *klass)
       "Finds a picture in frames by normalised cross-correlation, on the GPU or the CPU",
       GST_CUFFT_AUTHOR);
   gst_cufft_add_pad_templates (
-      element_class, gst_cufft_match_caps_new_input (), gst_cufft_caps_new_frames ());
+      element_class, gst_cufft_caps_new_frames (), gst_cufft_caps_new_frames ());
 
   transform_class->stop = gst_cufft_match_stop;
   transform_class->transform_caps = gst_cufft_match_transform_caps;

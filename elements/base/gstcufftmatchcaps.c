@@ -3,18 +3,6 @@
 #include "elements/common/gstcufftcaps.h"
 
 GstCaps *
-gst_cufft_match_caps_new_input (void)
-{
-  GstCaps *caps = gst_cufft_caps_new_frames ();
-
-  for (guint i = gst_caps_get_size (caps); i-- > 0;) {
-    if (gst_structure_has_name (gst_caps_get_structure (caps, i), GST_CUFFT_MEDIA_FLOAT))
-      gst_caps_remove_structure (caps, i);
-  }
-  return caps;
-}
-
-GstCaps *
 gst_cufft_match_caps_transform (GstCaps *caps, GstPadDirection direction, gboolean scores)
 {
   if (!scores)
@@ -26,8 +14,9 @@ gst_cufft_match_caps_transform (GstCaps *caps, GstPadDirection direction, gboole
   }
 
   g_autoptr (GstCaps) sizes = gst_cufft_caps_with_size_of (caps, "video/x-raw");
-  g_autoptr (GstCaps) input = gst_cufft_match_caps_new_input ();
+  g_autoptr (GstCaps) input = gst_cufft_caps_new_frames ();
 
   gst_caps_set_features_simple (sizes, gst_caps_features_new_any ());
+  gst_caps_append (sizes, gst_cufft_caps_with_size_of (caps, GST_CUFFT_MEDIA_FLOAT));
   return gst_caps_intersect_full (input, sizes, GST_CAPS_INTERSECT_FIRST);
 }

@@ -5,9 +5,6 @@
 
 G_BEGIN_DECLS
 
-/* The chain's frames but for floats, whose window sums could not be exact. */
-GstCaps *gst_cufft_match_caps_new_input (void);
-
 /* The caps of the other pad for @caps on the pad of @direction, when the output is a map of @scores
  * or else the picture. */
 GstCaps *gst_cufft_match_caps_transform (GstCaps *caps, GstPadDirection direction, gboolean scores);

@@ -94,6 +94,19 @@ gst_cufft_match_output_get_type (void)
 }
 
 GType
+gst_cufft_template_alpha_get_type (void)
+{
+  static const GEnumValue values[] = {
+    { GST_CUFFT_TEMPLATE_ALPHA_IGNORE, "Every pixel counts, even a transparent one", "ignore" },
+    { GST_CUFFT_TEMPLATE_ALPHA_WEIGHT, "Each pixel counts as much as it is opaque", "weight" },
+    { 0 },
+  };
+  static GType type;
+
+  return register_once (&type, "GstCufftTemplateAlpha", values);
+}
+
+GType
 gst_cufft_border_get_type (void)
 {
   static const GEnumValue values[] = {

@@ -37,12 +37,18 @@ typedef enum {
   GST_CUFFT_MATCH_OUTPUT_SCORES,
 } GstCufftMatchOutput;
 
+typedef enum {
+  GST_CUFFT_TEMPLATE_ALPHA_IGNORE,
+  GST_CUFFT_TEMPLATE_ALPHA_WEIGHT,
+} GstCufftTemplateAlpha;
+
 GType gst_cufft_backend_get_type (void);
 GType gst_cufft_fusion_get_type (void);
 GType gst_cufft_padding_get_type (void);
 GType gst_cufft_alpha_mode_get_type (void);
 GType gst_cufft_dither_get_type (void);
 GType gst_cufft_match_output_get_type (void);
+GType gst_cufft_template_alpha_get_type (void);
 
 /* These have the values of the engine's enumerations of the same names. */
 GType gst_cufft_border_get_type (void);

@@ -140,15 +140,18 @@ load_sample (GstSample *sample, GcfLoadAs as, GError **error)
   const GstStructure *fields =
       caps && gst_caps_get_size (caps) == 1 ? gst_caps_get_structure (caps, 0) : NULL;
   GstBuffer *buffer = gst_sample_get_buffer (sample);
+  const gboolean takes_alpha = as == GCF_LOAD_PICTURE;
   gint width = 0, height = 0, channels = 0;
 
   if (!buffer || !fields || !gst_structure_has_name (fields, GST_CUFFT_MEDIA_FLOAT) ||
       !gst_structure_get (fields, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height,
           "channels", G_TYPE_INT, &channels, NULL) ||
-      width < 1 || height < 1 || (channels != 1 && channels != 3)) {
-    g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
+      width < 1 || height < 1 || channels < 1 || channels > 4 ||
+      (channels % 2 == 0 && !takes_alpha)) {
+    g_set_error (error, GCF_ERROR, GCF_ERROR_SETTINGS,
         "The sample needs a buffer, and caps of " GST_CUFFT_MEDIA_FLOAT
-        " with a width, a height, and channels of 1 or 3.");
+        " with a width, a height, and channels of 1 or 3%s.",
+        takes_alpha ? ", or 2 or 4 with alpha" : "");
     return NULL;
   }
 

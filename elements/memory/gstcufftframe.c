@@ -4,6 +4,10 @@
 #include "lib/bounds.h"
 #include "lib/error.h"
 
+/* The luma weights of frames that have no matrix. */
+#define BT709_KR 0.2126
+#define BT709_KB 0.0722
+
 /* Offsets and knees are the exact ones, at which each curve's two parts meet. */
 static gboolean
 find_transfer (GstVideoTransferFunction function, GcfTransfer *transfer)
@@ -117,7 +121,7 @@ static gboolean
 describe_video (GstCufftFrameInfo *info, const GstCaps *caps)
 {
   GcfFormat *format = &info->format;
-  gdouble kr = 0.2126, kb = 0.0722;
+  gdouble kr = BT709_KR, kb = BT709_KB;
 
   if (!gst_video_info_from_caps (&info->video, caps))
     return FALSE;
@@ -142,6 +146,8 @@ describe_floats (GstCufftFrameInfo *info, const GstStructure *caps)
     return FALSE;
   format->model = channels == 3 ? GCF_MODEL_RGB : GCF_MODEL_GRAY;
   format->type = GCF_SAMPLE_F32;
+  format->kr = (gfloat) BT709_KR;
+  format->kb = (gfloat) BT709_KB;
   for (gint i = 0; i < channels; i++) {
     format->components[i] = (GcfComponent){
       .offset = i * (gint) sizeof (gfloat),

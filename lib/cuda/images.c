@@ -53,6 +53,9 @@ gcf_cuda_reduce (GcfBackend *backend, const GcfReduction *reduction, GError **er
   if (reduction->kind == GCF_REDUCE_PEAKS)
     return gcf_cuda_check (
         gcf_cuda_launch_peaks (reduction, cuda->compute), "finding peaks", error);
+  if (reduction->kind == GCF_REDUCE_RANGE)
+    return gcf_cuda_check (
+        gcf_cuda_launch_range (reduction, cuda->compute), "finding a range", error);
 
   g_autoptr (GcfBlock) scratch =
       gcf_pool_take (cuda->scratch, gcf_cuda_energy_scratch_bytes (reduction), error);

@@ -37,6 +37,7 @@ gsize gcf_cuda_energy_scratch_bytes (const GcfReduction *windows);
 cudaError_t gcf_cuda_launch_energy (
     const GcfReduction *windows, gpointer scratch, cudaStream_t stream);
 cudaError_t gcf_cuda_launch_peaks (const GcfReduction *search, cudaStream_t stream);
+cudaError_t gcf_cuda_launch_range (const GcfReduction *measure, cudaStream_t stream);
 
 /* spectra-kernels.cu */
 

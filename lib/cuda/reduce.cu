@@ -128,6 +128,29 @@ find_peaks (const __grid_constant__ GcfReduction search)
     search.list->peaks[index] = peak;
 }
 
+/* A thread takes a band of one column, and a warp reports once. */
+__global__ void
+find_range (const __grid_constant__ GcfReduction measure)
+{
+  const GcfRaster &input = measure.input;
+  const int x = thread_index (), first = blockIdx.y * BAND_HEIGHT;
+  const int end = x < input.width ? min (first + BAND_HEIGHT, input.height) : first;
+  GcfRange range = {};
+
+#pragma unroll 8
+  for (int y = first; y < end; y++)
+    gcf_range_include (&range, __ldg (gcf_raster_row (&input, y) + x));
+#pragma unroll
+  for (int distance = 1; distance < WARP; distance *= 2) {
+    range.below = max (range.below, __shfl_xor_sync (WHOLE_WARP, range.below, distance));
+    range.above = max (range.above, __shfl_xor_sync (WHOLE_WARP, range.above, distance));
+  }
+  if (threadIdx.x % WARP == 0) {
+    atomicMax (&measure.range->below, range.below);
+    atomicMax (&measure.range->above, range.above);
+  }
+}
+
 int
 count_window_rows (const GcfReduction *windows)
 {
@@ -169,4 +192,16 @@ gcf_cuda_launch_peaks (const GcfReduction *search, cudaStream_t stream)
     return result;
   return launch (find_peaks, pixel_grid (search->input.width, search->input.height), THREADS, 0,
       stream, *search);
+}
+
+cudaError_t
+gcf_cuda_launch_range (const GcfReduction *measure, cudaStream_t stream)
+{
+  const GcfRaster &input = measure->input;
+  const cudaError_t result = cudaMemsetAsync (measure->range, 0, sizeof (GcfRange), stream);
+
+  if (result != cudaSuccess)
+    return result;
+  return launch (find_range, pixel_grid (input.width, divide_up (input.height, BAND_HEIGHT)),
+      THREADS, 0, stream, *measure);
 }

@@ -12,7 +12,10 @@
 /* Its name, which makes gcf_NAME_at() and the member of GcfArguments; its constant; its type. */
 #define GCF_FUNCTIONS(EACH) \
   EACH (luma, GCF_FUNCTION_LUMA, GcfLumaArguments) \
+  EACH (float_luma, GCF_FUNCTION_FLOAT_LUMA, GcfFloatLumaArguments) \
   EACH (score, GCF_FUNCTION_SCORE, GcfScoreArguments) \
+  EACH (powers, GCF_FUNCTION_POWERS, GcfPowersArguments) \
+  EACH (weighted_score, GCF_FUNCTION_WEIGHTED_SCORE, GcfWeightedScoreArguments) \
   EACH (outline, GCF_FUNCTION_OUTLINE, GcfPixels) \
   EACH (view, GCF_FUNCTION_VIEW, GcfViewArguments)
 

@@ -3,6 +3,8 @@
 
 #include "lib/pixel/image.h"
 
+#include <string.h>
+
 typedef enum {
   /* At the top left corner of each window, the sum of its squared deviations from its mean; 0 where
    * it would leave the input. The input is whole numbers within ±2^15, so the sums are exact. */
@@ -10,6 +12,9 @@ typedef enum {
 
   /* A list of the values that pass a threshold and their eight neighbours. */
   GCF_REDUCE_PEAKS,
+
+  /* The lowest and the highest finite value. */
+  GCF_REDUCE_RANGE,
 } GcfReductionKind;
 
 typedef struct {
@@ -24,8 +29,14 @@ typedef struct {
   GcfPeak peaks[];
 } GcfPeakList;
 
+/* The highest rank of the values negated, and of the values. Zeros stand for no value yet. */
+typedef struct {
+  guint32 below, above;
+} GcfRange;
+
 typedef struct {
   GcfReductionKind kind;
+  gint channel;    /* of the image that the input is taken from */
   GcfRaster input; /* with a scale of 1 */
 
   /* GCF_REDUCE_WINDOW_ENERGY */
@@ -35,13 +46,50 @@ typedef struct {
   /* GCF_REDUCE_PEAKS */
   gfloat threshold;
   gint capacity;
-  GcfPeakList *list;
+
+  /* The kinds that make no raster. */
+  union {
+    GcfPeakList *list;
+    GcfRange *range;
+    gpointer result;
+  };
 } GcfReduction;
 
 GCF_INLINE gsize
 gcf_peak_list_bytes (gint capacity)
 {
   return sizeof (GcfPeakList) + capacity * sizeof (GcfPeak);
+}
+
+/* Finite floats in order, as integers, whose maximum is atomic and vectorises. Others rank 0. */
+GCF_INLINE guint32
+gcf_rank_of (gfloat value)
+{
+  const guint32 sign = 1U << 31, exponent = 0xffU << 23;
+  guint32 bits;
+
+  memcpy (&bits, &value, sizeof bits);
+  return (bits & exponent) == exponent ? 0 : (bits & sign ? ~bits : bits | sign);
+}
+
+/* A rank of 0 gives 0. */
+GCF_INLINE gfloat
+gcf_value_of_rank (guint32 rank)
+{
+  const guint32 sign = 1U << 31, bits = rank & sign ? rank & ~sign : ~rank;
+  gfloat value;
+
+  memcpy (&value, &bits, sizeof value);
+  return rank ? value : 0;
+}
+
+GCF_INLINE void
+gcf_range_include (GcfRange *range, gfloat value)
+{
+  const guint32 below = gcf_rank_of (-value), above = gcf_rank_of (value);
+
+  range->below = MAX (range->below, below);
+  range->above = MAX (range->above, above);
 }
 
 /* From the sums of a window's values and of their squares. The two terms nearly cancel where it is

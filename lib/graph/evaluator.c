@@ -103,7 +103,7 @@ run_pointwise (GcfBackend *backend, const GcfPass *pass, GError **error)
 static gboolean
 run_reduction (GcfBackend *backend, const GcfPass *pass, GError **error)
 {
-  const GcfRaster *input = pass->inputs[0]->image.rasters;
+  const GcfRaster *input = pass->inputs[0]->image.rasters + pass->reduction->channel;
   GcfReduction reduction = *pass->reduction;
 
   reduction.input.data = input->data;
@@ -116,13 +116,14 @@ run_reduction (GcfBackend *backend, const GcfPass *pass, GError **error)
     return backend->funcs->reduce (backend, &reduction, error);
   }
 
-  const gsize size = gcf_peak_list_bytes (reduction.capacity);
-  g_autoptr (GcfBlock) list = backend->funcs->alloc (backend, size, error);
-  if (!list)
+  const gsize size = reduction.kind == GCF_REDUCE_PEAKS ? gcf_peak_list_bytes (reduction.capacity)
+                                                        : sizeof (GcfRange);
+  g_autoptr (GcfBlock) result = backend->funcs->alloc (backend, size, error);
+  if (!result)
     return FALSE;
-  reduction.list = list->data;
+  reduction.result = result->data;
   return backend->funcs->reduce (backend, &reduction, error) &&
-      backend->funcs->read (backend, pass->reduction->list, list->data, size, error);
+      backend->funcs->read (backend, pass->reduction->result, result->data, size, error);
 }
 
 static gboolean

@@ -178,6 +178,16 @@ gcf_job_find_peaks (GcfJob *job, GcfOperand *image, gint width, gint height, gfl
   add_reduction (job, image, &reduction);
 }
 
+void
+gcf_job_find_range (GcfJob *job, GcfOperand *image, gint channel, GcfRange *range)
+{
+  const GcfChannel *whole = &image->form->layout.channels[channel];
+  const GcfReduction reduction = { GCF_REDUCE_RANGE, channel,
+    .input = { .width = whole->width, .height = whole->height }, .range = range };
+
+  add_reduction (job, image, &reduction);
+}
+
 GcfOperand *
 gcf_job_transform (GcfJob *job, GcfOperand *image, GcfForm *form)
 {

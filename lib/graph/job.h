@@ -58,6 +58,9 @@ void gcf_job_window_energy (
 void gcf_job_find_peaks (GcfJob *job, GcfOperand *image, gint width, gint height, gfloat threshold,
     GcfPeakList *list, gint capacity);
 
+/* The job waits for the range of one raster to be in @range, which is on the host. */
+void gcf_job_find_range (GcfJob *job, GcfOperand *image, gint channel, GcfRange *range);
+
 /* A convolution's stages, for jobs that keep spectra or sum over them. */
 
 /* @image padded as the geometry of @form says, and transformed. */

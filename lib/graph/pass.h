@@ -32,7 +32,7 @@ struct GcfPass {
   GcfLevels levels;
   const GcfTarget *target;
 
-  /* With no rasters yet; a list of peaks is the one on the host. */
+  /* With no rasters yet; a reduction's result is the one on the host. */
   union {
     GcfPointwise *pointwise;
     GcfReduction *reduction;

@@ -1,7 +1,7 @@
 #include "lib/jobs/match.h"
 
 #include "lib/error.h"
-#include "lib/graph/job.h"
+#include "lib/jobs/match-luma.h"
 #include "lib/jobs/match-select.h"
 #include "lib/jobs/match-template.h"
 
@@ -14,106 +14,139 @@
 #define FLAT_DEVIATION (1.0 / 131072)
 #define LEAST_AREA 256
 
+/* A weighted variance is the difference of two float32 convolutions, and so is only good to about
+ * 2^-20 of the frame's largest square. This deviation, as a part of the radius of the frame's luma,
+ * makes a variance of 64 times that. */
+#define WEIGHTED_FLAT_DEVIATION (1.0f / 128)
+
 struct GcfMatcher {
   GcfEngine *engine;
-  GcfKernel *kernel;
+  GcfTemplate template;
   GcfFormat format;
-  GcfForm *source, *luma; /* the same, unless the frames are RGB */
-  GcfArguments weights, flatness;
-  gint capacity; /* of a list that would have held the last frame's peaks */
+  GcfLuma luma;
+  GcfForm *floats; /* as the luma's, for values of any size */
+  gint capacity;   /* of a list that would have held the last frame's peaks */
 };
 
-/* A score depends on neither black nor range, so levels are made to be codes less the middle one,
- * which halves the rounding errors. Y and grey are taken by themselves. */
-static GcfFormat
-as_centred_codes (GcfFormat format)
+static GcfForm *
+new_float_form (gint width, gint height, GcfFastLength fast_length)
 {
-  for (gint i = 0; i < gcf_format_n_colours (&format); i++) {
-    format.components[i].black = (gfloat) (format.max_code + 1) / 2;
-    format.components[i].range = 1;
-  }
-  if (format.model != GCF_MODEL_RGB) {
-    format.model = GCF_MODEL_GRAY;
-    format.n_planes = 1; /* so that chroma is not uploaded */
-  }
-  format.extra = GCF_EXTRA_NONE;
-  return format;
+  GcfFormat format = gcf_format_grey (width, height);
+
+  format.type = GCF_SAMPLE_F32;
+  format.components[0].step = sizeof (gfloat);
+  format.components[0].range = 1;
+  format.row_bytes[0] *= sizeof (gfloat);
+  return gcf_form_new_plain (&format, fast_length);
 }
 
 GcfMatcher *
-gcf_matcher_new (GcfEngine *engine, const GcfFormat *format, const GcfTaps *picture, GError **error)
+gcf_matcher_new (GcfEngine *engine, const GcfFormat *format, const GcfTaps *picture,
+    const GcfTaps *alpha, GError **error)
 {
-  GcfKernel *kernel = gcf_template_new (picture, format, error);
+  const GcfFastLength fast_length = gcf_engine_get_backend (engine)->funcs->fast_length;
+  GcfTemplate template;
 
-  if (!kernel)
+  if (!gcf_template_init (&template, picture, alpha, format, error))
     return NULL;
 
-  /* The luma of RGB is given 16 bits. */
-  const gboolean rgb = format->model == GCF_MODEL_RGB;
-  const gint max_code = rgb ? G_MAXUINT16 : format->max_code;
-  const gfloat stretch = (gfloat) (max_code + 1) / (gfloat) (format->max_code + 1);
-  const gdouble flat = FLAT_DEVIATION * max_code;
-  const GcfFormat source = as_centred_codes (*format);
-  GcfFormat luma = gcf_format_grey (format->width, format->height);
-  luma.max_code = max_code;
-
-  /* Only the windows that leave the frame wrap around, so no padding is needed. */
-  const GcfFastLength fast_length = gcf_engine_get_backend (engine)->funcs->fast_length;
-  const GcfFormat luma_codes = as_centred_codes (luma);
   GcfMatcher *matcher = g_new (GcfMatcher, 1);
   *matcher = (GcfMatcher){
     .engine = gcf_engine_ref (engine),
-    .kernel = kernel,
+    .template = template,
     .format = *format,
-    .source = gcf_form_new_plain (&source, fast_length),
-    .weights.luma = { { stretch * format->kr, stretch * (1 - format->kr - format->kb),
-        stretch * format->kb } },
-    .flatness.score = { (
-        gfloat) (flat * flat * MAX (picture->width * picture->height, LEAST_AREA)) },
+    .floats = new_float_form (format->width, format->height, fast_length),
     .capacity = LEAST_CAPACITY,
   };
-  matcher->luma =
-      rgb ? gcf_form_new_plain (&luma_codes, fast_length) : gcf_form_ref (matcher->source);
+  gcf_luma_init (&matcher->luma, format, fast_length);
   return matcher;
 }
 
 void
 gcf_matcher_free (GcfMatcher *matcher)
 {
-  gcf_form_unref (matcher->source);
-  gcf_form_unref (matcher->luma);
-  g_object_unref (matcher->kernel);
+  gcf_luma_clear (&matcher->luma);
+  gcf_form_unref (matcher->floats);
+  gcf_template_clear (&matcher->template);
   gcf_engine_unref (matcher->engine);
   g_free (matcher);
 }
 
 static GcfOperand *
-add_luma (GcfJob *job, GcfMatcher *matcher, GcfFrame *frame)
+add_filtered (GcfJob *job, GcfOperand *image, GcfKernel *kernel)
 {
-  GcfOperand *source = gcf_job_unpack (job, frame, matcher->source);
-
-  if (matcher->luma == matcher->source)
-    return source;
-
-  GcfOperand *luma = gcf_job_new_image (job, matcher->luma);
-  gcf_job_pointwise (
-      job, GCF_FUNCTION_LUMA, &matcher->weights, (GcfOperand *[]){ luma, source, NULL }, NULL, 0);
-  return luma;
+  return gcf_job_convolve (job, image, (GcfChain){ &kernel, 1 });
 }
 
 /* The scores are written over the windows' energies, in an image of @form. */
 static GcfOperand *
-add_scores (GcfJob *job, GcfMatcher *matcher, GcfFrame *frame, GcfForm *form)
+add_scores (GcfJob *job, const GcfMatcher *matcher, GcfOperand *luma, GcfForm *form)
 {
-  const GcfTaps *window = gcf_kernel_get_taps (matcher->kernel);
-  GcfOperand *luma = add_luma (job, matcher, frame);
-  GcfOperand *correlations = gcf_job_convolve (job, luma, (GcfChain){ &matcher->kernel, 1 });
+  const GcfTaps *window = gcf_kernel_get_taps (matcher->template.pattern);
+  const gdouble flat = FLAT_DEVIATION * luma->form->layout.format.max_code;
+  const GcfArguments flatness = {
+    .score = { (gfloat) (flat * flat * MAX (window->width * window->height, LEAST_AREA)) }
+  };
+  GcfOperand *correlations = add_filtered (job, luma, matcher->template.pattern);
   GcfOperand *scores = gcf_job_new_image (job, form);
 
   gcf_job_window_energy (job, luma, window->width, window->height, scores);
-  gcf_job_pointwise (job, GCF_FUNCTION_SCORE, &matcher->flatness,
-      (GcfOperand *[]){ scores, correlations, NULL }, NULL, 0);
+  gcf_job_pointwise (
+      job, GCF_FUNCTION_SCORE, &flatness, (GcfOperand *[]){ scores, correlations, NULL }, NULL, 0);
   return scores;
+}
+
+/* The luma is centred in its @spread, so that rounding errors go by this frame's contrast and not
+ * by its format's. Being whole numbers, it has a radius of at least a half unless it is flat. */
+static GcfOperand *
+add_weighted_scores (
+    GcfJob *job, const GcfMatcher *matcher, GcfOperand *luma, GcfSpread spread, GcfForm *form)
+{
+  const GcfTaps *window = gcf_kernel_get_taps (matcher->template.pattern);
+  const gfloat flat = WEIGHTED_FLAT_DEVIATION * MAX (spread.radius, 0.5f);
+  const GcfArguments limits = { .weighted_score = { flat * flat,
+                                    matcher->format.width - window->width + 1,
+                                    matcher->format.height - window->height + 1 } };
+  GcfOperand *centred = gcf_job_new_image (job, matcher->floats);
+  GcfOperand *squares = gcf_job_new_image (job, matcher->floats);
+
+  gcf_job_pointwise (job, GCF_FUNCTION_POWERS, &(GcfArguments){ .powers = { spread.middle } },
+      (GcfOperand *[]){ centred, squares, luma, NULL }, NULL, 0);
+
+  GcfOperand *mean_squares = add_filtered (job, squares, matcher->template.weights);
+  GcfOperand *means = add_filtered (job, centred, matcher->template.weights);
+  GcfOperand *covariances = add_filtered (job, centred, matcher->template.pattern);
+  GcfOperand *scores = gcf_job_new_image (job, form);
+
+  gcf_job_pointwise (job, GCF_FUNCTION_WEIGHTED_SCORE, &limits,
+      (GcfOperand *[]){ scores, means, mean_squares, covariances, NULL }, NULL, 0);
+  return scores;
+}
+
+/* Starts a job in which *@scores, a new reference to an image of @form, are those of @frame.
+ * Returns NULL if the work that must come first fails. */
+static GcfJob *
+start_scoring (
+    const GcfMatcher *matcher, GcfFrame *frame, GcfForm *form, GcfOperand **scores, GError **error)
+{
+  g_autoptr (GcfOperand) luma = NULL;
+  GcfJob *job = gcf_luma_start_job (&matcher->luma, frame, &luma, error);
+  GcfRange range;
+
+  if (!job)
+    return NULL;
+  if (!matcher->template.weights) {
+    *scores = gcf_operand_ref (add_scores (job, matcher, luma, form));
+    return job;
+  }
+
+  gcf_job_find_range (job, luma, 0, &range);
+  if (!gcf_job_run (job, error))
+    return NULL;
+  job = gcf_job_new (matcher->engine, "match", frame->timed);
+  *scores =
+      gcf_operand_ref (add_weighted_scores (job, matcher, luma, gcf_spread_of_range (range), form));
+  return job;
 }
 
 /* Ends @job with a search of @scores. The list is kept short because it crosses the bus, and if it
@@ -122,7 +155,7 @@ static GArray *
 run_search (GcfJob *job, GcfMatcher *matcher, GcfOperand *scores, const GcfMatchParams *params,
     GError **error)
 {
-  const GcfTaps *window = gcf_kernel_get_taps (matcher->kernel);
+  const GcfTaps *window = gcf_kernel_get_taps (matcher->template.pattern);
 
   for (;; job = gcf_job_new (matcher->engine, "match", FALSE)) {
     const gint capacity = matcher->capacity;
@@ -157,20 +190,22 @@ gcf_matcher_find (
 {
   GcfSource codes = *source;
 
-  codes.format = matcher->source->layout.format;
+  codes.format = matcher->luma.source->layout.format;
   codes.release = source->on_device ? NULL : release_nothing;
   g_autoptr (GcfFrame) frame = gcf_frame_new (matcher->engine, &codes, error);
   if (!frame)
     return NULL;
 
   g_autoptr (GcfForm) form =
-      params->map ? gcf_form_new_plain (params->map_format, NULL) : gcf_form_ref (matcher->luma);
-  GcfJob *job = gcf_job_new (matcher->engine, "match", frame->timed);
-  g_autoptr (GcfOperand) scores = gcf_operand_ref (add_scores (job, matcher, frame, form));
+      params->map ? gcf_form_new_plain (params->map_format, NULL) : gcf_form_ref (matcher->floats);
+  g_autoptr (GcfOperand) scores = NULL;
+  GcfJob *job = start_scoring (matcher, frame, form, &scores, error);
 
+  if (!job)
+    return NULL;
   if (params->map)
     gcf_job_pack (job, scores, NULL, &(GcfLevels){ .gain = 1 }, params->map);
-  gcf_job_count_frame (job, matcher->luma);
+  gcf_job_count_frame (job, matcher->luma.form);
   return run_search (job, matcher, scores, params, error);
 }
 

@@ -23,9 +23,10 @@ typedef struct {
   const GcfFormat *map_format;
 } GcfMatchParams;
 
-/* Keeps a reference to @engine. Returns NULL if gcf_template_new() refuses @picture. */
-GcfMatcher *gcf_matcher_new (
-    GcfEngine *engine, const GcfFormat *format, const GcfTaps *picture, GError **error);
+/* Keeps a reference to @engine. @alpha, unless it is NULL, weighs the pixels of @picture.
+ * Returns NULL if gcf_template_init() refuses them. */
+GcfMatcher *gcf_matcher_new (GcfEngine *engine, const GcfFormat *format, const GcfTaps *picture,
+    const GcfTaps *alpha, GError **error);
 void gcf_matcher_free (GcfMatcher *matcher);
 
 /* A new array of GcfMatch, best first, of which no two overlap; NULL if the back end fails.

@@ -1,5 +1,6 @@
 engine_sources += files(
   'filter.c',
+  'match-luma.c',
   'match-select.c',
   'match-template.c',
   'match.c',

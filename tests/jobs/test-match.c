@@ -106,8 +106,9 @@ expect_scores (const Frame *map, const Frame *frame, const Kernel *template)
       const gdouble got = *frame_at (map, 0, x, y) / map->components[0].range;
 
       if (!expect (score == 0 ? got == 0 : fabs (got - wanted) <= TOLERANCE,
-              "%s under %dx%d scores %g at (%d, %d), not %g", GST_VIDEO_INFO_NAME (&frame->info),
-              template->width, template->height, got, x, y, wanted))
+              "%s under %dx%d scores %g at (%d, %d), not %g",
+              frame->is_float ? "float" : GST_VIDEO_INFO_NAME (&frame->info), template->width,
+              template->height, got, x, y, wanted))
         return;
     }
   }
@@ -154,9 +155,8 @@ test_formats (const Setup *setup)
     g_autoptr (Frame) frame = frame_new_random (frame_formats[i], 37, 19, i);
 
     rig->strides = i % N_STRIDES;
-    g_autoptr (Frame) map = frame->is_float ? NULL : rig_filter (rig, frame);
-    if (!frame->is_float)
-      expect_scores (map, frame, template);
+    g_autoptr (Frame) map = rig_filter (rig, frame);
+    expect_scores (map, frame, template);
   }
 }
 

@@ -151,14 +151,48 @@ search_band (gconstpointer data, gint band, gpointer scratch)
   }
 }
 
+static void
+raise_atomically (guint32 *shared, guint32 rank)
+{
+  gint seen = g_atomic_int_get (shared);
+
+  while ((guint32) seen < rank &&
+      !g_atomic_int_compare_and_exchange ((gint *) shared, seen, (gint) rank))
+    seen = g_atomic_int_get (shared);
+}
+
+static void
+measure_band (gconstpointer data, gint band, gpointer scratch)
+{
+  const GcfReduction *measure = data;
+  const GcfRaster *input = &measure->input;
+  GcfRange range = { 0 };
+
+  for (gint y = band * BAND_HEIGHT; y < MIN ((band + 1) * BAND_HEIGHT, input->height); y++) {
+    const gfloat *row = gcf_raster_row (input, y);
+
+    for (gint x = 0; x < input->width; x++)
+      gcf_range_include (&range, row[x]);
+  }
+  raise_atomically (&measure->range->below, range.below);
+  raise_atomically (&measure->range->above, range.above);
+}
+
 gboolean
 gcf_reduce (GcfBackend *backend, const GcfReduction *reduction, GError **error)
 {
   GcfWorkers *workers = gcf_host (backend)->workers;
+  const gint n_bands = divide_up (reduction->input.height, BAND_HEIGHT);
 
-  if (reduction->kind == GCF_REDUCE_WINDOW_ENERGY)
-    return sum_windows (workers, reduction, error);
-  reduction->list->count = 0;
-  return gcf_workers_run (
-      workers, search_band, reduction, divide_up (reduction->input.height, BAND_HEIGHT), 0, error);
+  switch (reduction->kind) {
+    case GCF_REDUCE_WINDOW_ENERGY:
+      return sum_windows (workers, reduction, error);
+    case GCF_REDUCE_PEAKS:
+      reduction->list->count = 0;
+      return gcf_workers_run (workers, search_band, reduction, n_bands, 0, error);
+    case GCF_REDUCE_RANGE:
+      *reduction->range = (GcfRange){ 0 };
+      return gcf_workers_run (workers, measure_band, reduction, n_bands, 0, error);
+  }
+  g_return_val_if_reached (FALSE);
 }

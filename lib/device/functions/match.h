@@ -4,6 +4,15 @@
 #include "lib/pixel/image.h"
 #include "lib/pixel/sample.h"
 
+/* For magnitudes below 2^22. */
+GCF_INLINE gfloat
+gcf_round_to_whole (gfloat value)
+{
+  const gfloat rounder = 0x1.8p23f; /* leaves no bits for a fraction */
+
+  return (value + rounder) - rounder;
+}
+
 typedef struct {
   gfloat weights[3];
 } GcfLumaArguments;
@@ -12,12 +21,42 @@ typedef struct {
 GCF_INLINE void
 gcf_luma_at (const GcfRaster *rasters, const GcfLumaArguments *luma, gint x, gint y)
 {
-  const gfloat rounder = 0x1.8p23f; /* leaves no bits for a fraction */
   const gfloat exact = luma->weights[0] * gcf_raster_at (rasters + 1, x, y) +
       luma->weights[1] * gcf_raster_at (rasters + 2, x, y) +
       luma->weights[2] * gcf_raster_at (rasters + 3, x, y);
 
-  gcf_raster_row (rasters, y)[x] = (exact + rounder) - rounder;
+  gcf_raster_row (rasters, y)[x] = gcf_round_to_whole (exact);
+}
+
+/* Values that lie within a radius of a middle. */
+typedef struct {
+  gfloat middle, radius;
+} GcfSpread;
+
+typedef struct {
+  GcfSpread spreads[3]; /* of the finite values; no radius is 0 */
+  gfloat weights[3];
+} GcfFloatLumaArguments;
+
+/* From -1 to 1, and 0 for a value that is not finite. The radius may have no reciprocal. */
+GCF_INLINE gfloat
+gcf_place_in_spread (gfloat value, GcfSpread spread)
+{
+  const gfloat place = (value - spread.middle) / spread.radius;
+
+  return fabsf (place) < 2 ? place : 0;
+}
+
+/* The same for R, G and B of any range and offset. */
+GCF_INLINE void
+gcf_float_luma_at (const GcfRaster *rasters, const GcfFloatLumaArguments *luma, gint x, gint y)
+{
+  gfloat exact = 0;
+
+  for (gint i = 0; i < 3; i++)
+    exact += luma->weights[i] *
+        gcf_place_in_spread (gcf_raster_at (rasters + 1 + i, x, y), luma->spreads[i]);
+  gcf_raster_row (rasters, y)[x] = gcf_round_to_whole (exact);
 }
 
 typedef struct {
@@ -33,6 +72,40 @@ gcf_score_at (const GcfRaster *rasters, const GcfScoreArguments *score, gint x, 
   const gfloat ratio = gcf_clamp (gcf_raster_at (rasters + 1, x, y) / sqrtf (energy), -1, 1);
 
   gcf_raster_row (rasters, y)[x] = energy < score->least_energy ? 0 : ratio;
+}
+
+typedef struct {
+  gfloat middle;
+} GcfPowersArguments;
+
+/* The rasters are the luma less its middle, the squares of that, and the luma. */
+GCF_INLINE void
+gcf_powers_at (const GcfRaster *rasters, const GcfPowersArguments *powers, gint x, gint y)
+{
+  const gfloat centred = gcf_raster_at (rasters + 2, x, y) - powers->middle;
+
+  gcf_raster_row (rasters, y)[x] = centred;
+  gcf_raster_row (rasters + 1, y)[x] = centred * centred;
+}
+
+typedef struct {
+  gfloat least_variance;  /* windows with less are flat, and score 0; above 0 */
+  gint n_columns, n_rows; /* of the windows that lie inside the frame */
+} GcfWeightedScoreArguments;
+
+/* The rasters are the scores, and the windows' weighted means, mean squares, and covariances with a
+ * template of unit variance. */
+GCF_INLINE void
+gcf_weighted_score_at (
+    const GcfRaster *rasters, const GcfWeightedScoreArguments *score, gint x, gint y)
+{
+  const gfloat mean = gcf_raster_at (rasters + 1, x, y);
+  const gfloat variance = gcf_raster_at (rasters + 2, x, y) - mean * mean;
+  const gfloat ratio = gcf_clamp (gcf_raster_at (rasters + 3, x, y) / sqrtf (variance), -1, 1);
+  const gboolean counts =
+      (variance >= score->least_variance) & (x < score->n_columns) & (y < score->n_rows);
+
+  gcf_raster_row (rasters, y)[x] = counts ? ratio : 0;
 }
 
 /* Paints one pixel of pixels->target opaque green, or white if the frame is grey. It has no

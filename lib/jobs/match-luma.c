@@ -1,0 +1,128 @@
+#include "lib/jobs/match-luma.h"
+
+/* Levels are made to be codes less the middle one, which halves the rounding errors. Y and grey are
+ * taken by themselves. */
+static GcfFormat
+as_centred_codes (GcfFormat format)
+{
+  for (gint i = 0; i < gcf_format_n_colours (&format); i++) {
+    format.components[i].black =
+        format.type == GCF_SAMPLE_F32 ? 0 : (gfloat) (format.max_code + 1) / 2;
+    format.components[i].range = 1;
+  }
+  if (format.model != GCF_MODEL_RGB) {
+    format.model = GCF_MODEL_GRAY;
+    format.n_planes = 1; /* so that chroma is not uploaded */
+  }
+  format.extra = GCF_EXTRA_NONE;
+  return format;
+}
+
+/* Only the windows that leave the frame wrap around, so the forms need no padding. */
+void
+gcf_luma_init (GcfLuma *luma, const GcfFormat *format, GcfFastLength fast_length)
+{
+  const GcfFormat source = as_centred_codes (*format);
+
+  luma->source = gcf_form_new_plain (&source, fast_length);
+  if (source.model == GCF_MODEL_GRAY && source.type != GCF_SAMPLE_F32) {
+    luma->form = gcf_form_ref (luma->source);
+    return;
+  }
+
+  GcfFormat computed = gcf_format_grey (format->width, format->height);
+  computed.max_code = G_MAXUINT16;
+  computed = as_centred_codes (computed);
+  luma->form = gcf_form_new_plain (&computed, fast_length);
+}
+
+void
+gcf_luma_clear (GcfLuma *luma)
+{
+  g_clear_pointer (&luma->source, gcf_form_unref);
+  g_clear_pointer (&luma->form, gcf_form_unref);
+}
+
+GcfSpread
+gcf_spread_of_range (GcfRange range)
+{
+  const gdouble low = -gcf_value_of_rank (range.below), high = gcf_value_of_rank (range.above);
+  const gfloat middle = (gfloat) ((low + high) / 2);
+
+  return (GcfSpread){ middle, (gfloat) MAX (high - middle, middle - low) };
+}
+
+static gfloat
+weight_of (const GcfFormat *format, gint colour)
+{
+  const gfloat weights[] = { format->kr, 1 - format->kr - format->kb, format->kb };
+
+  return format->model == GCF_MODEL_RGB ? weights[colour] : 1;
+}
+
+static GcfOperand *
+add_rgb_luma (GcfJob *job, const GcfLuma *luma, GcfOperand *source)
+{
+  const GcfFormat *format = &luma->source->layout.format;
+  const gfloat stretch = (gfloat) (G_MAXUINT16 + 1) / (gfloat) (format->max_code + 1);
+  GcfOperand *image = gcf_job_new_image (job, luma->form);
+  GcfArguments arguments = { 0 };
+
+  for (gint i = 0; i < 3; i++)
+    arguments.luma.weights[i] = stretch * weight_of (format, i);
+  gcf_job_pointwise (
+      job, GCF_FUNCTION_LUMA, &arguments, (GcfOperand *[]){ image, source, NULL }, NULL, 0);
+  return image;
+}
+
+/* Spreads the luma that the colours' @ranges allow over 16 bits. Grey stands for all three colours,
+ * of which two have no weight. */
+static GcfOperand *
+add_float_luma (GcfJob *job, const GcfLuma *luma, GcfOperand *source, const GcfRange ranges[3])
+{
+  const GcfFormat *format = &luma->source->layout.format;
+  GcfOperand *image = gcf_job_new_image (job, luma->form);
+  GcfOperand *again = format->model == GCF_MODEL_GRAY ? source : NULL;
+  GcfArguments arguments = { .float_luma.weights = { 0 } };
+  GcfSpread *spreads = arguments.float_luma.spreads;
+  gdouble radius = 0;
+
+  for (gint i = 0; i < 3; i++) {
+    spreads[i] = gcf_spread_of_range (ranges[i]);
+    radius += (gdouble) weight_of (format, i) * spreads[i].radius;
+  }
+  for (gint i = 0; i < 3; i++) {
+    if (spreads[i].radius > 0) {
+      arguments.float_luma.weights[i] =
+          (gfloat) (G_MAXINT16 * (spreads[i].radius / radius) * weight_of (format, i));
+    } else {
+      spreads[i].radius = 1;
+    }
+  }
+  gcf_job_pointwise (job, GCF_FUNCTION_FLOAT_LUMA, &arguments,
+      (GcfOperand *[]){ image, source, again, again, NULL }, NULL, 0);
+  return image;
+}
+
+GcfJob *
+gcf_luma_start_job (const GcfLuma *luma, GcfFrame *frame, GcfOperand **image, GError **error)
+{
+  const GcfFormat *format = &luma->source->layout.format;
+  GcfJob *job = gcf_job_new (frame->engine, "match", frame->timed);
+  g_autoptr (GcfOperand) source = gcf_operand_ref (gcf_job_unpack (job, frame, luma->source));
+  GcfRange ranges[3] = { 0 };
+
+  if (format->type != GCF_SAMPLE_F32) {
+    *image =
+        gcf_operand_ref (luma->form == luma->source ? source : add_rgb_luma (job, luma, source));
+    return job;
+  }
+
+  for (gint i = 0; i < gcf_format_n_colours (format); i++)
+    gcf_job_find_range (job, source, i, &ranges[i]);
+  if (!gcf_job_run (job, error))
+    return NULL;
+  job = gcf_job_new (frame->engine, "match", frame->timed);
+  *image = gcf_operand_ref (add_float_luma (job, luma, source, ranges));
+  return job;
+}

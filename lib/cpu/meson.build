@@ -1,7 +1,10 @@
-engine_sources += files('backend.c', 'capacity.c', 'fft-plan.c', 'host.c', 'workers.c')
+engine_sources += files('backend.c', 'box-shape.c', 'capacity.c', 'fft-plan.c', 'host.c',
+  'workers.c')
 
 # simd/ is compiled once for each instruction set; backend.c picks one at run time.
 cpu_simd_sources = files(
+  'simd/box-codes.c',
+  'simd/box.c',
   'simd/codes.c',
   'simd/costs.c',
   'simd/curves.c',

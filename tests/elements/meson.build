@@ -1,4 +1,4 @@
-topics = ['colour', 'cropping', 'cuda-memory', 'formats', 'geometry', 'invariants', 'kernels',
+topics = ['box', 'colour', 'cropping', 'cuda-memory', 'formats', 'geometry', 'invariants', 'kernels',
   'light', 'live', 'neighbours', 'passthrough', 'properties', 'restoration', 'spectrum', 'streaming',
   'topology', 'values']
 

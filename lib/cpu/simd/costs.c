@@ -1,6 +1,8 @@
 /* Costs are in cycles for one vector or one point of a line, fitted to timings with AVX2. */
 #include "lib/cpu/simd/costs.h"
 
+#include "lib/cpu/simd/box-codes.h"
+#include "lib/cpu/simd/box.h"
 #include "lib/cpu/simd/direct.h"
 #include "lib/cpu/simd/fft.h"
 #include "lib/cpu/simd/patch.h"
@@ -10,6 +12,9 @@
 
 #define UNPACK_CYCLES 1.0
 #define PACK_CYCLES 4.2
+#define DOUBLE_SUM_CYCLES 10.0
+#define ROW_SUM_CYCLES 7.8
+#define RIM_CYCLES 1.5
 #define TRANSPOSE_CYCLES 3.5
 #define MEMORY_CYCLES (0.75 * LANES) /* to or from an image that no cache holds */
 #define STAGED_SWEEPS 11
@@ -144,6 +149,30 @@ add_direct_route (const GcfGroup *group, GcfPath path, gdouble cycles, GArray *r
   g_array_append_val (routes, route);
 }
 
+/* The channels of a group are fetched together, so their boxes must cover the same rows. */
+static void
+add_box_route (const GcfEnds *ends, const GcfGroup *group, GArray *routes)
+{
+  GcfBox boxes[GCF_MAX_CHANNELS] = { 0 };
+
+  for (gint i = 0; i < group->n_channels; i++) {
+    const GcfBoxSide *down = &boxes[i].down;
+
+    if (!gcf_box_find (group->taps[i], group->factors[i], &boxes[i]) ||
+        down->start != boxes->down.start || down->length != boxes->down.length ||
+        down->rim != boxes->down.rim)
+      return;
+  }
+
+  const gdouble started_rows = (gdouble) boxes->down.length / gcf_box_band_height (group);
+  const gdouble down_cycles = ends->unpacks && gcf_box_reads_codes (ends->layout, group)
+      ? 0.5 * started_rows
+      : DOUBLE_SUM_CYCLES + UNPACK_CYCLES + started_rows * (DOUBLE_SUM_CYCLES / 3 + UNPACK_CYCLES);
+
+  add_direct_route (group, GCF_PATH_BOX,
+      down_cycles + ROW_SUM_CYCLES + RIM_CYCLES * (boxes->across.rim + boxes->down.rim), routes);
+}
+
 static void
 add_staged_route (const GcfGroup *group, GArray *routes)
 {
@@ -169,6 +198,8 @@ gcf_list_routes (GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group
   if (MAX (width, height) <= DIRECT_MAX_SIDE && group->separable)
     add_direct_route (
         group, GCF_PATH_SEPARABLE, sum_cycles (1, height) + sum_cycles (width, 1), routes);
+  if (group->separable)
+    add_box_route (ends, group, routes);
   list_tile_routes (layout, group, GCF_PATH_TILES, routes);
   list_tile_routes (layout, group, GCF_PATH_PASSES, routes);
   if (!ends->packs)

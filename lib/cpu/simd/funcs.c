@@ -1,5 +1,6 @@
 /* The one symbol by which the rest of the engine knows this compilation of the folder. */
 #include "lib/cpu/host.h"
+#include "lib/cpu/simd/box.h"
 #include "lib/cpu/simd/costs.h"
 #include "lib/cpu/simd/direct.h"
 #include "lib/cpu/simd/pack.h"
@@ -9,17 +10,22 @@
 #include "lib/cpu/simd/tiles.h"
 #include "lib/cpu/simd/unpack.h"
 
-static gboolean
-is_direct (const GcfRoute *route)
-{
-  return route->path == GCF_PATH_DIRECT || route->path == GCF_PATH_SEPARABLE;
-}
+static const struct {
+  GcfBlock *(*prepare) (GcfHost *host, const GcfRoute *route, const GcfTaps *taps, GError **error);
+  gboolean (*convolve) (
+      GcfHost *host, const GcfConvolution *convolution, const GcfGroup *group, GError **error);
+} paths[] = {
+  [GCF_PATH_DIRECT] = { gcf_direct_prepare, gcf_direct_convolve },
+  [GCF_PATH_SEPARABLE] = { gcf_direct_prepare, gcf_direct_convolve },
+  [GCF_PATH_BOX] = { gcf_box_prepare, gcf_box_convolve },
+  [GCF_PATH_TILES] = { gcf_tiles_prepare, gcf_tiles_convolve },
+  [GCF_PATH_PASSES] = { gcf_tiles_prepare, gcf_tiles_convolve },
+};
 
 static GcfBlock *
 prepare (GcfBackend *backend, const GcfRoute *route, const GcfTaps *taps, GError **error)
 {
-  return is_direct (route) ? gcf_direct_prepare (gcf_host (backend), route, taps, error)
-                           : gcf_tiles_prepare (gcf_host (backend), route, taps, error);
+  return paths[route->path].prepare (gcf_host (backend), route, taps, error);
 }
 
 /* Group after group, because they may share cells. */
@@ -29,11 +35,8 @@ convolve (GcfBackend *backend, const GcfConvolution *convolution, GError **error
   gboolean ok = TRUE;
 
   for (const GcfGroup *group = convolution->groups;
-       ok && group < convolution->groups + convolution->n_groups; group++) {
-    ok = is_direct (&group->route)
-        ? gcf_direct_convolve (gcf_host (backend), convolution, group, error)
-        : gcf_tiles_convolve (gcf_host (backend), convolution, group, error);
-  }
+       ok && group < convolution->groups + convolution->n_groups; group++)
+    ok = paths[group->route.path].convolve (gcf_host (backend), convolution, group, error);
   return ok;
 }
 

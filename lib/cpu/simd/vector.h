@@ -31,10 +31,12 @@
 #define LANES 16
 #define EACH_LANE(f) FOUR_LANES (f, 0), FOUR_LANES (f, 4), FOUR_LANES (f, 8), FOUR_LANES (f, 12)
 #define X86(name) _mm512_##name
+#define X86_INTEGERS __m512i
 #elif defined(__AVX2__)
 #define LANES 8
 #define EACH_LANE(f) FOUR_LANES (f, 0), FOUR_LANES (f, 4)
 #define X86(name) _mm256_##name
+#define X86_INTEGERS __m256i
 #else
 #define LANES 4
 #define EACH_LANE(f) FOUR_LANES (f, 0)
@@ -103,6 +105,12 @@ VEC_INLINE void
 vec_store (gpointer to, Vec value)
 {
   *(LooseVec *) to = value;
+}
+
+VEC_INLINE Ints
+ints_load (const gint32 *from)
+{
+  return (Ints) vec_load (from);
 }
 
 /* The first @count lanes, which may be none or more than all; the rest are 0. */
@@ -223,7 +231,80 @@ vec_round (Vec value)
 #endif
 }
 
+/* The larger of each of @peaks and the magnitude of each of @values. NaN is above infinity. */
+VEC_INLINE Vec
+vec_raise_peaks (Vec peaks, Vec values)
+{
+  const Ints magnitudes = (Ints) values & G_MAXINT32;
+
+#if LANES > 4
+  return (Vec) X86 (max_epi32) ((X86_INTEGERS) peaks, (X86_INTEGERS) magnitudes);
+#else
+  return vec_select (magnitudes > (Ints) peaks, (Vec) magnitudes, peaks);
+#endif
+}
+
+VEC_INLINE gfloat
+vec_highest_peak (Vec peaks)
+{
+  gint highest = 0;
+
+  for (gint lane = 1; lane < LANES; lane++)
+    highest = ((Ints) peaks)[lane] > ((Ints) peaks)[highest] ? lane : highest;
+  return peaks[highest];
+}
+
+/* LANES doubles. */
+
+typedef gdouble Doubles __attribute__ ((vector_size (4 * LANES)));
+typedef gfloat HalfVec __attribute__ ((vector_size (2 * LANES), aligned (1), may_alias));
+
+typedef struct {
+  Doubles low, high;
+} WideVec;
+
+VEC_INLINE WideVec
+wide_load (const gfloat *from)
+{
+  const HalfVec low = *(const HalfVec *) from, high = *(const HalfVec *) (from + LANES / 2);
+
+#if LANES > 4
+  return (WideVec){ X86 (cvtps_pd) (low), X86 (cvtps_pd) (high) };
+#else
+  return (WideVec){ __builtin_convertvector(low, Doubles), __builtin_convertvector(high, Doubles) };
+#endif
+}
+
+VEC_INLINE Vec
+wide_to_vec (WideVec value)
+{
+#if LANES == 16
+  return _mm512_insertf32x8 (
+      _mm512_castps256_ps512 (_mm512_cvtpd_ps (value.low)), _mm512_cvtpd_ps (value.high), 1);
+#elif LANES == 8
+  return _mm256_set_m128 (_mm256_cvtpd_ps (value.high), _mm256_cvtpd_ps (value.low));
+#else
+  return (Vec){ (gfloat) value.low[0], (gfloat) value.low[1], (gfloat) value.high[0],
+    (gfloat) value.high[1] };
+#endif
+}
+
+VEC_INLINE WideVec
+wide_add (WideVec a, WideVec b)
+{
+  return (WideVec){ a.low + b.low, a.high + b.high };
+}
+
+VEC_INLINE WideVec
+wide_subtract (WideVec a, WideVec b)
+{
+  return (WideVec){ a.low - b.low, a.high - b.high };
+}
+
 /* Moving lanes about. */
+
+#define SAME_LANE(i) (i)
+#define LANE_NUMBERS ((Ints){ EACH_LANE (SAME_LANE) })
 
 #define EVEN_LANE(i) (2 * (i))
 #define ODD_LANE(i) (2 * (i) + 1)
@@ -253,6 +334,35 @@ VEC_INLINE Vec
 vec_zip_high (Vec evens, Vec odds)
 {
   return SHUFFLE (evens, odds, ZIP_HIGH_LANE);
+}
+
+/* The sum of a long row of integers up to each of them, which comes a vector at a time. A lane's
+ * total grows by the last LANES values, and those are added up by doubling. Sums wrap around. */
+typedef struct {
+  Bits totals;
+  Bits ones, twos, fours, eights; /* the last vector's sums of so many values */
+} RunningSum;
+
+#define ONE_LANE_BACK(i) ((i) + LANES - 1)
+#define TWO_LANES_BACK(i) ((i) + LANES - 2)
+#define FOUR_LANES_BACK(i) ((i) + LANES - 4)
+#define EIGHT_LANES_BACK(i) ((i) + LANES - 8)
+
+VEC_INLINE Bits
+running_sum_add (RunningSum *sum, Bits values)
+{
+  const RunningSum last = *sum;
+
+  sum->ones = values;
+  values = sum->twos = values + SHUFFLE (last.ones, values, ONE_LANE_BACK);
+  values = sum->fours = values + SHUFFLE (last.twos, values, TWO_LANES_BACK);
+#if LANES > 4
+  values = sum->eights = values + SHUFFLE (last.fours, values, FOUR_LANES_BACK);
+#endif
+#if LANES > 8
+  values += SHUFFLE (last.eights, values, EIGHT_LANES_BACK);
+#endif
+  return sum->totals += values;
 }
 
 /* Four floats from each of @from, @from + @step, ... */

@@ -158,7 +158,7 @@ add_box_route (const GcfEnds *ends, const GcfGroup *group, GArray *routes)
   for (gint i = 0; i < group->n_channels; i++) {
     const GcfBoxSide *down = &boxes[i].down;
 
-    if (!gcf_box_find (group->taps[i], group->factors[i], &boxes[i]) ||
+    if (!group->factors[i] || !gcf_box_find (group->taps[i], group->factors[i], &boxes[i]) ||
         down->start != boxes->down.start || down->length != boxes->down.length ||
         down->rim != boxes->down.rim)
       return;

@@ -1,11 +1,18 @@
 /* The GPU benchmark. It prints the tables of docs/performance-gpu.md.
  *
  *   bench-gpu [SECTION...]                               all sections, or those named
+ *   bench-gpu settings --only=REGEX                      some rows of that section
+ *   bench-gpu line FORMAT WIDTHxHEIGHT MEMORY ELEMENTS...  launch fragments, one after another
  *   bench-gpu routes FORMAT WIDTH HEIGHT [K PATH...]...  kernels under each GST_CUFFT_PATH
+ *
+ * MEMORY is cuda, pinned or pageable. --help lists the options.
  */
 
+#include "tests/bench/check.h"
 #include "tests/bench/peers.h"
 #include "tests/bench/rig.h"
+#include "tests/bench/settings.h"
+#include "tests/bench/table.h"
 
 #include <math.h>
 
@@ -19,24 +26,6 @@ typedef struct {
 static const Size sizes[] = { { 1920, 1080 }, { 3840, 2160 }, { 7680, 4320 } };
 static const Size *const hd = &sizes[0], *const uhd = &sizes[1];
 static const gint kernel_sizes[] = { 3, 7, 15, 31, 63, 127, 255, 511 };
-
-static void
-print_header (const gchar *title, const gchar *columns)
-{
-  g_print ("\n%s\n\n| %s |\n| --- |", title, columns);
-  for (const gchar *bar = strchr (columns, '|'); bar; bar = strchr (bar + 1, '|'))
-    g_print (" --- |");
-  g_print ("\n");
-}
-
-static void
-print_cell (gdouble value, gint decimals)
-{
-  if (isnan (value))
-    g_print (" - |");
-  else
-    g_print (" %.*f |", decimals, value);
-}
 
 static gdouble
 time_chain (const Clip *clip, const Kernel *kernel, const gchar *properties, gboolean queue)
@@ -57,19 +46,19 @@ bench_plane (const Size *size)
 
   print_header (title, "K | path | gst-cufft | textbook | times faster | fusion=off | NPP | VkFFT");
   for (guint i = 0; i < G_N_ELEMENTS (kernel_sizes); i++) {
-    g_autoptr (Kernel) kernel = kernel_new (kernel_sizes[i], FALSE);
+    g_autoptr (Kernel) kernel = kernel_new_dense (kernel_sizes[i], FALSE);
     g_autoptr (Rig) rig = rig_new_chain (clip, kernel, "", FALSE);
     g_autofree gchar *path = rig_get_path (rig);
     const gdouble ours = rig_time (rig) / 3,
                   textbook = time_textbook (size->width, size->height, kernel);
 
     g_print (
-        "| %d | %s | %.1f | %.0f | %.1f |", kernel->size, path, ours, textbook, textbook / ours);
+        "| %d | %s | %.1f | %.0f | %.1f |", kernel->width, path, ours, textbook, textbook / ours);
     print_cell (time_chain (clip, kernel, "fusion=off", FALSE) / 3, 0);
-    print_cell (kernel->size <= 31 ? time_npp (size->width, size->height, kernel) : NAN, 1);
+    print_cell (kernel->width <= 31 ? time_npp (size->width, size->height, kernel) : NAN, 1);
 
     /* VkFFT compiles every size that it tries, and its time is flat below this. */
-    print_cell (kernel->size >= 63 && size->height <= uhd->height
+    print_cell (kernel->width >= 63 && size->height <= uhd->height
             ? time_vkfft (size->width, size->height, kernel)
             : NAN,
         0);
@@ -115,7 +104,7 @@ bench_formats (void)
 
       g_print ("| %dp %s |", sizes[s].height, formats[f].name);
       for (guint i = 0; i < G_N_ELEMENTS (kernel_sizes); i++) {
-        g_autoptr (Kernel) kernel = kernel_new (kernel_sizes[i], FALSE);
+        g_autoptr (Kernel) kernel = kernel_new_dense (kernel_sizes[i], FALSE);
         const gdouble time = time_chain (clip, kernel, "", FALSE);
 
         if (f == 0)
@@ -130,7 +119,7 @@ bench_formats (void)
 static void
 bench_system_row (const Clip *clip, gint kernel_size, const gchar *properties)
 {
-  g_autoptr (Kernel) kernel = kernel_new (kernel_size, FALSE);
+  g_autoptr (Kernel) kernel = kernel_new_dense (kernel_size, FALSE);
   g_autoptr (Rig) rig = rig_new_chain (clip, kernel, properties, TRUE);
   const gdouble queued = rig_time (rig), copies = time_two_way_copies (clip->info.size);
   const gdouble serial = time_chain (clip, kernel, properties, FALSE);
@@ -179,7 +168,7 @@ static void
 bench_many_row (Memory memory, gint kernel_size)
 {
   g_autoptr (Clip) clip = clip_new ("NV12", hd->width, hd->height, memory);
-  g_autoptr (Kernel) kernel = kernel_new (kernel_size, FALSE);
+  g_autoptr (Kernel) kernel = kernel_new_dense (kernel_size, FALSE);
   g_autoptr (GPtrArray) rigs = g_ptr_array_new_with_free_func ((GDestroyNotify) rig_free);
   const gdouble alone = time_chain (clip, kernel, "", memory != MEMORY_CUDA);
   GThread *threads[N_PIPELINES];
@@ -213,47 +202,15 @@ bench_many (void)
   bench_many_row (MEMORY_PINNED, 31);
 }
 
-static void
-bench_focus (void)
-{
-  static const gchar *const fusions[] = { "auto", "off" };
-  g_autoptr (Clip) clip = clip_new ("NV12", hd->width, hd->height, MEMORY_PINNED);
-  const gint n_frames = 240;
-
-  print_header (
-      "A focus pull on 1080p NV12 in system memory: a new disc for every frame, radius 1 to 100",
-      "fusion | frames/s | slowest frame, ms");
-  for (guint i = 0; i < G_N_ELEMENTS (fusions); i++) {
-    g_autofree gchar *line =
-        g_strdup_printf ("cufftconvolve name=filter backend=cuda shape=disc fusion=%s", fusions[i]);
-    g_autoptr (Rig) rig = rig_new (clip, line);
-    gint64 total = 0, slowest = 0;
-
-    rig_run (rig, 4);
-    for (gint frame = 0; frame < n_frames; frame++) {
-      const gint64 start = g_get_monotonic_time ();
-
-      g_object_set (
-          rig_get_element (rig, "filter"), "radius", 1 + 99.0 * frame / (n_frames - 1), NULL);
-      rig_run (rig, 1);
-      const gint64 time = g_get_monotonic_time () - start;
-      total += time;
-      slowest = MAX (slowest, time);
-    }
-    g_print ("| %s | %.0f | %.1f |\n", fusions[i], 1e6 * n_frames / (gdouble) total,
-        (gdouble) slowest / 1e3);
-  }
-}
-
 static gchar *
 kernel_to_text (const Kernel *kernel, gint n_slices)
 {
   GString *text = g_string_new (NULL);
 
-  for (gint i = 0; i < n_slices * kernel->size * kernel->size; i++) {
-    const gint tap = i % (kernel->size * kernel->size);
+  for (gint i = 0; i < n_slices * kernel->width * kernel->width; i++) {
+    const gint tap = i % (kernel->width * kernel->width);
 
-    g_string_append (text, i == 0 ? "" : (tap == 0 ? "|" : (tap % kernel->size == 0 ? ";" : " ")));
+    g_string_append (text, i == 0 ? "" : (tap == 0 ? "|" : (tap % kernel->width == 0 ? ";" : " ")));
     g_string_append_printf (text, "%d", (gint) (kernel->taps[tap] * 1e6) + i);
   }
   return g_string_free (text, FALSE);
@@ -264,9 +221,9 @@ bench_jobs (void)
 {
   g_autoptr (Clip) planes = clip_new ("Y444", hd->width, hd->height, MEMORY_CUDA);
   g_autoptr (Clip) video = clip_new ("NV12", hd->width, hd->height, MEMORY_CUDA);
-  g_autoptr (Kernel) kernel = kernel_new (31, FALSE);
-  g_autoptr (Kernel) template = kernel_new (64, FALSE);
-  g_autoptr (Kernel) separable = kernel_new (15, TRUE);
+  g_autoptr (Kernel) kernel = kernel_new_dense (31, FALSE);
+  g_autoptr (Kernel) template = kernel_new_dense (64, FALSE);
+  g_autoptr (Kernel) separable = kernel_new_dense (15, TRUE);
   g_autofree gchar *slices = kernel_to_text (kernel, 9);
   g_autofree gchar *temporal_line =
       g_strdup_printf ("cufftforward backend=cuda ! cuffttemporal anchor-t=0 kernel-taps=\"%s\" ! "
@@ -302,15 +259,53 @@ bench_routes (gchar **args)
 
     if (size != 0) {
       g_clear_pointer (&kernel, kernel_free);
-      kernel = kernel_new (ABS (size), size < 0);
+      kernel = kernel_new_dense (ABS (size), size < 0);
     } else if (kernel) {
       g_setenv ("GST_CUFFT_PATH", *arg, TRUE);
       g_autoptr (Rig) rig = rig_new_chain (clip, kernel, "", FALSE);
       g_autofree gchar *path = rig_get_path (rig);
-      g_print ("%s %dp K=%d %s: %.1f us\n", args[0], clip->info.height, kernel->size, path,
+      g_print ("%s %dp K=%d %s: %.1f us\n", args[0], clip->info.height, kernel->width, path,
           rig_time (rig));
     }
   }
+}
+
+static void
+bench_lines (gchar **args)
+{
+  static const gchar *const memories[] = {
+    [MEMORY_CUDA] = "cuda", [MEMORY_PINNED] = "pinned", [MEMORY_PAGEABLE] = "pageable"
+  };
+  gchar *rest;
+  const gint width = (gint) g_ascii_strtoll (args[1], &rest, 10);
+  const gint height = *rest == 'x' ? (gint) g_ascii_strtoll (rest + 1, NULL, 10) : 0;
+  guint memory = 0;
+
+  while (memory < G_N_ELEMENTS (memories) && !g_str_equal (memories[memory], args[2]))
+    memory++;
+  if (width <= 0 || height <= 0 || memory == G_N_ELEMENTS (memories))
+    g_error ("Expected a size such as 1920x1080, and then cuda, pinned or pageable");
+
+  g_autoptr (Clip) clip = clip_new (args[0], width, height, memory);
+  for (gchar **line = args + 3; *line; line++) {
+    g_autoptr (Rig) rig = rig_can_build (*line) ? rig_new (clip, *line) : NULL;
+    const gdouble time = rig ? rig_time (rig) : NAN;
+    g_autofree gchar *path = rig ? rig_get_path (rig) : g_strdup ("does not parse");
+
+    g_print ("| %s %s %s | %s |", args[0], args[1], args[2], *line);
+    print_cell (time, 1);
+    g_print (" %s |\n", path);
+  }
+}
+
+static void
+bench_first_frame (void)
+{
+  g_autoptr (Clip) clip = clip_new ("NV12", uhd->width, uhd->height, MEMORY_PINNED);
+  g_autoptr (Kernel) kernel = kernel_new_dense (255, FALSE);
+  g_autoptr (Rig) rig = rig_new_chain (clip, kernel, "", FALSE);
+
+  g_print ("The first 4K frame under a kernel of 255 took %.0f ms.\n", rig_get_startup (rig) / 1e3);
 }
 
 int
@@ -319,16 +314,35 @@ main (int argc, char **argv)
   static const struct {
     const gchar *name;
     void (*run) (void);
-  } sections[] = { { "4k", bench_4k }, { "1080p", bench_1080p }, { "8k", bench_8k },
-    { "formats", bench_formats }, { "system", bench_system }, { "many", bench_many },
-    { "focus", bench_focus }, { "jobs", bench_jobs } };
+  } sections[] = { { "first", bench_first_frame }, { "settings", bench_settings },
+    { "4k", bench_4k }, { "1080p", bench_1080p }, { "8k", bench_8k }, { "formats", bench_formats },
+    { "system", bench_system }, { "many", bench_many }, { "jobs", bench_jobs } };
+  const GOptionEntry entries[] = {
+    { "only", 0, 0, G_OPTION_ARG_STRING, &options.only, "Run these rows of settings", "REGEX" },
+    { "frames", 0, 0, G_OPTION_ARG_INT, &options.n_frames,
+        "Send only so many frames a row, for a profiler", "N" },
+    { "backend", 0, 0, G_OPTION_ARG_STRING, &options.backend,
+        "With cpu, try settings or line without a GPU", "NAME" },
+    { "shrink", 0, 0, G_OPTION_ARG_INT, &options.shrink, "Divide the frames' sides", "N" },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_autoptr (GOptionContext) context = g_option_context_new ("[SECTION...]");
+  g_autoptr (GError) error = NULL;
 
-  gst_init (&argc, &argv);
+  g_option_context_add_main_entries (context, entries, NULL);
+  g_option_context_add_group (context, gst_init_get_option_group ());
+  if (!g_option_context_parse (context, &argc, &argv, &error))
+    g_error ("%s", error->message);
 
-  /* The first pipeline of the process, which also keeps the CUDA context alive for the others. */
-  g_autoptr (Clip) clip = clip_new ("NV12", uhd->width, uhd->height, MEMORY_PINNED);
-  g_autoptr (Kernel) kernel = kernel_new (255, FALSE);
-  g_autoptr (Rig) first = rig_new_chain (clip, kernel, "", FALSE);
+  if (argc > 5 && g_str_equal (argv[1], "line")) {
+    bench_lines (argv + 2);
+    return 0;
+  }
+
+  /* An idle pipeline keeps the CUDA context alive between the others. */
+  g_autoptr (Clip) clip = clip_new ("NV12", 64, 64, MEMORY_PAGEABLE);
+  g_autofree gchar *line = g_strdup_printf ("cufftconvolve backend=%s", options.backend);
+  G_GNUC_UNUSED g_autoptr (Rig) idle = rig_new (clip, line);
 
   if (argc > 6 && g_str_equal (argv[1], "routes")) {
     bench_routes (argv + 2);
@@ -336,11 +350,10 @@ main (int argc, char **argv)
   }
 
   g_autofree gchar *version = gst_version_string ();
-  g_print ("%s. The first 4K frame under a kernel of 255 took %.0f ms.\n", version,
-      rig_get_startup (first) / 1e3);
+  g_print ("%s\n", version);
   for (guint i = 0; i < G_N_ELEMENTS (sections); i++) {
     if (argc == 1 || g_strv_contains ((const gchar *const *) argv + 1, sections[i].name))
       sections[i].run ();
   }
-  return 0;
+  return check_count_failures () > 0;
 }

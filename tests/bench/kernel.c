@@ -1,43 +1,81 @@
 #include "tests/bench/kernel.h"
 
+#include <math.h>
+
 gdouble
 sample_at (const guint8 *address, gint bytes)
 {
   return bytes == 1 ? *address : address[0] + 256 * address[1];
 }
 
-Kernel *
-kernel_new (gint size, gboolean separable)
+static void
+scale_to_sum (Kernel *kernel, gdouble wanted)
 {
-  g_autoptr (GRand) random = g_rand_new_with_seed (size);
-  Kernel *kernel = g_new (Kernel, 1);
   gdouble sum = 0;
 
-  *kernel = (Kernel){ size, g_new (gfloat, (gsize) size * size) };
+  for (gint i = 0; i < kernel->width * kernel->height; i++)
+    sum += kernel->taps[i];
+  for (gint i = 0; i < kernel->width * kernel->height; i++)
+    kernel->taps[i] /= (gfloat) (sum / wanted);
+}
+
+Kernel *
+kernel_new_dense (gint size, gboolean separable)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (size);
+  Kernel *kernel = kernel_new (size, size, 1, NULL);
+
   for (gint i = 0; i < size * size; i++) {
     /* Powers of two multiply and divide exactly, so the product stays separable as floats. */
     const gint y = i / size, x = i % size;
     kernel->taps[i] =
         separable ? (gfloat) (1 << (x * x % 3 + y % 2)) : (gfloat) g_rand_double (random);
-    sum += kernel->taps[i];
   }
-  for (gint i = 0; i < size * size; i++)
-    kernel->taps[i] /= (gfloat) sum;
+  scale_to_sum (kernel, 1);
   return kernel;
 }
 
-void
-kernel_free (Kernel *kernel)
+static gdouble
+clip (gdouble value)
 {
-  g_free (kernel->taps);
-  g_free (kernel);
+  return CLAMP (value, 0, 1);
+}
+
+static gdouble
+draw_outline (const gchar *shape, gdouble radius, gdouble x, gdouble y)
+{
+  if (g_str_equal (shape, "box"))
+    return clip (radius + 1 - x) * clip (radius + 1 - y);
+  if (g_str_equal (shape, "disc"))
+    return clip (radius + 0.5 - hypot (x, y));
+  return clip (0.5 + radius * cos (G_PI / 6) - fmax (y, x * cos (G_PI / 6) + y / 2));
+}
+
+Kernel *
+kernel_new_shape (const gchar *shape, gdouble radius, gdouble sigma)
+{
+  const gboolean sharpen = g_str_equal (shape, "sharpen");
+  const gboolean gaussian = sharpen || g_str_equal (shape, "gaussian");
+  const gint reach = (gint) (gaussian ? round (4 * sigma) : ceil (radius));
+  Kernel *kernel = kernel_new (2 * reach + 1, 2 * reach + 1, 1, NULL);
+
+  for (gint y = -reach; y <= reach; y++) {
+    for (gint x = -reach; x <= reach; x++)
+      *kernel_at (kernel, 0, reach + x, reach + y) =
+          (gfloat) (gaussian ? exp (-(x * x + y * y) / (2 * sigma * sigma))
+                             : draw_outline (shape, radius, ABS (x), ABS (y)));
+  }
+  scale_to_sum (kernel, sharpen ? -1 : 1);
+  if (sharpen)
+    *kernel_at (kernel, 0, reach, reach) += 2;
+  return kernel;
 }
 
 gdouble
-kernel_apply (const Kernel *kernel, const guint8 *samples, gint width, gint height, gsize stride,
+kernel_sum_at (const Kernel *kernel, const guint8 *samples, gint width, gint height, gsize stride,
     gint step, gint bytes, gint x, gint y)
 {
-  const gint size = kernel->size;
+  const gint size = kernel->width;
   gdouble sum = 0;
 
   for (gint j = 0; j < size; j++) {

@@ -3,9 +3,9 @@ if not gst_cuda_dep.found()
   subdir_done()
 endif
 
-bench_sources = files('gpu.c', 'kernel.c', 'rig.c')
-bench_deps = [gst_deps, gst_cuda_dep, cuda_runtime_dep, cufft_dep, math_dep]
-peer_args = []
+bench_sources = files('check.c', 'gpu.c', 'kernel.c', 'rig.c', 'settings.c', 'table.c')
+bench_deps = [gst_deps, gst_cuda_dep, cuda_runtime_dep, cufft_dep, support_dep]
+peer_args = ['-isystem', dependency('gstreamer-1.0').get_variable('includedir') / 'gstreamer-1.0']
 
 npp_dep = cc.find_library('nppif', dirs: cuda_dirs, required: false)
 if npp_dep.found() and cc.has_header('npp.h', dependencies: cuda_headers_dep)
@@ -30,7 +30,7 @@ bench_sources += custom_target('peers.cu',
   command: nvcc_command + peer_args)
 
 bench_gpu = executable('bench-gpu', bench_sources,
-  c_args: '-DGST_USE_UNSTABLE_API',
+  c_args: ['-DGST_USE_UNSTABLE_API', '-DHAVE_CUDA_MEMORY'],
   dependencies: bench_deps,
   include_directories: root_include,
   build_by_default: false)

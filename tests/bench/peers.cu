@@ -91,9 +91,9 @@ public:
       must (
           cudaMemcpy (&got, out.data + size_t (y) * width + x, 1, cudaMemcpyDefault), "cudaMemcpy");
       const double expected =
-          kernel_apply (&kernel, picture.data (), width, height, width, 1, 1, x, y);
+          kernel_sum_at (&kernel, picture.data (), width, height, width, 1, 1, x, y);
       if (std::abs (got - expected) > 1.01)
-        g_error ("K=%d: a peer gives %d at (%d, %d), not %g", kernel.size, got, x, y, expected);
+        g_error ("K=%d: a peer gives %d at (%d, %d), not %g", kernel.width, got, x, y, expected);
     }
     return median_microseconds (
         count, [&] (int i) { filter (in.data + i * size, out.data + i * size); });
@@ -154,13 +154,13 @@ time_padded (Frames &frames, const Kernel &kernel, Padding shape, float *padded,
     const std::function<void ()> &prepare, const std::function<void ()> &convolve)
 {
   constexpr int threads = 256;
-  std::vector<float> taps (kernel.taps, kernel.taps + kernel.size * kernel.size);
-  const size_t row_bytes = kernel.size * sizeof (float);
+  std::vector<float> taps (kernel.taps, kernel.taps + kernel.width * kernel.width);
+  const size_t row_bytes = kernel.width * sizeof (float);
 
   for (float &tap : taps)
     tap *= scale;
   must (cudaMemcpy2D (padded, shape.pitch * sizeof (float), taps.data (), row_bytes, row_bytes,
-            kernel.size, cudaMemcpyHostToDevice),
+            kernel.width, cudaMemcpyHostToDevice),
       "cudaMemcpy2D");
   prepare ();
   return frames.time (kernel, [&] (const uint8_t *in, uint8_t *out) {
@@ -195,7 +195,7 @@ time_best_size (int width, int height, const Kernel &kernel,
   Frames frames (width, height);
   std::set<std::pair<int, int>> sizes;
   double best = INFINITY;
-  const int least_x = width + kernel.size - 1, least_y = height + kernel.size - 1;
+  const int least_x = width + kernel.width - 1, least_y = height + kernel.width - 1;
 
   sizes.emplace (smooth_length (least_x, 2, 7), smooth_length (least_y, 2, 7));
   sizes.emplace (smooth_length (least_x, 512, 7), smooth_length (least_y, 128, 7));
@@ -206,9 +206,10 @@ time_best_size (int width, int height, const Kernel &kernel,
   }
   for (auto [padded_width, padded_height] : sizes) {
     const double microseconds = time (
-        frames, { width, height, padded_width, padded_height, padded_width, kernel.size / 2 });
+        frames, { width, height, padded_width, padded_height, padded_width, kernel.width / 2 });
 
-    g_debug ("K=%d at %dx%d takes %.0f us", kernel.size, padded_width, padded_height, microseconds);
+    g_debug (
+        "K=%d at %dx%d takes %.0f us", kernel.width, padded_width, padded_height, microseconds);
     best = std::fmin (best, microseconds);
   }
   return std::isfinite (best) ? best : NAN;
@@ -278,7 +279,7 @@ gdouble
 time_npp (gint width, gint height, const Kernel *kernel)
 {
 #ifdef HAVE_NPP
-  const int size = kernel->size;
+  const int size = kernel->width;
   DeviceArray<float> taps (size * size);
   cudaDeviceProp device;
   NppStreamContext context = {};

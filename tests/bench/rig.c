@@ -1,18 +1,26 @@
 #include "tests/bench/rig.h"
 
-#include <cuda_runtime_api.h>
-#include <gst/cuda/gstcudamemory.h>
 #include <math.h>
 
+#ifdef HAVE_CUDA_MEMORY
+#include <cuda_runtime_api.h>
+#include <gst/cuda/gstcudamemory.h>
+#endif
+
 #define CLIP_BYTES (160 << 20)
+#define CLIP_MOST_FRAMES 80
+#define CUDA_MEMORY "memory:CUDAMemory"
 #define N_BATCHES 5
 #define BATCH_MICROSECONDS 12000
+
+Options options = { .backend = "cuda", .shrink = 1 };
 
 struct Rig {
   const Clip *clip;
   GstElement *pipeline;
   GstPad *source;
   guint n_sent;
+  gboolean queued; /* frames come out on another thread */
   gdouble startup;
 
   GMutex lock;
@@ -21,17 +29,6 @@ struct Rig {
   gboolean waiting; /* signalling is a system call, which is only made when needed */
   GQueue held;      /* the last outputs, so that the output rotates through memory too */
 };
-
-GstSample *
-kernel_to_sample (const Kernel *kernel)
-{
-  g_autoptr (GstBuffer) buffer =
-      gst_buffer_new_memdup (kernel->taps, sizeof (gfloat) * kernel->size * kernel->size);
-  g_autoptr (GstCaps) caps = gst_caps_new_simple ("video/x-cufft-float", "width", G_TYPE_INT,
-      kernel->size, "height", G_TYPE_INT, kernel->size, "channels", G_TYPE_INT, 1, NULL);
-
-  return gst_sample_new (buffer, caps, NULL, NULL);
-}
 
 static void
 check_component (
@@ -45,13 +42,13 @@ check_component (
     gint x, y;
 
     pick_pixel (i, width, height, &x, &y);
-    const gdouble expected = kernel_apply (kernel, GST_VIDEO_FRAME_COMP_DATA (input, component),
+    const gdouble expected = kernel_sum_at (kernel, GST_VIDEO_FRAME_COMP_DATA (input, component),
         width, height, GST_VIDEO_FRAME_COMP_STRIDE (input, component), step, bytes, x, y);
     const gdouble got = sample_at (GST_VIDEO_FRAME_COMP_DATA (output, component) +
             (gsize) y * GST_VIDEO_FRAME_COMP_STRIDE (output, component) + (gsize) x * step,
         bytes);
     if (fabs (got - expected) > 1 << input->info.finfo->shift[component])
-      g_error ("K=%d: component %d at (%d, %d) is %g, not %g", kernel->size, component, x, y, got,
+      g_error ("K=%d: component %d at (%d, %d) is %g, not %g", kernel->width, component, x, y, got,
           expected);
   }
 }
@@ -116,11 +113,12 @@ build (const Clip *clip, const gchar *elements)
 {
   g_autofree gchar *line = g_strdup_printf ("%s ! capsfilter caps=\"video/x-raw%s\" ! fakesink "
                                             "name=sink async=false enable-last-sample=false",
-      elements, clip->memory == MEMORY_CUDA ? "(memory:CUDAMemory)" : "");
+      elements, clip->memory == MEMORY_CUDA ? "(" CUDA_MEMORY ")" : "");
   g_autoptr (GError) error = NULL;
   Rig *rig = g_new0 (Rig, 1);
 
   rig->clip = clip;
+  rig->queued = strstr (elements, "queue") != NULL;
   rig->pipeline = gst_parse_launch (line, &error);
   if (error)
     g_error ("%s", error->message);
@@ -148,6 +146,16 @@ play (Rig *rig)
   gst_pad_push_event (rig->source, gst_event_new_stream_start ("bench"));
   gst_pad_push_event (rig->source, gst_event_new_caps (rig->clip->caps));
   gst_pad_push_event (rig->source, gst_event_new_segment (&segment));
+}
+
+gboolean
+rig_can_build (const gchar *elements)
+{
+  GstElement *pipeline = gst_parse_launch_full (elements, NULL, GST_PARSE_FLAG_FATAL_ERRORS, NULL);
+
+  if (pipeline)
+    gst_object_unref (pipeline);
+  return pipeline != NULL;
 }
 
 Rig *
@@ -211,11 +219,13 @@ rig_get_element (Rig *rig, const gchar *name)
 static void
 finish_gpu (const Clip *clip)
 {
+#ifdef HAVE_CUDA_MEMORY
   GstMemory *memory = gst_buffer_peek_memory (g_ptr_array_index (clip->frames, 0), 0);
 
   if (!gst_cuda_context_push (GST_CUDA_MEMORY_CAST (memory)->context) ||
       cudaDeviceSynchronize () != cudaSuccess || !gst_cuda_context_pop (NULL))
     g_error ("The GPU failed");
+#endif
 }
 
 void
@@ -232,12 +242,19 @@ rig_run (Rig *rig, guint n_frames)
 
   g_mutex_lock (&rig->lock);
   rig->waiting = TRUE;
-  while (rig->n_received < rig->n_sent)
+  while (rig->queued && rig->n_received < rig->n_sent)
     g_cond_wait (&rig->arrived, &rig->lock);
   rig->waiting = FALSE;
   g_mutex_unlock (&rig->lock);
   if (rig->clip->memory == MEMORY_CUDA)
     finish_gpu (rig->clip);
+}
+
+void
+rig_warm_up (Rig *rig)
+{
+  if (options.n_frames == 0)
+    rig_run (rig, rig->clip->frames->len + 8);
 }
 
 static gdouble
@@ -261,8 +278,10 @@ rig_time (Rig *rig)
 {
   gdouble times[N_BATCHES];
 
-  /* Until every pool has grown to its size. */
-  rig_run (rig, rig->clip->frames->len + 8);
+  if (options.n_frames > 0)
+    return time_batch (rig, options.n_frames);
+
+  rig_warm_up (rig);
 
   const guint n_frames = MAX (rig->clip->memory == MEMORY_CUDA ? 8 : 48,
       (guint) (BATCH_MICROSECONDS / time_batch (rig, 4)));
@@ -278,13 +297,26 @@ rig_get_startup (const Rig *rig)
   return rig->startup;
 }
 
+void
+rig_get_last_frames (Rig *rig, GstBuffer **input, GstBuffer **output)
+{
+  *input = g_ptr_array_index (rig->clip->frames, (rig->n_sent - 1) % rig->clip->frames->len);
+  *output = g_queue_peek_tail (&rig->held);
+}
+
+/* Sinks have `stats` too, but no path in them. */
 static GstStructure *
 get_stats (Rig *rig)
 {
-  GstStructure *stats;
+  for (GList *child = GST_BIN_CHILDREN (rig->pipeline); child; child = child->next) {
+    g_autoptr (GstStructure) stats = NULL;
 
-  g_object_get (rig_get_element (rig, "crop"), "stats", &stats, NULL);
-  return stats;
+    if (g_object_class_find_property (G_OBJECT_GET_CLASS (child->data), "stats"))
+      g_object_get (child->data, "stats", &stats, NULL);
+    if (stats && gst_structure_has_field (stats, "path"))
+      return g_steal_pointer (&stats);
+  }
+  return gst_structure_new ("stats", "path", G_TYPE_STRING, "-", NULL);
 }
 
 gchar *
@@ -347,17 +379,26 @@ clip_new (const gchar *format, gint width, gint height, Memory memory)
 {
   Clip *clip = g_new0 (Clip, 1);
 
-  gst_video_info_set_format (&clip->info, gst_video_format_from_string (format), width, height);
+  if (!g_str_equal (options.backend, "cuda"))
+    memory = MEMORY_PAGEABLE;
+  if (gst_video_format_from_string (format) == GST_VIDEO_FORMAT_UNKNOWN)
+    g_error ("%s is no video format", format);
+  gst_video_info_set_format (&clip->info, gst_video_format_from_string (format),
+      width / options.shrink, height / options.shrink);
   clip->caps = gst_video_info_to_caps (&clip->info);
   if (memory == MEMORY_CUDA)
-    gst_caps_set_features (
-        clip->caps, 0, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
+    gst_caps_set_features (clip->caps, 0, gst_caps_features_from_string (CUDA_MEMORY));
   clip->memory = memory;
   clip->frames = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
 
-  g_autoptr (Rig) rig = rig_new (clip, "cufftconvolve backend=cuda shape=box radius=1");
-  g_autoptr (GstBufferPool) pool = ask_for_pool (rig);
-  for (guint i = 0; i < MAX (3, CLIP_BYTES / clip->info.size); i++) {
+  g_autoptr (Rig) rig = memory == MEMORY_PAGEABLE
+      ? NULL
+      : rig_new (clip, "cufftconvolve backend=cuda shape=box radius=1");
+  g_autoptr (GstBufferPool) pool = rig ? ask_for_pool (rig) : NULL;
+  const gsize n_frames =
+      options.n_frames > 0 ? 1 : CLAMP (CLIP_BYTES / clip->info.size, 3, CLIP_MOST_FRAMES);
+
+  for (guint i = 0; i < n_frames; i++) {
     GstBuffer *buffer = NULL;
 
     if (memory == MEMORY_PAGEABLE)
@@ -369,8 +410,10 @@ clip_new (const gchar *format, gint width, gint height, Memory memory)
   }
 
   /* CUDA memory that was written from the host is uploaded when it is first used. */
-  rig_run (rig, clip->frames->len);
-  gst_buffer_pool_set_active (pool, FALSE);
+  if (rig) {
+    rig_run (rig, clip->frames->len);
+    gst_buffer_pool_set_active (pool, FALSE);
+  }
   return clip;
 }
 

@@ -8,6 +8,16 @@
 
 G_BEGIN_DECLS
 
+/* From the command line. */
+typedef struct {
+  const gchar *backend; /* with "cpu", every clip is in pageable memory */
+  const gchar *only;    /* a regular expression for the rows to run, or NULL */
+  gint shrink;          /* divides the sides of every clip */
+  gint n_frames;        /* above 0, all that a timing sends: for a profiler */
+} Options;
+
+extern Options options;
+
 typedef enum {
   MEMORY_CUDA,
   MEMORY_PINNED, /* from the pool that the elements offer */
@@ -27,7 +37,8 @@ typedef struct Rig Rig;
 Clip *clip_new (const gchar *format, gint width, gint height, Memory memory);
 void clip_free (Clip *clip);
 
-GstSample *kernel_to_sample (const Kernel *kernel);
+/* Whether the plugin has these elements, with their properties and values. */
+gboolean rig_can_build (const gchar *elements);
 
 /* @elements, in launch syntax, playing between @clip and a sink in the same kind of memory. The
  * sink maps every frame in system memory. */
@@ -45,8 +56,11 @@ void rig_free (Rig *rig);
 /* Borrowed. */
 GstElement *rig_get_element (Rig *rig, const gchar *name);
 
-/* Sends @n_frames, and returns once the last has come out and the GPU has finished. */
+/* Sends @n_frames, and returns once the GPU has finished and any queue has let them all out. */
 void rig_run (Rig *rig, guint n_frames);
+
+/* Sends frames until every pool has grown to its size. */
+void rig_warm_up (Rig *rig);
 
 /* Microseconds a frame: the median of several batches. */
 gdouble rig_time (Rig *rig);
@@ -54,7 +68,10 @@ gdouble rig_time (Rig *rig);
 /* Microseconds from rig_new_chain() being called to its first frame being finished. */
 gdouble rig_get_startup (const Rig *rig);
 
-/* Of the element named "crop". The first is a new string. */
+/* Borrowed: the last frame that was sent, and the last that came out. */
+void rig_get_last_frames (Rig *rig, GstBuffer **input, GstBuffer **output);
+
+/* From the `stats` of the last element that has them. The first is a new string. */
 gchar *rig_get_path (Rig *rig);
 guint64 rig_get_stat (Rig *rig, const gchar *name);
 

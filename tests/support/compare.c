@@ -65,36 +65,39 @@ check_sample (Tally *tally, gint x, gint y)
 }
 
 static void
-check_component (Tally *tally)
+check_component (Tally *tally, const GstVideoRectangle *area)
 {
-  const gint width = tally->output->components[tally->component].width;
-  const gint height = tally->output->components[tally->component].height;
+  const Component *grid = &tally->output->components[tally->component];
+  const gint left = area->x >> grid->shift_x, top = area->y >> grid->shift_y;
+  const gint width = GST_VIDEO_SUB_SCALE (grid->shift_x, area->w);
+  const gint height = GST_VIDEO_SUB_SCALE (grid->shift_y, area->h);
   const gsize cost = reference_cost (tally->reference, tally->component);
   const gsize affordable = MAX (PRODUCTS_PER_COMPONENT / cost, FEWEST_SAMPLES);
 
   if ((gsize) width * height <= affordable) {
     for (gint y = 0; y < height; y++)
       for (gint x = 0; x < width; x++)
-        check_sample (tally, x, y);
+        check_sample (tally, left + x, top + y);
     return;
   }
 
   g_autoptr (GRand) rand = g_rand_new_with_seed (width + tally->component);
   for (gint corner = 0; corner < 4; corner++)
-    check_sample (tally, corner % 2 * (width - 1), corner / 2 * (height - 1));
+    check_sample (tally, left + corner % 2 * (width - 1), top + corner / 2 * (height - 1));
   /* A scattered sample costs a cache miss and two random numbers besides. */
   for (gsize i = 0; i < MAX (PRODUCTS_PER_COMPONENT / (cost + 40), FEWEST_SAMPLES); i++) {
     const gint x = g_rand_int_range (rand, 0, width);
     const gint y = g_rand_int_range (rand, 0, height);
     const gint edge = (gint) (i % 16);
 
-    check_sample (tally, edge < 2 ? edge * (width - 1) : x,
-        edge == 2 || edge == 3 ? (edge - 2) * (height - 1) : y);
+    check_sample (tally, left + (edge < 2 ? edge * (width - 1) : x),
+        top + (edge == 2 || edge == 3 ? (edge - 2) * (height - 1) : y));
   }
 }
 
 static gchar *
-describe_difference (const Frame *output, const Frame *input, const Filter *filter)
+describe_difference (
+    const Frame *output, const Frame *input, const Filter *filter, const GstVideoRectangle *area)
 {
   if (!output)
     return g_strdup ("no frame came out");
@@ -108,7 +111,7 @@ describe_difference (const Frame *output, const Frame *input, const Filter *filt
     Tally tally = { reference, output, c, .left = G_MAXINT, .top = G_MAXINT, .worst_error = -1 };
 
     if (input->components[c].codes)
-      check_component (&tally);
+      check_component (&tally, area);
     if (tally.wrong)
       return g_strdup_printf ("component %d is wrong at %d of %d samples, from (%d, %d) to (%d, "
                               "%d); at (%d, %d) it is %.7g, not %.7g",
@@ -122,7 +125,16 @@ describe_difference (const Frame *output, const Frame *input, const Filter *filt
 gchar *
 compare_with_reference (const Frame *output, const Frame *input, const Filter *filter)
 {
-  g_autofree gchar *difference = describe_difference (output, input, filter);
+  const GstVideoRectangle whole = { 0, 0, input->width, input->height };
+
+  return compare_area_with_reference (output, input, filter, &whole);
+}
+
+gchar *
+compare_area_with_reference (
+    const Frame *output, const Frame *input, const Filter *filter, const GstVideoRectangle *area)
+{
+  g_autofree gchar *difference = describe_difference (output, input, filter, area);
   if (!difference)
     return NULL;
 

@@ -13,6 +13,10 @@ G_BEGIN_DECLS
 /* NULL if @output is @input through @filter, and else a new string that says what differs. */
 gchar *compare_with_reference (const Frame *output, const Frame *input, const Filter *filter);
 
+/* The same within @area, which starts at even coordinates. */
+gchar *compare_area_with_reference (
+    const Frame *output, const Frame *input, const Filter *filter, const GstVideoRectangle *area);
+
 /* Fails the test with that string. @output may be NULL, and fails. */
 gboolean expect_filtered (const Frame *output, const Frame *input, const Filter *filter);
 

@@ -91,9 +91,9 @@ sum_rows (const GcfReduction windows, const Sums *__restrict__ columns, int stre
   if (y >= input.height)
     return;
 
-  float *energies = gcf_raster_row (&windows.energies, y);
+  float *scores = gcf_raster_row (&windows.scores, y);
   for (int x = max (start, n_windows) + lane; x < end; x += WARP)
-    energies[x] = 0;
+    scores[x] = 0;
   if (start >= n_windows)
     return;
 
@@ -104,13 +104,17 @@ sum_rows (const GcfReduction windows, const Sums *__restrict__ columns, int stre
 
   for (int first = start; first < last; first += WARP) {
     const int x = first + lane, left = x - width + 1;
+    const bool counts = x < last && left >= start;
+    const float correlation = counts ? gcf_raster_at (&windows.correlations, left, y) : 0;
     const Sums in = x < last ? row[x] : Sums{};
     const Sums out = x < last && left > start ? row[left - 1] : Sums{};
     const gint64 codes = running_sum (in.codes - out.codes, totals.codes);
     const gint64 squares = running_sum (in.squares - out.squares, totals.squares);
 
-    if (x < last && left >= start)
-      energies[left] = gcf_window_energy (double (codes), double (squares), per_pixel);
+    if (counts) {
+      scores[left] = gcf_window_score (correlation,
+          gcf_window_energy (double (codes), double (squares), per_pixel), windows.least_energy);
+    }
   }
 }
 

@@ -11,9 +11,12 @@
 
 /* Its name, which makes gcf_NAME_at() and the member of GcfArguments; its constant; its type. */
 #define GCF_FUNCTIONS(EACH) \
-  EACH (luma, GCF_FUNCTION_LUMA, GcfLumaArguments) \
+  EACH (luma_1, GCF_FUNCTION_LUMA_1, GcfLumaArguments) \
+  EACH (luma_2, GCF_FUNCTION_LUMA_2, GcfLumaArguments) \
+  EACH (luma_3, GCF_FUNCTION_LUMA_3, GcfLumaArguments) \
+  EACH (luma_4, GCF_FUNCTION_LUMA_4, GcfLumaArguments) \
+  EACH (luma_8, GCF_FUNCTION_LUMA_8, GcfLumaArguments) \
   EACH (float_luma, GCF_FUNCTION_FLOAT_LUMA, GcfFloatLumaArguments) \
-  EACH (score, GCF_FUNCTION_SCORE, GcfScoreArguments) \
   EACH (powers, GCF_FUNCTION_POWERS, GcfPowersArguments) \
   EACH (weighted_score, GCF_FUNCTION_WEIGHTED_SCORE, GcfWeightedScoreArguments) \
   EACH (outline, GCF_FUNCTION_OUTLINE, GcfPixels) \

@@ -6,9 +6,10 @@
 #include <string.h>
 
 typedef enum {
-  /* At the top left corner of each window, the sum of its squared deviations from its mean; 0 where
-   * it would leave the input. The input is whole numbers within ±2^15, so the sums are exact. */
-  GCF_REDUCE_WINDOW_ENERGY,
+  /* At the top left corner of each window, its correlation over the root of its energy, which is
+   * the sum of its squared deviations from its mean; 0 where it would leave the input. The input is
+   * whole numbers within ±2^15, so the sums are exact. */
+  GCF_REDUCE_WINDOW_SCORES,
 
   /* A list of the values that pass a threshold and their eight neighbours. */
   GCF_REDUCE_PEAKS,
@@ -39,9 +40,10 @@ typedef struct {
   gint channel;    /* of the image that the input is taken from */
   GcfRaster input; /* with a scale of 1 */
 
-  /* GCF_REDUCE_WINDOW_ENERGY */
+  /* GCF_REDUCE_WINDOW_SCORES */
   gint window_width, window_height;
-  GcfRaster energies;
+  gfloat least_energy; /* windows with less are flat, and score 0; above 0 */
+  GcfRaster correlations, scores;
 
   /* GCF_REDUCE_PEAKS */
   gfloat threshold;
@@ -98,6 +100,15 @@ GCF_INLINE gfloat
 gcf_window_energy (gdouble sum, gdouble squares, gdouble per_pixel)
 {
   return (gfloat) (squares - sum * sum * per_pixel);
+}
+
+/* @correlation is with a template of zero mean and unit energy. */
+GCF_INLINE gfloat
+gcf_window_score (gfloat correlation, gfloat energy, gfloat least_energy)
+{
+  const gfloat ratio = gcf_clamp (correlation / sqrtf (energy), -1, 1);
+
+  return energy < least_energy ? 0 : ratio;
 }
 
 /* Where the parabola through three values peaks, from the middle one. */

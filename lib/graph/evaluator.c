@@ -112,7 +112,8 @@ run_reduction (GcfBackend *backend, const GcfPass *pass, GError **error)
   if (pass->output) {
     if (!gcf_operand_allocate (pass->output, backend, error))
       return FALSE;
-    reduction.energies = pass->output->image.rasters[0];
+    reduction.correlations = pass->inputs[1]->image.rasters[0];
+    reduction.scores = pass->output->image.rasters[0];
     return backend->funcs->reduce (backend, &reduction, error);
   }
 

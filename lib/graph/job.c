@@ -148,24 +148,26 @@ gcf_job_pointwise (GcfJob *job, GcfFunction function, const GcfArguments *argume
 }
 
 static GcfPass *
-add_reduction (GcfJob *job, GcfOperand *image, const GcfReduction *reduction)
+add_reduction (
+    GcfJob *job, GcfOperand *const *images, guint n_images, const GcfReduction *reduction)
 {
-  GcfPass *pass = add_pass (job, GCF_PASS_REDUCE, &image, 1, NO_KERNELS);
+  GcfPass *pass = add_pass (job, GCF_PASS_REDUCE, images, n_images, NO_KERNELS);
 
   pass->reduction = g_memdup2 (reduction, sizeof *reduction);
   return pass;
 }
 
 void
-gcf_job_window_energy (
-    GcfJob *job, GcfOperand *image, gint width, gint height, GcfOperand *energies)
+gcf_job_score_windows (GcfJob *job, GcfOperand *image, GcfOperand *correlations, gint width,
+    gint height, gfloat least_energy, GcfOperand *scores)
 {
   const GcfChannel *whole = image->form->layout.channels;
-  const GcfReduction reduction = { GCF_REDUCE_WINDOW_ENERGY,
+  const GcfReduction reduction = { GCF_REDUCE_WINDOW_SCORES,
     .input = { .width = whole->width, .height = whole->height }, .window_width = width,
-    .window_height = height };
+    .window_height = height, .least_energy = least_energy };
 
-  add_reduction (job, image, &reduction)->output = gcf_operand_ref (energies);
+  add_reduction (job, (GcfOperand *[]){ image, correlations }, 2, &reduction)->output =
+      gcf_operand_ref (scores);
 }
 
 void
@@ -175,7 +177,7 @@ gcf_job_find_peaks (GcfJob *job, GcfOperand *image, gint width, gint height, gfl
   const GcfReduction reduction = { GCF_REDUCE_PEAKS, .input = { .width = width, .height = height },
     .threshold = threshold, .capacity = capacity, .list = list };
 
-  add_reduction (job, image, &reduction);
+  add_reduction (job, &image, 1, &reduction);
 }
 
 void
@@ -185,7 +187,7 @@ gcf_job_find_range (GcfJob *job, GcfOperand *image, gint channel, GcfRange *rang
   const GcfReduction reduction = { GCF_REDUCE_RANGE, channel,
     .input = { .width = whole->width, .height = whole->height }, .range = range };
 
-  add_reduction (job, image, &reduction);
+  add_reduction (job, &image, 1, &reduction);
 }
 
 GcfOperand *

@@ -53,8 +53,8 @@ void gcf_job_pointwise (GcfJob *job, GcfFunction function, const GcfArguments *a
 
 /* The reductions of reduction.h, on an image's first raster. Peaks are sought in its first @width
  * columns and @height rows, and the job waits for them to be in @list, which is on the host. */
-void gcf_job_window_energy (
-    GcfJob *job, GcfOperand *image, gint width, gint height, GcfOperand *energies);
+void gcf_job_score_windows (GcfJob *job, GcfOperand *image, GcfOperand *correlations, gint width,
+    gint height, gfloat least_energy, GcfOperand *scores);
 void gcf_job_find_peaks (GcfJob *job, GcfOperand *image, gint width, gint height, gfloat threshold,
     GcfPeakList *list, gint capacity);
 

@@ -60,18 +60,36 @@ weight_of (const GcfFormat *format, gint colour)
   return format->model == GCF_MODEL_RGB ? weights[colour] : 1;
 }
 
+/* Straight from the frame's codes: unpacking three channels first would add a third to the time. */
 static GcfOperand *
-add_rgb_luma (GcfJob *job, const GcfLuma *luma, GcfOperand *source)
+add_rgb_luma (GcfJob *job, const GcfLuma *luma, const GcfFrame *frame)
 {
+  static const GcfFunction by_step[] = { [1] = GCF_FUNCTION_LUMA_1,
+    [2] = GCF_FUNCTION_LUMA_2,
+    [3] = GCF_FUNCTION_LUMA_3,
+    [4] = GCF_FUNCTION_LUMA_4,
+    [8] = GCF_FUNCTION_LUMA_8 };
   const GcfFormat *format = &luma->source->layout.format;
+  const gint step = format->components[0].step;
   const gfloat stretch = (gfloat) (G_MAXUINT16 + 1) / (gfloat) (format->max_code + 1);
   GcfOperand *image = gcf_job_new_image (job, luma->form);
-  GcfArguments arguments = { 0 };
+  GcfLumaArguments cells = {
+    .swap = format->type == GCF_SAMPLE_U16_SWAPPED ? 8 : 0,
+    .max_code = format->max_code,
+    .middle = format->components[0].black,
+  };
 
-  for (gint i = 0; i < 3; i++)
-    arguments.luma.weights[i] = stretch * weight_of (format, i);
-  gcf_job_pointwise (
-      job, GCF_FUNCTION_LUMA, &arguments, (GcfOperand *[]){ image, source, NULL }, NULL, 0);
+  for (gint i = 0; i < 3; i++) {
+    const GcfComponent *where = &format->components[i];
+    const gint byte = G_BYTE_ORDER == G_LITTLE_ENDIAN ? where->offset : 3 - where->offset;
+
+    cells.cells[i] = frame->planes.data[where->plane] + (step == 4 ? 0 : where->offset);
+    cells.strides[i] = frame->planes.stride[where->plane];
+    cells.shifts[i] = step == 4 ? 8 * byte : format->shift;
+    cells.weights[i] = stretch * weight_of (format, i);
+  }
+  gcf_job_pointwise (job, by_step[step], &(GcfArguments){ .luma_1 = cells },
+      (GcfOperand *[]){ image, NULL }, NULL, 0);
   return image;
 }
 
@@ -109,14 +127,16 @@ gcf_luma_start_job (const GcfLuma *luma, GcfFrame *frame, GcfOperand **image, GE
 {
   const GcfFormat *format = &luma->source->layout.format;
   GcfJob *job = gcf_job_new (frame->engine, "match", frame->timed);
-  g_autoptr (GcfOperand) source = gcf_operand_ref (gcf_job_unpack (job, frame, luma->source));
-  GcfRange ranges[3] = { 0 };
 
   if (format->type != GCF_SAMPLE_F32) {
-    *image =
-        gcf_operand_ref (luma->form == luma->source ? source : add_rgb_luma (job, luma, source));
+    *image = gcf_operand_ref (format->model == GCF_MODEL_RGB
+            ? add_rgb_luma (job, luma, frame)
+            : gcf_job_unpack (job, frame, luma->source));
     return job;
   }
+
+  g_autoptr (GcfOperand) source = gcf_operand_ref (gcf_job_unpack (job, frame, luma->source));
+  GcfRange ranges[3] = { 0 };
 
   for (gint i = 0; i < gcf_format_n_colours (format); i++)
     gcf_job_find_range (job, source, i, &ranges[i]);

@@ -78,21 +78,17 @@ add_filtered (GcfJob *job, GcfOperand *image, GcfKernel *kernel)
   return gcf_job_convolve (job, image, (GcfChain){ &kernel, 1 });
 }
 
-/* The scores are written over the windows' energies, in an image of @form. */
 static GcfOperand *
 add_scores (GcfJob *job, const GcfMatcher *matcher, GcfOperand *luma, GcfForm *form)
 {
   const GcfTaps *window = gcf_kernel_get_taps (matcher->template.pattern);
   const gdouble flat = FLAT_DEVIATION * luma->form->layout.format.max_code;
-  const GcfArguments flatness = {
-    .score = { (gfloat) (flat * flat * MAX (window->width * window->height, LEAST_AREA)) }
-  };
+  const gdouble least_energy = flat * flat * MAX (window->width * window->height, LEAST_AREA);
   GcfOperand *correlations = add_filtered (job, luma, matcher->template.pattern);
   GcfOperand *scores = gcf_job_new_image (job, form);
 
-  gcf_job_window_energy (job, luma, window->width, window->height, scores);
-  gcf_job_pointwise (
-      job, GCF_FUNCTION_SCORE, &flatness, (GcfOperand *[]){ scores, correlations, NULL }, NULL, 0);
+  gcf_job_score_windows (
+      job, luma, correlations, window->width, window->height, (gfloat) least_energy, scores);
   return scores;
 }
 

@@ -9,6 +9,9 @@
  */
 #define WINDOWS_PER_BAND 2
 
+#define FLOATS_A_LINE (CACHE_LINE / (gint) sizeof (gfloat))
+#define N_NEXT_ROWS 4
+
 /* Sums of values and of their squares. The loops over them are left for the compiler to vectorise,
  * because their lanes are of two widths. */
 typedef struct {
@@ -22,7 +25,7 @@ typedef struct {
 static gsize
 sums_length (const GcfRaster *input)
 {
-  return round_up (input->width + 1, LANES);
+  return round_up (input->width, FLOATS_A_LINE) + FLOATS_A_LINE;
 }
 
 static Sums
@@ -52,27 +55,45 @@ to_double (gint64 value)
   return (gint32) ((guint64) value >> 31) * 0x1p31 + (gint32) (value & G_MAXINT32);
 }
 
+/* This takes its time over data that is in the cache, so meanwhile it asks for the @rows that are
+ * wanted next. */
 static void
-find_energies (Sums sums, const GcfReduction *windows, gfloat *energies)
+sum_along_row (Sums sums, gint width, const gfloat *const rows[N_NEXT_ROWS])
+{
+  gint64 sum = 0, squares = 0;
+
+  for (gint first = 0; first < width; first += FLOATS_A_LINE) {
+    UNROLLED
+    for (gint i = 0; i < N_NEXT_ROWS; i++)
+      prefetch (rows[i] + first, 0, CACHE_LINE);
+    UNROLLED
+    for (gint x = 0; x < FLOATS_A_LINE; x++) {
+      sum += sums.sums[first + x];
+      squares += sums.squares[first + x];
+      sums.sums_before[first + x + 1] = sum;
+      sums.squares_before[first + x + 1] = squares;
+    }
+  }
+}
+
+static void
+score_row (Sums sums, const GcfReduction *windows, gint y)
 {
   const gint width = windows->input.width, n_windows = width - windows->window_width + 1;
   const gdouble per_pixel = 1.0 / ((gdouble) windows->window_width * windows->window_height);
   const gint64 *sums_after = sums.sums_before + windows->window_width;
   const gint64 *squares_after = sums.squares_before + windows->window_width;
-  gint64 sum = 0, squares = 0;
+  const GcfRaster correlations = windows->correlations;
+  const gfloat least_energy = windows->least_energy;
+  gfloat *scores = gcf_raster_row (&windows->scores, y);
 
-  UNROLLED_BY_FOUR
-  for (gint x = 0; x < width; x++) {
-    sum += sums.sums[x];
-    squares += sums.squares[x];
-    sums.sums_before[x + 1] = sum;
-    sums.squares_before[x + 1] = squares;
-  }
   for (gint x = 0; x < n_windows; x++) {
-    energies[x] = gcf_window_energy (to_double (sums_after[x] - sums.sums_before[x]),
+    const gfloat energy = gcf_window_energy (to_double (sums_after[x] - sums.sums_before[x]),
         to_double (squares_after[x] - sums.squares_before[x]), per_pixel);
+
+    scores[x] = gcf_window_score (gcf_raster_at (&correlations, x, y), energy, least_energy);
   }
-  memset (energies + n_windows, 0, (width - n_windows) * sizeof *energies);
+  memset (scores + n_windows, 0, (width - n_windows) * sizeof *scores);
 }
 
 static gint
@@ -99,11 +120,14 @@ sum_band (gconstpointer data, gint band, gpointer scratch)
   for (gint y = first; y < first + height; y++)
     exchange_rows (sums, gcf_raster_row (input, y), input->data, 0, input->width);
   for (gint y = first; y < end; y++) {
-    find_energies (sums, windows, gcf_raster_row (&windows->energies, y));
-    if (y + 1 < end) {
-      exchange_rows (
-          sums, gcf_raster_row (input, y + height), gcf_raster_row (input, y), 1, input->width);
-    }
+    const gfloat *leaving = gcf_raster_row (input, y);
+    const gfloat *entering = y + 1 < end ? gcf_raster_row (input, y + height) : leaving;
+
+    sum_along_row (sums, input->width,
+        (const gfloat *[]){ gcf_raster_row (&windows->correlations, y),
+            gcf_raster_row (&windows->scores, y), entering, leaving });
+    score_row (sums, windows, y);
+    exchange_rows (sums, entering, leaving, 1, input->width);
   }
 }
 
@@ -112,8 +136,8 @@ sum_windows (GcfWorkers *workers, const GcfReduction *windows, GError **error)
 {
   const gint n_rows = count_window_rows (windows);
 
-  memset (gcf_raster_row (&windows->energies, n_rows), 0,
-      sizeof (gfloat) * windows->energies.pitch * (windows->window_height - 1));
+  memset (gcf_raster_row (&windows->scores, n_rows), 0,
+      sizeof (gfloat) * windows->scores.pitch * (windows->window_height - 1));
   return gcf_workers_run (workers, sum_band, windows,
       divide_up (n_rows, energy_band_height (windows)),
       sums_length (&windows->input) * SUMS_BYTES_PER_COLUMN, error);
@@ -185,7 +209,7 @@ gcf_reduce (GcfBackend *backend, const GcfReduction *reduction, GError **error)
   const gint n_bands = divide_up (reduction->input.height, BAND_HEIGHT);
 
   switch (reduction->kind) {
-    case GCF_REDUCE_WINDOW_ENERGY:
+    case GCF_REDUCE_WINDOW_SCORES:
       return sum_windows (workers, reduction, error);
     case GCF_REDUCE_PEAKS:
       reduction->list->count = 0;

@@ -13,20 +13,63 @@ gcf_round_to_whole (gfloat value)
   return (value + rounder) - rounder;
 }
 
+/* R, G and B in a frame. A cell is what one load takes: a sample, or a pixel of four bytes. */
 typedef struct {
-  gfloat weights[3];
+  const guint8 *cells[3]; /* the first of each colour */
+  gsize strides[3];
+  guint shifts[3]; /* the bits below its code in a cell */
+  guint swap;      /* 8 if the two bytes of a cell change places, else 0 */
+  guint max_code;
+  gfloat weights[3], middle;
 } GcfLumaArguments;
 
-/* The rasters are the luma, which is rounded so that sums of it are exact, and R, G and B. */
-GCF_INLINE void
-gcf_luma_at (const GcfRaster *rasters, const GcfLumaArguments *luma, gint x, gint y)
+GCF_INLINE guint32
+gcf_cell_read (const guint8 *address, gint size, guint swap)
 {
-  const gfloat exact = luma->weights[0] * gcf_raster_at (rasters + 1, x, y) +
-      luma->weights[1] * gcf_raster_at (rasters + 2, x, y) +
-      luma->weights[2] * gcf_raster_at (rasters + 3, x, y);
+  guint32 pixel;
+  guint16 word;
 
+  if (size == 1)
+    return *address;
+  if (size == 4) {
+    memcpy (&pixel, address, sizeof pixel);
+    return pixel;
+  }
+  memcpy (&word, GCF_SAMPLE_AT (address, 2), sizeof word);
+  return (guint32) word << swap | (guint32) word >> swap;
+}
+
+/* The raster is the luma, which is rounded so that sums of it are exact. */
+GCF_INLINE void
+gcf_luma_of_cells (
+    const GcfRaster *rasters, const GcfLumaArguments *luma, gint x, gint y, gint size, gint step)
+{
+  gfloat exact = 0;
+
+  for (gint i = 0; i < 3; i++) {
+    const gint own = size == 4 ? 0 : i;
+    const guint8 *cell = luma->cells[own] + y * luma->strides[own] + (gsize) x * step;
+    const gint code =
+        (gint) (gcf_cell_read (cell, size, luma->swap) >> luma->shifts[i] & luma->max_code);
+
+    exact += luma->weights[i] * ((gfloat) code - luma->middle);
+  }
   gcf_raster_row (rasters, y)[x] = gcf_round_to_whole (exact);
 }
+
+/* Only a constant step vectorises, so each has a function. */
+#define GCF_DEFINE_LUMA(step, size) \
+  GCF_INLINE void gcf_luma_##step##_at ( \
+      const GcfRaster *rasters, const GcfLumaArguments *luma, gint x, gint y) \
+  { \
+    gcf_luma_of_cells (rasters, luma, x, y, size, step); \
+  }
+
+GCF_DEFINE_LUMA (1, 1)
+GCF_DEFINE_LUMA (2, 2)
+GCF_DEFINE_LUMA (3, 1)
+GCF_DEFINE_LUMA (4, 4)
+GCF_DEFINE_LUMA (8, 2)
 
 /* Values that lie within a radius of a middle. */
 typedef struct {
@@ -47,7 +90,7 @@ gcf_place_in_spread (gfloat value, GcfSpread spread)
   return fabsf (place) < 2 ? place : 0;
 }
 
-/* The same for R, G and B of any range and offset. */
+/* The rasters are the luma, rounded likewise, and R, G and B of any range and offset. */
 GCF_INLINE void
 gcf_float_luma_at (const GcfRaster *rasters, const GcfFloatLumaArguments *luma, gint x, gint y)
 {
@@ -57,21 +100,6 @@ gcf_float_luma_at (const GcfRaster *rasters, const GcfFloatLumaArguments *luma, 
     exact += luma->weights[i] *
         gcf_place_in_spread (gcf_raster_at (rasters + 1 + i, x, y), luma->spreads[i]);
   gcf_raster_row (rasters, y)[x] = gcf_round_to_whole (exact);
-}
-
-typedef struct {
-  gfloat least_energy; /* windows with less are flat, and score 0; above 0 */
-} GcfScoreArguments;
-
-/* The rasters are the windows' energies, which the scores replace, and their correlations with a
- * template of zero mean and unit energy. */
-GCF_INLINE void
-gcf_score_at (const GcfRaster *rasters, const GcfScoreArguments *score, gint x, gint y)
-{
-  const gfloat energy = gcf_raster_at (rasters, x, y);
-  const gfloat ratio = gcf_clamp (gcf_raster_at (rasters + 1, x, y) / sqrtf (energy), -1, 1);
-
-  gcf_raster_row (rasters, y)[x] = energy < score->least_energy ? 0 : ratio;
 }
 
 typedef struct {

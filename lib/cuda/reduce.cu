@@ -78,6 +78,13 @@ running_sum (gint64 value, gint64 &total)
   return value;
 }
 
+/* The two terms nearly cancel where a window is flat, which float32 would not survive. */
+__device__ __forceinline__ float
+energy_of (double codes, double squares, double per_pixel)
+{
+  return float (squares - codes * codes * per_pixel);
+}
+
 /* A warp slides the window along a stretch of one row. It takes in column x as it lets go of column
  * x - width. */
 __global__ void
@@ -113,7 +120,7 @@ sum_rows (const GcfReduction windows, const Sums *__restrict__ columns, int stre
 
     if (counts) {
       scores[left] = gcf_window_score (correlation,
-          gcf_window_energy (double (codes), double (squares), per_pixel), windows.least_energy);
+          energy_of (double (codes), double (squares), per_pixel), windows.least_energy);
     }
   }
 }

@@ -94,14 +94,6 @@ gcf_range_include (GcfRange *range, gfloat value)
   range->above = MAX (range->above, above);
 }
 
-/* From the sums of a window's values and of their squares. The two terms nearly cancel where it is
- * flat, which float32 would not survive. */
-GCF_INLINE gfloat
-gcf_window_energy (gdouble sum, gdouble squares, gdouble per_pixel)
-{
-  return (gfloat) (squares - sum * sum * per_pixel);
-}
-
 /* @correlation is with a template of zero mean and unit energy. */
 GCF_INLINE gfloat
 gcf_window_score (gfloat correlation, gfloat energy, gfloat least_energy)

@@ -9,90 +9,112 @@
  */
 #define WINDOWS_PER_BAND 2
 
-#define FLOATS_A_LINE (CACHE_LINE / (gint) sizeof (gfloat))
+#define WIDE_LANES (LANES / 2)
 #define N_NEXT_ROWS 4
 
-/* Sums of values and of their squares. The loops over them are left for the compiler to vectorise,
- * because their lanes are of two widths. */
+typedef gdouble Wide __attribute__ ((vector_size (sizeof (Vec)), aligned (1), may_alias));
+typedef gfloat Narrow __attribute__ ((vector_size (sizeof (Vec) / 2)));
+
+/* Sums of values and of their squares, down each column of one row of windows. A window's width of
+ * zeros lies before both. Doubles hold them exactly for windows of up to 2^23 pixels, and beyond
+ * that lose far less than the least energy. */
 typedef struct {
-  gint64 *squares, *squares_before;
-  gint64 *sums_before; /* of the columns left of each one */
-  gint32 *sums;        /* down each column of one row of windows */
+  gdouble *values, *squares;
+  gfloat *energies; /* of the window that ends at each column */
 } Sums;
 
-#define SUMS_BYTES_PER_COLUMN (3 * sizeof (gint64) + sizeof (gint32))
+static gsize
+sums_length (const GcfReduction *windows)
+{
+  return round_up (windows->window_width, LANES) + round_up (windows->input.width, LANES);
+}
 
 static gsize
-sums_length (const GcfRaster *input)
+sums_bytes (const GcfReduction *windows)
 {
-  return round_up (input->width, FLOATS_A_LINE) + FLOATS_A_LINE;
+  return sums_length (windows) * (2 * sizeof (gdouble) + sizeof (gfloat));
 }
 
 static Sums
-zeroed_sums (gpointer scratch, gsize length)
+zeroed_sums (const GcfReduction *windows, gpointer scratch)
 {
-  gint64 *wide = memset (scratch, 0, length * SUMS_BYTES_PER_COLUMN);
+  const gsize length = sums_length (windows), zeros = round_up (windows->window_width, LANES);
+  gdouble *start = memset (scratch, 0, sums_bytes (windows));
 
-  return (Sums){ wide, wide + length, wide + 2 * length, (gint32 *) (wide + 3 * length) };
+  return (Sums){ start + zeros, start + length + zeros, (gfloat *) (start + 2 * length) };
 }
 
 /* Takes in one row and lets go of another, if @n_out is 1. */
 VEC_INLINE void
-exchange_rows (Sums sums, const gfloat *in, const gfloat *out, gint n_out, gint width)
+exchange_rows (Sums sums, const gfloat *in, const gfloat *out, gfloat n_out, gint width)
 {
   for (gint x = 0; x < width; x++) {
-    const gint32 entering = (gint32) in[x], leaving = n_out * (gint32) out[x];
+    const gdouble change = in[x] - n_out * out[x];
 
-    sums.sums[x] += entering - leaving;
-    sums.squares[x] += (gint32) (entering * entering - leaving * leaving);
+    sums.values[x] += change;
+    sums.squares[x] += change * (in[x] + n_out * out[x]);
   }
 }
 
-/* A cast, for up to ±2^61, in two halves: before AVX-512 no vector instruction converts 64 bits. */
-VEC_INLINE gdouble
-to_double (gint64 value)
+/* Shuffles count in floats, two to a lane. */
+#define UP_ONE_LANE(i) ((i) + LANES - 2)
+#define UP_TWO_LANES(i) ((i) + LANES - 4)
+#define UP_FOUR_LANES(i) ((i) + LANES - 8)
+#define LAST_LANE(i) (LANES - 2 + (i) % 2)
+
+/* The sums of the windows that end at @columns and the next few. @last has the sum of the one
+ * before them in every lane, and moves on. */
+VEC_INLINE Wide
+slide (const gdouble *columns, gint window_width, Wide *last)
 {
-  return (gint32) ((guint64) value >> 31) * 0x1p31 + (gint32) (value & G_MAXINT32);
+  Wide changes = *(const Wide *) columns - *(const Wide *) (columns - window_width);
+  const Wide before = *last;
+
+  changes += (Wide) SHUFFLE ((Vec){ 0 }, (Vec) changes, UP_ONE_LANE);
+#if WIDE_LANES > 2
+  changes += (Wide) SHUFFLE ((Vec){ 0 }, (Vec) changes, UP_TWO_LANES);
+#endif
+#if WIDE_LANES > 4
+  changes += (Wide) SHUFFLE ((Vec){ 0 }, (Vec) changes, UP_FOUR_LANES);
+#endif
+  *last += (Wide) SHUFFLE ((Vec) changes, (Vec) changes, LAST_LANE);
+  return before + changes;
 }
 
-/* This takes its time over data that is in the cache, so meanwhile it asks for the @rows that are
- * wanted next. */
+/* This works in the cache, so meanwhile it asks for the @rows that are wanted next. */
 static void
-sum_along_row (Sums sums, gint width, const gfloat *const rows[N_NEXT_ROWS])
+find_energies (Sums sums, const GcfReduction *windows, const gfloat *const rows[N_NEXT_ROWS])
 {
-  gint64 sum = 0, squares = 0;
+  const gint width = windows->input.width, window_width = windows->window_width;
+  const gdouble per_pixel = 1.0 / ((gdouble) window_width * windows->window_height);
+  Wide last_values = { 0 }, last_squares = { 0 };
 
-  for (gint first = 0; first < width; first += FLOATS_A_LINE) {
+  for (gint x = 0; x < width; x += LANES) {
     UNROLLED
     for (gint i = 0; i < N_NEXT_ROWS; i++)
-      prefetch (rows[i] + first, 0, CACHE_LINE);
+      prefetch (rows[i] + x, 0, sizeof (Vec));
     UNROLLED
-    for (gint x = 0; x < FLOATS_A_LINE; x++) {
-      sum += sums.sums[first + x];
-      squares += sums.squares[first + x];
-      sums.sums_before[first + x + 1] = sum;
-      sums.squares_before[first + x + 1] = squares;
+    for (gint half = 0; half < LANES; half += WIDE_LANES) {
+      const Wide values = slide (sums.values + x + half, window_width, &last_values);
+      const Wide squares = slide (sums.squares + x + half, window_width, &last_squares);
+      const Narrow energies =
+          __builtin_convertvector(squares - values * values * per_pixel, Narrow);
+
+      memcpy (sums.energies + x + half, &energies, sizeof energies);
     }
   }
 }
 
 static void
-score_row (Sums sums, const GcfReduction *windows, gint y)
+score_row (const gfloat *energies, const GcfReduction *windows, gint y)
 {
   const gint width = windows->input.width, n_windows = width - windows->window_width + 1;
-  const gdouble per_pixel = 1.0 / ((gdouble) windows->window_width * windows->window_height);
-  const gint64 *sums_after = sums.sums_before + windows->window_width;
-  const gint64 *squares_after = sums.squares_before + windows->window_width;
   const GcfRaster correlations = windows->correlations;
   const gfloat least_energy = windows->least_energy;
   gfloat *scores = gcf_raster_row (&windows->scores, y);
 
-  for (gint x = 0; x < n_windows; x++) {
-    const gfloat energy = gcf_window_energy (to_double (sums_after[x] - sums.sums_before[x]),
-        to_double (squares_after[x] - sums.squares_before[x]), per_pixel);
-
-    scores[x] = gcf_window_score (gcf_raster_at (&correlations, x, y), energy, least_energy);
-  }
+  for (gint x = 0; x < n_windows; x++)
+    scores[x] = gcf_window_score (gcf_raster_at (&correlations, x, y), energies[x], least_energy);
   memset (scores + n_windows, 0, (width - n_windows) * sizeof *scores);
 }
 
@@ -113,7 +135,7 @@ sum_band (gconstpointer data, gint band, gpointer scratch)
 {
   const GcfReduction *windows = data;
   const GcfRaster *input = &windows->input;
-  const Sums sums = zeroed_sums (scratch, sums_length (input));
+  const Sums sums = zeroed_sums (windows, scratch);
   const gint first = band * energy_band_height (windows), height = windows->window_height;
   const gint end = MIN (first + energy_band_height (windows), count_window_rows (windows));
 
@@ -123,10 +145,10 @@ sum_band (gconstpointer data, gint band, gpointer scratch)
     const gfloat *leaving = gcf_raster_row (input, y);
     const gfloat *entering = y + 1 < end ? gcf_raster_row (input, y + height) : leaving;
 
-    sum_along_row (sums, input->width,
+    find_energies (sums, windows,
         (const gfloat *[]){ gcf_raster_row (&windows->correlations, y),
             gcf_raster_row (&windows->scores, y), entering, leaving });
-    score_row (sums, windows, y);
+    score_row (sums.energies + windows->window_width - 1, windows, y);
     exchange_rows (sums, entering, leaving, 1, input->width);
   }
 }
@@ -139,8 +161,7 @@ sum_windows (GcfWorkers *workers, const GcfReduction *windows, GError **error)
   memset (gcf_raster_row (&windows->scores, n_rows), 0,
       sizeof (gfloat) * windows->scores.pitch * (windows->window_height - 1));
   return gcf_workers_run (workers, sum_band, windows,
-      divide_up (n_rows, energy_band_height (windows)),
-      sums_length (&windows->input) * SUMS_BYTES_PER_COLUMN, error);
+      divide_up (n_rows, energy_band_height (windows)), sums_bytes (windows), error);
 }
 
 static gboolean

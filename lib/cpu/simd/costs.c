@@ -17,7 +17,7 @@
 #define RIM_CYCLES 1.5
 #define TRANSPOSE_CYCLES 3.5
 #define MEMORY_CYCLES (0.75 * LANES) /* to or from an image that no cache holds */
-#define STAGED_SWEEPS 11
+#define STAGED_SWEEPS 8
 #define TILE_START_CYCLES 1000.0
 #define PASS_START_CYCLES 100000.0 /* waking the threads */
 

@@ -78,14 +78,12 @@ gcf_pixel_weigh (const GcfLayout *layout, GcfPixel pixel, gint n_colours)
   return pixel;
 }
 
-/* Filtered light below this may be nothing but noise. It is 0 where noise cannot show: on the
- * straight foot of a curve it is far below a code of up to 10 bits. */
+/* Filtered light below this may be nothing but noise. It is 0 where noise cannot show. */
 GCF_INLINE gfloat
 gcf_dark_floor (const GcfLayout *layout, const GcfLevels *levels)
 {
-  const GcfFormat *format = &layout->format;
-  const gboolean hidden = format->transfer.knee > 0 && format->type != GCF_SAMPLE_F32 &&
-      format->max_code < 1024 && !layout->premultiply && !levels->dither;
+  const gboolean hidden =
+      gcf_format_is_coarse (&layout->format) && !layout->premultiply && !levels->dither;
 
   if (!layout->linear || hidden)
     return 0;

@@ -72,6 +72,14 @@ gcf_format_n_colours (const GcfFormat *format)
   return format->model == GCF_MODEL_GRAY ? 1 : 3;
 }
 
+/* Whether no code is less than about 10^-4 of white's light from the next: there are at most 10
+ * bits, on a curve that is straight near black. */
+GCF_INLINE gboolean
+gcf_format_is_coarse (const GcfFormat *format)
+{
+  return format->type != GCF_SAMPLE_F32 && format->max_code < 1024 && format->transfer.knee > 0;
+}
+
 GCF_INLINE gint
 gcf_format_sample_bytes (const GcfFormat *format)
 {

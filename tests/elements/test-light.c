@@ -231,6 +231,28 @@ test_dither_keeps_the_mean (const Setup *setup)
       g_assert_cmpfloat (*frame_at (output, 0, x, y), ==, 100 + (x % 2 == 0 && y % 2 == 1));
 }
 
+/* Samples of up to 10 bits have curves of their own. Every code must come back, those below black
+ * too, even with all but a 128th of the margin for rounding spent on dither. */
+static void
+test_every_code_survives (const Setup *setup)
+{
+  static const gchar *const formats[] = { "GRAY8", "GRAY8,colorimetry=2:4:7:1",
+    "GRAY8,colorimetry=2:4:5:1", "Y444_10LE,colorimetry=1:3:7:1", "Y444_10LE,colorimetry=bt709",
+    NULL };
+  g_autoptr (Kernel) kernel = kernel_new (3, 1, 1, (gfloat[]){ 0.25F, 0.5F, 0.25F });
+
+  for (gint i = 0; formats[i]; i++) {
+    g_autoptr (Frame) input = frame_new_flat (formats[i], 8, 8 * 1024, (gfloat[4]){ 0, 512, 512 });
+    const Filter filter = { { kernel }, .gain = 1, .linear_light = TRUE, .dither = TRUE };
+
+    for (gint code = 0; code <= input->components[0].top; code++)
+      paint (input, 0, (Square){ 0, 8 * code, 8 }, (gfloat) code);
+
+    g_autoptr (Frame) output = setup_filter (setup, input, &filter, STRIDES_DEFAULT);
+    expect_same_frame (output, input, 0);
+  }
+}
+
 static void
 check_black_around (const Setup *setup, gint side, gfloat code, Filter filter)
 {
@@ -322,6 +344,7 @@ main (int argc, char **argv)
   setup_add_fusions ("glow-shows-outside", test_glow_shows_outside);
   setup_add_paths ("dither", test_dither);
   setup_add_fusions ("dither-keeps-the-mean", test_dither_keeps_the_mean);
+  setup_add_backends ("every-code-survives", test_every_code_survives);
   setup_add_paths ("black-stays-black", test_black_stays_black);
   setup_add_paths ("dark-is-not-black", test_dark_is_not_black);
   setup_add_backends ("unused-settings-warn", test_unused_settings_warn);

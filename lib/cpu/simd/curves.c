@@ -2,6 +2,8 @@
  * dependent operations is more than a processor can overlap with the next. */
 #include "lib/cpu/simd/curves.h"
 
+#include "lib/cpu/simd/gamma.h"
+
 #define LN2 ((gfloat) G_LN2)
 #define MANTISSA_BITS 23
 #define SIGN_BIT 0x80000000u
@@ -156,13 +158,19 @@ apply (GcfTransfer transfer, gboolean to_light, Patch patch, gint width, gint he
 }
 
 void
-gcf_curve_to_light (const GcfTransfer *transfer, Patch patch, gint width, gint height)
+gcf_curve_to_light (const GcfLayout *layout, Patch patch, gint width, gint height)
 {
-  apply (*transfer, TRUE, patch, width, height);
+  if (gcf_gamma_suits (&layout->format))
+    gcf_gamma_to_light (layout, patch, width, height);
+  else
+    apply (layout->format.transfer, TRUE, patch, width, height);
 }
 
 void
-gcf_curve_to_signal (const GcfTransfer *transfer, Patch patch, gint width, gint height)
+gcf_curve_to_signal (const GcfLayout *layout, Patch patch, gint width, gint height)
 {
-  apply (*transfer, FALSE, patch, width, height);
+  if (gcf_gamma_suits (&layout->format))
+    gcf_gamma_to_signal (layout, patch, width, height);
+  else
+    apply (layout->format.transfer, FALSE, patch, width, height);
 }

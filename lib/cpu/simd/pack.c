@@ -188,7 +188,7 @@ pack_piece (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
   else
     apply_levels (light_of (layout, 3), pixels, *bundle, rect);
   for (gint i = 0; layout->linear && i < MIN (bundle->n_channels, GCF_COMPONENT_EXTRA); i++)
-    gcf_curve_to_signal (&layout->format.transfer, bundle->patches[i], rect.width, rect.height);
+    gcf_curve_to_signal (layout, bundle->patches[i], rect.width, rect.height);
   if (layout->to_rgb)
     convert_to_yuv (&layout->format, *bundle, rect);
   for (gint i = 0; i < bundle->n_channels; i++)

@@ -40,7 +40,7 @@ gcf_unpack_decoded (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
   if (layout->to_rgb)
     convert_to_rgb (layout, *bundle, rect);
   for (gint i = 0; layout->linear && i < MIN (bundle->n_channels, GCF_COMPONENT_EXTRA); i++)
-    gcf_curve_to_light (&layout->format.transfer, bundle->patches[i], rect.width, rect.height);
+    gcf_curve_to_light (layout, bundle->patches[i], rect.width, rect.height);
 }
 
 VEC_INLINE void

@@ -306,6 +306,25 @@ wide_subtract (WideVec a, WideVec b)
 #define SAME_LANE(i) (i)
 #define LANE_NUMBERS ((Ints){ EACH_LANE (SAME_LANE) })
 
+#define LOOK_UP_SIZE 8
+
+/* Each lane gets table[index % LOOK_UP_SIZE]. */
+VEC_INLINE Vec
+vec_look_up (const gfloat table[LOOK_UP_SIZE], Bits index)
+{
+#if LANES == 16
+  return _mm512_permutexvar_ps ((__m512i) index, _mm512_broadcast_f32x8 (_mm256_loadu_ps (table)));
+#elif LANES == 8
+  return _mm256_permutevar8x32_ps (vec_load (table), (__m256i) index);
+#else
+  Vec entries = { 0 };
+
+  for (gint lane = 0; lane < LANES; lane++)
+    entries[lane] = table[index[lane] % LOOK_UP_SIZE];
+  return entries;
+#endif
+}
+
 #define EVEN_LANE(i) (2 * (i))
 #define ODD_LANE(i) (2 * (i) + 1)
 #define ZIP_LOW_LANE(i) ((i) / 2 + (i) % 2 * LANES)

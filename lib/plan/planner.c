@@ -18,6 +18,12 @@ typedef struct {
   gdouble cost;
 } Candidate;
 
+const gchar *
+gcf_path_name (GcfPath path)
+{
+  return path_names[path];
+}
+
 void
 gcf_planner_init (GcfPlanner *planner, GcfBackend *backend, GcfLogFunc log)
 {

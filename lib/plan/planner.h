@@ -26,6 +26,9 @@ typedef struct {
   gchar path[GCF_PATH_TEXT_SIZE]; /* such as "tiles 128x128 + direct 9x9" */
 } GcfPlan;
 
+/* As in GST_CUFFT_PATH and the stats. */
+const gchar *gcf_path_name (GcfPath path);
+
 void gcf_planner_init (GcfPlanner *planner, GcfBackend *backend, GcfLogFunc log);
 
 /* Completes @plan, which comes with its groups, or with none if it has to be staged. @offered says

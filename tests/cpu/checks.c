@@ -1,6 +1,7 @@
 #include "tests/cpu/checks.h"
 
-#include "tests/cpu/plain.h"
+#include "tests/backends/answer.h"
+#include "tests/backends/plain.h"
 
 /* Of the sum of |k| times the largest input: at a sum of 8, half a 16-bit code. */
 #define FILTER_TOLERANCE 1e-6
@@ -8,51 +9,16 @@
 /* The HDR curves are so steep near white that floats, the definition's too, lose more there. */
 #define HDR_TOLERANCE 5e-6
 
-static void
-check_channel (const Scene *scene, gint index, const GcfTaps *taps, const GcfImage *filtered)
+void
+check_filtered (Scene *scene, const GcfImage *filtered)
 {
   const GcfLayout *layout = &scene->pixels.layout;
-  const GcfChannel *channel = &layout->channels[index];
-  const gint pitch = channel->width + taps->width - 1, rows = channel->height + taps->height - 1;
   const gboolean hdr = layout->linear && layout->format.transfer.curve != GCF_CURVE_POWER;
-  g_autofree gdouble *extended = g_new0 (gdouble, (gsize) pitch * rows);
-  gdouble peak = 1;
+  const Answer answer = answer_for (scene, hdr ? HDR_TOLERANCE : FILTER_TOLERANCE);
+  g_autofree gchar *fault = answer_check_filtered (&answer, filtered);
 
-  for (gint i = 0; i < pitch * rows; i++) {
-    extended[i] = plain_load (&scene->pixels, index, i % pitch + taps->anchor_x - taps->width + 1,
-        i / pitch + taps->anchor_y - taps->height + 1);
-    peak = MAX (peak, fabs (extended[i]));
-  }
-
-  const gdouble tolerance = (hdr ? HDR_TOLERANCE : FILTER_TOLERANCE) * scene->weight * peak;
-  for (gint i = 0; i < channel->width * channel->height; i++) {
-    const gint x = i % channel->width, y = i / channel->width;
-    const gdouble found = gcf_raster_at (&filtered->rasters[index], x, y);
-    gdouble sum = 0;
-
-    for (gint row = 0; row < taps->height; row++) {
-      const gdouble *last =
-          extended + (gsize) (y + taps->height - 1 - row) * pitch + x + taps->width - 1;
-      const gdouble *weights = gcf_taps_row (taps, 0, row);
-
-      for (gint column = 0; column < taps->width; column++)
-        sum += weights[column] * last[-column];
-    }
-    if (!(fabs (found - sum) <= tolerance)) {
-      g_test_fail_printf ("%s: channel %d has %.9g at %d,%d, not %.9g", scene->format_name, index,
-          found, x, y, sum);
-      return;
-    }
-  }
-}
-
-void
-check_filtered (const Scene *scene, const GcfImage *filtered)
-{
-  for (const GcfGroup *group = scene->groups; group < scene->groups + scene->n_groups; group++) {
-    for (gint i = 0; i < group->n_channels; i++)
-      check_channel (scene, group->channels[i], group->taps[i], filtered);
-  }
+  if (fault)
+    g_test_fail_printf ("%s: %s", scene->description, fault);
 }
 
 /* Some curves are vertical at black, so there it is the light that has to agree. */
@@ -93,7 +59,7 @@ check_packed (Scene *scene, const GcfImage *filtered, const GcfPlanes *target)
           gcf_code_read (format, gcf_sample_address (layout, target, i, field, x, row));
 
       if (!is_near (layout, i, found, expected)) {
-        g_test_fail_printf ("%s: component %d has %.9g at %d,%d, not %.9g", scene->format_name, i,
+        g_test_fail_printf ("%s: component %d has %.9g at %d,%d, not %.9g", scene->description, i,
             found, x, y, expected);
         return;
       }
@@ -108,6 +74,6 @@ check_same (const Scene *scene, const GcfPlanes *first, const GcfPlanes *second)
 {
   for (gint i = 0; i < scene->pixels.layout.format.n_planes; i++) {
     if (memcmp (first->data[i], second->data[i], scene_plane_bytes (scene, i)) != 0)
-      g_test_fail_printf ("%s: the bytes of plane %d differ", scene->format_name, i);
+      g_test_fail_printf ("%s: the bytes of plane %d differ", scene->description, i);
   }
 }

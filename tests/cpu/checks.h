@@ -1,10 +1,10 @@
 /* What plain C makes of a scene. */
 #pragma once
 
-#include "tests/cpu/scene.h"
+#include "tests/backends/scene.h"
 
 /* Fails the test unless @filtered is each channel's convolution, as summed in double. */
-void check_filtered (const Scene *scene, const GcfImage *filtered);
+void check_filtered (Scene *scene, const GcfImage *filtered);
 
 /* Fails the test unless @target is within a code of what lib/pixel/sample.h packs @filtered into,
  * with all other bytes untouched. */

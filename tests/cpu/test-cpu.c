@@ -1,7 +1,8 @@
 /* Holds every path of every instruction set that this processor has to plain C. */
 #include "lib/cpu/backend.h"
+#include "tests/backends/plain.h"
+#include "tests/backends/run.h"
 #include "tests/cpu/checks.h"
-#include "tests/cpu/plain.h"
 
 #include <complex.h>
 
@@ -33,71 +34,11 @@ typedef struct {
 /* Its scenes have one plane of grey. */
 #define GREY_SEED 1
 
-#define CALL(backend, func, ...) g_assert_true ((backend)->funcs->func (backend, __VA_ARGS__, NULL))
-
-static GcfBlock *
-new_block (GcfBackend *backend, gsize size)
-{
-  GcfBlock *block = backend->funcs->alloc (backend, size, NULL);
-
-  g_assert_nonnull (block);
-  return block;
-}
-
-/* The image that forward() is to read, in @storage; NULL if it reads the pixels. */
-static const GcfImage *
-unpack_unless_direct (GcfBackend *backend, Scene *scene, GcfImage *storage)
-{
-  if (backend->funcs->reads_directly (&scene->pixels.layout))
-    return NULL;
-  *storage = scene_new_floats (scene);
-  CALL (backend, unpack, &scene->pixels, storage);
-  return storage;
-}
-
-static void
-filter_staged (GcfBackend *backend, Scene *scene, const Trial *trial, const GcfImage *floats)
-{
-  const GcfLayout *layout = &scene->pixels.layout;
-  GcfGeometry geometry;
-  GcfImage storage;
-  const GcfImage *image = unpack_unless_direct (backend, scene, &storage);
-
-  g_assert_true (gcf_geometry_init (&geometry, layout, trial->limits.axes, trial->circular,
-      &scene->reach, backend->funcs->fast_length, NULL));
-  for (const GcfGroup *group = scene->groups; group < scene->groups + scene->n_groups; group++) {
-    for (gint i = 0; i < group->n_channels; i++) {
-      const gint index = group->channels[i];
-      const GcfChannel *channel = &layout->channels[index];
-      const GcfTransform *transform = &geometry.channels[index];
-      const gsize n_bins = gcf_transform_bins (transform);
-      g_autoptr (GcfBlock) spectrum = new_block (backend, 2 * n_bins * sizeof (gfloat));
-      g_autoptr (GcfBlock) kernel =
-          backend->funcs->transform_taps (backend, group->taps[i], transform, NULL);
-      g_autoptr (GcfBlock) sum = new_block (backend, spectrum->size);
-      g_autofree gfloat *padded = g_new (gfloat, (gsize) transform->width * transform->height);
-      const gfloat *spectra[] = { spectrum->data, spectrum->data };
-      const gfloat *kernels[] = { kernel->data, kernel->data };
-
-      CALL (backend, forward, &scene->pixels, image, index, transform, spectrum->data);
-      CALL (backend, multiply, sum->data, spectra, kernels, 2, n_bins);
-      CALL (backend, inverse, transform, sum->data, padded);
-      for (gint n = 0; n < channel->width * channel->height; n++) {
-        gcf_raster_row (&floats->rasters[index], n / channel->width)[n % channel->width] =
-            padded[n / channel->width * transform->width + n % channel->width] /
-            (2 * gcf_transform_gain (transform));
-      }
-    }
-  }
-}
-
 static GArray *
-list_routes (GcfBackend *backend, const Scene *scene, const GcfGroup *group, GcfPath path)
+list_path (GcfBackend *backend, const Scene *scene, const GcfGroup *group, GcfPath path)
 {
-  GArray *routes = g_array_new (FALSE, FALSE, sizeof (GcfRoute));
+  GArray *routes = list_routes (backend, scene, group, TRUE, TRUE);
 
-  backend->funcs->list_routes (
-      backend, &(GcfEnds){ &scene->pixels.layout, TRUE, TRUE, .gain = 1 }, group, routes);
   for (guint i = routes->len; i-- > 0;) {
     if (g_array_index (routes, GcfRoute, i).path != path)
       g_array_remove_index (routes, i);
@@ -106,33 +47,20 @@ list_routes (GcfBackend *backend, const Scene *scene, const GcfGroup *group, Gcf
   return routes;
 }
 
-static void
-take_route (GcfBackend *backend, GcfGroup *group, const GcfRoute *route)
-{
-  group->route = *route;
-  for (gint i = 0; i < group->n_channels; i++) {
-    g_clear_pointer (&group->prepared[i], gcf_block_unref);
-    group->prepared[i] = backend->funcs->prepare (backend, route, group->taps[i], NULL);
-    g_assert_nonnull (group->prepared[i]);
-  }
-}
-
 /* Filters into @floats, and into a new frame. */
 static GcfPlanes
 filter (GcfBackend *backend, Scene *scene, const Trial *trial, const GcfImage *floats)
 {
-  GcfConvolution convolution = { scene->pixels, NULL, floats, scene->n_groups, scene->groups };
+  const GcfPlanes target = scene_new_target (scene);
 
-  convolution.pixels.target = scene_new_target (scene);
   if (trial->path == GCF_PATH_STAGED) {
-    filter_staged (backend, scene, trial, floats);
-    CALL (backend, pack, &convolution.pixels, floats);
+    run_staged (backend, scene, trial->limits.axes, trial->circular, floats);
+    run_pack (backend, scene, floats, &target);
   } else {
-    CALL (backend, convolve, &convolution);
-    convolution.output = NULL;
-    CALL (backend, convolve, &convolution);
+    run_convolve (backend, scene, NULL, floats, NULL);
+    run_convolve (backend, scene, NULL, NULL, &target);
   }
-  return convolution.pixels.target;
+  return target;
 }
 
 static Scene *
@@ -143,7 +71,7 @@ scene_for (GcfBackend *backend, const Trial *trial, guint32 seed)
   if (trial->circular)
     scene->pixels.layout.border = GCF_BORDER_WRAP;
   for (gint i = 0; i < scene->n_groups && trial->path != GCF_PATH_STAGED; i++) {
-    g_autoptr (GArray) routes = list_routes (backend, scene, &scene->groups[i], trial->path);
+    g_autoptr (GArray) routes = list_path (backend, scene, &scene->groups[i], trial->path);
 
     take_route (
         backend, &scene->groups[i], &g_array_index (routes, GcfRoute, seed / 3 % routes->len));
@@ -177,7 +105,7 @@ static void
 test_every_route (const Backends *backends, const Trial *trial)
 {
   g_autoptr (Scene) scene = scene_new (GREY_SEED, trial->limits);
-  g_autoptr (GArray) routes = list_routes (backends->alone, scene, scene->groups, trial->path);
+  g_autoptr (GArray) routes = list_path (backends->alone, scene, scene->groups, trial->path);
   const GcfImage floats = scene_new_floats (scene);
 
   for (guint i = 0; i < routes->len; i++) {
@@ -314,12 +242,9 @@ test_spectrum (const Backends *backends, const Trial *trial)
         trial->circular, &scene->reach, backends->alone->funcs->fast_length, NULL));
 
     const gint n_bins = (gint) gcf_transform_bins (transform);
-    g_autofree float complex *spectrum = g_new (float complex, n_bins);
+    g_autoptr (GcfBlock) block = run_forward (backends->threaded, scene, 0, transform);
+    const float complex *spectrum = block->data;
 
-    GcfImage storage;
-    const GcfImage *image = unpack_unless_direct (backends->threaded, scene, &storage);
-
-    CALL (backends->threaded, forward, &scene->pixels, image, 0, transform, (gfloat *) spectrum);
     for (gint bin = n_bins - 1; bin >= 0; bin -= n_bins / 11 + 1) {
       const double complex expected = plain_bin (
           scene, transform, bin % transform->spectrum_width, bin / transform->spectrum_width);
@@ -363,24 +288,25 @@ int
 main (int argc, char **argv)
 {
   static const Trial trials[] = {
-    { "direct", GCF_PATH_DIRECT, { 100, 12, FALSE, GCF_AXES_BOTH }, 4 },
-    { "direct-wide", GCF_PATH_DIRECT, { 400, 3, FALSE, GCF_AXES_BOTH }, 1 },
-    { "separable", GCF_PATH_SEPARABLE, { 100, 24, TRUE, GCF_AXES_BOTH }, 2 },
-    { "tiles", GCF_PATH_TILES, { 150, 20, FALSE, GCF_AXES_BOTH }, 4 },
-    { "passes", GCF_PATH_PASSES, { 150, 20, FALSE, GCF_AXES_BOTH }, 2 },
-    { "passes-large-kernel", GCF_PATH_PASSES, { 24, 150, FALSE, GCF_AXES_BOTH }, 1 },
-    { "staged", GCF_PATH_STAGED, { 100, 20, FALSE, GCF_AXES_BOTH }, 3 },
-    { "staged-rows", GCF_PATH_STAGED, { 100, 40, FALSE, GCF_AXES_ROWS }, 1 },
-    { "staged-columns", GCF_PATH_STAGED, { 100, 40, FALSE, GCF_AXES_COLUMNS }, 1 },
-    { "circular", GCF_PATH_STAGED, { 100, 20, FALSE, GCF_AXES_BOTH }, 2, TRUE },
-    { "circular-rows", GCF_PATH_STAGED, { 100, 40, FALSE, GCF_AXES_ROWS }, 1, TRUE },
-    { "circular-columns", GCF_PATH_STAGED, { 100, 40, FALSE, GCF_AXES_COLUMNS }, 1, TRUE },
+    { "direct", GCF_PATH_DIRECT, { 100, 12, KERNEL_DENSE, GCF_AXES_BOTH }, 4 },
+    { "direct-wide", GCF_PATH_DIRECT, { 400, 3, KERNEL_DENSE, GCF_AXES_BOTH }, 1 },
+    { "separable", GCF_PATH_SEPARABLE, { 100, 24, KERNEL_SEPARABLE, GCF_AXES_BOTH }, 2 },
+    { "tiles", GCF_PATH_TILES, { 150, 20, KERNEL_DENSE, GCF_AXES_BOTH }, 4 },
+    { "passes", GCF_PATH_PASSES, { 150, 20, KERNEL_DENSE, GCF_AXES_BOTH }, 2 },
+    { "passes-large-kernel", GCF_PATH_PASSES, { 24, 150, KERNEL_DENSE, GCF_AXES_BOTH }, 1 },
+    { "staged", GCF_PATH_STAGED, { 100, 20, KERNEL_DENSE, GCF_AXES_BOTH }, 3 },
+    { "staged-rows", GCF_PATH_STAGED, { 100, 40, KERNEL_DENSE, GCF_AXES_ROWS }, 1 },
+    { "staged-columns", GCF_PATH_STAGED, { 100, 40, KERNEL_DENSE, GCF_AXES_COLUMNS }, 1 },
+    { "circular", GCF_PATH_STAGED, { 100, 20, KERNEL_DENSE, GCF_AXES_BOTH }, 2, TRUE },
+    { "circular-rows", GCF_PATH_STAGED, { 100, 40, KERNEL_DENSE, GCF_AXES_ROWS }, 1, TRUE },
+    { "circular-columns", GCF_PATH_STAGED, { 100, 40, KERNEL_DENSE, GCF_AXES_COLUMNS }, 1, TRUE },
   };
   static const Trial all_tiles = { "all-tiles", GCF_PATH_TILES,
-    { 150, 2, FALSE, GCF_AXES_BOTH, TRUE } };
+    { 150, 2, KERNEL_DENSE, GCF_AXES_BOTH, TRUE } };
   static const Trial long_lines[] = {
-    { "long-passes", GCF_PATH_PASSES, { 800, 2, FALSE, GCF_AXES_BOTH, TRUE } },
-    { "long-primes", GCF_PATH_STAGED, { 787, 2, FALSE, GCF_AXES_BOTH, TRUE }, .circular = TRUE },
+    { "long-passes", GCF_PATH_PASSES, { 800, 2, KERNEL_DENSE, GCF_AXES_BOTH, TRUE } },
+    { "long-primes", GCF_PATH_STAGED, { 787, 2, KERNEL_DENSE, GCF_AXES_BOTH, TRUE },
+        .circular = TRUE },
   };
 
   g_test_init (&argc, &argv, NULL);

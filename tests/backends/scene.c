@@ -1,6 +1,9 @@
-#include "tests/cpu/scene.h"
+#include "tests/backends/scene.h"
+
+#include "lib/plan/groups.h"
 
 #define UNTOUCHED 0xa5
+#define HARSH_BLOCK 32
 
 /* One for each way that samples can lie in memory. */
 typedef struct {
@@ -152,31 +155,81 @@ scene_new_target (Scene *scene)
   return planes;
 }
 
+static void
+fill_with_nan (const GcfRaster *raster)
+{
+  memset (raster->data, 0xff, sizeof (gfloat) * raster->pitch * raster->height);
+}
+
+static void
+allocate_raster (Scene *scene, GcfRaster *raster)
+{
+  raster->data = keep (scene, g_new (gfloat, (gsize) raster->pitch * raster->height));
+  fill_with_nan (raster);
+}
+
 GcfImage
 scene_new_floats (Scene *scene)
 {
-  GcfImage floats = { scene->pixels.layout.border };
+  GcfImage floats = { scene->pixels.layout.border, scene->pixels.layout.n_channels };
 
-  for (gint i = 0; i < scene->pixels.layout.n_channels; i++) {
+  for (gint i = 0; i < floats.n_rasters; i++) {
     const GcfChannel *channel = &scene->pixels.layout.channels[i];
     const gint pitch =
         (channel->width + GCF_PITCH_MULTIPLE - 1) / GCF_PITCH_MULTIPLE * GCF_PITCH_MULTIPLE;
 
-    floats.rasters[floats.n_rasters++] =
-        (GcfRaster){ keep (scene, g_new0 (gfloat, (gsize) pitch * channel->height)), channel->width,
-          channel->height, pitch, 1, channel->border };
+    floats.rasters[i] =
+        (GcfRaster){ NULL, channel->width, channel->height, pitch, 1, channel->border };
+    allocate_raster (scene, &floats.rasters[i]);
   }
   return floats;
 }
 
+GcfImage
+scene_new_unscaled (Scene *scene, const GcfImage *image)
+{
+  GcfImage unscaled = *image;
+
+  for (gint i = 0; i < unscaled.n_rasters; i++) {
+    GcfRaster *raster = &unscaled.rasters[i];
+
+    raster->pitch = raster->width + raster->height % 5;
+    raster->scale = 1 / (gfloat) (raster->pitch * raster->height);
+    allocate_raster (scene, raster);
+    for (gint y = 0; y < raster->height; y++) {
+      for (gint x = 0; x < raster->width; x++)
+        gcf_raster_row (raster, y)[x] = gcf_raster_at (&image->rasters[i], x, y) / raster->scale;
+    }
+  }
+  return unscaled;
+}
+
+void
+scene_wipe (Scene *scene, const GcfImage *floats)
+{
+  for (gint i = 0; i < scene->pixels.layout.format.n_planes; i++)
+    memset (scene->pixels.target.data[i], UNTOUCHED, scene_plane_bytes (scene, i));
+  for (gint i = 0; i < floats->n_rasters; i++)
+    fill_with_nan (&floats->rasters[i]);
+}
+
+/* Rows are aligned as a decoder's, or only to a word, or only to a sample. */
 static void
 roll_source (Scene *scene, GRand *dice)
 {
   const GcfFormat *format = &scene->pixels.layout.format;
+  const gint alignment = g_rand_int_range (dice, 0, 3);
+  const gsize unit = alignment == 1 ? 4 : gcf_format_sample_bytes (format);
   GcfPlanes *source = &scene->pixels.source;
 
   for (gint i = 0; i < format->n_planes; i++)
-    source->stride[i] = format->row_bytes[i] + 4 * g_rand_int_range (dice, 0, 3);
+    source->stride[i] = alignment == 0
+        ? (gsize) (format->row_bytes[i] + 255) / 256 * 256
+        : format->row_bytes[i] + unit * g_rand_int_range (dice, 0, 3);
+  if (alignment > 0) {
+    scene->source_skew = unit * g_rand_int_range (dice, 0, 4);
+    scene->target_skew = unit * g_rand_int_range (dice, 0, 4);
+  }
   *source = scene_new_target (scene);
   for (gint i = 0; i < format->n_planes; i++) {
     const gsize size = scene_plane_bytes (scene, i);
@@ -192,58 +245,111 @@ roll_source (Scene *scene, GRand *dice)
   }
 }
 
-static GcfTaps *
-roll_taps (GRand *dice, SceneLimits limits, gdouble weight)
+/* Blocks that are nearly white, nearly black, and left as noise. */
+static void
+paint_extremes (Scene *scene, GRand *dice)
 {
-  const gint width =
-      roll_side (dice, limits.axes == GCF_AXES_COLUMNS ? 1 : limits.max_kernel_side, limits);
-  const gint height =
-      roll_side (dice, limits.axes == GCF_AXES_ROWS ? 1 : limits.max_kernel_side, limits);
-  GcfTaps *taps = gcf_taps_new (width, height, 1, NULL);
-  gdouble sum = 0;
+  const GcfLayout *layout = &scene->pixels.layout;
+  const GcfFormat *format = &layout->format;
+  const gfloat top = format->type == GCF_SAMPLE_F32 ? 1 : (gfloat) format->max_code;
 
-  taps->anchor_x = g_rand_int_range (dice, 0, width);
-  taps->anchor_y = g_rand_int_range (dice, 0, height);
-  for (gint i = 0; i < width * height; i++) {
-    const gint x = i % width;
+  for (gint i = 0; i < GCF_MAX_COMPONENTS; i++) {
+    for (gint n = 0; n < format->components[i].width * format->components[i].height; n++) {
+      const gint x = n % format->components[i].width, y = n / format->components[i].width;
+      const gint block = (x / HARSH_BLOCK + y / HARSH_BLOCK) % 3;
+      const gfloat faint = between (dice, 0, 0.02);
 
-    taps->values[i] = limits.separable && x > 0 && i >= width
-        ? taps->values[x] * taps->values[i - x] / taps->values[0]
-        : g_rand_double_range (dice, -0.5, 1);
-    sum += fabs (taps->values[i]);
+      if (block < 2)
+        gcf_code_write (format,
+            gcf_sample_address (
+                layout, &scene->pixels.source, i, y % layout->n_fields, x, y / layout->n_fields),
+            top * (block == 0 ? 1 - faint : faint));
+    }
   }
-  for (gint i = 0; i < width * height; i++)
-    taps->values[i] *= weight / sum;
-  return taps;
 }
 
 static void
-add_to_group (Scene *scene, gint index, GcfTaps *taps, gboolean separable)
+roll_settings (Scene *scene, GRand *dice, const GcfFormat *format, SceneLimits limits)
 {
-  const GcfChannel *channels = scene->pixels.layout.channels, *channel = &channels[index];
-  GcfGroup *group = scene->groups;
+  GcfUnpacking unpacking = { .border = g_rand_int_range (dice, 0, GCF_BORDER_CONSTANT + 1) };
+  GcfLevels *levels = &scene->pixels.levels;
+  gboolean colour_kernel = FALSE;
 
-  while (group->n_channels > 0 &&
-      (channels[group->channels[0]].halvings_x != channel->halvings_x ||
-          channels[group->channels[0]].halvings_y != channel->halvings_y))
-    group++;
-  if (group->n_channels == 0) {
-    *group = (GcfGroup){ .width = channel->width, .height = channel->height };
-    group->separable = separable;
-    scene->n_groups++;
+  unpacking.border_value = between (dice, 0, 1);
+  if (!limits.harsh) {
+    unpacking.threshold = one_in (dice, 5) ? between (dice, 0, 0.5) : 0;
+    unpacking.premultiply = one_in (dice, 2);
+    unpacking.linear_light = one_in (dice, 3);
+    colour_kernel = one_in (dice, 5);
   }
+  if (limits.all_light) {
+    unpacking.highlight_boost = one_in (dice, 6) ? between (dice, 0.5, 4) : 0;
+    unpacking.glow = one_in (dice, 3);
+    levels->dither = one_in (dice, 4);
+  }
+  gcf_layout_init (&scene->pixels.layout, format, &unpacking, colour_kernel);
+  levels->gain = one_in (dice, 2) ? between (dice, 0.3, 1) : 1;
+  levels->bias = one_in (dice, 2) ? between (dice, -0.1, 0.3) : 0;
+  levels->mix = one_in (dice, 3) ? between (dice, 0, 1) : 0;
+  scene->weight = between (dice, 1, 3);
+}
 
-  /* Each channel gets different taps, so that a mix-up shows. */
-  GcfTaps *own = gcf_taps_new (taps->width, taps->height, 1, NULL);
-  own->anchor_x = taps->anchor_x;
-  own->anchor_y = taps->anchor_y;
-  for (gint i = 0; i < taps->width * taps->height; i++)
-    own->values[i] = taps->values[i] * (1 - 0.05 * index);
-  group->channels[group->n_channels] = index;
-  group->taps[group->n_channels] =
-      gcf_taps_for_channel (own, 0, channel->halvings_x, channel->halvings_y, NULL);
-  g_ptr_array_add (scene->taps, group->taps[group->n_channels++]);
-  gcf_taps_unref (own);
+/* Returns by how much the taps should cancel for the result to stay in range. */
+static gdouble
+make_harsh (Scene *scene, GRand *dice)
+{
+  const gdouble most = scene->pixels.layout.format.max_code < G_MAXUINT16 ? 16 : 8;
+  const gdouble strength = one_in (dice, 3) ? most : pow (most, g_rand_double (dice));
+  const gfloat gain = one_in (dice, 2) ? exp2f (between (dice, -3, 6)) : 1;
+
+  paint_extremes (scene, dice);
+  scene->pixels.levels = (GcfLevels){ .gain = gain, .bias = 0.15F };
+  scene->weight = strength / gain;
+  return strength / 0.6;
+}
+
+/* Unless @shared, each channel gets different taps, so that a mix-up shows. */
+static void
+make_groups (Scene *scene, const GcfTaps *taps, gboolean shared)
+{
+  const GcfLayout *layout = &scene->pixels.layout;
+  GcfTaps *all[GCF_MAX_CHANNELS];
+
+  for (gint index = 0; index < layout->n_channels; index++) {
+    const GcfChannel *channel = &layout->channels[index];
+    g_autoptr (GcfTaps) own = gcf_taps_new (taps->width, taps->height, 1, NULL);
+    gint twin = shared ? 0 : index;
+
+    own->anchor_x = taps->anchor_x;
+    own->anchor_y = taps->anchor_y;
+    for (gint i = 0; i < taps->width * taps->height; i++)
+      own->values[i] = taps->values[i] * (shared ? 1 : 1 - 0.05 * index);
+    while (layout->channels[twin].halvings_x != channel->halvings_x ||
+        layout->channels[twin].halvings_y != channel->halvings_y)
+      twin++;
+    all[index] = twin < index
+        ? gcf_taps_ref (all[twin])
+        : gcf_taps_for_channel (own, 0, channel->halvings_x, channel->halvings_y, NULL);
+    g_ptr_array_add (scene->taps, all[index]);
+  }
+  scene->n_groups = gcf_groups_fill (scene->groups, layout, all, scene->memory);
+}
+
+static gchar *
+describe (const Scene *scene, const Packing *packing, const GcfTaps *taps)
+{
+  const GcfLayout *layout = &scene->pixels.layout;
+  const GcfLevels *levels = &scene->pixels.levels;
+
+  return g_strdup_printf ("%s %dx%d (stride %zu, skews %zu %zu%s) under %dx%d at %d,%d of weight "
+                          "%.3g, border %d, gain %.3g, mix %.2g%s%s%s%s%s%s%s",
+      packing->name, layout->format.width, layout->format.height, scene->pixels.source.stride[0],
+      scene->source_skew, scene->target_skew, layout->n_fields > 1 ? ", fields" : "", taps->width,
+      taps->height, taps->anchor_x, taps->anchor_y, scene->weight, layout->border, levels->gain,
+      levels->mix, layout->to_rgb ? ", as RGB" : "", layout->linear ? ", linear" : "",
+      layout->threshold > 0 ? ", threshold" : "", layout->premultiply ? ", premultiply" : "",
+      layout->glow ? ", glow" : "", layout->boost > 0 ? ", boost" : "",
+      levels->dither ? ", dither" : "");
 }
 
 Scene *
@@ -252,30 +358,25 @@ scene_new (guint32 seed, SceneLimits limits)
   const Packing *packing = &packings[seed % G_N_ELEMENTS (packings)];
   g_autoptr (GRand) dice = g_rand_new_with_seed (seed);
   const GcfFormat format = roll_format (dice, packing, limits);
-  GcfUnpacking unpacking = { .border = g_rand_int_range (dice, 0, GCF_BORDER_CONSTANT + 1) };
   Scene *scene = g_new0 (Scene, 1);
-  GcfLevels *levels = &scene->pixels.levels;
 
-  unpacking.border_value = between (dice, 0, 1);
-  unpacking.threshold = one_in (dice, 5) ? between (dice, 0, 0.5) : 0;
-  unpacking.premultiply = one_in (dice, 2);
-  unpacking.linear_light = one_in (dice, 3);
-  gcf_layout_init (&scene->pixels.layout, &format, &unpacking, one_in (dice, 5));
-  levels->gain = one_in (dice, 2) ? between (dice, 0.3, 1) : 1;
-  levels->bias = one_in (dice, 2) ? between (dice, -0.1, 0.3) : 0;
-  levels->mix = one_in (dice, 3) ? between (dice, 0, 1) : 0;
-
-  scene->format_name = packing->name;
   scene->memory = g_ptr_array_new_with_free_func (g_free);
   scene->taps = g_ptr_array_new_with_free_func ((GDestroyNotify) gcf_taps_unref);
+  roll_settings (scene, dice, &format, limits);
   roll_source (scene, dice);
   scene->pixels.target = scene_new_target (scene);
 
-  scene->weight = between (dice, 1, 3);
-  g_autoptr (GcfTaps) taps = roll_taps (dice, limits, scene->weight);
+  const gdouble cancelling = limits.harsh ? make_harsh (scene, dice) : 1;
+  const gint width =
+      roll_side (dice, limits.axes == GCF_AXES_COLUMNS ? 1 : limits.max_kernel_side, limits);
+  const gint height =
+      roll_side (dice, limits.axes == GCF_AXES_ROWS ? 1 : limits.max_kernel_side, limits);
+  g_autoptr (GcfTaps) taps =
+      kernel_roll (dice, limits.kernel, width, height, scene->weight, cancelling);
+
   gcf_reach_add (&scene->reach, taps);
-  for (gint i = 0; i < scene->pixels.layout.n_channels; i++)
-    add_to_group (scene, i, taps, limits.separable);
+  make_groups (scene, taps, limits.harsh || one_in (dice, 2));
+  scene->description = keep (scene, describe (scene, packing, taps));
   return scene;
 }
 

@@ -1,4 +1,4 @@
-#include "tests/cpu/plain.h"
+#include "tests/backends/plain.h"
 
 #include "lib/pixel/colour.h"
 
@@ -103,8 +103,8 @@ finish_level (Colours colours, const GcfImage *filtered, gint colour, gint x, gi
   return sum / count;
 }
 
-static gfloat
-finish_code (const GcfPixels *pixels, const GcfImage *filtered, gint component, gint x, gint row)
+gfloat
+plain_code (const GcfPixels *pixels, const GcfImage *filtered, gint component, gint x, gint row)
 {
   const GcfLayout *layout = &pixels->layout;
   const GcfComponent *codes = &layout->format.components[component];
@@ -138,7 +138,7 @@ plain_pack (const GcfPixels *pixels, const GcfImage *filtered)
       gcf_code_write (&layout->format,
           gcf_sample_address (
               layout, &pixels->target, i, row % layout->n_fields, x, row / layout->n_fields),
-          finish_code (pixels, filtered, i, x, row));
+          plain_code (pixels, filtered, i, x, row));
     }
   }
 }

@@ -7,5 +7,9 @@
 /* The value to be filtered at any position, inside the channel or not. */
 gfloat plain_load (const GcfPixels *pixels, gint channel, gint x, gint y);
 
+/* One sample of the result, neither rounded nor clamped. Rows count in the frame. */
+gfloat plain_code (
+    const GcfPixels *pixels, const GcfImage *filtered, gint component, gint x, gint row);
+
 /* Writes all of pixels->target. */
 void plain_pack (const GcfPixels *pixels, const GcfImage *filtered);

@@ -1,0 +1,235 @@
+/* Holds each back end's pointwise loops and reductions to plain C, at awkward sizes. */
+#include "tests/backends/run.h"
+
+#define N_ROUNDS 40
+#define MAX_SIDE 300
+
+/* Whole numbers within ±@most, with NaN after each row. Its data takes g_free(). */
+static GcfRaster
+roll_raster (GRand *dice, gint width, gint height, gint most)
+{
+  const gint pitch = (width + GCF_PITCH_MULTIPLE - 1) / GCF_PITCH_MULTIPLE * GCF_PITCH_MULTIPLE;
+  const GcfRaster raster = { g_new (gfloat, (gsize) pitch * height), width, height, pitch, 1 };
+
+  for (gint i = 0; i < pitch * height; i++)
+    raster.data[i] = i % pitch < width ? (gfloat) g_rand_int_range (dice, -most, most + 1) : NAN;
+  return raster;
+}
+
+static gint
+roll_side (GRand *dice, gint most)
+{
+  return g_rand_int_range (dice, 1, (g_rand_int_range (dice, 0, 4) ? most : MIN (most, 4)) + 1);
+}
+
+static GcfRaster
+roll_any_raster (GRand *dice, gint most)
+{
+  const gint width = roll_side (dice, MAX_SIDE);
+
+  return roll_raster (dice, width, roll_side (dice, MAX_SIDE), most);
+}
+
+static GcfRect
+roll_rect (GRand *dice, const GcfRaster *within)
+{
+  GcfRect rect;
+
+  rect.width = roll_side (dice, within->width);
+  rect.height = roll_side (dice, within->height);
+  rect.x = g_rand_int_range (dice, 0, within->width - rect.width + 1);
+  rect.y = g_rand_int_range (dice, 0, within->height - rect.height + 1);
+  return rect;
+}
+
+static gboolean
+is_covered (const GcfPointwise *pass, gint x, gint y)
+{
+  for (const GcfRect *rect = pass->rects; rect < pass->rects + pass->n_rects; rect++) {
+    if (x >= rect->x && x < rect->x + rect->width && y >= rect->y && y < rect->y + rect->height)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* The loops are the same for every function, so one with exact results stands for all. */
+static void
+check_pointwise (GcfBackend *backend, GRand *dice)
+{
+  const GcfRaster sums = roll_any_raster (dice, 1000);
+  g_autofree gfloat *after = sums.data;
+  g_autofree gfloat *before = g_memdup2 (after, sizeof (gfloat) * sums.pitch * sums.height);
+  GcfRaster terms[3];
+  GcfRect rects[5];
+  GcfPointwise pass = { GCF_FUNCTION_LUMA, { .luma = { { 1, 2, -3 } } }, .rects = rects,
+    .n_rects = roll_side (dice, G_N_ELEMENTS (rects)) };
+  Mirror *mirror = mirror_new (backend);
+
+  for (gint i = 0; i < pass.n_rects; i++)
+    rects[i] = roll_rect (dice, &sums);
+  pass.rasters[0] = mirror_raster (mirror, &sums, MIRROR_WRITE);
+  for (gint i = 0; i < 3; i++) {
+    terms[i] = roll_raster (dice, sums.width, sums.height, 1000);
+    terms[i].scale = (gfloat) (i + 1);
+    pass.rasters[1 + i] = mirror_raster (mirror, &terms[i], MIRROR_READ);
+  }
+  CALL (backend, pointwise, &pass);
+  mirror_finish (mirror);
+
+  for (gint y = 0; y < sums.height; y++) {
+    for (gint x = 0, at = y * sums.pitch; x < sums.width; x++, at++) {
+      const gfloat sum = terms[0].data[at] + 4 * terms[1].data[at] - 9 * terms[2].data[at];
+
+      g_assert_cmpfloat (after[at], ==, is_covered (&pass, x, y) ? sum : before[at]);
+    }
+  }
+  for (gint i = 0; i < 3; i++)
+    g_free (terms[i].data);
+}
+
+static gdouble
+plain_energy (const GcfRaster *input, GcfRect window)
+{
+  gdouble sum = 0, squares = 0;
+
+  if (window.x + window.width > input->width || window.y + window.height > input->height)
+    return 0;
+  for (gint y = window.y; y < window.y + window.height; y++) {
+    for (gint x = window.x; x < window.x + window.width; x++) {
+      const gdouble value = gcf_raster_at (input, x, y);
+
+      sum += value;
+      squares += value * value;
+    }
+  }
+  return squares - sum * sum / (window.width * window.height);
+}
+
+static void
+check_energy (GcfBackend *backend, GRand *dice)
+{
+  const GcfRaster input = roll_any_raster (dice, 32768);
+  const GcfRaster energies = roll_raster (dice, input.width, input.height, 9);
+  const GcfRect window = roll_rect (dice, &input);
+  Mirror *mirror = mirror_new (backend);
+  const GcfReduction pass = { GCF_REDUCE_WINDOW_ENERGY,
+    .input = mirror_raster (mirror, &input, MIRROR_READ), .window_width = window.width,
+    .window_height = window.height, .energies = mirror_raster (mirror, &energies, MIRROR_WRITE) };
+  const gint last_x = input.width - window.width, last_y = input.height - window.height;
+
+  CALL (backend, reduce, &pass);
+  mirror_finish (mirror);
+
+  /* The first and the last window, and then any places. */
+  for (gint i = 0; i < 64; i++) {
+    const gint x = i < 2 ? i * last_x : g_rand_int_range (dice, 0, input.width);
+    const gint y = i < 2 ? i * last_y : g_rand_int_range (dice, 0, input.height);
+    const gdouble wanted = plain_energy (&input, (GcfRect){ x, y, window.width, window.height });
+
+    g_assert_cmpfloat_with_epsilon (gcf_raster_at (&energies, x, y), wanted, 1e-6 * wanted + 1e-3);
+  }
+  g_free (input.data);
+  g_free (energies.data);
+}
+
+static int
+compare_peaks (const void *first, const void *second)
+{
+  const GcfPeak *a = first, *b = second;
+
+  return a->y != b->y ? a->y - b->y : a->x - b->x;
+}
+
+/* Values of a narrow range, so that neighbours are often equal. */
+static void
+check_peaks (GcfBackend *backend, GRand *dice)
+{
+  const GcfRaster input = roll_any_raster (dice, 20);
+  const gint capacity = input.width * input.height;
+  const GcfReduction plain = { GCF_REDUCE_PEAKS, .input = input, .threshold = 17,
+    .capacity = capacity };
+  g_autofree GcfPeakList *list = g_malloc0 (gcf_peak_list_bytes (capacity));
+  Mirror *mirror = mirror_new (backend);
+  GcfReduction pass = plain;
+  gint count = 0;
+
+  list->count = 12345;
+  pass.input = mirror_raster (mirror, &input, MIRROR_READ);
+  pass.list = mirror_bytes (mirror, list, gcf_peak_list_bytes (capacity), MIRROR_WRITE);
+  CALL (backend, reduce, &pass);
+  mirror_finish (mirror);
+
+  g_assert_cmpint (list->count, <=, capacity);
+  qsort (list->peaks, list->count, sizeof (GcfPeak), compare_peaks);
+  for (gint i = 0; i < capacity; i++) {
+    GcfPeak wanted;
+
+    if (!gcf_peak_at (&plain, i % input.width, i / input.width, &wanted))
+      continue;
+
+    const GcfPeak *found = &list->peaks[count++];
+    g_assert_cmpint (compare_peaks (found, &wanted), ==, 0);
+    g_assert_cmpfloat (found->value, ==, wanted.value);
+    g_assert_cmpfloat_with_epsilon (found->shift_x, wanted.shift_x, 1e-5);
+    g_assert_cmpfloat_with_epsilon (found->shift_y, wanted.shift_y, 1e-5);
+  }
+  g_assert_cmpint (list->count, ==, count);
+  g_free (input.data);
+}
+
+static void
+check_range (GcfBackend *backend, GRand *dice)
+{
+  const GcfRaster input = roll_any_raster (dice, 1000000);
+  gfloat lowest = input.data[0], highest = input.data[0];
+  GcfRange range = { G_MAXUINT32, G_MAXUINT32 };
+
+  for (gint i = 1; i < input.pitch * input.height; i++) {
+    if (i % input.pitch >= input.width) {
+      input.data[i] = 1e9F;
+    } else if (i % 7 == 0) {
+      input.data[i] = i % 2 ? NAN : copysignf (INFINITY, input.data[i]);
+    } else {
+      lowest = MIN (lowest, input.data[i]);
+      highest = MAX (highest, input.data[i]);
+    }
+  }
+
+  Mirror *mirror = mirror_new (backend);
+  const GcfReduction pass = { GCF_REDUCE_RANGE,
+    .input = mirror_raster (mirror, &input, MIRROR_READ),
+    .range = mirror_bytes (mirror, &range, sizeof range, MIRROR_WRITE) };
+
+  CALL (backend, reduce, &pass);
+  mirror_finish (mirror);
+  g_assert_cmpfloat (-gcf_value_of_rank (range.below), ==, lowest);
+  g_assert_cmpfloat (gcf_value_of_rank (range.above), ==, highest);
+  g_free (input.data);
+}
+
+typedef struct {
+  const gchar *name;
+  void (*run) (GcfBackend *backend, GRand *dice);
+} Check;
+
+static void
+test_rounds (GcfBackend *backend, gconstpointer check)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (1);
+
+  for (gint round = 0; round < N_ROUNDS; round++)
+    ((const Check *) check)->run (backend, dice);
+}
+
+int
+main (int argc, char **argv)
+{
+  static const Check checks[] = { { "pointwise", check_pointwise }, { "energy", check_energy },
+    { "peaks", check_peaks }, { "range", check_range } };
+
+  g_test_init (&argc, &argv, NULL);
+  g_test_set_nonfatal_assertions ();
+  for (gsize i = 0; i < G_N_ELEMENTS (checks); i++)
+    add_for_backends (checks[i].name, test_rounds, &checks[i]);
+  return g_test_run ();
+}

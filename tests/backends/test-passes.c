@@ -56,35 +56,32 @@ is_covered (const GcfPointwise *pass, gint x, gint y)
 static void
 check_pointwise (GcfBackend *backend, GRand *dice)
 {
-  const GcfRaster sums = roll_any_raster (dice, 1000);
-  g_autofree gfloat *after = sums.data;
-  g_autofree gfloat *before = g_memdup2 (after, sizeof (gfloat) * sums.pitch * sums.height);
-  GcfRaster terms[3];
+  const GcfRaster luma = roll_any_raster (dice, 1000);
+  const GcfRaster centred = roll_raster (dice, luma.width, luma.height, 0);
+  const GcfRaster squares = roll_raster (dice, luma.width, luma.height, 0);
   GcfRect rects[5];
-  GcfPointwise pass = { GCF_FUNCTION_LUMA, { .luma = { { 1, 2, -3 } } }, .rects = rects,
+  GcfPointwise pass = { GCF_FUNCTION_POWERS, { .powers = { 0.5F } }, .rects = rects,
     .n_rects = roll_side (dice, G_N_ELEMENTS (rects)) };
   Mirror *mirror = mirror_new (backend);
 
   for (gint i = 0; i < pass.n_rects; i++)
-    rects[i] = roll_rect (dice, &sums);
-  pass.rasters[0] = mirror_raster (mirror, &sums, MIRROR_WRITE);
-  for (gint i = 0; i < 3; i++) {
-    terms[i] = roll_raster (dice, sums.width, sums.height, 1000);
-    terms[i].scale = (gfloat) (i + 1);
-    pass.rasters[1 + i] = mirror_raster (mirror, &terms[i], MIRROR_READ);
-  }
+    rects[i] = roll_rect (dice, &luma);
+  pass.rasters[0] = mirror_raster (mirror, &centred, MIRROR_WRITE);
+  pass.rasters[1] = mirror_raster (mirror, &squares, MIRROR_WRITE);
+  pass.rasters[2] = mirror_raster (mirror, &luma, MIRROR_READ);
   CALL (backend, pointwise, &pass);
   mirror_finish (mirror);
 
-  for (gint y = 0; y < sums.height; y++) {
-    for (gint x = 0, at = y * sums.pitch; x < sums.width; x++, at++) {
-      const gfloat sum = terms[0].data[at] + 4 * terms[1].data[at] - 9 * terms[2].data[at];
+  for (gint i = 0; i < luma.width * luma.height && !g_test_failed (); i++) {
+    const gint x = i % luma.width, y = i / luma.width;
+    const gfloat wanted = is_covered (&pass, x, y) ? gcf_raster_at (&luma, x, y) - 0.5F : 0;
 
-      g_assert_cmpfloat (after[at], ==, is_covered (&pass, x, y) ? sum : before[at]);
-    }
+    g_assert_cmpfloat (gcf_raster_at (&centred, x, y), ==, wanted);
+    g_assert_cmpfloat (gcf_raster_at (&squares, x, y), ==, wanted * wanted);
   }
-  for (gint i = 0; i < 3; i++)
-    g_free (terms[i].data);
+  g_free (luma.data);
+  g_free (centred.data);
+  g_free (squares.data);
 }
 
 static gdouble
@@ -106,15 +103,18 @@ plain_energy (const GcfRaster *input, GcfRect window)
 }
 
 static void
-check_energy (GcfBackend *backend, GRand *dice)
+check_scores (GcfBackend *backend, GRand *dice)
 {
   const GcfRaster input = roll_any_raster (dice, 32768);
-  const GcfRaster energies = roll_raster (dice, input.width, input.height, 9);
+  const GcfRaster scores = roll_raster (dice, input.width, input.height, 9);
+  const GcfRaster correlations = roll_raster (dice, input.width, input.height, 32768);
   const GcfRect window = roll_rect (dice, &input);
   Mirror *mirror = mirror_new (backend);
-  const GcfReduction pass = { GCF_REDUCE_WINDOW_ENERGY,
+  const GcfReduction pass = { GCF_REDUCE_WINDOW_SCORES,
     .input = mirror_raster (mirror, &input, MIRROR_READ), .window_width = window.width,
-    .window_height = window.height, .energies = mirror_raster (mirror, &energies, MIRROR_WRITE) };
+    .window_height = window.height, .least_energy = 0.25F,
+    .correlations = mirror_raster (mirror, &correlations, MIRROR_READ),
+    .scores = mirror_raster (mirror, &scores, MIRROR_WRITE) };
   const gint last_x = input.width - window.width, last_y = input.height - window.height;
 
   CALL (backend, reduce, &pass);
@@ -124,12 +124,16 @@ check_energy (GcfBackend *backend, GRand *dice)
   for (gint i = 0; i < 64; i++) {
     const gint x = i < 2 ? i * last_x : g_rand_int_range (dice, 0, input.width);
     const gint y = i < 2 ? i * last_y : g_rand_int_range (dice, 0, input.height);
-    const gdouble wanted = plain_energy (&input, (GcfRect){ x, y, window.width, window.height });
+    const gdouble energy = plain_energy (&input, (GcfRect){ x, y, window.width, window.height });
+    const gdouble ratio = energy > 0 ? gcf_raster_at (&correlations, x, y) / sqrt (energy) : 0;
+    const gdouble wanted = CLAMP (ratio, -1, 1);
 
-    g_assert_cmpfloat_with_epsilon (gcf_raster_at (&energies, x, y), wanted, 1e-6 * wanted + 1e-3);
+    g_assert_cmpfloat_with_epsilon (
+        gcf_raster_at (&scores, x, y), wanted, 1e-5 * fabs (wanted) + 1e-9);
   }
   g_free (input.data);
-  g_free (energies.data);
+  g_free (correlations.data);
+  g_free (scores.data);
 }
 
 static int
@@ -217,14 +221,14 @@ test_rounds (GcfBackend *backend, gconstpointer check)
 {
   g_autoptr (GRand) dice = g_rand_new_with_seed (1);
 
-  for (gint round = 0; round < N_ROUNDS; round++)
+  for (gint round = 0; round < N_ROUNDS && !g_test_failed (); round++)
     ((const Check *) check)->run (backend, dice);
 }
 
 int
 main (int argc, char **argv)
 {
-  static const Check checks[] = { { "pointwise", check_pointwise }, { "energy", check_energy },
+  static const Check checks[] = { { "pointwise", check_pointwise }, { "scores", check_scores },
     { "peaks", check_peaks }, { "range", check_range } };
 
   g_test_init (&argc, &argv, NULL);

@@ -3,11 +3,10 @@
 #include "lib/error.h"
 #include "lib/kernel/fft.h"
 
-#include <complex.h>
 #include <math.h>
+#include <string.h>
 
 #define MAX_CACHED_PLANS 24
-#define MAX_RADIX 8
 
 struct GcfFftPlans {
   GQueue recent; /* newest first */
@@ -53,16 +52,16 @@ gcf_fft_fast_length (gint least)
   return multiple * gcf_fft_length ((least + multiple - 1) / multiple);
 }
 
-static double complex
+static GcfComplex
 clockwise (gdouble turns)
 {
-  return cos (2 * G_PI * turns) - I * sin (2 * G_PI * turns);
+  return (GcfComplex){ cos (2 * G_PI * turns), -sin (2 * G_PI * turns) };
 }
 
 static GcfFactor
-to_factor (double complex value)
+to_factor (GcfComplex value)
 {
-  return (GcfFactor){ (gfloat) creal (value), (gfloat) cimag (value) };
+  return (GcfFactor){ (gfloat) value[0], (gfloat) value[1] };
 }
 
 /* The c of @block, as turns clockwise, once @n_passes have split the line. */
@@ -108,50 +107,32 @@ fill_passes (GcfFftPlan *plan, GcfFactor *twiddles)
   }
 }
 
-/* What simd/fft.c does with the passes, slowly and in double. */
-static void
-transform_exactly (const GcfFftPlan *plan, double complex *line)
+/* Where @position's frequency stands in the usual order, after a cyclic plan's passes. */
+static gint
+frequency_at (const GcfFftPlan *plan, gint position)
 {
-  for (gint i = 0; i < plan->n_passes; i++) {
-    const gint radix = plan->passes[i].radix;
-    const gsize span = plan->passes[i].span;
-
-    for (gint block = 0; block * span * radix < (gsize) plan->capacity; block++) {
-      double complex roots[MAX_RADIX], *first = line + block * span * radix;
-
-      for (gint part = 0; part < radix; part++)
-        roots[part] = clockwise (block_turns (plan, i + 1, block * radix + part));
-      for (double complex *points = first; points < first + span; points++) {
-        double complex sums[MAX_RADIX] = { 0 };
-
-        for (gint point = radix - 1; point >= 0; point--) {
-          for (gint part = 0; part < radix; part++)
-            sums[part] = sums[part] * roots[part] + points[point * span];
-        }
-        for (gint part = 0; part < radix; part++)
-          points[part * span] = sums[part];
-      }
-    }
-  }
+  return (gint) lround (block_turns (plan, plan->n_passes, position) * plan->capacity);
 }
 
 static gboolean
 fill_chirp (GcfFftPlan *plan, GcfFactor *chirp, GcfFactor *spectrum)
 {
-  g_autofree double complex *line = g_try_new0 (double complex, plan->capacity);
+  g_autoptr (GcfFft) fft = gcf_fft_new (plan->capacity);
 
-  if (!line)
+  if (!fft)
     return FALSE;
+  memset (fft->data, 0, plan->capacity * sizeof *fft->data);
   for (gint64 i = 0; i < plan->length; i++) {
     const gint64 period = 2 * (gint64) plan->length;
-    const double complex value = clockwise ((gdouble) (i * i % period) / (gdouble) period);
+    const GcfComplex value = clockwise ((gdouble) (i * i % period) / (gdouble) period);
 
     chirp[i] = to_factor (value);
-    line[i] = line[(plan->capacity - i) % plan->capacity] = conj (value) / plan->capacity;
+    fft->data[i] = fft->data[(plan->capacity - i) % plan->capacity] =
+        gcf_complex_conjugate (value) / (gdouble) plan->capacity;
   }
-  transform_exactly (plan, line);
+  gcf_fft_run (fft);
   for (gint i = 0; i < plan->capacity; i++)
-    spectrum[i] = to_factor (line[i]);
+    spectrum[i] = to_factor (fft->data[frequency_at (plan, i)]);
   plan->chirp = chirp;
   plan->chirp_spectrum = spectrum;
   return TRUE;
@@ -180,7 +161,7 @@ plan_new (GcfFftKind kind, gint length)
   for (gint i = 0; i < length; i++) {
     const gboolean shuffled = smooth && kind == GCF_FFT_CYCLIC;
 
-    positions[shuffled ? lround (block_turns (plan, plan->n_passes, i) * length) : i] = i;
+    positions[shuffled ? frequency_at (plan, i) : i] = i;
   }
   if (!smooth && !fill_chirp (plan, factors + capacity, factors + capacity + length))
     return NULL;

@@ -1,4 +1,5 @@
-/* A small complex FFT in double precision. It builds kernels; frames never pass through it. */
+/* A small complex FFT in double precision. It builds kernels and tables, and no frame passes
+ * through it. */
 #pragma once
 
 #include <glib.h>

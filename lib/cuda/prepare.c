@@ -47,13 +47,12 @@ prepare_window (GcfCuda *cuda, const GcfRoute *route, const GcfTaps *taps, GErro
   *window = (GcfCudaWindow){ size, left, gcf_taps_reach_y (taps).before,
     route->path == GCF_PATH_SEPARABLE };
   if (window->separable) {
-    gdouble column[GCF_CUDA_MAX_SEPARABLE], row[GCF_CUDA_MAX_SEPARABLE];
+    g_autofree GcfFactors *factors = gcf_factors_find (taps);
 
-    gcf_taps_separate (taps, column, row);
     for (gint i = 0; i < taps->width; i++)
-      window->weights[last_column - i] = (gfloat) row[i];
+      window->weights[last_column - i] = (gfloat) factors->rows[0][i];
     for (gint j = 0; j < taps->height; j++)
-      window->weights[size + last_row - j] = (gfloat) column[j];
+      window->weights[size + last_row - j] = (gfloat) factors->columns[0][j];
     return block;
   }
   for (gint j = 0; j < taps->height; j++) {

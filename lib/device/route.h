@@ -32,7 +32,7 @@ typedef struct {
   gint width, height;              /* of the largest */
   GcfTaps *taps[GCF_MAX_CHANNELS]; /* single planes; the same pointer where channels share them */
   gdouble sums[GCF_MAX_CHANNELS];  /* of each channel's taps */
-  gboolean separable;              /* gcf_taps_separate() holds for all of them */
+  gboolean separable;              /* the first of their factors is as good as all */
   const GcfFactors *factors[GCF_MAX_CHANNELS]; /* of each channel's taps, or NULL */
 
   /* Set once the planner has chosen. */

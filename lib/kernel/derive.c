@@ -1,15 +1,12 @@
-/* Taps from other taps: subsampled, composed and factored. Declared in taps.h. */
+/* Taps from other taps: subsampled and composed. Declared in taps.h. */
 #include "lib/error.h"
 #include "lib/kernel/sweeps.h"
 #include "lib/kernel/synthesis.h"
 
-#include <math.h>
 #include <string.h>
 
 /* Multiply-adds for each tap of a composed kernel that cost about as much as the FFT does. */
 #define DIRECT_PRODUCTS_PER_TAP 64
-
-#define SEPARABLE_TOLERANCE 1e-7
 
 static const gdouble *
 row_or (const GcfTaps *taps, gint plane, gint y, const gdouble *zeros)
@@ -125,43 +122,4 @@ gcf_taps_compose (const GcfTaps *first, const GcfTaps *second, GError **error)
     .inputs = { first, second },
   };
   return gcf_synthesize (&synthesis, result, NULL, error) ? g_steal_pointer (&result) : NULL;
-}
-
-gboolean
-gcf_taps_separate (const GcfTaps *taps, gdouble *column, gdouble *row)
-{
-  gdouble magnitude = 0, heaviest = 0, residue = 0;
-  const gdouble *pivot_row = taps->values;
-  gint pivot = 0;
-
-  /* A product is fixed by any one row and column; those of the largest tap lose least. */
-  for (gint y = 0; y < taps->height; y++) {
-    GcfSums sums = { 0 };
-
-    gcf_sweep_sums (&sums, gcf_taps_row (taps, 0, y), taps->width, 1);
-    magnitude += sums.magnitude;
-    if (sums.magnitude > heaviest) {
-      heaviest = sums.magnitude;
-      pivot_row = gcf_taps_row (taps, 0, y);
-    }
-  }
-  for (gint x = 0; x < taps->width; x++) {
-    if (fabs (pivot_row[x]) > fabs (pivot_row[pivot]))
-      pivot = x;
-  }
-
-  const gdouble peak = pivot_row[pivot];
-  for (gint x = 0; x < taps->width; x++)
-    row[x] = peak != 0 ? pivot_row[x] / peak : 0;
-
-  for (gint y = 0; y < taps->height; y++) {
-    const gdouble *values = gcf_taps_row (taps, 0, y);
-
-    column[y] = values[pivot];
-    for (gint x = 0; x < taps->width; x++)
-      residue += fabs (values[x] - column[y] * row[x]);
-    if (residue > SEPARABLE_TOLERANCE * magnitude)
-      return FALSE;
-  }
-  return TRUE;
 }

@@ -1,9 +1,10 @@
-/* Gaussian elimination with complete pivoting: each term is the row and the column through the
- * largest value that is left. */
+/* Gaussian elimination: each term is the heaviest row that is left, and the column through that
+ * row's largest value. */
 #include "lib/kernel/factors.h"
 
+#include "lib/kernel/sweeps.h"
+
 #include <math.h>
-#include <string.h>
 
 #define MAX_SIDE 1024
 
@@ -15,67 +16,112 @@
 /* Most kernels have no such terms, which a grid of this many taps a side shows at little cost. */
 #define SAMPLE_SIDE 19
 
-/* Returns the sum of the magnitudes. */
-static gdouble
-find_pivot (const gdouble *values, gsize count, gsize *pivot)
-{
-  gdouble magnitude = 0, peak = 0;
+/* What the terms so far do not hold. Weights are sums of magnitudes. */
+typedef struct {
+  gdouble weight;
+  gint heaviest_row;
+} Rest;
 
-  *pivot = 0;
-  for (gsize i = 0; i < count; i++) {
-    magnitude += fabs (values[i]);
-    if (fabs (values[i]) > peak) {
-      peak = fabs (values[i]);
-      *pivot = i;
-    }
-  }
-  return magnitude;
+/* Puts row @y of that rest in @line, and returns its weight. Working it out anew each time is
+ * quicker than keeping a copy of the taps. */
+static gdouble
+subtract_terms (const GcfTaps *taps, const GcfFactors *factors, gint y, gdouble *line)
+{
+  const gdouble *values = gcf_taps_row (taps, 0, y);
+  gdouble weight = 0;
+
+  if (factors->rank == 0)
+    return gcf_sweep_subtract (line, values, values, taps->width, 0);
+  for (gint term = 0; term < factors->rank; term++)
+    weight = gcf_sweep_subtract (
+        line, term ? line : values, factors->rows[term], taps->width, factors->columns[term][y]);
+  return weight;
 }
 
-/* Leaves in @rest what the terms do not hold. */
+static Rest
+weigh_rest (const GcfTaps *taps, const GcfFactors *factors, gdouble *line)
+{
+  Rest rest = { 0 };
+  gdouble heaviest = 0;
+
+  for (gint y = 0; y < taps->height; y++) {
+    const gdouble weight = subtract_terms (taps, factors, y, line);
+
+    rest.weight += weight;
+    if (weight > heaviest) {
+      heaviest = weight;
+      rest.heaviest_row = y;
+    }
+  }
+  return rest;
+}
+
+static gsize
+find_largest (const gdouble *values, gsize count)
+{
+  gsize largest = 0;
+
+  for (gsize i = 1; i < count; i++) {
+    if (fabs (values[i]) > fabs (values[largest]))
+      largest = i;
+  }
+  return largest;
+}
+
+static void
+add_term (const GcfTaps *taps, GcfFactors *factors, gint heaviest_row)
+{
+  gdouble *row = (gdouble *) (factors + 1) + (gsize) factors->rank * (taps->width + taps->height);
+  gdouble *column = row + taps->width;
+
+  subtract_terms (taps, factors, heaviest_row, row);
+
+  const gsize pivot = find_largest (row, taps->width);
+  const gdouble peak = row[pivot];
+
+  for (gint x = 0; x < taps->width; x++)
+    row[x] /= peak;
+  for (gint y = 0; y < taps->height; y++) {
+    column[y] = gcf_taps_row (taps, 0, y)[pivot];
+    for (gint term = 0; term < factors->rank; term++)
+      column[y] -= factors->rows[term][pivot] * factors->columns[term][y];
+  }
+  factors->rows[factors->rank] = row;
+  factors->columns[factors->rank++] = column;
+}
+
+/* Zeros have a rank of 0. */
 static GcfFactors *
-eliminate (gdouble *rest, gsize width, gsize height)
+eliminate (const GcfTaps *taps)
 {
   g_autofree GcfFactors *factors =
-      g_malloc0 (sizeof *factors + GCF_MAX_RANK * (width + height) * sizeof (gdouble));
-  gsize pivot;
-  gdouble residue = factors->magnitude = find_pivot (rest, width * height, &pivot);
+      g_malloc0 (sizeof *factors + sizeof (gdouble) * GCF_MAX_RANK * (taps->width + taps->height));
+  gdouble line[MAX_SIDE];
+  Rest rest = weigh_rest (taps, factors, line);
 
-  while (factors->rank < GCF_MAX_RANK && residue > NEGLIGIBLE_RESIDUE * factors->magnitude) {
-    gdouble *row = (gdouble *) (factors + 1) + factors->rank * (width + height);
-    gdouble *column = row + width;
-
-    for (gsize x = 0; x < width; x++)
-      row[x] = rest[pivot - pivot % width + x] / rest[pivot];
-    for (gsize y = 0; y < height; y++) {
-      column[y] = rest[y * width + pivot % width];
-      for (gsize x = 0; x < width; x++)
-        rest[y * width + x] -= column[y] * row[x];
-    }
-    residue = find_pivot (rest, width * height, &pivot);
-    factors->rows[factors->rank] = row;
-    factors->columns[factors->rank] = column;
-    factors->residues[factors->rank++] = residue;
+  factors->magnitude = rest.weight;
+  while (factors->rank < GCF_MAX_RANK && rest.weight > NEGLIGIBLE_RESIDUE * factors->magnitude) {
+    add_term (taps, factors, rest.heaviest_row);
+    rest = weigh_rest (taps, factors, line);
+    factors->residues[factors->rank - 1] = rest.weight;
   }
-  return factors->rank > 0 && residue <= USEFUL_RESIDUE * factors->magnitude
-      ? g_steal_pointer (&factors)
-      : NULL;
+  return rest.weight <= USEFUL_RESIDUE * factors->magnitude ? g_steal_pointer (&factors) : NULL;
 }
 
 static gboolean
 sample_has_terms (const GcfTaps *taps)
 {
   const gint width = MIN (taps->width, SAMPLE_SIDE), height = MIN (taps->height, SAMPLE_SIDE);
-  gdouble sample[SAMPLE_SIDE * SAMPLE_SIDE] = { 0 };
+  gdouble values[SAMPLE_SIDE * SAMPLE_SIDE] = { 0 };
 
   for (gint y = 0; y < height; y++) {
     const gdouble *row = gcf_taps_row (taps, 0, (2 * y + 1) * taps->height / (2 * height));
 
     for (gint x = 0; x < width; x++)
-      sample[y * width + x] = row[(2 * x + 1) * taps->width / (2 * width)];
+      values[y * width + x] = row[(2 * x + 1) * taps->width / (2 * width)];
   }
 
-  g_autofree GcfFactors *factors = eliminate (sample, width, height);
+  g_autofree GcfFactors *factors = eliminate (&(GcfTaps){ width, height, 1, .values = values });
   return factors != NULL;
 }
 
@@ -85,6 +131,6 @@ gcf_factors_find (const GcfTaps *taps)
   if (MAX (taps->width, taps->height) > MAX_SIDE || !sample_has_terms (taps))
     return NULL;
 
-  g_autofree gdouble *rest = g_memdup2 (taps->values, gcf_taps_plane_size (taps) * sizeof *rest);
-  return eliminate (rest, taps->width, taps->height);
+  g_autofree GcfFactors *factors = eliminate (taps);
+  return factors && factors->rank > 0 ? g_steal_pointer (&factors) : NULL;
 }

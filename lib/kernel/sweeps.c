@@ -59,6 +59,28 @@ gcf_sweep_scale (gdouble *result, const gdouble *values, gsize count, gdouble fa
     result[count - 1] = values[count - 1] * factor;
 }
 
+gdouble
+gcf_sweep_subtract (
+    gdouble *result, const gdouble *values, const gdouble *other, gsize count, gdouble factor)
+{
+  Pair magnitude = { 0 };
+  gsize i = 0;
+
+  for (; i + 4 <= count; i += 4) {
+    const Pair first = load (values + i) - load (other + i) * factor;
+    const Pair second = load (values + i + 2) - load (other + i + 2) * factor;
+
+    *(Pair *) (result + i) = first;
+    *(Pair *) (result + i + 2) = second;
+    magnitude += absolute (first) + absolute (second);
+  }
+  for (; i < count; i++) {
+    result[i] = values[i] - other[i] * factor;
+    magnitude += absolute ((Pair){ result[i] });
+  }
+  return magnitude[0] + magnitude[1];
+}
+
 void
 gcf_sweep_gather (gdouble *result, const gdouble *before, const gdouble *middle,
     const gdouble *after, gsize count)

@@ -18,6 +18,11 @@ void gcf_sweep_fill (gdouble *values, gsize count, gdouble value);
 /* @result = @values * @factor. They may be one and the same. */
 void gcf_sweep_scale (gdouble *result, const gdouble *values, gsize count, gdouble factor);
 
+/* @result = @values - @other * @factor, and returns the sum of its magnitudes. The first two may be
+ * one and the same. */
+gdouble gcf_sweep_subtract (
+    gdouble *result, const gdouble *values, const gdouble *other, gsize count, gdouble factor);
+
 /* @result = @middle + (@before + @after) / 2. */
 void gcf_sweep_gather (gdouble *result, const gdouble *before, const gdouble *middle,
     const gdouble *after, gsize count);

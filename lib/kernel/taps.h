@@ -62,11 +62,6 @@ GcfTaps *gcf_taps_for_channel (
  * Returns a new reference, or NULL as gcf_taps_new_wide() does or when cancelled. */
 GcfTaps *gcf_taps_compose (const GcfTaps *first, const GcfTaps *second, GError **error);
 
-/* Whether single-plane @taps are the product of a @column (height values) and a @row (width
- * values), so nearly that the difference, summed, is below 1e-7 of the sum of |k|.
- * Fills them in if so. */
-gboolean gcf_taps_separate (const GcfTaps *taps, gdouble *column, gdouble *row);
-
 /* Whether there are three planes, and they are not all equal or the look at them is cancelled. */
 gboolean gcf_taps_have_colour (const GcfTaps *taps);
 

@@ -1,5 +1,7 @@
 /* Times what an animated kernel costs the processor for each frame: building it, halving it for
- * 4:2:0 chroma and trying to separate both. The yardstick is a plain copy of the finished taps. */
+ * 4:2:0 chroma and looking for the factors of both. The yardstick is a plain copy of the finished
+ * taps. */
+#include "lib/kernel/factors.h"
 #include "tests/kernel/checks.h"
 
 #include <stdlib.h>
@@ -27,10 +29,9 @@ prepare (const GcfRecipe *recipe, const GcfTaps *given)
 {
   GcfTaps *taps = gcf_recipe_build (recipe, given, 0, NULL);
   g_autoptr (GcfTaps) chroma = gcf_taps_for_channel (taps, 0, 1, 1, NULL);
-  g_autofree gdouble *factors = g_new (gdouble, taps->width + taps->height);
 
-  gcf_taps_separate (taps, factors, factors + taps->height);
-  gcf_taps_separate (chroma, factors, factors + taps->height);
+  g_free (gcf_factors_find (taps));
+  g_free (gcf_factors_find (chroma));
   return taps;
 }
 

@@ -133,24 +133,6 @@ test_compose_past_the_limit (void)
   assert_error_says (error, GCF_ERROR_LIMIT, "32767x32767");
 }
 
-static void
-test_separate (void)
-{
-  g_autoptr (GcfTaps) sobel = make_taps (3, 2, 1, VALUES (-1, 0, 1, -2, 0, 2));
-  g_autoptr (GcfTaps) zeros = make_taps (3, 2, 1, NULL);
-  gdouble column[2], row[3];
-
-  g_assert_true (gcf_taps_separate (sobel, column, row));
-  for (gint i = 0; i < 6; i++)
-    g_assert_cmpfloat_with_epsilon (column[i / 3] * row[i % 3], sobel->values[i], EXACT);
-
-  sobel->values[1] = 1e-5;
-  g_assert_false (gcf_taps_separate (sobel, column, row));
-
-  g_assert_true (gcf_taps_separate (zeros, column, row));
-  g_assert_cmpfloat (column[0] * row[0], ==, 0);
-}
-
 int
 main (int argc, char **argv)
 {
@@ -162,6 +144,5 @@ main (int argc, char **argv)
   g_test_add_func ("/kernel/taps/halving-keeps-sum-and-centre", test_halving_keeps_sum_and_centre);
   g_test_add_func ("/kernel/taps/compose-multiplies-responses", test_compose_multiplies_responses);
   g_test_add_func ("/kernel/taps/compose-past-the-limit", test_compose_past_the_limit);
-  g_test_add_func ("/kernel/taps/separate", test_separate);
   return g_test_run ();
 }

@@ -139,17 +139,20 @@ gcf_direct_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps, G
   const gboolean separable = route->path == GCF_PATH_SEPARABLE;
   const gint n_weights = separable ? width + height : width * height;
   GcfBlock *block = gcf_pool_take (host->pool, n_weights * sizeof (gfloat), error);
-  gdouble factors[2 * DIRECT_MAX_SIDE];
 
   if (!block)
     return NULL;
 
-  /* Reversed as a whole, the row and then the column become the flipped column and then row. */
-  if (separable)
-    gcf_taps_separate (taps, factors + width, factors);
+  g_autofree GcfFactors *factors = separable ? gcf_factors_find (taps) : NULL;
+  gfloat *weights = block->data;
+
+  /* The flipped column and then the flipped row, or else all the taps. */
   for (gint i = 0; i < n_weights; i++) {
-    ((gfloat *) block->data)[i] = (gfloat) (separable ? factors[n_weights - 1 - i]
-                                                      : flipped_tap (taps, i % width, i / width));
+    if (factors)
+      weights[i] = (gfloat) (i < height ? factors->columns[0][height - 1 - i]
+                                        : factors->rows[0][n_weights - 1 - i]);
+    else
+      weights[i] = (gfloat) flipped_tap (taps, i % width, i / width);
   }
   return block;
 }

@@ -1,9 +1,15 @@
+rig_sources = files('kernel.c', 'rig.c', 'table.c')
+bench_env = {'GST_PLUGIN_PATH': meson.project_build_root() / 'elements'}
+
+run_target('benchmark-engine', depends: plugin, env: bench_env,
+  command: executable('bench-engine', 'engine.c', rig_sources, dependencies: support_dep))
+
 # The GPU benchmark needs CUDA memory. NPP and VkFFT join in where they are installed.
 if not gst_cuda_dep.found()
   subdir_done()
 endif
 
-bench_sources = files('check.c', 'gpu.c', 'kernel.c', 'rig.c', 'settings.c', 'table.c')
+bench_sources = rig_sources + files('check.c', 'gpu.c', 'settings.c')
 bench_deps = [gst_deps, gst_cuda_dep, cuda_runtime_dep, cufft_dep, support_dep]
 peer_args = ['-isystem', dependency('gstreamer-1.0').get_variable('includedir') / 'gstreamer-1.0']
 
@@ -34,5 +40,4 @@ bench_gpu = executable('bench-gpu', bench_sources,
   dependencies: bench_deps,
   include_directories: root_include,
   build_by_default: false)
-run_target('benchmark-gpu', command: bench_gpu, depends: plugin,
-  env: {'GST_PLUGIN_PATH': meson.project_build_root() / 'elements'})
+run_target('benchmark-gpu', command: bench_gpu, depends: plugin, env: bench_env)

@@ -274,6 +274,13 @@ compare_times (const void *a, const void *b)
 }
 
 gdouble
+sort_for_median (gdouble *times, gsize count)
+{
+  qsort (times, count, sizeof *times, compare_times);
+  return times[count / 2];
+}
+
+gdouble
 rig_time (Rig *rig)
 {
   gdouble times[N_BATCHES];
@@ -287,8 +294,7 @@ rig_time (Rig *rig)
       (guint) (BATCH_MICROSECONDS / time_batch (rig, 4)));
   for (gint i = 0; i < N_BATCHES; i++)
     times[i] = time_batch (rig, n_frames);
-  qsort (times, N_BATCHES, sizeof *times, compare_times);
-  return times[N_BATCHES / 2];
+  return sort_for_median (times, N_BATCHES);
 }
 
 gdouble

@@ -75,6 +75,8 @@ void rig_get_last_frames (Rig *rig, GstBuffer **input, GstBuffer **output);
 gchar *rig_get_path (Rig *rig);
 guint64 rig_get_stat (Rig *rig, const gchar *name);
 
+gdouble sort_for_median (gdouble *times, gsize count);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Clip, clip_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rig, rig_free)
 

@@ -97,6 +97,21 @@ as_bytes (Coding coding)
   return coding;
 }
 
+/* The same for wider cells of integers that need no swapping. */
+VEC_INLINE gboolean
+is_native (const Coding *coding)
+{
+  return coding->type == GCF_SAMPLE_U8 || coding->type == GCF_SAMPLE_U16;
+}
+
+VEC_INLINE Coding
+as_native (Coding coding, gint step)
+{
+  coding.type = GCF_SAMPLE_U16;
+  coding.step = step;
+  return coding;
+}
+
 /* Every path goes from left to right, but visits too many rows for the processor to notice. */
 VEC_INLINE void
 prefetch_next (const guint8 *cells, gsize n_bytes)
@@ -111,21 +126,44 @@ read_vector (Coding coding, const guint8 *row, gsize x, gint step)
 }
 
 VEC_INLINE void
+read_row (Coding coding, gint step, const guint8 *row, gsize x, gint n_vectors, Patch to)
+{
+  for (; n_vectors >= 4; n_vectors -= 4) {
+    UNROLLED
+    for (gint i = 0; i < 4; i++, x += LANES, to.data += to.vector_step)
+      vec_store (to.data, read_vector (coding, row, x, step));
+  }
+  for (; n_vectors > 0; n_vectors--, x += LANES, to.data += to.vector_step)
+    vec_store (to.data, read_vector (coding, row, x, step));
+}
+
+/* Each sample stands at two positions. */
+VEC_INLINE void
+read_row_doubled (Coding coding, gint step, const guint8 *row, gsize x, gint n_vectors, Patch to)
+{
+  for (gint i = 0; i < n_vectors; i += 2, x += (gsize) 2 * LANES) {
+    const Vec evens = read_vector (coding, row, x / 2, step);
+    const Vec odds = x % 2 ? read_vector (coding, row, x / 2 + 1, step) : evens;
+
+    vec_store (patch_vector (to, i, 0), vec_zip_low (evens, odds));
+    if (i + 1 < n_vectors)
+      vec_store (patch_vector (to, i + 1, 0), vec_zip_high (evens, odds));
+  }
+}
+
+VEC_INLINE void
 read_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, gboolean doubled, Patch to)
 {
-  for (gint y = 0; y < rows.count; y++) {
-    const guint8 *row = rows.first + y * rows.stride;
-    gfloat *levels = patch_vector (to, 0, y);
+  const gsize n_bytes = (gsize) n_vectors * LANES * step;
 
-    prefetch_next (
-        row + ((gsize) x >> doubled) * step, (gsize) n_vectors * LANES * step >> doubled);
-    UNROLLED_BY_FOUR
-    for (gsize at = x; at < x + (gsize) n_vectors * LANES; at += LANES, levels += to.vector_step) {
-      vec_store (levels,
-          doubled ? vec_zip_low (read_vector (coding, row, at / 2, step),
-                        read_vector (coding, row, (at + 1) / 2, step))
-                  : read_vector (coding, row, at, step));
-    }
+  for (gint y = 0; y < rows.count && doubled; y++) {
+    prefetch_next (rows.first + y * rows.stride + (gsize) x / 2 * step, n_bytes / 2);
+    read_row_doubled (
+        coding, step, rows.first + y * rows.stride, x, n_vectors, patch_from (to, 0, y));
+  }
+  for (gint y = 0; y < rows.count && !doubled; y++) {
+    prefetch_next (rows.first + y * rows.stride + (gsize) x * step, n_bytes);
+    read_row (coding, step, rows.first + y * rows.stride, x, n_vectors, patch_from (to, 0, y));
   }
 }
 
@@ -172,17 +210,19 @@ axis_sample (Axis axis, gint position)
   return MIN (inside >> axis.halvings, axis.last);
 }
 
-/* How many of the @most positions from @position on have the samples @first, @first + @step, ... */
+/* How many of @most positions have the samples @first, @first + @step, ... They start at @position,
+ * and are a sample apart. */
 VEC_INLINE gint
 axis_run (Axis axis, gint position, gint most, gint *first, gint *step)
 {
+  const gint spacing = 1 << axis.halvings;
   gint count = 1;
 
   *first = axis_sample (axis, position);
-  *step = axis_sample (axis, position + 1) - *first;
-  if (*first == position && *step == 1 && axis.halvings == 0)
-    return MIN (most, axis.size - position);
-  while (count < most && axis_sample (axis, position + count) == *first + count * *step)
+  *step = axis_sample (axis, position + spacing) - *first;
+  if (position >= 0 && position < axis.size && *step == 1)
+    return MIN (most, MIN (divide_up (axis.size - position, spacing), axis.last + 1 - *first));
+  while (count < most && axis_sample (axis, position + count * spacing) == *first + count * *step)
     count++;
   return count;
 }
@@ -211,6 +251,10 @@ read_rows (const Coding *coding, Axis axis, Rows rows, gint x, gint width, Patch
         read_lanes (*coding, 4, rows, offsets, part);
     } else if (coding->step == 1) {
       read_cells (as_bytes (*coding), 1, rows, at, n_vectors, axis.halvings, part);
+    } else if (coding->step == 2 && is_native (coding)) {
+      read_cells (as_native (*coding, 2), 2, rows, at, n_vectors, axis.halvings, part);
+    } else if (is_native (coding)) {
+      read_cells (as_native (*coding, 4), 4, rows, at, n_vectors, axis.halvings, part);
     } else if (coding->step == 2) {
       read_cells (*coding, 2, rows, at, n_vectors, axis.halvings, part);
     } else {
@@ -232,17 +276,25 @@ rows_of (const GcfLayout *layout, const GcfPlanes *planes, gint component, gint 
   };
 }
 
-/* @all are the rows from the first on. */
+/* @all are the rows from the first on. Where each stands twice, the even and the odd rows of @rect
+ * are read apart, which makes long runs. */
 static void
 read_rect (const Coding *coding, Axis across, Axis down, Rows all, Rect rect, Patch levels)
 {
-  for (gint done = 0; done < rect.height;) {
-    gint first, step;
-    const gint count = axis_run (down, rect.y + done, rect.height - done, &first, &step);
-    const Rows rows = { all.first + first * all.stride, all.stride * step, count };
+  const gint spacing = 1 << down.halvings;
 
-    read_rows (coding, across, rows, rect.x, rect.width, patch_from (levels, 0, done));
-    done += count;
+  for (gint phase = 0; phase < spacing; phase++) {
+    for (gint y = phase; y < rect.height;) {
+      gint first, step;
+      const gint count =
+          axis_run (down, rect.y + y, divide_up (rect.height - y, spacing), &first, &step);
+      const Rows rows = { all.first + first * all.stride, all.stride * step, count };
+      Patch spaced = patch_from (levels, 0, y);
+
+      spaced.row_step *= spacing;
+      read_rows (coding, across, rows, rect.x, rect.width, spaced);
+      y += count * spacing;
+    }
   }
 }
 
@@ -385,6 +437,10 @@ gcf_codes_write (const GcfPixels *pixels, gint component, gint field, Rect rect,
   offsets_init (&offsets, pixels, component, field, rect, coding.offset + bias * range);
   if (coding.step == 1)
     write_cells (as_bytes (coding), &offsets, 1, rows, rect.x, n_vectors, values);
+  else if (coding.step == 2 && is_native (&coding))
+    write_cells (as_native (coding, 2), &offsets, 2, rows, rect.x, n_vectors, values);
+  else if (coding.step == 4 && is_native (&coding))
+    write_cells (as_native (coding, 4), &offsets, 4, rows, rect.x, n_vectors, values);
   else if (coding.step == 2)
     write_cells (coding, &offsets, 2, rows, rect.x, n_vectors, values);
   else if (coding.step == 4)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from cpu import (
+from contenders import (
     HEIGHT,
     WIDTH,
     Array,
@@ -24,6 +24,7 @@ from cpu import (
     milliseconds,
     print_table,
     race,
+    speed_up,
 )
 
 LEFT, TOP = 701, 333
@@ -95,7 +96,7 @@ def measure(size: int, masked: bool, seconds: float) -> dict[str, str]:
     return {
         "`cufftmatch`": milliseconds(mine.best),
         "`matchTemplate`": milliseconds(theirs.best),
-        "speed-up": f"**{theirs.best / mine.best:.1f}**",
+        "speed-up": speed_up(theirs.best, mine.best),
     }
 
 

@@ -234,10 +234,10 @@ def match_outlines_the_template():
     assert (rows.min(), rows.max(), columns.min(), columns.max()) == (100, 147, 120, 183)
 
 
-def run_demo(*arguments):
+def run_demo(*arguments, path=""):
     if "BUILD_DIR" not in os.environ:
         raise Skip("demo.sh installs and builds, so only tests/run.sh tries it")
-    run(script("demo"), *arguments)
+    run("env", f"PATH={path}{os.environ['PATH']}", script("demo"), *arguments)
 
 
 @case
@@ -247,8 +247,25 @@ def demo_filters_a_video():
 
 
 @case
-def demo_makes_a_scene_whose_lights_spread():
+def demo_keeps_a_photographs_lamps_bright_and_its_sky_as_it_is():
     run_demo()
+    if not Path("demo-in.jpg").exists():
+        raise Skip("apt could not download the photograph")
+    before, after = read_luma("demo-in.mp4")[0], read_luma("demo-out.mp4")[0]
+    sky = np.s_[60:180, 300:1000]
+    assert abs(after[sky].mean() - before[sky].mean()) < 1
+
+    # One lamp stands alone. A hexagon covers 2.6 times the square of its radius, and a disc 3.14.
+    lamp = after[640:760, 105:225] > 130
+    width, height = lamp.any(0).sum(), lamp.any(1).sum()
+    assert 80 < width < 95 and 0.83 < height / width < 0.95, (width, height)
+    assert 2.45 < lamp.sum() / (width / 2) ** 2 < 2.95, lamp.sum()
+
+
+@case
+def demo_draws_lights_that_spread_if_it_cannot_download():
+    Path("apt-get").symlink_to(shutil.which("false"))
+    run_demo(path=f"{Path.cwd()}:")
     before, after = read_luma("demo-in.mp4"), read_luma("demo-out.mp4")
     assert len(before) == len(after) == 90
     assert (after > 50).sum() > 10 * (before > 50).sum() > 0

@@ -85,9 +85,11 @@ roll_side (GRand *dice, gint most, SceneLimits limits)
 }
 
 static GcfFormat
-roll_format (GRand *dice, const Packing *packing, SceneLimits limits)
+make_format (const Packing *packing, gint width, gint height)
 {
   GcfFormat format = {
+    .width = width,
+    .height = height,
     .model = packing->model,
     .extra = packing->extra,
     .type = packing->type,
@@ -95,12 +97,9 @@ roll_format (GRand *dice, const Packing *packing, SceneLimits limits)
     .shift = packing->shift,
     .kr = 0.2126f,
     .kb = 0.0722f,
+    .transfer = transfers[0],
   };
 
-  format.width = roll_side (dice, limits.max_frame_side, limits);
-  format.height = roll_side (dice, limits.max_frame_side, limits);
-  format.interlaced = one_in (dice, 4);
-  format.transfer = transfers[g_rand_int_range (dice, 0, G_N_ELEMENTS (transfers))];
   for (gint i = 0; i < GCF_MAX_COMPONENTS && packing->components[i].step > 0; i++) {
     const gboolean limited = packing->model == GCF_MODEL_YUV && i != GCF_COMPONENT_EXTRA;
     const gboolean chroma = limited && i > 0;
@@ -125,6 +124,27 @@ roll_format (GRand *dice, const Packing *packing, SceneLimits limits)
     format.row_bytes[plane] = MAX (format.row_bytes[plane], component->width * component->step);
     format.rows[plane] = component->height;
   }
+  return format;
+}
+
+GcfFormat
+scene_format (const gchar *name, gint width, gint height)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (packings); i++) {
+    if (g_str_equal (packings[i].name, name))
+      return make_format (&packings[i], width, height);
+  }
+  g_error ("No scene has the format %s", name);
+}
+
+static GcfFormat
+roll_format (GRand *dice, const Packing *packing, SceneLimits limits)
+{
+  const gint width = roll_side (dice, limits.max_frame_side, limits);
+  GcfFormat format = make_format (packing, width, roll_side (dice, limits.max_frame_side, limits));
+
+  format.interlaced = one_in (dice, 4);
+  format.transfer = transfers[g_rand_int_range (dice, 0, G_N_ELEMENTS (transfers))];
   return format;
 }
 

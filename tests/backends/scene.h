@@ -35,6 +35,9 @@ void scene_free (Scene *scene);
 
 gint scene_n_formats (void);
 
+/* One of them, such as "I420", with sRGB's curve. */
+GcfFormat scene_format (const gchar *name, gint width, gint height);
+
 /* A plane ends with its last row, so that AddressSanitizer sees any step past that. */
 gsize scene_plane_bytes (const Scene *scene, gint plane);
 

@@ -103,20 +103,6 @@ describe_components (GcfFormat *format, const GstVideoInfo *video)
   }
 }
 
-static void
-describe_planes (GcfFormat *format)
-{
-  for (gint i = 0; i < GCF_MAX_COMPONENTS && format->components[i].width > 0; i++) {
-    const GcfComponent *component = &format->components[i];
-    const gint end = component->offset + (component->width - 1) * component->step +
-        gcf_format_sample_bytes (format);
-
-    format->n_planes = MAX (format->n_planes, component->plane + 1);
-    format->row_bytes[component->plane] = MAX (format->row_bytes[component->plane], end);
-    format->rows[component->plane] = component->height;
-  }
-}
-
 static gboolean
 describe_video (GstCufftFrameInfo *info, const GstCaps *caps)
 {
@@ -186,7 +172,7 @@ gst_cufft_frame_info_from_caps (GstCufftFrameInfo *info, const GstCaps *caps, GE
         text);
     return FALSE;
   }
-  describe_planes (format);
+  gcf_format_resize (format, format->width, format->height);
   find_transfer (info->video.colorimetry.transfer, &format->transfer);
   return TRUE;
 }
@@ -202,21 +188,6 @@ gst_cufft_frame_info_check_transfer (const GstCufftFrameInfo *info, GError **err
       "linear-light does not know these frames' transfer function. Convert them with "
       "videoconvert gamma-mode=remap, or turn linear-light off.");
   return FALSE;
-}
-
-void
-gst_cufft_format_resize (GcfFormat *format, gint width, gint height)
-{
-  format->width = width;
-  format->height = height;
-  for (gint i = 0; i < GCF_MAX_COMPONENTS && format->components[i].width > 0; i++) {
-    GcfComponent *component = &format->components[i];
-
-    component->width = GST_VIDEO_SUB_SCALE (component->halvings_x, width);
-    component->height = GST_VIDEO_SUB_SCALE (component->halvings_y, height);
-  }
-  memset (format->row_bytes, 0, sizeof format->row_bytes);
-  describe_planes (format);
 }
 
 GstBufferPool *

@@ -21,9 +21,6 @@ gboolean gst_cufft_frame_info_from_caps (
 /* Fails if the engine has no curve for the frames' transfer function. */
 gboolean gst_cufft_frame_info_check_transfer (const GstCufftFrameInfo *info, GError **error);
 
-/* Makes @format that of a picture of another size. */
-void gst_cufft_format_resize (GcfFormat *format, gint width, gint height);
-
 /* An inactive pool of such frames in host memory from @allocator, which may be NULL. */
 GstBufferPool *gst_cufft_frame_pool_new (
     const GstCufftFrameInfo *info, GstCaps *caps, GstAllocator *allocator);

@@ -12,7 +12,7 @@ gst_cufft_picture_init (
   picture->x = picture->box.x;
   picture->y = picture->box.y;
   if (!gst_cufft_picture_fills_frame (picture))
-    gst_cufft_format_resize (&picture->format, picture->box.w, picture->box.h);
+    gcf_format_resize (&picture->format, picture->box.w, picture->box.h);
 }
 
 /* YUY2 and its kin cannot be entered between the two pixels of a pair. */

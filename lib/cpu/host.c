@@ -100,6 +100,7 @@ gcf_host_end (GcfBackend *backend)
   if (host->timed_since != 0)
     __atomic_fetch_add (
         &host->timed_ns, 1000 * (g_get_monotonic_time () - host->timed_since), __ATOMIC_RELAXED);
+  host->timed_since = 0;
 }
 
 GcfBlock *

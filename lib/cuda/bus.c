@@ -140,6 +140,14 @@ follow (GcfBackend *backend, gpointer stream, GError **error)
 }
 
 static gboolean
+lead (GcfBackend *backend, gpointer stream, GError **error)
+{
+  GcfCuda *cuda = gcf_cuda (backend);
+
+  return stream == cuda->compute || order_after (cuda, stream, cuda->compute, error);
+}
+
+static gboolean
 finish (GcfBackend *backend, GError **error)
 {
   return gcf_cuda_check (
@@ -173,6 +181,7 @@ const GcfBusFuncs gcf_cuda_bus = {
   .download = download,
   .alloc_pinned = alloc_pinned,
   .follow = follow,
+  .lead = lead,
   .finish = finish,
   .defer = defer,
 };

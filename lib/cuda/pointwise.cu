@@ -30,6 +30,19 @@ __launch_bounds__ (THREADS)
 
 void (*const kernels[]) (GcfPointwise, GcfRect, const GcfRect *) = { GCF_FUNCTIONS (LIST_KERNEL) };
 
+template <typename Arguments, void (*FUNCTION) (const Arguments *, gint)>
+__global__ void
+__launch_bounds__ (GCF_TEAM_SIZE) run_item (const __grid_constant__ Arguments arguments)
+{
+  FUNCTION (&arguments, blockIdx.x);
+}
+
+#define LAUNCH_ITEMS(name, constant, Arguments) \
+  if (pointwise->function == (constant)) { \
+    return launch (run_item<Arguments, gcf_##name##_item>, pointwise->n_items, GCF_TEAM_SIZE, 0, \
+        stream, pointwise->arguments.name); \
+  }
+
 } // namespace
 
 cudaError_t
@@ -38,6 +51,7 @@ gcf_cuda_launch_pointwise (const GcfPointwise *pointwise, const GcfRect *rects, 
   cudaError_t result = cudaSuccess;
   int width = 1, height = 1;
 
+  GCF_TEAM_FUNCTIONS (LAUNCH_ITEMS)
   for (int i = 0; i < pointwise->n_rects; i++) {
     width = MAX (width, pointwise->rects[i].width);
     height = MAX (height, pointwise->rects[i].height);

@@ -41,6 +41,9 @@ typedef struct {
   /* Orders our later work after what a foreign @stream holds now. */
   gboolean (*follow) (GcfBackend *backend, gpointer stream, GError **error);
 
+  /* The other way round: orders the later work of @stream after ours so far. */
+  gboolean (*lead) (GcfBackend *backend, gpointer stream, GError **error);
+
   /* Waits for all work so far. */
   gboolean (*finish) (GcfBackend *backend, GError **error);
 
@@ -73,11 +76,14 @@ typedef struct {
   void (*get_usage) (GcfBackend *backend, GcfUsage *usage);
   guint64 (*get_capacity) (const GcfBackend *backend);
 
-  /* @label is a static name for profilers. end() follows only a begin() that succeeded. */
+  /* @label is a static name for profilers. end() follows only a begin() that succeeded. A pair
+   * may lie within another that is not timed. */
   gboolean (*begin) (GcfBackend *backend, const gchar *label, gboolean timed, GError **error);
   void (*end) (GcfBackend *backend);
 
-  /* Memory, aligned to 256 bytes. read() and write() have finished with @host when they return. */
+  /* Memory, aligned to 256 bytes. read() and write() have finished with @host when they return.
+   * So has copy() with @from, if that is ordinary host memory, and without waiting for the device.
+   */
   GcfBlock *(*alloc) (GcfBackend *backend, gsize size, GError **error);
   gboolean (*copy) (
       GcfBackend *backend, gpointer to, gconstpointer from, gsize size, GError **error);

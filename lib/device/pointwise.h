@@ -6,7 +6,10 @@
  * write. Rasters that it writes have a scale of 1. */
 #pragma once
 
+#include "lib/device/functions/conceal.h"
 #include "lib/device/functions/match.h"
+#include "lib/device/functions/move.h"
+#include "lib/device/functions/region.h"
 #include "lib/device/functions/view.h"
 
 /* Its name, which makes gcf_NAME_at() and the member of GcfArguments; its constant; its type. */
@@ -22,15 +25,24 @@
   EACH (outline, GCF_FUNCTION_OUTLINE, GcfPixels) \
   EACH (view, GCF_FUNCTION_VIEW, GcfViewArguments)
 
+/* Likewise for the functions that work through a list, as team.h describes: gcf_NAME_item(). */
+#define GCF_TEAM_FUNCTIONS(EACH) \
+  EACH (move, GCF_FUNCTION_MOVE, GcfMoveArguments) \
+  EACH (blend, GCF_FUNCTION_BLEND, GcfBlendArguments) \
+  EACH (sum, GCF_FUNCTION_SUM, GcfConcealArguments) \
+  EACH (mean, GCF_FUNCTION_MEAN, GcfConcealArguments) \
+  EACH (paint, GCF_FUNCTION_PAINT, GcfConcealArguments)
+
 #define GCF_FUNCTION_CONSTANT(name, constant, Arguments) constant,
 #define GCF_FUNCTION_MEMBER(name, constant, Arguments) Arguments name;
 
 typedef enum {
-  GCF_FUNCTIONS (GCF_FUNCTION_CONSTANT)
+  GCF_FUNCTIONS (GCF_FUNCTION_CONSTANT) GCF_TEAM_FUNCTIONS (GCF_FUNCTION_CONSTANT)
 } GcfFunction;
 
 typedef union {
   GCF_FUNCTIONS (GCF_FUNCTION_MEMBER)
+  GCF_TEAM_FUNCTIONS (GCF_FUNCTION_MEMBER)
 } GcfArguments;
 
 #define GCF_MAX_RASTERS 16
@@ -42,4 +54,5 @@ typedef struct {
   GcfRaster rasters[GCF_MAX_RASTERS]; /* those of all its images, one image after another */
   const GcfRect *rects;               /* on the host */
   gint n_rects;
+  gint n_items; /* for a team function, which has neither rasters nor rectangles; else 0 */
 } GcfPointwise;

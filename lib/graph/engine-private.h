@@ -25,6 +25,9 @@ struct GcfEngine {
 gboolean gcf_engine_begin (GcfEngine *engine, const gchar *label, gboolean timed, GError **error);
 void gcf_engine_end (GcfEngine *engine);
 
+/* The back end's own memory, or NULL. */
+GcfBlock *gcf_engine_alloc (GcfEngine *engine, gsize size, GError **error);
+
 /* Adds one to @counter, which is in the engine's stats, if the back end has a bus. */
 void gcf_engine_count_crossing (GcfEngine *engine, guint64 *counter);
 

@@ -55,6 +55,16 @@ gcf_engine_get_backend (GcfEngine *engine)
 }
 
 GcfBlock *
+gcf_engine_alloc (GcfEngine *engine, gsize size, GError **error)
+{
+  if (!gcf_engine_begin (engine, "allocate", FALSE, error))
+    return NULL;
+  GcfBlock *block = engine->backend->funcs->alloc (engine->backend, size, error);
+  gcf_engine_end (engine);
+  return block;
+}
+
+GcfBlock *
 gcf_engine_alloc_pinned (GcfEngine *engine, gsize size)
 {
   const GcfBusFuncs *bus = engine->backend->funcs->bus;

@@ -123,6 +123,7 @@ gcf_target_fill (const GcfTarget *target, GcfEngine *engine, const GcfFormat *fo
   if (target->on_device) {
     return (!target->reader || bus->follow (backend, target->reader, error)) &&
         draw (data, &target->planes, error) &&
+        (!target->follower || bus->lead (backend, target->follower, error)) &&
         (target->on_our_stream || bus->finish (backend, error));
   }
 
@@ -132,4 +133,15 @@ gcf_target_fill (const GcfTarget *target, GcfEngine *engine, const GcfFormat *fo
   gcf_engine_count_crossing (engine, &engine->stats.downloads);
   return outgoing && draw (data, &planes, error) &&
       bus->download (backend, format, outgoing, &planes, &target->planes, target->pinned, error);
+}
+
+gboolean
+gcf_target_draw (const GcfTarget *target, GcfEngine *engine, const GcfFormat *format,
+    GcfDrawFunc draw, gpointer data, GError **error)
+{
+  if (!gcf_engine_begin (engine, "draw", FALSE, error))
+    return FALSE;
+  const gboolean ok = gcf_target_fill (target, engine, format, draw, data, error);
+  gcf_engine_end (engine);
+  return ok;
 }

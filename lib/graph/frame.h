@@ -21,6 +21,7 @@ typedef struct {
   gboolean on_device;
   gboolean on_our_stream; /* its readers follow the engine's stream, so nothing need wait */
   gpointer reader;        /* a CUDA stream that may still be reading it, or NULL */
+  gpointer follower;      /* a CUDA stream that its readers follow in place of that, or NULL */
   GcfBlock *pinned;       /* the block that holds it, if any: gcf_block_wait() before reading */
 } GcfTarget;
 
@@ -55,6 +56,10 @@ typedef gboolean (*GcfDrawFunc) (gpointer data, const GcfPlanes *planes, GError 
 /* Gets what @draw makes, a picture of @format, into @target. For the engine's own use, between
  * gcf_engine_begin() and gcf_engine_end(). */
 gboolean gcf_target_fill (const GcfTarget *target, GcfEngine *engine, const GcfFormat *format,
+    GcfDrawFunc draw, gpointer data, GError **error);
+
+/* The same from outside the engine, for a @draw that runs jobs of its own on @planes. */
+gboolean gcf_target_draw (const GcfTarget *target, GcfEngine *engine, const GcfFormat *format,
     GcfDrawFunc draw, gpointer data, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfFrame, gcf_frame_unref)

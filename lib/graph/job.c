@@ -147,6 +147,17 @@ gcf_job_pointwise (GcfJob *job, GcfFunction function, const GcfArguments *argume
   *pass->pointwise = (GcfPointwise){ function, *arguments, .rects = rects, .n_rects = n_rects };
 }
 
+void
+gcf_job_for_items (GcfJob *job, GcfFunction function, const GcfArguments *arguments, guint n_items)
+{
+  if (n_items == 0)
+    return;
+
+  GcfPass *pass = add_pass (job, GCF_PASS_POINTWISE, NULL, 0, NO_KERNELS);
+  pass->pointwise = g_new (GcfPointwise, 1);
+  *pass->pointwise = (GcfPointwise){ function, *arguments, .n_items = (gint) n_items };
+}
+
 static GcfPass *
 add_reduction (
     GcfJob *job, GcfOperand *const *images, guint n_images, const GcfReduction *reduction)

@@ -51,6 +51,10 @@ GcfOperand *gcf_job_new_image (GcfJob *job, GcfForm *form);
 void gcf_job_pointwise (GcfJob *job, GcfFunction function, const GcfArguments *arguments,
     GcfOperand *const *images, const GcfRect *rects, gint n_rects);
 
+/* Runs the team function @function for each of @n_items, of which there may be none. */
+void gcf_job_for_items (
+    GcfJob *job, GcfFunction function, const GcfArguments *arguments, guint n_items);
+
 /* The reductions of reduction.h, on an image's first raster. Peaks are sought in its first @width
  * columns and @height rows, and the job waits for them to be in @list, which is on the host. */
 void gcf_job_score_windows (GcfJob *job, GcfOperand *image, GcfOperand *correlations, gint width,

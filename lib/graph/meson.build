@@ -1,4 +1,5 @@
 engine_sources += files(
+  'canvas.c',
   'engine.c',
   'evaluator.c',
   'frame.c',
@@ -6,5 +7,6 @@ engine_sources += files(
   'operand.c',
   'signal.c',
   'spectra.c',
+  'table.c',
   'values.c',
 )

@@ -13,3 +13,25 @@ gcf_format_grey (gint width, gint height)
     .rows = { height },
   };
 }
+
+void
+gcf_format_resize (GcfFormat *format, gint width, gint height)
+{
+  format->width = width;
+  format->height = height;
+  for (gint i = 0; i < GCF_MAX_PLANES; i++)
+    format->row_bytes[i] = 0;
+
+  for (gint i = 0; i < GCF_MAX_COMPONENTS && format->components[i].width > 0; i++) {
+    GcfComponent *component = &format->components[i];
+
+    component->width = ((width - 1) >> component->halvings_x) + 1;
+    component->height = ((height - 1) >> component->halvings_y) + 1;
+
+    const gint end = component->offset + (component->width - 1) * component->step +
+        gcf_format_sample_bytes (format);
+    format->n_planes = MAX (format->n_planes, component->plane + 1);
+    format->row_bytes[component->plane] = MAX (format->row_bytes[component->plane], end);
+    format->rows[component->plane] = component->height;
+  }
+}

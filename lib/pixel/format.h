@@ -66,6 +66,9 @@ typedef struct {
 /* One plane of 8-bit grey in full range. */
 GcfFormat gcf_format_grey (gint width, gint height);
 
+/* Makes @format that of a picture of another size, and works out its planes from its components. */
+void gcf_format_resize (GcfFormat *format, gint width, gint height);
+
 GCF_INLINE gint
 gcf_format_n_colours (const GcfFormat *format)
 {

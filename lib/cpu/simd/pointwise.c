@@ -5,6 +5,8 @@
 /* One thread takes a band's part of every rectangle, since they may overlap or share chroma. */
 #define BAND_HEIGHT 16
 
+#define BATCH_ITEMS 32
+
 #ifdef __clang__
 #define IN_ANY_ORDER _Pragma ("clang loop vectorize(assume_safety)")
 #else
@@ -44,11 +46,30 @@ run_band (gconstpointer data, gint band, gpointer scratch)
   }
 }
 
+#define DEFINE_ITEMS(name, constant, Arguments) \
+  static \
+      __attribute__ ((flatten)) void run_##name (gconstpointer data, gint batch, gpointer unused) \
+  { \
+    const GcfPointwise *shared = data; \
+    const Arguments own = shared->arguments.name; \
+\
+    for (gint i = batch * BATCH_ITEMS; i < MIN ((batch + 1) * BATCH_ITEMS, shared->n_items); i++) \
+      gcf_##name##_item (&own, i); \
+  }
+#define LIST_ITEMS(name, constant, Arguments) [constant] = run_##name,
+
+GCF_TEAM_FUNCTIONS (DEFINE_ITEMS)
+
 gboolean
 gcf_pointwise (GcfBackend *backend, const GcfPointwise *pointwise, GError **error)
 {
+  static const GcfWorkFunc batches[] = { GCF_TEAM_FUNCTIONS (LIST_ITEMS) };
   gint end = 0;
 
+  if (pointwise->n_items > 0) {
+    return gcf_workers_run (gcf_host (backend)->workers, batches[pointwise->function], pointwise,
+        divide_up (pointwise->n_items, BATCH_ITEMS), 0, error);
+  }
   for (gint i = 0; i < pointwise->n_rects; i++)
     end = MAX (end, pointwise->rects[i].y + pointwise->rects[i].height);
   return gcf_workers_run (

@@ -1,0 +1,53 @@
+/* Team functions: pointwise passes over a list of small pieces of work, in the back end's memory.
+ *
+ * A team takes one item of the list. On the device it is a block of threads, standing in a grid; on
+ * the host it is one thread, and the loops below are plain ones that the compiler vectorises. Items
+ * are taken in any order, so none reads what another writes. */
+#pragma once
+
+#include "lib/pixel/inline.h"
+
+#define GCF_TEAM_SIZE 128
+
+#ifdef __CUDA_ARCH__
+#define GCF_TEAM_COLUMNS 8
+#define GCF_TEAM_ROWS (GCF_TEAM_SIZE / GCF_TEAM_COLUMNS)
+#define GCF_TEAM_MEMBER ((gint) threadIdx.x)
+#else
+#define GCF_TEAM_COLUMNS 1
+#define GCF_TEAM_ROWS 1
+#define GCF_TEAM_MEMBER 0
+#endif
+
+/* The positions from @first to before @end that are this member's. A position has the same member
+ * in every loop. */
+#define GCF_FOR_OWN(position, first, end, place, n_places) \
+  for (gint position = (first) + (((place) - (first)) & ((n_places) -1)); (position) < (end); \
+       (position) += (n_places))
+#define GCF_FOR_OWN_COLUMNS(x, first, end) \
+  GCF_FOR_OWN (x, first, end, GCF_TEAM_MEMBER % GCF_TEAM_COLUMNS, GCF_TEAM_COLUMNS)
+#define GCF_FOR_OWN_ROWS(y, first, end) \
+  GCF_FOR_OWN (y, first, end, GCF_TEAM_MEMBER / GCF_TEAM_COLUMNS, GCF_TEAM_ROWS)
+#define GCF_FOR_OWN_INDICES(i, first, end) \
+  GCF_FOR_OWN (i, first, end, GCF_TEAM_MEMBER, (GCF_TEAM_COLUMNS * GCF_TEAM_ROWS))
+
+/* The sum of every member's @value, in a fixed order. They all call it, and they all get it. */
+GCF_INLINE gdouble
+gcf_team_sum (gdouble value)
+{
+#ifdef __CUDA_ARCH__
+  const gint warp = 32;
+  __shared__ gdouble sums[GCF_TEAM_SIZE / warp];
+
+  for (gint distance = warp / 2; distance > 0; distance /= 2)
+    value += __shfl_xor_sync (G_MAXUINT32, value, distance);
+  __syncthreads ();
+  if (GCF_TEAM_MEMBER % warp == 0)
+    sums[GCF_TEAM_MEMBER / warp] = value;
+  __syncthreads ();
+  value = 0;
+  for (gint i = 0; i < GCF_TEAM_SIZE / warp; i++)
+    value += sums[i];
+#endif
+  return value;
+}

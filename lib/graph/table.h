@@ -1,0 +1,36 @@
+/* Lists that the host makes and team functions read, sent to the back end in one copy. */
+#pragma once
+
+#include "lib/graph/engine.h"
+
+G_BEGIN_DECLS
+
+/* All zeros at first. Its memory only grows, so lists of ever new lengths allocate nothing. */
+typedef struct {
+  /*< private >*/
+  GByteArray *host;
+  GcfBlock *block;
+} GcfTable;
+
+typedef struct {
+  gsize offset;
+  guint length;
+} GcfList;
+
+/* Forgets its lists. */
+void gcf_table_start (GcfTable *table);
+
+/* Copies @items. */
+GcfList gcf_table_add (GcfTable *table, GArray *items);
+
+/* Gives the back end the lists, and after them @spare_bytes for passes to write. Work that was
+ * queued before still sees the old ones. */
+gboolean gcf_table_send (GcfTable *table, GcfEngine *engine, gsize spare_bytes, GError **error);
+
+/* Once it is sent: where these are in the back end's memory, aligned to 16 bytes. */
+gconstpointer gcf_table_find (const GcfTable *table, GcfList list);
+gpointer gcf_table_find_spare (const GcfTable *table);
+
+void gcf_table_clear (GcfTable *table);
+
+G_END_DECLS

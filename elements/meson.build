@@ -10,6 +10,7 @@ elements_sources = files(
   'gstcufftinverse.c',
   'gstcufftmatch.c',
   'gstcufftmodulate.c',
+  'gstcufftregion.c',
   'gstcuffttemporal.c',
   'gstcufftview.c',
   'base/gstcufftcontrol.c',
@@ -20,6 +21,7 @@ elements_sources = files(
   'base/gstcufftmatchreport.c',
   'base/gstcufftoutput.c',
   'base/gstcufftquery.c',
+  'base/gstcufftregions.c',
   'base/gstcufftsettings.c',
   'base/gstcufftstage.c',
   'base/gstcufftstats.c',
@@ -52,9 +54,16 @@ else
   elements_sources += files('memory/gstcufftcuda-absent.c')
 endif
 
+analytics_dep = dependency('gstreamer-analytics-1.0',
+  required: gst_deps[0].version().version_compare('>= 1.24') ? get_option('analytics') : false)
+if analytics_dep.found()
+  analytics_dep = declare_dependency(dependencies: analytics_dep,
+    compile_args: ['-DGST_USE_UNSTABLE_API', '-DHAVE_GST_ANALYTICS'])
+endif
+
 elements_lib = static_library('gstcufftelements', elements_sources,
   c_args: elements_args,
-  dependencies: elements_deps,
+  dependencies: [elements_deps, analytics_dep],
   pic: true)
 
 plugin_args = ['-DVERSION="@0@"'.format(meson.project_version())]

@@ -17,6 +17,7 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (cufftview, plugin);
   ok &= GST_ELEMENT_REGISTER (cuffttemporal, plugin);
   ok &= GST_ELEMENT_REGISTER (cufftmatch, plugin);
+  ok &= GST_ELEMENT_REGISTER (cufftregion, plugin);
   return ok;
 }
 

@@ -139,6 +139,15 @@ gst_cufft_output_take_signal (GstCufftOutput *self, GstCufftWork *work, GError *
   return work->choice != NULL;
 }
 
+static gboolean
+can_reuse_input (GstCufftOutlet *outlet, const GstCufftWork *work)
+{
+  return work->change != GST_CUFFT_CHANGE_ALL &&
+      gst_cufft_outlet_can_pass (outlet, work->engine, &work->picture, work->input) &&
+      (work->change == GST_CUFFT_CHANGE_NOTHING ||
+          gst_cufft_buffer_can_be_edited (work->input, work->engine));
+}
+
 static GstFlowReturn
 gst_cufft_output_prepare_output_buffer (
     GstBaseTransform *trans, GstBuffer *input, GstBuffer **output)
@@ -150,7 +159,12 @@ gst_cufft_output_prepare_output_buffer (
   work->input = input;
   if (!GST_CUFFT_OUTPUT_GET_CLASS (trans)->take (GST_CUFFT_OUTPUT (trans), work, &error))
     return gst_cufft_post_error (trans, error);
-  gst_cufft_stats_note_frame (stats_of (trans), work->engine, FALSE);
+  gst_cufft_stats_note_frame (
+      stats_of (trans), work->engine, work->change == GST_CUFFT_CHANGE_NOTHING);
+  if (can_reuse_input (&priv->outlet, work)) {
+    *output = input;
+    return GST_FLOW_OK;
+  }
   if (!priv->outlet.cuda_backend || gst_base_transform_is_in_place (trans))
     return PARENT_CLASS->prepare_output_buffer (trans, input, output);
 
@@ -162,6 +176,18 @@ gst_cufft_output_prepare_output_buffer (
 }
 
 static GstFlowReturn
+gst_cufft_output_transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
+{
+  GstCufftWork *work = &private_of (trans)->work;
+  g_autoptr (GError) error = NULL;
+
+  work->input = work->output = buffer;
+  if (GST_CUFFT_OUTPUT_GET_CLASS (trans)->edit (GST_CUFFT_OUTPUT (trans), work, &error))
+    return GST_FLOW_OK;
+  return gst_cufft_post_error (trans, error);
+}
+
+static GstFlowReturn
 gst_cufft_output_transform (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output)
 {
   GstCufftOutputPrivate *priv = private_of (trans);
@@ -170,22 +196,13 @@ gst_cufft_output_transform (GstBaseTransform *trans, GstBuffer *input, GstBuffer
   g_autoptr (GError) error = NULL;
   GcfTarget target;
 
+  if (output == input)
+    return work->change == GST_CUFFT_CHANGE_NOTHING ? GST_FLOW_OK
+                                                    : gst_cufft_output_transform_ip (trans, output);
   work->output = output;
   if (gst_cufft_outlet_open (
           &priv->outlet, work->engine, output, &work->picture.box, &mapping, &target, &error) &&
       GST_CUFFT_OUTPUT_GET_CLASS (trans)->draw (GST_CUFFT_OUTPUT (trans), work, &target, &error))
-    return GST_FLOW_OK;
-  return gst_cufft_post_error (trans, error);
-}
-
-static GstFlowReturn
-gst_cufft_output_transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
-{
-  GstCufftWork *work = &private_of (trans)->work;
-  g_autoptr (GError) error = NULL;
-
-  work->input = work->output = buffer;
-  if (GST_CUFFT_OUTPUT_GET_CLASS (trans)->edit (GST_CUFFT_OUTPUT (trans), work, &error))
     return GST_FLOW_OK;
   return gst_cufft_post_error (trans, error);
 }

@@ -10,6 +10,13 @@ G_BEGIN_DECLS
 #define GST_TYPE_CUFFT_OUTPUT (gst_cufft_output_get_type ())
 G_DECLARE_DERIVABLE_TYPE (GstCufftOutput, gst_cufft_output, GST, CUFFT_OUTPUT, GstCufftElement)
 
+/* How much of its input a frame's work changes. The less, the more of the input may go out. */
+typedef enum {
+  GST_CUFFT_CHANGE_ALL,
+  GST_CUFFT_CHANGE_PARTS,   /* edit() gets the input, if it is writable and suits downstream */
+  GST_CUFFT_CHANGE_NOTHING, /* the input passes if it suits downstream, or else draw() copies it */
+} GstCufftChange;
+
 /* One input buffer on its way through. */
 typedef struct {
   GstBuffer *input, *output; /* the same, for work in place */
@@ -19,6 +26,7 @@ typedef struct {
   GstCufftPicture picture;      /* in the input; for a signal, in the output */
   const GstCufftChoice *choice; /* if the element has settings */
   GcfSignal *signal;            /* owned, if the input is one */
+  GstCufftChange change;
 } GstCufftWork;
 
 struct _GstCufftOutputClass {
@@ -35,8 +43,8 @@ struct _GstCufftOutputClass {
   gboolean (*draw) (
       GstCufftOutput *self, const GstCufftWork *work, const GcfTarget *target, GError **error);
 
-  /* In place of draw(), while the element is in place. Its buffer is writable, its memory may not
-   * be. */
+  /* In place of draw(), while the element is in place, or for a change of parts. Its buffer is
+   * writable; in the first case its memory may not be. */
   gboolean (*edit) (GstCufftOutput *self, const GstCufftWork *work, GError **error);
 };
 

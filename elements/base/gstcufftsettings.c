@@ -83,8 +83,14 @@ GstCufftSettings *
 gst_cufft_settings_new (GObjectClass *klass, gsize size)
 {
   const GstCufftSettings start = { .kernel.recipe = GCF_RECIPE_DEFAULTS, .gain = DEFAULT_GAIN };
+  GstCufftSettings *settings =
+      (GstCufftSettings *) gst_cufft_values_new (klass, size, &start, sizeof start);
+  GcfRecipe *recipe = &settings->kernel.recipe;
 
-  return (GstCufftSettings *) gst_cufft_values_new (klass, size, &start, sizeof start);
+  recipe->preset_shape = recipe->shape;
+  recipe->preset_radius = recipe->radius;
+  recipe->preset_sigma = recipe->sigma;
+  return settings;
 }
 
 void

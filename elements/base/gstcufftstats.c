@@ -40,6 +40,15 @@ gst_cufft_stats_note_frame (GstCufftStats *stats, GcfEngine *engine, gboolean pa
   g_mutex_unlock (&stats->lock);
 }
 
+void
+gst_cufft_stats_count_regions (GstCufftStats *stats, guint n_regions)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&stats->lock);
+
+  stats->has_regions = TRUE;
+  stats->n_regions += n_regions;
+}
+
 GstStructure *
 gst_cufft_stats_read (GstCufftStats *stats)
 {
@@ -48,8 +57,8 @@ gst_cufft_stats_read (GstCufftStats *stats)
   g_mutex_lock (&stats->lock);
   g_autoptr (GcfEngine) engine = stats->engine ? gcf_engine_ref (stats->engine) : NULL;
   GstStructure *final = !engine && stats->final ? gst_structure_copy (stats->final) : NULL;
-  const guint64 n_passed = stats->n_passed;
-  const gboolean passing = stats->passing;
+  const guint64 n_passed = stats->n_passed, n_regions = stats->n_regions;
+  const gboolean passing = stats->passing, has_regions = stats->has_regions;
   g_mutex_unlock (&stats->lock);
 
   if (final)
@@ -69,6 +78,7 @@ gst_cufft_stats_read (GstCufftStats *stats)
       "device-time", G_TYPE_UINT64, now.frame_ns,
       "memory", G_TYPE_UINT64, (guint64) now.usage.bytes,
       "pinned-memory", G_TYPE_UINT64, (guint64) now.usage.pinned_bytes,
+      has_regions ? "regions" : NULL, G_TYPE_UINT64, n_regions,
       NULL);
   /* clang-format on */
 }
@@ -82,5 +92,6 @@ gst_cufft_stats_stop (GstCufftStats *stats)
   G_GNUC_UNUSED g_autoptr (GcfEngine) engine = g_steal_pointer (&stats->engine);
   gst_clear_structure (&stats->final);
   stats->final = final;
+  stats->n_regions = 0;
   g_mutex_unlock (&stats->lock);
 }

@@ -13,9 +13,11 @@ typedef struct {
   /*< private >*/
   GMutex lock;
   GstCufftBackend backend;
-  GcfEngine *engine;   /* of the last frame, while running */
-  guint64 n_passed;    /* frames that it never saw */
-  gboolean passing;    /* the last was one */
+  GcfEngine *engine; /* of the last frame, while running */
+  guint64 n_passed;  /* frames that it never saw */
+  gboolean passing;  /* the last was one */
+  gboolean has_regions;
+  guint64 n_regions;   /* in the frames of this run */
   GstStructure *final; /* of the last run, once stopped */
 } GstCufftStats;
 
@@ -26,6 +28,9 @@ GstCufftBackend gst_cufft_stats_get_backend (GstCufftStats *stats);
 
 /* Notes a frame that is given to @engine, or else @passed on as it came. */
 void gst_cufft_stats_note_frame (GstCufftStats *stats, GcfEngine *engine, gboolean passed);
+
+/* From the first call on, they have a count of regions too. */
+void gst_cufft_stats_count_regions (GstCufftStats *stats, guint n_regions);
 
 /* Keeps the totals, and lets go of the engine. */
 void gst_cufft_stats_stop (GstCufftStats *stats);

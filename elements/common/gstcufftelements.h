@@ -23,6 +23,7 @@ GST_ELEMENT_REGISTER_DECLARE (cufftconvolve);
 GST_ELEMENT_REGISTER_DECLARE (cufftview);
 GST_ELEMENT_REGISTER_DECLARE (cuffttemporal);
 GST_ELEMENT_REGISTER_DECLARE (cufftmatch);
+GST_ELEMENT_REGISTER_DECLARE (cufftregion);
 
 GType gst_cufft_forward_get_type (void);
 GType gst_cufft_modulate_get_type (void);

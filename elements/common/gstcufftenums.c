@@ -1,5 +1,6 @@
 #include "elements/common/gstcufftenums.h"
 
+#include "lib/jobs/region.h"
 #include "lib/kernel/recipe.h"
 #include "lib/pixel/border.h"
 
@@ -134,6 +135,19 @@ gst_cufft_axes_get_type (void)
   static GType type;
 
   return register_once (&type, "GstCufftAxes", values);
+}
+
+GType
+gst_cufft_region_shape_get_type (void)
+{
+  static const GEnumValue values[] = {
+    { GCF_REGION_RECTANGLE, "All of its rectangle", "rectangle" },
+    { GCF_REGION_ELLIPSE, "The ellipse inside its rectangle", "ellipse" },
+    { 0 },
+  };
+  static GType type;
+
+  return register_once (&type, "GstCufftRegionShape", values);
 }
 
 GType

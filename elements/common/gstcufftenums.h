@@ -53,6 +53,7 @@ GType gst_cufft_template_alpha_get_type (void);
 /* These have the values of the engine's enumerations of the same names. */
 GType gst_cufft_border_get_type (void);
 GType gst_cufft_axes_get_type (void);
+GType gst_cufft_region_shape_get_type (void);
 GType gst_cufft_shape_get_type (void);
 GType gst_cufft_domain_get_type (void);
 GType gst_cufft_mode_get_type (void);

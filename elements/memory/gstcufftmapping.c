@@ -156,3 +156,35 @@ gst_cufft_frame_import (
   source.data = g_steal_pointer (&mapping);
   return gcf_frame_new (engine, &source, error);
 }
+
+gboolean
+gst_cufft_buffer_can_be_edited (GstBuffer *buffer, GcfEngine *engine)
+{
+  for (guint i = 0; i < gst_buffer_n_memory (buffer); i++) {
+    if (GST_MEMORY_IS_READONLY (gst_buffer_peek_memory (buffer, i)))
+      return FALSE;
+  }
+  return gst_buffer_is_writable (buffer) && gst_buffer_is_all_memory_writable (buffer) &&
+      (!gcf_engine_get_backend (engine)->funcs->bus || gst_cufft_cuda_map_flag (engine, buffer));
+}
+
+GcfFrame *
+gst_cufft_frame_import_in_place (GcfEngine *engine, const GstCufftPicture *picture,
+    GstBuffer *buffer, GstCufftMapping *mapping, GcfTarget *target, GError **error)
+{
+  const gboolean on_device = gst_cufft_cuda_map_flag (engine, buffer) != 0;
+  gpointer reader = on_device ? gst_cufft_cuda_get_reader (buffer, NULL) : NULL;
+  GcfSource source = { 0 };
+
+  if (!gst_cufft_mapping_open (mapping, engine, picture, buffer, GST_MAP_READWRITE, error))
+    return NULL;
+  gst_cufft_mapping_describe (mapping, picture, &source);
+  *target = (GcfTarget){
+    .planes = mapping->planes,
+    .on_device = on_device,
+    .on_our_stream = on_device && gst_cufft_cuda_leave_sync_to_readers (buffer),
+    .reader = reader,
+    .follower = source.stream,
+  };
+  return gcf_frame_new (engine, &source, error);
+}

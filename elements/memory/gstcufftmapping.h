@@ -40,6 +40,14 @@ void gst_cufft_mapping_describe (
 GcfFrame *gst_cufft_frame_import (
     GcfEngine *engine, const GstCufftPicture *picture, GstBuffer *buffer, GError **error);
 
+/* Whether @engine can write @buffer where it is, and nothing else would see that. */
+gboolean gst_cufft_buffer_can_be_edited (GstBuffer *buffer, GcfEngine *engine);
+
+/* Maps such a buffer both as a frame and as @target, for as long as @mapping is open. Whoever reads
+ * it later waits for the work that is queued on @target. Returns NULL on failure. */
+GcfFrame *gst_cufft_frame_import_in_place (GcfEngine *engine, const GstCufftPicture *picture,
+    GstBuffer *buffer, GstCufftMapping *mapping, GcfTarget *target, GError **error);
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCufftMapping, gst_cufft_mapping_close)
 
 G_END_DECLS

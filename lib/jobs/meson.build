@@ -1,9 +1,15 @@
 engine_sources += files(
+  'atlas-gather.c',
+  'atlas.c',
   'filter.c',
   'match-luma.c',
   'match-select.c',
   'match-template.c',
   'match.c',
+  'region-conceal.c',
+  'region-cover.c',
+  'region-plan.c',
+  'region.c',
   'temporal.c',
   'view.c',
 )

@@ -66,6 +66,10 @@ typedef struct {
   GcfAnchorMode anchor_mode;
   gdouble background, scale, aspect, rotation; /* kernel-background and so on */
   gdouble pixel_aspect; /* the frames' pixel aspect ratio, which an aspect of 0 undoes */
+
+  /* The element's own defaults, which nobody chose. */
+  GcfShape preset_shape;
+  gdouble preset_radius, preset_sigma;
 } GcfRecipe;
 
 #define GCF_RECIPE_DEFAULTS \
@@ -81,7 +85,9 @@ typedef struct {
       .anchor_t = -1, \
       .scale = 1, \
       .aspect = 1, \
-      .pixel_aspect = 1 })
+      .pixel_aspect = 1, \
+      .preset_radius = 8, \
+      .preset_sigma = 2 })
 
 /* The taps of @recipe, in convolution form whatever its mode. They start from @given, which is
  * finite and left untouched, or from the recipe's shape if that is NULL. Only the ramp reads

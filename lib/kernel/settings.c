@@ -124,9 +124,11 @@ gcf_recipe_list_unused (const GcfRecipe *recipe, gboolean taps_given)
     Uses use;
     const gchar *meant;
   } values[] = {
-    { "shape", recipe->shape != defaults.shape, USES_SHAPE },
-    { "radius", recipe->radius != defaults.radius, USES_RADIUS, no_shape ? "shape=disc" : size },
-    { "sigma", recipe->sigma != defaults.sigma, USES_SIGMA, no_shape ? "shape=gaussian" : size },
+    { "shape", recipe->shape != recipe->preset_shape, USES_SHAPE },
+    { "radius", recipe->radius != recipe->preset_radius, USES_RADIUS,
+        no_shape ? "shape=disc" : size },
+    { "sigma", recipe->sigma != recipe->preset_sigma, USES_SIGMA,
+        no_shape ? "shape=gaussian" : size },
     { "angle", recipe->angle != defaults.angle, USES_ANGLE, no_shape ? "shape=motion" : turn },
     { "blades", recipe->blades != defaults.blades, USES_BLADES,
         taps_given ? NULL : "shape=polygon" },

@@ -4,6 +4,11 @@ bench_env = {'GST_PLUGIN_PATH': meson.project_build_root() / 'elements'}
 run_target('benchmark-engine', depends: plugin, env: bench_env,
   command: executable('bench-engine', 'engine.c', rig_sources, dependencies: support_dep))
 
+executable('bench-regions', 'regions.c', rig_sources,
+  c_args: gst_cuda_dep.found() ? ['-DGST_USE_UNSTABLE_API', '-DHAVE_CUDA_MEMORY'] : [],
+  dependencies: [gst_deps, support_dep, gst_cuda_dep.found() ? [gst_cuda_dep, cuda_runtime_dep] : []],
+  include_directories: root_include)
+
 # The GPU benchmark needs CUDA memory. NPP and VkFFT join in where they are installed.
 if not gst_cuda_dep.found()
   subdir_done()

@@ -21,6 +21,7 @@ struct Rig {
   GstPad *source;
   guint n_sent;
   gboolean queued; /* frames come out on another thread */
+  gboolean lends;
   gdouble startup;
 
   GMutex lock;
@@ -79,6 +80,12 @@ receive (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   const guint n_held = rig->clip->memory == MEMORY_CUDA ? rig->clip->frames->len : 1;
   GstMapInfo map;
 
+  if (rig->lends) {
+    if (buffer != g_ptr_array_index (rig->clip->frames, (rig->n_sent - 1) % rig->clip->frames->len))
+      g_error ("A frame was not edited in place");
+    gst_buffer_ref (buffer);
+    return GST_PAD_PROBE_OK;
+  }
   if (rig->clip->memory != MEMORY_CUDA) {
     if (!gst_buffer_map (buffer, &map, GST_MAP_READ))
       g_error ("A frame cannot be mapped");
@@ -229,14 +236,20 @@ finish_gpu (const Clip *clip)
 }
 
 void
+rig_lend_frames (Rig *rig)
+{
+  rig->lends = TRUE;
+}
+
+void
 rig_run (Rig *rig, guint n_frames)
 {
   const GPtrArray *frames = rig->clip->frames;
 
   for (guint i = 0; i < n_frames; i++) {
-    if (gst_pad_push (rig->source,
-            gst_buffer_ref (g_ptr_array_index (frames, rig->n_sent++ % frames->len))) !=
-        GST_FLOW_OK)
+    GstBuffer *frame = g_ptr_array_index (frames, rig->n_sent++ % frames->len);
+
+    if (gst_pad_push (rig->source, rig->lends ? frame : gst_buffer_ref (frame)) != GST_FLOW_OK)
       g_error ("A frame was refused");
   }
 

@@ -56,6 +56,9 @@ void rig_free (Rig *rig);
 /* Borrowed. */
 GstElement *rig_get_element (Rig *rig, const gchar *name);
 
+/* From now on frames go in writable, and must come out edited in place. */
+void rig_lend_frames (Rig *rig);
+
 /* Sends @n_frames, and returns once the GPU has finished and any queue has let them all out. */
 void rig_run (Rig *rig, guint n_frames);
 

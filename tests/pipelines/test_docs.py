@@ -79,7 +79,12 @@ def documented_properties(element):
         forward, modulate, crop = map(documented_properties, CHAIN)
         return forward | modulate | crop
     rows = table_rows(sections("elements.md")[f"`{element}`"])
-    return {name: row[1] for row in rows for name in re.findall("`(.*?)`", row[0])}
+    own = {name: row[1] for row in rows for name in re.findall("`(.*?)`", row[0])}
+    if element == "cufftregion":
+        shared = documented_properties("cufftconvolve")
+        lacks = "fusion", "padding", "axes", "alpha-mode"
+        return {name: shared[name] for name in shared if name not in lacks} | own
+    return own
 
 
 def has_its_properties_documented(element):

@@ -194,6 +194,23 @@ test_match (const Setup *setup)
   fail_each_call (setup, elements, "unpack reduce pointwise");
 }
 
+/* No frame may leave unfiltered, whether an atlas or the whole frame was to be filtered. */
+static void
+test_region (const Setup *setup)
+{
+  static const gchar *const styles[] = { "conceal=2 region-shape=ellipse", "invert=true" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (styles); i++) {
+    g_autofree gchar *elements = g_strdup_printf (
+        "cufftinverse ! cufftcrop ! videoscale ! video/x-raw,width=256,height=192 ! "
+        "cufftregion backend=%s regions=9,9,20,20 sigma=2 %s",
+        setup->backend, styles[i]);
+
+    if (require_elements ("videoscale"))
+      fail_each_call (setup, elements, "alloc copy convolve pointwise");
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -206,5 +223,6 @@ main (int argc, char **argv)
   setup_add_backends ("faults/view", test_view);
   setup_add_backends ("faults/temporal", test_temporal);
   setup_add_backends ("faults/match", test_match);
+  setup_add_backends ("faults/region", test_region);
   return watch_run ();
 }

@@ -225,6 +225,46 @@ test_match (const Setup *setup)
   }
 }
 
+/* The frames' size, the regions and their style all change, and some of them are malformed. */
+static void
+move_regions (Rig *rig, gint count)
+{
+  g_autoptr (Frame) even = frame_new_random ("NV12", 256, 192, 1);
+  g_autoptr (Frame) odd = frame_new_random ("NV12", 281, 149, 2);
+
+  for (gint i = 0; i < count && !g_test_failed (); i++) {
+    const Frame *frame = i / 7 % 2 ? odd : even;
+    g_autofree gchar *text = g_strdup_printf ("%d 9 %d 30", i % 200, i % 50 == 9 ? -1 : i % 50);
+    GstBuffer *buffer = frame_to_buffer (frame, STRIDES_DEFAULT);
+
+    g_object_set (rig_element (rig, "filter"), "regions", text, "roi-types", i % 2 ? "a,b" : NULL,
+        "conceal", i % 3, "region-shape", i % 2, NULL);
+    gst_buffer_add_video_region_of_interest_meta (
+        buffer, "a", i % 100, 60, 9 + i % 100, 9 + i % 50);
+    rig_push_buffer (rig, frame->caps, buffer);
+    g_autoptr (GstSample) sample = rig_pull_sample (rig, "out");
+    g_assert_nonnull (sample);
+    g_free (rig_take_warning (rig, 0));
+    gst_bus_set_flushing (GST_ELEMENT_BUS (rig->pipeline), TRUE);
+    gst_bus_set_flushing (GST_ELEMENT_BUS (rig->pipeline), FALSE);
+  }
+}
+
+static void
+test_region (const Setup *setup)
+{
+  g_autoptr (Rig) rig =
+      rig_new ("cufftregion name=filter backend=%s sigma=2 hold-frames=3", setup->backend);
+
+  move_regions (rig, SIZE_CHANGES);
+  rig_set_state (rig, GST_STATE_NULL);
+  move_regions (rig, SIZE_CHANGES);
+  const Footprint before = footprint_take (setup, rig);
+  rig_set_state (rig, GST_STATE_NULL);
+  move_regions (rig, KERNEL_SWAPS);
+  expect_no_growth (&before, setup, rig);
+}
+
 /* The sample is first mapped when nothing else is left of its pipeline. */
 static GstSample *
 keep_sample (const Setup *setup, const Frame *input, const gchar *rest)
@@ -283,6 +323,7 @@ main (int argc, char **argv)
   setup_add_backends ("leaks/frames", test_frames);
   setup_add_fusions ("leaks/temporal", test_temporal);
   setup_add_backends ("leaks/match", test_match);
+  setup_add_backends ("leaks/region", test_region);
   setup_add_fusions ("leaks/buffers-outlive-their-pipeline", test_buffers_outlive_their_pipeline);
   return watch_run ();
 }

@@ -20,6 +20,7 @@ typedef struct {
 
 typedef enum {
   PLAIN,
+  BY_REGIONS,    /* in place of the chain; together they cover the frame */
   WITH_TEMPORAL, /* equal caps mean equal inputs, so a mean over time changes nothing */
   WITH_MATCH,
 } Variant;
@@ -33,6 +34,12 @@ typedef struct {
   GArray *in_flight;
   gint n_checked;
 } Walk;
+
+static const gchar *
+name_of (const Walk *walk, const gchar *stage)
+{
+  return walk->variant == BY_REGIONS ? "region" : stage;
+}
 
 static void
 push (Walk *walk)
@@ -120,10 +127,23 @@ change_caps (Walk *walk)
 }
 
 static void
+change_regions (Walk *walk)
+{
+  const gint x = g_test_rand_int_range (0, 90), y = g_test_rand_int_range (0, 50);
+  g_autofree gchar *text =
+      g_strdup_printf ("0 0 %d 99; %d -5 99 %d; %d %d 99 99", x, x, y + 5, x, y);
+
+  if (walk->variant == BY_REGIONS) {
+    g_object_set (rig_element (walk->rig, "region"), "regions", text, "feather",
+        g_test_rand_double_range (0, 9), NULL);
+  }
+}
+
+static void
 change_kernel (Walk *walk)
 {
   walk->kernel = g_test_rand_int_range (0, N_KERNELS);
-  kernel_apply (walk->kernels[walk->kernel], rig_element (walk->rig, "modulate"));
+  kernel_apply (walk->kernels[walk->kernel], rig_element (walk->rig, name_of (walk, "modulate")));
   for (guint i = 0; i < walk->in_flight->len; i++)
     g_array_index (walk->in_flight, InFlight, i).kernels |= 1U << walk->kernel;
 }
@@ -132,7 +152,7 @@ static void
 change_gain (Walk *walk)
 {
   walk->gain = g_test_rand_int_range (0, N_GAINS);
-  g_object_set (rig_element (walk->rig, "crop"), "gain", gains[walk->gain], NULL);
+  g_object_set (rig_element (walk->rig, name_of (walk, "crop")), "gain", gains[walk->gain], NULL);
   for (guint i = 0; i < walk->in_flight->len; i++)
     g_array_index (walk->in_flight, InFlight, i).gains |= 1U << walk->gain;
 }
@@ -143,7 +163,7 @@ try_bad_kernel (Walk *walk)
 {
   push (walk);
   drain (walk);
-  rig_set (walk->rig, "modulate", "anchor-x=5000");
+  rig_set (walk->rig, name_of (walk, "modulate"), "anchor-x=5000");
   push (walk);
   drain (walk);
 
@@ -169,7 +189,8 @@ stop (Walk *walk)
   GstAppSink *sink = GST_APP_SINK (rig_element (walk->rig, "out"));
   for (GstSample *kept; (kept = gst_app_sink_try_pull_sample (sink, 0));)
     gst_sample_unref (kept);
-  rig_set (walk->rig, "forward", g_test_rand_bit () ? "fusion=auto" : "fusion=off");
+  if (walk->variant != BY_REGIONS)
+    rig_set (walk->rig, "forward", g_test_rand_bit () ? "fusion=auto" : "fusion=off");
 }
 
 static void
@@ -214,6 +235,7 @@ static const struct {
   { "drain", drain, 4 },
   { "change caps", change_caps, 3 },
   { "change kernel", change_kernel, 4 },
+  { "change regions", change_regions, 2 },
   { "change gain", change_gain, 2 },
   { "change template", change_template, 1 },
   { "try a bad kernel", try_bad_kernel, 1 },
@@ -244,12 +266,13 @@ take_walk (const Setup *setup, Variant variant)
   const gboolean matches = variant == WITH_MATCH;
   g_autofree gchar *match = g_strdup_printf (
       "! cufftmatch name=match backend=%s threshold=0 max-matches=1", setup->backend);
-  g_autoptr (Rig) rig =
-      rig_new ("cufftforward name=forward backend=%s fusion=%s ! queue ! %s"
-               "cufftmodulate name=modulate ! cufftinverse ! queue ! cufftcrop name=crop %s",
-          setup->backend, setup->fusion,
-          variant == WITH_TEMPORAL ? "cuffttemporal kernel-taps=1|2|3|2|1 ! " : "",
-          matches ? match : "");
+  g_autoptr (Rig) rig = variant == BY_REGIONS
+      ? rig_new ("queue ! cufftregion name=region backend=%s ! queue", setup->backend)
+      : rig_new ("cufftforward name=forward backend=%s fusion=%s ! queue ! %s"
+                 "cufftmodulate name=modulate ! cufftinverse ! queue ! cufftcrop name=crop %s",
+            setup->backend, setup->fusion,
+            variant == WITH_TEMPORAL ? "cuffttemporal kernel-taps=1|2|3|2|1 ! " : "",
+            matches ? match : "");
   /* An appsink that waits at the end for its frames to be pulled blocks the state change that this
    * thread makes before it pulls them. */
   g_object_set (rig_element (rig, "out"), "wait-on-eos", FALSE, NULL);
@@ -271,6 +294,7 @@ take_walk (const Setup *setup, Variant variant)
 
   gst_app_src_set_stream_type (source, GST_APP_STREAM_TYPE_SEEKABLE);
   gst_app_src_set_callbacks (source, &(GstAppSrcCallbacks){ .seek_data = accept_seek }, NULL, NULL);
+  change_regions (&walk);
   change_kernel (&walk);
   change_template (&walk);
   for (gint i = 0; i < N_STEPS && !g_test_failed (); i++)
@@ -290,6 +314,12 @@ test_walk (const Setup *setup)
 }
 
 static void
+test_walk_by_regions (const Setup *setup)
+{
+  take_walk (setup, BY_REGIONS);
+}
+
+static void
 test_walk_with_temporal (const Setup *setup)
 {
   take_walk (setup, WITH_TEMPORAL);
@@ -306,6 +336,7 @@ main (int argc, char **argv)
 {
   watch_init (&argc, &argv);
   setup_add_backends ("walk", test_walk);
+  setup_add_backends ("walk-by-regions", test_walk_by_regions);
   setup_add_backends ("walk-with-temporal", test_walk_with_temporal);
   setup_add_backends ("walk-with-match", test_walk_with_match);
   return watch_run ();

@@ -1,0 +1,249 @@
+#include "elements/base/gstcufftregions.h"
+
+#include "lib/bounds.h"
+#include "lib/error.h"
+#include "lib/pixel/image.h"
+
+#ifdef HAVE_GST_ANALYTICS
+#include <gst/analytics/analytics.h>
+#endif
+
+#define BETWEEN_REGIONS ";\r\n"
+#define BETWEEN_NUMBERS " \t,"
+#define MOST_QUOTED 40
+
+typedef struct {
+  GcfRect rect;
+  guint64 frame;
+} Found;
+
+struct GstCufftRegions {
+  gchar *text, *types; /* that were last set */
+  GArray *fixed;
+  GStrv wanted; /* NULL for all */
+
+  GArray *found; /* oldest first */
+  guint64 n_frames;
+  GArray *all;
+  gboolean missed_detections;
+};
+
+GstCufftRegions *
+gst_cufft_regions_new (void)
+{
+  GstCufftRegions *regions = g_new0 (GstCufftRegions, 1);
+
+  regions->fixed = g_array_new (FALSE, FALSE, sizeof (GcfRect));
+  regions->found = g_array_new (FALSE, FALSE, sizeof (Found));
+  regions->all = g_array_new (FALSE, FALSE, sizeof (GcfRect));
+  return regions;
+}
+
+/* Returns FALSE if it is that string already. */
+static gboolean
+remember (gchar **kept, gchar *text)
+{
+  if (*kept == text)
+    return FALSE;
+  g_clear_pointer (kept, g_ref_string_release);
+  *kept = text ? g_ref_string_acquire (text) : NULL;
+  return TRUE;
+}
+
+void
+gst_cufft_regions_free (GstCufftRegions *regions)
+{
+  remember (&regions->text, NULL);
+  remember (&regions->types, NULL);
+  g_array_unref (regions->fixed);
+  g_strfreev (regions->wanted);
+  g_array_unref (regions->found);
+  g_array_unref (regions->all);
+  g_free (regions);
+}
+
+static gint
+within_reach (gdouble position)
+{
+  return (gint) CLAMP (position, -GCF_MAX_REGION_REACH, GCF_MAX_REGION_REACH);
+}
+
+static GcfRect
+rect_between (gdouble left, gdouble top, gdouble right, gdouble bottom)
+{
+  return (GcfRect){ within_reach (left), within_reach (top),
+    within_reach (right) - within_reach (left), within_reach (bottom) - within_reach (top) };
+}
+
+/* Appends the rectangle that @text gives, unless that is blank or empty. Returns what is wrong with
+ * it, or NULL. */
+static const gchar *
+parse_rect (const gchar *text, GArray *rects)
+{
+  const gchar *not_four = "is not four numbers";
+  gdouble numbers[4];
+  gint count = 0;
+
+  for (gchar *end; *(text += strspn (text, BETWEEN_NUMBERS)); text = end) {
+    const gdouble number = g_ascii_strtod (text, &end);
+
+    if (count == 4 || !isfinite (number) || end != text + strcspn (text, BETWEEN_NUMBERS))
+      return not_four;
+    if (fabs (number) > GCF_MAX_REGION_REACH)
+      return "has a number past the limit of " G_STRINGIFY (GCF_MAX_REGION_REACH);
+    numbers[count++] = number;
+  }
+  if (count < 4)
+    return count > 0 ? not_four : NULL;
+
+  const gdouble x = numbers[0], y = numbers[1], width = numbers[2], height = numbers[3];
+  if (width < 0 || height < 0)
+    return "has a negative size";
+  if (width == 0 || height == 0)
+    return NULL;
+  if (width < 1 || height < 1)
+    return "is smaller than a pixel, so it may be in fractions of the frame";
+
+  const GcfRect rect = rect_between (floor (x), floor (y), ceil (x + width), ceil (y + height));
+  if (rect.width > 0 && rect.height > 0)
+    g_array_append_val (rects, rect);
+  return NULL;
+}
+
+gboolean
+gst_cufft_regions_set_fixed (GstCufftRegions *regions, gchar *text, GError **error)
+{
+  if (!remember (&regions->text, text))
+    return TRUE;
+
+  g_auto (GStrv) parts = g_strsplit_set (text ? text : "", BETWEEN_REGIONS, -1);
+  g_autoptr (GArray) rects = g_array_new (FALSE, FALSE, sizeof (GcfRect));
+
+  for (gchar **part = parts; *part; part++) {
+    const gchar *fault = parse_rect (*part, rects);
+
+    if (fault) {
+      const gsize length = strlen (g_strstrip (*part));
+      g_autofree gchar *quoted = g_utf8_make_valid (*part, (gssize) MIN (length, MOST_QUOTED));
+
+      g_set_error (error, GCF_ERROR, GCF_ERROR_SETTINGS,
+          "In regions, \"%s\" %s. Write \"x y width height\" in pixels, with ; between regions.",
+          quoted, fault);
+      return FALSE;
+    }
+  }
+  g_array_unref (regions->fixed);
+  regions->fixed = g_steal_pointer (&rects);
+  return TRUE;
+}
+
+void
+gst_cufft_regions_set_types (GstCufftRegions *regions, gchar *types)
+{
+  if (!remember (&regions->types, types))
+    return;
+  g_strfreev (regions->wanted);
+  regions->wanted = types ? g_strsplit (types, ",", -1) : NULL;
+  for (gchar **name = regions->wanted; name && *name; name++)
+    g_strstrip (*name);
+}
+
+static gboolean
+is_wanted (const GstCufftRegions *regions, GQuark type)
+{
+  for (gchar **name = regions->wanted; type && name && *name; name++) {
+    if (g_ascii_strcasecmp (*name, g_quark_to_string (type)) == 0)
+      return TRUE;
+  }
+  return !regions->wanted;
+}
+
+static void
+add_found (
+    GstCufftRegions *regions, GQuark type, gdouble x, gdouble y, gdouble width, gdouble height)
+{
+  const Found found = { rect_between (x, y, x + width, y + height), regions->n_frames };
+
+  if (found.rect.width > 0 && found.rect.height > 0 && is_wanted (regions, type))
+    g_array_append_val (regions->found, found);
+}
+
+static void
+find_detections (GstCufftRegions *regions, GstMeta *meta)
+{
+#ifdef HAVE_GST_ANALYTICS
+  GstAnalyticsODMtd object;
+  gpointer state = NULL;
+  gfloat confidence;
+  gint x, y, width, height;
+
+  while (meta->info->api == GST_ANALYTICS_RELATION_META_API_TYPE &&
+      gst_analytics_relation_meta_iterate ((GstAnalyticsRelationMeta *) meta, &state,
+          gst_analytics_od_mtd_get_mtd_type (), &object)) {
+    if (gst_analytics_od_mtd_get_location (&object, &x, &y, &width, &height, &confidence))
+      add_found (regions, gst_analytics_od_mtd_get_obj_type (&object), x, y, width, height);
+  }
+#else
+  regions->missed_detections |=
+      g_str_equal (g_type_name (meta->info->api), "GstAnalyticsRelationMetaAPI") &&
+      (!regions->wanted || regions->wanted[0]);
+#endif
+}
+
+static void
+find_in_metas (GstCufftRegions *regions, GstBuffer *buffer)
+{
+  const GType roi_api = GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE;
+  gpointer state = NULL;
+
+  for (GstMeta *meta; (meta = gst_buffer_iterate_meta (buffer, &state));) {
+    const GstVideoRegionOfInterestMeta *roi = (const GstVideoRegionOfInterestMeta *) meta;
+
+    /* Detectors store a corner that is left of the frame, or above it, as a negative number. */
+    if (meta->info->api == roi_api)
+      add_found (regions, roi->roi_type, (gint) roi->x, (gint) roi->y, roi->w, roi->h);
+    else
+      find_detections (regions, meta);
+  }
+}
+
+const GArray *
+gst_cufft_regions_collect (
+    GstCufftRegions *regions, GstBuffer *buffer, const GstCufftPicture *picture, guint hold_frames)
+{
+  GArray *found = regions->found, *fixed = regions->fixed, *all = regions->all;
+  guint n_stale = 0;
+
+  regions->n_frames++;
+  while (n_stale < found->len &&
+      g_array_index (found, Found, n_stale).frame + hold_frames < regions->n_frames)
+    n_stale++;
+  if (n_stale > 0)
+    g_array_remove_range (found, 0, n_stale);
+  find_in_metas (regions, buffer);
+  if (found->len == 0 && picture->box.x == 0 && picture->box.y == 0)
+    return fixed;
+
+  g_array_set_size (all, fixed->len + found->len);
+  for (guint i = 0; i < all->len; i++) {
+    GcfRect rect = i < fixed->len ? g_array_index (fixed, GcfRect, i)
+                                  : g_array_index (found, Found, i - fixed->len).rect;
+
+    rect.x -= picture->box.x;
+    rect.y -= picture->box.y;
+    g_array_index (all, GcfRect, i) = rect;
+  }
+  return all;
+}
+
+void
+gst_cufft_regions_forget (GstCufftRegions *regions)
+{
+  g_array_set_size (regions->found, 0);
+}
+
+gboolean
+gst_cufft_regions_missed_detections (const GstCufftRegions *regions)
+{
+  return regions->missed_detections;
+}

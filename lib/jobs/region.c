@@ -1,0 +1,174 @@
+#include "lib/jobs/region.h"
+
+#include "lib/error.h"
+#include "lib/graph/canvas.h"
+#include "lib/jobs/region-plan.h"
+
+struct GcfRegionFilter {
+  GcfRegionPlan plan;
+
+  /* Each has memory from when it is first needed. */
+  GcfCanvas atlas, filtered_atlas, filtered_frame, saved;
+};
+
+/* One frame's work. */
+typedef struct {
+  GcfRegionFilter *filter;
+  GcfFrame *frame;
+  const GcfRegionParams *params;
+  GcfRegionTerms terms;
+  GcfCanvas target;
+} Work;
+
+GcfRegionFilter *
+gcf_region_filter_new (void)
+{
+  return g_new0 (GcfRegionFilter, 1);
+}
+
+void
+gcf_region_filter_free (GcfRegionFilter *filter)
+{
+  gcf_region_plan_clear (&filter->plan);
+  gcf_canvas_clear (&filter->atlas);
+  gcf_canvas_clear (&filter->filtered_atlas);
+  gcf_canvas_clear (&filter->filtered_frame);
+  gcf_canvas_clear (&filter->saved);
+  g_free (filter);
+}
+
+gboolean
+gcf_region_style_check (const GcfRegionStyle *style, GError **error)
+{
+  if (!style->invert || style->conceal == 0)
+    return TRUE;
+  g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
+      "conceal hides the regions, but invert=true keeps them sharp. Leave one of them out.");
+  return FALSE;
+}
+
+/* Makes room for what is filtered, and returns its form, or NULL. */
+static GcfForm *
+prepare_filtering (const Work *work, GError **error)
+{
+  GcfRegionFilter *filter = work->filter;
+  const GcfRegionPlan *plan = &filter->plan;
+  GcfEngine *engine = work->frame->engine;
+  GcfLayout layout = work->terms.layout;
+  GcfFormat format = layout.format;
+  GcfReach reach = { 0 };
+
+  if ((plan->saves && !gcf_canvas_fit (&filter->saved, engine, &format, error)) ||
+      (plan->way == GCF_FILTER_FRAME &&
+          !gcf_canvas_fit (&filter->filtered_frame, engine, &format, error)))
+    return NULL;
+  if (plan->way == GCF_FILTER_ATLAS) {
+    gcf_format_resize (&format, plan->atlas->width, plan->atlas->height);
+    if (!gcf_canvas_fit (&filter->atlas, engine, &format, error) ||
+        !gcf_canvas_fit (&filter->filtered_atlas, engine, &format, error))
+      return NULL;
+    gcf_layout_init (&layout, &format, &work->params->unpacking, layout.to_rgb);
+  }
+  gcf_reach_add (&reach, gcf_kernel_get_taps (work->params->kernel));
+  return gcf_form_new (&layout, GCF_AXES_BOTH, FALSE, &reach,
+      gcf_engine_get_backend (engine)->funcs->fast_length, error);
+}
+
+static void
+add_moves (GcfJob *job, const Work *work, GcfList moves, const GcfFrame *from, const GcfFrame *to)
+{
+  GcfArguments arguments = gcf_move_arguments (&work->terms.layout, work->terms.border_value);
+
+  arguments.move.source = from->planes;
+  arguments.move.target = to->planes;
+  arguments.move.moves = gcf_table_find (&work->filter->plan.table, moves);
+  gcf_job_for_items (job, GCF_FUNCTION_MOVE, &arguments, moves.length);
+}
+
+/* Returns the picture that holds the result. */
+static const GcfFrame *
+add_filtering (GcfJob *job, const Work *work, GcfFrame *input, GcfForm *form)
+{
+  GcfRegionFilter *filter = work->filter;
+  const GcfCanvas *output =
+      filter->plan.way == GCF_FILTER_FRAME ? &filter->filtered_frame : &work->target;
+
+  if (filter->plan.way == GCF_FILTER_ATLAS) {
+    add_moves (job, work, filter->plan.gathers, input, &filter->atlas.frame);
+    input = &filter->atlas.frame;
+    output = &filter->filtered_atlas;
+  }
+  if (filter->plan.way != GCF_FILTER_NOTHING) {
+    const GcfChain chain = { &work->params->kernel, 1 };
+
+    gcf_job_pack (job, gcf_job_convolve (job, gcf_job_unpack (job, input, form), chain), input,
+        &work->params->levels, &output->target);
+    gcf_job_count_frame (job, form);
+  }
+  return &output->frame;
+}
+
+static void
+add_blend (GcfJob *job, const Work *work, const GcfFrame *original, const GcfFrame *filtered)
+{
+  const GcfRegionPlan *plan = &work->filter->plan;
+  const GcfBlendArguments blend = {
+    .format = work->frame->format,
+    .original = original->planes,
+    .filtered = filtered->planes,
+    .target = work->target.frame.planes,
+    .grain_x = gcf_layout_grain_x (&work->terms.layout),
+    .grain_y = gcf_layout_grain_y (&work->terms.layout),
+    .feather = (gfloat) work->params->style.feather,
+    .invert = work->params->style.invert,
+    .blends = gcf_table_find (&plan->table, plan->blends),
+    .nearby = gcf_table_find (&plan->table, plan->nearby),
+    .regions = gcf_table_find (&plan->table, plan->regions),
+  };
+
+  gcf_job_for_items (
+      job, GCF_FUNCTION_BLEND, &(GcfArguments){ .blend = blend }, plan->blends.length);
+}
+
+static gboolean
+draw (gpointer data, const GcfPlanes *planes, GError **error)
+{
+  Work *work = data;
+  GcfRegionFilter *filter = work->filter;
+  const GcfRegionPlan *plan = &filter->plan;
+  GcfFrame *frame = work->frame, *input = frame;
+  const GcfFrame *original = plan->saves ? &filter->saved.frame : frame;
+  g_autoptr (GcfForm) form = prepare_filtering (work, error);
+
+  if (!form)
+    return FALSE;
+  work->target = gcf_canvas_over (frame->engine, &frame->format, planes);
+
+  GcfJob *job = gcf_job_new (frame->engine, "region", frame->timed);
+  if (work->params->style.conceal > 0) {
+    input = &work->target.frame;
+    add_moves (job, work, plan->copies, frame, plan->saves ? original : input);
+    gcf_job_conceal (job, &plan->concealment, &plan->table, input);
+  }
+  add_blend (job, work, original, add_filtering (job, work, input, form));
+  return gcf_job_run (job, error);
+}
+
+gboolean
+gcf_region_filter_render (GcfRegionFilter *filter, GcfFrame *frame, const GcfRegionParams *params,
+    const GcfTarget *target, GError **error)
+{
+  const GcfTaps *taps = gcf_kernel_get_taps (params->kernel);
+  Work work = { filter, frame, params,
+    { .style = params->style,
+        .reach_x = gcf_taps_reach_x (taps),
+        .reach_y = gcf_taps_reach_y (taps),
+        .border_value = params->unpacking.border_value,
+        .in_place = target->planes.data[0] == frame->planes.data[0] } };
+
+  gcf_layout_init (&work.terms.layout, &frame->format, &params->unpacking, taps->n_planes > 1);
+  return gcf_region_style_check (&params->style, error) &&
+      gcf_region_plan_update (
+          &filter->plan, frame->engine, &work.terms, params->rects, taps, error) &&
+      gcf_target_draw (target, frame->engine, &frame->format, draw, &work, error);
+}

@@ -1,0 +1,49 @@
+/* Filters some regions of a frame, at a cost that follows their area. docs/regions.md defines the
+ * result. */
+#pragma once
+
+#include "lib/graph/job.h"
+
+G_BEGIN_DECLS
+
+typedef enum {
+  GCF_REGION_RECTANGLE,
+  GCF_REGION_ELLIPSE,
+} GcfRegionShape;
+
+/* Named after the properties that set them. */
+typedef struct {
+  gdouble margin, feather;
+  GcfRegionShape shape;
+  gboolean invert;
+  guint conceal;
+  guint spare; /* in place of padding, so that styles compare as bytes */
+} GcfRegionStyle;
+
+typedef struct {
+  const GArray *rects; /* of GcfRect: not empty, and within GCF_MAX_REGION_REACH of the corner */
+  GcfRegionStyle style;
+  GcfKernel *kernel;
+  GcfUnpacking unpacking; /* without premultiplying */
+  GcfLevels levels;
+} GcfRegionParams;
+
+/* Keeps one stream's lists and scratch pictures from frame to frame. For one thread at a time. */
+typedef struct GcfRegionFilter GcfRegionFilter;
+
+GcfRegionFilter *gcf_region_filter_new (void);
+void gcf_region_filter_free (GcfRegionFilter *filter);
+
+/* Fails for a style that contradicts itself. */
+gboolean gcf_region_style_check (const GcfRegionStyle *style, GError **error);
+
+/* Whether any sample of a frame of @format could change. */
+gboolean gcf_regions_change_frame (
+    const GArray *rects, const GcfRegionStyle *style, const GcfFormat *format);
+
+/* Fills @target from @frame. It may have the frame's own planes, in the back end's memory, and then
+ * only the regions are written. On failure its contents are undefined. */
+gboolean gcf_region_filter_render (GcfRegionFilter *filter, GcfFrame *frame,
+    const GcfRegionParams *params, const GcfTarget *target, GError **error);
+
+G_END_DECLS

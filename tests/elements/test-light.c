@@ -2,6 +2,8 @@
 #include "tests/support/reference.h"
 #include "tests/support/support.h"
 
+#include <math.h>
+
 #define PQ "P010_10LE,colorimetry=bt2100-pq"
 #define PQ_BLACK 64
 #define PQ_WHITE 940
@@ -103,6 +105,32 @@ test_boost_at_its_worst (const Setup *setup)
 
       setup_check (setup, input, &filter, STRIDES_DEFAULT);
     }
+  }
+}
+
+/* Negative taps let boosted values cancel, and their errors stay. The bias keeps
+ * results where no curve is steeper than 1, so that a bound on light is one on levels. */
+static void
+test_boost_that_cancels (const Setup *setup)
+{
+  static const gchar *const formats[] = { "GRAY16_LE", "Y444_10LE,colorimetry=bt709",
+    "RGBA64_LE,colorimetry=1:1:14:7", "RGBA64_LE,colorimetry=1:1:15:7", NULL };
+  g_autoptr (Kernel) kernel = kernel_new (3, 1, 1, (gfloat[]){ 0.25F, -0.5F, 0.25F });
+  const Filter filter = { { kernel }, .gain = 1, .bias = 0.6, .highlight_boost = 4,
+    .linear_light = TRUE };
+  const gdouble bound = 4e-6 * pow (4, filter.highlight_boost);
+
+  for (gint i = 0; formats[i]; i++) {
+    g_autoptr (Frame) input = frame_new_flat (formats[i], 96, 8, (gfloat[]){ 0, 512, 512, 0 });
+    const Component *codes = &input->components[0];
+    const gint spread = (gint) codes->range / 4000 + 2;
+
+    for (gint at = 0; at < input->width * input->height; at++)
+      codes->codes[at] = (gfloat) (codes->black + codes->range - at * (at / 3) % spread);
+
+    g_autoptr (Frame) output = setup_filter (setup, input, &filter, STRIDES_DEFAULT);
+    g_autoptr (Frame) exact = reference_render (input, &filter);
+    expect_same_frame (output, exact, 1 + bound * codes->range);
   }
 }
 
@@ -338,6 +366,7 @@ main (int argc, char **argv)
   setup_init (&argc, &argv);
   setup_add_paths ("boost", test_boost);
   setup_add_paths ("boost-at-its-worst", test_boost_at_its_worst);
+  setup_add_fusions ("boost-that-cancels", test_boost_that_cancels);
   setup_add_paths ("boost-keeps-flat-areas", test_boost_keeps_flat_areas);
   setup_add_fusions ("boost-keeps-lamps-and-hues", test_boost_keeps_lamps_and_hues);
   setup_add_paths ("glow", test_glow);

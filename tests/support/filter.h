@@ -62,8 +62,8 @@ extern const gchar *const border_names[N_BORDERS];
 /* Borrows its kernels. The other fields are the properties of the same names. */
 typedef struct {
   const Kernel *kernels[FILTER_MAX_KERNELS]; /* chained; the unused ones are NULL */
-  Border border;
   gdouble border_value, threshold;
+  Border border;
   gboolean premultiply, linear_light;
   gboolean circular; /* padding=none */
   const gchar *axes; /* NULL for both */

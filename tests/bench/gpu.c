@@ -55,7 +55,9 @@ bench_plane (const Size *size)
     g_print (
         "| %d | %s | %.1f | %.0f | %.1f |", kernel->width, path, ours, textbook, textbook / ours);
     print_cell (time_chain (clip, kernel, "fusion=off", FALSE) / 3, 0);
-    print_cell (kernel->width <= 31 ? time_npp (size->width, size->height, kernel) : NAN, 1);
+    print_cell (
+        kernel->width <= 31 ? time_npp (PEER_NPP_GENERAL, size->width, size->height, kernel) : NAN,
+        1);
 
     /* VkFFT compiles every size that it tries, and its time is flat below this. */
     print_cell (kernel->width >= 63 && size->height <= uhd->height

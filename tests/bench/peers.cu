@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cufft.h>
 #include <functional>
+#include <numeric>
 #include <set>
 #include <vector>
 
@@ -79,7 +80,7 @@ public:
           "cudaMemcpy");
   }
 
-  double time (const Kernel &kernel, const Filter &filter)
+  double time (const Kernel &kernel, const Filter &filter, double tolerance = 1.01)
   {
     must (cudaMemset (out.data, 0, size), "cudaMemset");
     filter (in.data, out.data);
@@ -92,7 +93,7 @@ public:
           cudaMemcpy (&got, out.data + size_t (y) * width + x, 1, cudaMemcpyDefault), "cudaMemcpy");
       const double expected =
           kernel_sum_at (&kernel, picture.data (), width, height, width, 1, 1, x, y);
-      if (std::abs (got - expected) > 1.01)
+      if (std::abs (got - expected) > tolerance)
         g_error ("K=%d: a peer gives %d at (%d, %d), not %g", kernel.width, got, x, y, expected);
     }
     return median_microseconds (
@@ -215,6 +216,24 @@ time_best_size (int width, int height, const Kernel &kernel,
   return std::isfinite (best) ? best : NAN;
 }
 
+#ifdef HAVE_NPP
+NppStreamContext
+describe_device ()
+{
+  cudaDeviceProp device;
+  NppStreamContext context = {};
+
+  must (cudaGetDeviceProperties (&device, 0), "cudaGetDeviceProperties");
+  context.nMultiProcessorCount = device.multiProcessorCount;
+  context.nMaxThreadsPerMultiProcessor = device.maxThreadsPerMultiProcessor;
+  context.nMaxThreadsPerBlock = device.maxThreadsPerBlock;
+  context.nSharedMemPerBlock = device.sharedMemPerBlock;
+  context.nCudaDevAttrComputeCapabilityMajor = device.major;
+  context.nCudaDevAttrComputeCapabilityMinor = device.minor;
+  return context;
+}
+#endif
+
 } // namespace
 
 gdouble
@@ -276,29 +295,51 @@ time_vkfft (gint width, gint height, const Kernel *kernel)
 }
 
 gdouble
-time_npp (gint width, gint height, const Kernel *kernel)
+time_npp (NppFilter filter, gint width, gint height, const Kernel *kernel)
 {
 #ifdef HAVE_NPP
-  const int size = kernel->width;
-  DeviceArray<float> taps (size * size);
-  cudaDeviceProp device;
-  NppStreamContext context = {};
+  const int size = kernel->width, reach = size / 2;
+  const NppiSize frame = { width, height }, mask = { size, size };
+  const NppiPoint origin = { 0, 0 }, anchor = { reach, reach };
+  const NppiBorderType border = NPP_BORDER_REPLICATE;
+  const NppStreamContext context = describe_device ();
+  std::vector<float> weights (kernel->taps, kernel->taps + size * size);
+  DeviceArray<float> taps (weights.size ());
+  DeviceArray<uint8_t> between (size_t (width) * height);
 
-  must (cudaGetDeviceProperties (&device, 0), "cudaGetDeviceProperties");
-  context.nMultiProcessorCount = device.multiProcessorCount;
-  context.nMaxThreadsPerMultiProcessor = device.maxThreadsPerMultiProcessor;
-  context.nMaxThreadsPerBlock = device.maxThreadsPerBlock;
-  context.nSharedMemPerBlock = device.sharedMemPerBlock;
-  context.nCudaDevAttrComputeCapabilityMajor = device.major;
-  context.nCudaDevAttrComputeCapabilityMinor = device.minor;
-  must (cudaMemcpy (taps.data, kernel->taps, sizeof (float) * size * size, cudaMemcpyDefault),
+  /* The separable kernels are symmetric, so the sums of their rows serve on both axes. */
+  for (int y = 0; y < size && filter != PEER_NPP_GENERAL; y++)
+    weights[y] =
+        float (std::accumulate (kernel->taps + y * size, kernel->taps + (y + 1) * size, 0.0));
+  must (
+      cudaMemcpy (taps.data, weights.data (), sizeof (float) * weights.size (), cudaMemcpyDefault),
       "cudaMemcpy");
-  return Frames (width, height).time (*kernel, [&] (const uint8_t *in, uint8_t *out) {
-    must (nppiFilterBorder32f_8u_C1R_Ctx (in, width, { width, height }, { 0, 0 }, out, width,
-              { width, height }, taps.data, { size, size }, { size / 2, size / 2 },
-              NPP_BORDER_REPLICATE, context),
-        "NPP");
-  });
+
+  const auto run = [&] (const uint8_t *in, uint8_t *out) {
+    switch (filter) {
+      case PEER_NPP_GAUSSIAN:
+        return nppiFilterGaussAdvancedBorder_8u_C1R_Ctx (
+            in, width, frame, origin, out, width, frame, size, taps.data, border, context);
+      case PEER_NPP_BOX:
+        return nppiFilterBoxBorder_8u_C1R_Ctx (
+            in, width, frame, origin, out, width, frame, mask, anchor, border, context);
+      case PEER_NPP_ROW_AND_COLUMN:
+        must (nppiFilterRowBorder32f_8u_C1R_Ctx (in, width, frame, origin, between.data, width,
+                  frame, taps.data, size, reach, border, context),
+            "NPP");
+        return nppiFilterColumnBorder32f_8u_C1R_Ctx (between.data, width, frame, origin, out, width,
+            frame, taps.data, size, reach, border, context);
+      default:
+        return nppiFilterBorder32f_8u_C1R_Ctx (
+            in, width, frame, origin, out, width, frame, taps.data, mask, anchor, border, context);
+    }
+  };
+
+  /* Each of two passes may round down to a whole code. */
+  return Frames (width, height)
+      .time (
+          *kernel, [&] (const uint8_t *in, uint8_t *out) { must (run (in, out), "NPP"); },
+          filter == PEER_NPP_GENERAL ? 1.01 : 2.01);
 #else
   return NAN;
 #endif

@@ -10,8 +10,16 @@ G_BEGIN_DECLS
 /* Pad, cuFFT R2C, multiply, C2R and crop, at the fastest of several padded sizes. */
 gdouble time_textbook (gint width, gint height, const Kernel *kernel);
 
-/* These two give NaN where the library was not found at build time. */
-gdouble time_npp (gint width, gint height, const Kernel *kernel);
+typedef enum {
+  PEER_NPP_GENERAL,        /* nppiFilterBorder32f */
+  PEER_NPP_GAUSSIAN,       /* nppiFilterGaussAdvancedBorder */
+  PEER_NPP_BOX,            /* nppiFilterBoxBorder */
+  PEER_NPP_ROW_AND_COLUMN, /* nppiFilterRowBorder32f and nppiFilterColumnBorder32f */
+} NppFilter;
+
+/* These two give NaN where the library was not found at build time. @kernel must be of the kind
+ * that @filter is for. */
+gdouble time_npp (NppFilter filter, gint width, gint height, const Kernel *kernel);
 gdouble time_vkfft (gint width, gint height, const Kernel *kernel);
 
 /* Microseconds to copy @bytes up and as many down at once, from and to pinned memory. */

@@ -1,6 +1,7 @@
 #include "tests/bench/settings.h"
 
 #include "tests/bench/check.h"
+#include "tests/bench/peers.h"
 #include "tests/bench/table.h"
 
 #include <math.h>
@@ -30,6 +31,7 @@ typedef struct {
   gboolean a_plane;  /* CUDA memory has no grey format, so a plane is a third of Y444 */
   const gchar *base; /* an earlier row, which this one is compared with */
   const Animation *animation;
+  const gchar *npp_shape; /* "gaussian" or "box", where NPP has a filter that does the same */
 } Row;
 
 static const Source nv12 = { "NV12", 3840, 2160, MEMORY_CUDA };
@@ -56,10 +58,10 @@ static const Row rows[] = {
   { "light-dither", &nv12, DISC LIGHT " dither=bayer", .base = "light" },
   { "polygon", &nv12, "shape=polygon radius=63" LIGHT },
   { "bloom", &nv12, "shape=gaussian sigma=15.75 threshold=0.7 mix=1" LIGHT },
-  { "gaussian-15", &nv12, "shape=gaussian sigma=1.75" },
-  { "gaussian-63", &nv12, "shape=gaussian sigma=7.75" },
-  { "gaussian-127", &nv12, "shape=gaussian sigma=15.75" },
-  { "box", &nv12, "shape=box radius=15" },
+  { "gaussian-15", &nv12, "shape=gaussian sigma=1.75", .npp_shape = "gaussian" },
+  { "gaussian-63", &nv12, "shape=gaussian sigma=7.75", .npp_shape = "gaussian" },
+  { "gaussian-127", &nv12, "shape=gaussian sigma=15.75", .npp_shape = "gaussian" },
+  { "box", &nv12, "shape=box radius=15", .npp_shape = "box" },
   { "sharpen", &nv12, "shape=sharpen sigma=1.75" },
   { "p010-light", &p010, DISC LIGHT },
   { "rgba-premultiply", &rgba, DISC " alpha-mode=premultiply" },
@@ -124,6 +126,39 @@ print_name (const Row *row)
   g_print (" |");
 }
 
+/* NPP takes a plane at a time: luma, and two of chroma under a kernel of half the size. */
+static gdouble
+time_npp_frame (NppFilter filter, const Row *row, GstElement *element)
+{
+  gdouble radius, sigma;
+
+  g_object_get (element, "radius", &radius, "sigma", &sigma, NULL);
+
+  g_autoptr (Kernel) luma = kernel_new_shape (row->npp_shape, radius, sigma);
+  g_autoptr (Kernel) chroma = kernel_new_shape (row->npp_shape, floor (radius / 2), sigma / 2);
+  return time_npp (filter, row->source->width, row->source->height, luma) +
+      2 * time_npp (filter, row->source->width / 2, row->source->height / 2, chroma);
+}
+
+static void
+print_npp (const Row *row, Rig *rig, const Kernel *kernel)
+{
+  const gboolean wanted =
+      g_str_equal (options.backend, "cuda") && options.shrink == 1 && options.n_frames == 0;
+  GstElement *element = rig_get_element (rig, "filter");
+  gdouble own = NAN, in_two = NAN;
+
+  if (wanted && row->npp_shape) {
+    own = time_npp_frame (
+        g_str_equal (row->npp_shape, "box") ? PEER_NPP_BOX : PEER_NPP_GAUSSIAN, row, element);
+    in_two = time_npp_frame (PEER_NPP_ROW_AND_COLUMN, row, element);
+  } else if (wanted && row->a_plane && kernel && kernel->width <= 31) {
+    own = time_npp (PEER_NPP_GENERAL, row->source->width, row->source->height, kernel);
+  }
+  print_cell (own, 0);
+  print_cell (in_two, 0);
+}
+
 /* Prints @row, and returns its microseconds, or NaN if the plugin lacks one of its settings. */
 static gdouble
 run_row (const Row *row, const Clip *clip, gdouble base_time)
@@ -134,7 +169,7 @@ run_row (const Row *row, const Clip *clip, gdouble base_time)
 
   if (!rig_can_build (line)) {
     print_name (row);
-    g_print (" - | - | - | - | - |\n");
+    g_print (" - | - | - | - | - | - | - |\n");
     return NAN;
   }
 
@@ -150,7 +185,9 @@ run_row (const Row *row, const Clip *clip, gdouble base_time)
   print_cell (time, 1);
   print_cell (1e6 / time, 0);
   print_cell (time / base_time, 2);
-  g_print (" %s | %s |\n", path, right ? "yes" : "NO");
+  g_print (" %s | %s |", path, right ? "yes" : "NO");
+  print_npp (row, rig, kernel);
+  g_print ("\n");
   return time;
 }
 
@@ -162,7 +199,8 @@ bench_settings (void)
   gdouble times[G_N_ELEMENTS (rows)];
 
   print_header ("Frames through cufftconvolve, in CUDA memory unless the row says otherwise",
-      "row | frame | settings | microseconds | a second | of its plain row | path | as float64");
+      "row | frame | settings | microseconds | a second | of its plain row | path | as float64 | "
+      "NPP | NPP, row and column");
   for (guint i = 0; i < G_N_ELEMENTS (rows); i++) {
     gdouble base_time = NAN;
 

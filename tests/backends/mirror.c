@@ -3,16 +3,19 @@
 #define GUARD_BYTES 256
 #define GUARD 0xff /* as a float, NaN */
 
+#define ARENA_BYTES (64 << 20)
+
 typedef struct {
   gpointer host;
   gsize offset, size;
-  MirrorAccess access;
-  GcfBlock *block;
-} Copy;
+} Result;
 
+/* Everything crosses in one piece, since each wait for a busy GPU may take milliseconds. */
 struct Mirror {
   GcfBackend *backend;
-  GArray *copies;
+  GcfBlock *arena; /* NULL if the back end works in host memory */
+  GByteArray *bytes;
+  GArray *results;
 };
 
 GcfBlock *
@@ -29,7 +32,8 @@ new_block (GcfBackend *backend, gsize size)
 Mirror *
 mirror_new (GcfBackend *backend)
 {
-  const Mirror mirror = { backend, g_array_new (FALSE, FALSE, sizeof (Copy)) };
+  const Mirror mirror = { backend, backend->funcs->bus ? new_block (backend, ARENA_BYTES) : NULL,
+    g_byte_array_new (), g_array_new (FALSE, FALSE, sizeof (Result)) };
 
   return g_memdup2 (&mirror, sizeof mirror);
 }
@@ -37,34 +41,44 @@ mirror_new (GcfBackend *backend)
 static gpointer
 copy_over (Mirror *mirror, gpointer host, gsize size, gsize skew, MirrorAccess access)
 {
-  if (!mirror->backend->funcs->bus)
+  if (!mirror->arena)
     return host;
 
-  /* Few sizes, so that the pool can reuse its blocks. */
-  const gsize offset = GUARD_BYTES + skew, total = offset + size + GUARD_BYTES;
-  const Copy copy = { host, offset, size, access,
-    new_block (mirror->backend, (gsize) 1 << g_bit_storage (total)) };
-  g_autofree guint8 *bytes = memset (g_malloc (total), GUARD, total);
+  const gsize start = mirror->bytes->len;
+  const Result result = { host, start + GUARD_BYTES + skew, size };
+  const gsize end = ((result.offset + size) / GUARD_BYTES + 2) * GUARD_BYTES;
 
-  memcpy (bytes + offset, host, size);
-  CALL (mirror->backend, write, copy.block->data, bytes, total);
-  g_array_append_val (mirror->copies, copy);
-  return (guint8 *) copy.block->data + offset;
+  g_assert (end <= ARENA_BYTES);
+  g_byte_array_set_size (mirror->bytes, end);
+  memset (mirror->bytes->data + start, GUARD, end - start);
+  memcpy (mirror->bytes->data + result.offset, host, size);
+  if (access == MIRROR_WRITE)
+    g_array_append_val (mirror->results, result);
+  return (guint8 *) mirror->arena->data + result.offset;
+}
+
+void
+mirror_send (Mirror *mirror)
+{
+  if (mirror->arena)
+    CALL (mirror->backend, write, mirror->arena->data, mirror->bytes->data, mirror->bytes->len);
 }
 
 static void
-copy_back (GcfBackend *backend, const Copy *copy)
+fetch_results (Mirror *mirror)
 {
-  const gsize end = copy->offset + copy->size;
-  g_autofree guint8 *bytes = g_malloc0 (end + GUARD_BYTES);
-  guint8 guard[GUARD_BYTES];
+  guint8 *before = mirror->bytes->data;
+  g_autofree guint8 *after = g_malloc0 (mirror->bytes->len);
 
-  memset (guard, GUARD, sizeof guard);
-  CALL (backend, read, bytes, copy->block->data, end + GUARD_BYTES);
-  memcpy (copy->host, bytes + copy->offset, copy->size);
-  if (memcmp (bytes + copy->offset - GUARD_BYTES, guard, GUARD_BYTES) != 0 ||
-      memcmp (bytes + end, guard, GUARD_BYTES) != 0) {
-    g_test_message ("The back end wrote outside a buffer of %zu bytes.", copy->size);
+  CALL (mirror->backend, read, after, mirror->arena->data, mirror->bytes->len);
+  for (guint i = 0; i < mirror->results->len; i++) {
+    const Result *result = &g_array_index (mirror->results, Result, i);
+
+    memcpy (result->host, after + result->offset, result->size);
+    memcpy (before + result->offset, after + result->offset, result->size);
+  }
+  if (memcmp (before, after, mirror->bytes->len) != 0) {
+    g_test_message ("The back end wrote outside its outputs.");
     g_test_fail ();
   }
 }
@@ -72,14 +86,12 @@ copy_back (GcfBackend *backend, const Copy *copy)
 void
 mirror_finish (Mirror *mirror)
 {
-  for (guint i = 0; i < mirror->copies->len; i++) {
-    const Copy *copy = &g_array_index (mirror->copies, Copy, i);
-
-    if (copy->access == MIRROR_WRITE)
-      copy_back (mirror->backend, copy);
-    gcf_block_unref (copy->block);
+  if (mirror->arena) {
+    fetch_results (mirror);
+    gcf_block_unref (mirror->arena);
   }
-  g_array_unref (mirror->copies);
+  g_byte_array_unref (mirror->bytes);
+  g_array_unref (mirror->results);
   g_free (mirror);
 }
 

@@ -24,7 +24,10 @@ typedef struct Mirror Mirror;
 
 Mirror *mirror_new (GcfBackend *backend);
 
-/* Brings back what may have been written, and fails the test if a guard byte was. */
+/* Call it after all that is to be mirrored, and before the back end is. */
+void mirror_send (Mirror *mirror);
+
+/* Brings back what may have been written, and fails the test if anything else was. */
 void mirror_finish (Mirror *mirror);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Mirror, mirror_finish)
 

@@ -115,6 +115,7 @@ run_convolve (GcfBackend *backend, const Scene *scene, const GcfImage *input,
   const GcfConvolution convolution = { mirror_pixels (mirror, scene, target), input ? &from : NULL,
     output ? &to : NULL, scene->n_groups, scene->groups };
 
+  mirror_send (mirror);
   CALL (backend, convolve, &convolution);
 }
 
@@ -125,6 +126,7 @@ run_unpack (GcfBackend *backend, const Scene *scene, const GcfImage *output)
   const GcfPixels pixels = mirror_pixels (mirror, scene, NULL);
   const GcfImage image = mirror_image (mirror, output, MIRROR_WRITE);
 
+  mirror_send (mirror);
   CALL (backend, unpack, &pixels, &image);
 }
 
@@ -135,6 +137,7 @@ run_pack (GcfBackend *backend, const Scene *scene, const GcfImage *input, const 
   const GcfPixels pixels = mirror_pixels (mirror, scene, target);
   const GcfImage image = mirror_image (mirror, input, MIRROR_READ);
 
+  mirror_send (mirror);
   CALL (backend, pack, &pixels, &image);
 }
 
@@ -149,9 +152,10 @@ run_forward (GcfBackend *backend, Scene *scene, gint channel, const GcfTransform
 
   if (!direct) {
     image = scene_new_floats (scene);
+    run_unpack (backend, scene, &image);
     image = mirror_image (mirror, &image, MIRROR_READ);
-    CALL (backend, unpack, &pixels, &image);
   }
+  mirror_send (mirror);
   CALL (backend, forward, &pixels, direct ? NULL : &image, channel, transform, spectrum->data);
   return spectrum;
 }

@@ -69,6 +69,7 @@ check_pointwise (GcfBackend *backend, GRand *dice)
   pass.rasters[0] = mirror_raster (mirror, &centred, MIRROR_WRITE);
   pass.rasters[1] = mirror_raster (mirror, &squares, MIRROR_WRITE);
   pass.rasters[2] = mirror_raster (mirror, &luma, MIRROR_READ);
+  mirror_send (mirror);
   CALL (backend, pointwise, &pass);
   mirror_finish (mirror);
 
@@ -117,6 +118,7 @@ check_scores (GcfBackend *backend, GRand *dice)
     .scores = mirror_raster (mirror, &scores, MIRROR_WRITE) };
   const gint last_x = input.width - window.width, last_y = input.height - window.height;
 
+  mirror_send (mirror);
   CALL (backend, reduce, &pass);
   mirror_finish (mirror);
 
@@ -160,6 +162,7 @@ check_peaks (GcfBackend *backend, GRand *dice)
   list->count = 12345;
   pass.input = mirror_raster (mirror, &input, MIRROR_READ);
   pass.list = mirror_bytes (mirror, list, gcf_peak_list_bytes (capacity), MIRROR_WRITE);
+  mirror_send (mirror);
   CALL (backend, reduce, &pass);
   mirror_finish (mirror);
 
@@ -204,6 +207,7 @@ check_range (GcfBackend *backend, GRand *dice)
     .input = mirror_raster (mirror, &input, MIRROR_READ),
     .range = mirror_bytes (mirror, &range, sizeof range, MIRROR_WRITE) };
 
+  mirror_send (mirror);
   CALL (backend, reduce, &pass);
   mirror_finish (mirror);
   g_assert_cmpfloat (-gcf_value_of_rank (range.below), ==, lowest);

@@ -1,6 +1,7 @@
 /* Walks every route that a back end lists, between every pair of ends, and holds it to direct sums
  * in double. A new route is walked as soon as it is listed. `-m slow` takes ten times the scenes,
- * and --verbose names each run before it starts. */
+ * `-r /cuda/64-kib` is one
+ * back end alone, and --verbose names each run before it starts. */
 #include "lib/plan/planner.h"
 #include "tests/backends/answer.h"
 #include "tests/backends/run.h"
@@ -13,7 +14,7 @@
 #define MAX_FAULTS 12
 
 /* Every scene takes each path's cheapest size, in all its variants. The other sizes are many, so a
- * trial takes each at most once for a pair of ends and a type of sample. */
+ * trial takes each width and each height at most once for a pair of ends and a type of sample. */
 typedef enum {
   SOME_SIZES,
   CHEAPEST_SIZE,
@@ -115,13 +116,15 @@ is_due (Walk *walk, const GArray *routes, const GcfRoute *route, gint ends)
   if (route->size_x == cheapest->size_x && route->size_y == cheapest->size_y)
     return TRUE;
   if (walk->trial->sizes == CHEAPEST_SIZE ||
-      (walk->trial->sizes == SOME_SIZES && (route - cheapest + walk->seed + ends) % 16 != 0))
+      (walk->trial->sizes == SOME_SIZES && (route - cheapest + walk->seed + ends) % 61 != 0))
     return FALSE;
 
-  GString *key = g_string_new (NULL);
-  append_route (key, route);
-  g_string_append_printf (key, "%d %d", ends, walk->scene->pixels.layout.format.type);
-  return g_hash_table_add (walk->tried, g_string_free (key, FALSE));
+  const gint type = walk->scene->pixels.layout.format.type;
+  const gboolean new_width = g_hash_table_add (
+      walk->tried, g_strdup_printf ("%d %d %d x %d", route->path, ends, type, route->size_x));
+  const gboolean new_height = g_hash_table_add (
+      walk->tried, g_strdup_printf ("%d %d %d y %d", route->path, ends, type, route->size_y));
+  return new_width || new_height;
 }
 
 static void

@@ -62,10 +62,10 @@ extern const gchar *const border_names[N_BORDERS];
 /* Borrows its kernels. The other fields are the properties of the same names. */
 typedef struct {
   const Kernel *kernels[FILTER_MAX_KERNELS]; /* chained; the unused ones are NULL */
-  gdouble border_value, threshold;
   Border border;
-  gboolean premultiply, linear_light;
   gboolean circular; /* padding=none */
+  gdouble border_value, threshold;
+  gboolean premultiply, linear_light;
   const gchar *axes; /* NULL for both */
   gdouble gain, bias, mix;
   gdouble highlight_boost;

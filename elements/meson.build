@@ -6,6 +6,7 @@ endforeach
 elements_sources = files(
   'gstcufftconvolve.c',
   'gstcufftcrop.c',
+  'gstcufftdeconvolve.c',
   'gstcufftforward.c',
   'gstcufftinverse.c',
   'gstcufftmatch.c',

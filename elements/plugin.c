@@ -14,6 +14,7 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (cufftinverse, plugin);
   ok &= GST_ELEMENT_REGISTER (cufftcrop, plugin);
   ok &= GST_ELEMENT_REGISTER (cufftconvolve, plugin);
+  ok &= GST_ELEMENT_REGISTER (cufftdeconvolve, plugin);
   ok &= GST_ELEMENT_REGISTER (cufftview, plugin);
   ok &= GST_ELEMENT_REGISTER (cuffttemporal, plugin);
   ok &= GST_ELEMENT_REGISTER (cufftmatch, plugin);

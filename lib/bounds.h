@@ -14,6 +14,8 @@
 
 #define GCF_MAX_KERNEL_FILE_BYTES ((guint64) 1 << 30)
 
+#define GCF_MAX_ITERATIONS 10000
+
 /* Samples in one padded channel: the largest frame under the largest kernel. */
 #define GCF_MAX_PADDED_SAMPLES ((guint64) 24576 * 24576)
 

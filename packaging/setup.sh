@@ -53,7 +53,7 @@ install_player_packages() {
 }
 
 install_test_packages() {
-  install_player_packages ffmpeg python3-{gi,gst-1.0,numpy,scipy,opencv,imageio} \
+  install_player_packages ffmpeg python3-{gi,gst-1.0,numpy,scipy,opencv,imageio,skimage} \
     gir1.2-gst-plugins-base-1.0 "$@"
 }
 

@@ -242,6 +242,12 @@ gst_cufft_control_add_kernel (GstCufftControl *control, GstElement *element)
       control->slot, &control->committed->values, &control->committed->kernel, TRUE);
 }
 
+void
+gst_cufft_control_expect_blur (GstCufftControl *control)
+{
+  gst_cufft_kernel_slot_expect_blur (control->slot);
+}
+
 GstCufftSettings *
 gst_cufft_control_get_settings (GstCufftControl *control)
 {

@@ -33,6 +33,9 @@ void gst_cufft_control_share (GstCufftControl *control, GstElement *element);
 /* Before it is used: makes it build a kernel, about which @element posts the warnings. */
 void gst_cufft_control_add_kernel (GstCufftControl *control, GstElement *element);
 
+/* After that: as gst_cufft_kernel_slot_expect_blur(). */
+void gst_cufft_control_expect_blur (GstCufftControl *control);
+
 /* Lets frames have the values that were set of these properties. Announcing them does this. */
 void gst_cufft_control_commit (GstCufftControl *control, GParamSpec **specs, guint n_specs);
 

@@ -1,6 +1,7 @@
 #include "elements/common/gstcufftenums.h"
 
 #include "lib/jobs/region.h"
+#include "lib/jobs/deconvolve.h"
 #include "lib/kernel/recipe.h"
 #include "lib/pixel/border.h"
 
@@ -200,6 +201,20 @@ gst_cufft_mode_get_type (void)
   static GType type;
 
   return register_once (&type, "GstCufftMode", values);
+}
+
+GType
+gst_cufft_method_get_type (void)
+{
+  static const GEnumValue values[] = {
+    { GCF_METHOD_TOTAL_VARIATION, "For photographs and video", "total-variation" },
+    { GCF_METHOD_RICHARDSON_LUCY, "For counts of photons", "richardson-lucy" },
+    { GCF_METHOD_WIENER, "One linear filter, as mode=deconvolve", "wiener" },
+    { 0 },
+  };
+  static GType type;
+
+  return register_once (&type, "GstCufftMethod", values);
 }
 
 GType

@@ -57,6 +57,7 @@ GType gst_cufft_region_shape_get_type (void);
 GType gst_cufft_shape_get_type (void);
 GType gst_cufft_domain_get_type (void);
 GType gst_cufft_mode_get_type (void);
+GType gst_cufft_method_get_type (void);
 GType gst_cufft_normalize_get_type (void);
 GType gst_cufft_anchor_mode_get_type (void);
 

@@ -21,6 +21,7 @@ typedef struct {
 struct GstCufftKernelSlot {
   GstElement *element;
   GstCufftErrand *builder;
+  gboolean is_blur;
 
   GMutex lock; /* never held for long */
   Order wanted;
@@ -46,6 +47,12 @@ gst_cufft_kernel_slot_new (GstElement *element, GCancellable *cancellable)
   g_mutex_init (&slot->lock);
   g_mutex_init (&slot->build_lock);
   return slot;
+}
+
+void
+gst_cufft_kernel_slot_expect_blur (GstCufftKernelSlot *slot)
+{
+  slot->is_blur = TRUE;
 }
 
 void
@@ -117,6 +124,14 @@ load_and_measure (GstCufftKernelSlot *slot, const Order *order, GcfTaps *size, G
   const GstCufftKernelSettings *settings = order->settings;
   const GcfRecipe recipe = get_recipe (order);
 
+  if (slot->is_blur && recipe.shape == GCF_SHAPE_IDENTITY &&
+      !gst_cufft_kernel_settings_have_source (settings)) {
+    g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
+        "There is no blur to undo. Give it as kernel-location, kernel-taps or kernel, or as a "
+        "shape "
+        "such as shape=disc radius=6.");
+    return FALSE;
+  }
   if (slot->loaded_serial != settings->source_serial)
     g_clear_pointer (&slot->loaded, gcf_loaded_free);
   slot->loaded_serial = settings->source_serial;
@@ -149,6 +164,8 @@ add_new_warnings (
   g_autoptr (GPtrArray) before = slot->warnings;
 
   slot->warnings = gst_cufft_kernel_settings_find_warnings (settings, slot->loaded);
+  if (slot->is_blur)
+    gcf_recipe_check_blur (&settings->recipe, get_given (slot), slot->warnings);
   for (guint i = 0; i < slot->warnings->len; i++) {
     const gchar *warning = slot->warnings->pdata[i];
 

@@ -19,6 +19,10 @@ typedef struct GstCufftKernelSlot GstCufftKernelSlot;
 GstCufftKernelSlot *gst_cufft_kernel_slot_new (GstElement *element, GCancellable *cancellable);
 void gst_cufft_kernel_slot_free (GstCufftKernelSlot *slot);
 
+/* Before it is used: the kernel is a blur to undo. So it has to be given, and what looks like an
+ * accident of its measurement draws a warning. */
+void gst_cufft_kernel_slot_expect_blur (GstCufftKernelSlot *slot);
+
 /* Keeps a reference to @values, which must not change any more, and of which @settings are a part.
  * If @exact, the next frame waits for them whatever they cost. */
 void gst_cufft_kernel_slot_change (GstCufftKernelSlot *slot, GstCufftValues *values,

@@ -56,6 +56,14 @@ gcf_cuda_reduce (GcfBackend *backend, const GcfReduction *reduction, GError **er
   if (reduction->kind == GCF_REDUCE_RANGE)
     return gcf_cuda_check (
         gcf_cuda_launch_range (reduction, cuda->compute), "finding a range", error);
+  if (reduction->kind == GCF_REDUCE_PRODUCTS) {
+    g_autoptr (GcfBlock) bands =
+        gcf_pool_take (cuda->scratch, gcf_cuda_products_scratch_bytes (reduction), error);
+
+    return bands &&
+        gcf_cuda_check (gcf_cuda_launch_products (reduction, bands->data, cuda->compute),
+            "summing products", error);
+  }
 
   g_autoptr (GcfBlock) scratch =
       gcf_pool_take (cuda->scratch, gcf_cuda_energy_scratch_bytes (reduction), error);

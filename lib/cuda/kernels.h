@@ -38,6 +38,9 @@ cudaError_t gcf_cuda_launch_energy (
     const GcfReduction *windows, gpointer scratch, cudaStream_t stream);
 cudaError_t gcf_cuda_launch_peaks (const GcfReduction *search, cudaStream_t stream);
 cudaError_t gcf_cuda_launch_range (const GcfReduction *measure, cudaStream_t stream);
+gsize gcf_cuda_products_scratch_bytes (const GcfReduction *products);
+cudaError_t gcf_cuda_launch_products (
+    const GcfReduction *products, gpointer scratch, cudaStream_t stream);
 
 /* spectra-kernels.cu */
 
@@ -57,6 +60,18 @@ cudaError_t gcf_cuda_launch_multiply (gfloat *sum, const gfloat *const *spectra,
 
 /* Stores what each lane of @work loads, which is floats. */
 cudaError_t gcf_cuda_launch_crop (const GcfCudaWork *work, cudaStream_t stream);
+
+/* solve.cu */
+
+/* So many bins are a sector of memory. */
+#define GCF_CUDA_SOLVE_COLUMNS 4
+
+gboolean gcf_cuda_can_launch_solve (gint height, const GcfCudaLimits *limits);
+
+/* @rows are the transformed rows of the pull and then of the target, @pitch bins apart, and become
+ * those of the blur and then of x. */
+cudaError_t gcf_cuda_launch_solve (
+    const GcfSolution *solution, gfloat *rows, gint pitch, cudaStream_t stream);
 
 /* direct.cu */
 

@@ -128,6 +128,7 @@ foreach name : [
   'passes-rows',
   'pointwise',
   'reduce',
+  'solve',
   'spectra-kernels',
   'tiles',
 ]

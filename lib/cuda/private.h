@@ -66,6 +66,8 @@ gboolean gcf_cuda_multiply (GcfBackend *backend, gfloat *sum, const gfloat *cons
     const gfloat *const *kernels, gint n_terms, gsize n_bins, GError **error);
 gboolean gcf_cuda_inverse (GcfBackend *backend, const GcfTransform *transform, gfloat *spectrum,
     gfloat *padded, GError **error);
+gboolean gcf_cuda_solves (const GcfBackend *backend, gint height);
+gboolean gcf_cuda_solve (GcfBackend *backend, const GcfSolution *solution, GError **error);
 void gcf_cuda_free_plans (GcfCuda *cuda);
 
 /* routes.c */

@@ -1,6 +1,7 @@
 /* The reductions of lib/device/reduction.h. A window's sums are running sums: down the columns in
  * one kernel, and along the rows in the next. */
 
+#include "lib/cuda/fft.cuh"
 #include "lib/cuda/kernels.h"
 #include "lib/cuda/launch.cuh"
 
@@ -98,7 +99,7 @@ sum_rows (const GcfReduction windows, const Sums *__restrict__ columns, int stre
   if (y >= input.height)
     return;
 
-  float *scores = gcf_raster_row (&windows.scores, y);
+  float *scores = gcf_raster_row (&windows.output, y);
   for (int x = max (start, n_windows) + lane; x < end; x += WARP)
     scores[x] = 0;
   if (start >= n_windows)
@@ -112,7 +113,7 @@ sum_rows (const GcfReduction windows, const Sums *__restrict__ columns, int stre
   for (int first = start; first < last; first += WARP) {
     const int x = first + lane, left = x - width + 1;
     const bool counts = x < last && left >= start;
-    const float correlation = counts ? gcf_raster_at (&windows.correlations, left, y) : 0;
+    const float correlation = counts ? gcf_raster_at (&windows.other, left, y) : 0;
     const Sums in = x < last ? row[x] : Sums{};
     const Sums out = x < last && left > start ? row[left - 1] : Sums{};
     const gint64 codes = running_sum (in.codes - out.codes, totals.codes);
@@ -160,6 +161,62 @@ find_range (const __grid_constant__ GcfReduction measure)
     atomicMax (&measure.range->below, range.below);
     atomicMax (&measure.range->above, range.above);
   }
+}
+
+/* Thread 0 gets the sum over its block. */
+__device__ __forceinline__ float2
+sum_block (float2 sum)
+{
+  __shared__ float2 warps[THREADS / WARP];
+
+#pragma unroll
+  for (int distance = 1; distance < WARP; distance *= 2) {
+    sum.x += __shfl_xor_sync (WHOLE_WARP, sum.x, distance);
+    sum.y += __shfl_xor_sync (WHOLE_WARP, sum.y, distance);
+  }
+  if (threadIdx.x % WARP == 0)
+    warps[threadIdx.x / WARP] = sum;
+  __syncthreads ();
+#pragma unroll
+  for (int warp = 1; warp < THREADS / WARP; warp++)
+    sum = sum + warps[warp];
+  return sum;
+}
+
+__global__ void
+multiply_bands (const __grid_constant__ GcfReduction products, float2 *bands)
+{
+  const int x = thread_index (), first = blockIdx.y * BAND_HEIGHT;
+  const int end = x < products.input.width ? min (first + BAND_HEIGHT, products.input.height) : 0;
+  float2 sum = {};
+
+#pragma unroll 8
+  for (int y = first; y < end; y++) {
+    const float other = __ldg (gcf_raster_row (&products.other, y) + x);
+
+    sum = add_scaled (sum, other, { __ldg (gcf_raster_row (&products.input, y) + x), other });
+  }
+  sum = sum_block (sum);
+  if (threadIdx.x == 0)
+    bands[blockIdx.y * gridDim.x + blockIdx.x] = sum;
+}
+
+__global__ void
+sum_bands (const float2 *bands, int n_bands, float2 *total)
+{
+  float2 sum = {};
+
+  for (int i = threadIdx.x; i < n_bands; i += THREADS)
+    sum = sum + bands[i];
+  sum = sum_block (sum);
+  if (threadIdx.x == 0)
+    *total = sum;
+}
+
+dim3
+band_grid (const GcfRaster &input)
+{
+  return pixel_grid (input.width, divide_up (input.height, BAND_HEIGHT));
 }
 
 int
@@ -213,6 +270,26 @@ gcf_cuda_launch_range (const GcfReduction *measure, cudaStream_t stream)
 
   if (result != cudaSuccess)
     return result;
-  return launch (find_range, pixel_grid (input.width, divide_up (input.height, BAND_HEIGHT)),
-      THREADS, 0, stream, *measure);
+  return launch (find_range, band_grid (input), THREADS, 0, stream, *measure);
+}
+
+gsize
+gcf_cuda_products_scratch_bytes (const GcfReduction *products)
+{
+  const dim3 grid = band_grid (products->input);
+
+  return sizeof (float2) * grid.x * grid.y;
+}
+
+cudaError_t
+gcf_cuda_launch_products (const GcfReduction *products, gpointer scratch, cudaStream_t stream)
+{
+  const dim3 grid = band_grid (products->input);
+  float2 *bands = static_cast<float2 *> (scratch);
+  const cudaError_t result = launch (multiply_bands, grid, THREADS, 0, stream, *products, bands);
+
+  if (result != cudaSuccess)
+    return result;
+  return launch (sum_bands, 1, THREADS, 0, stream, bands, int (grid.x * grid.y),
+      reinterpret_cast<float2 *> (products->output.data));
 }

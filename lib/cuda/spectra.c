@@ -2,13 +2,13 @@
 
 #include "lib/cuda/private.h"
 
-/* A frame needs at most eight plans. The rest let a kernel that swings in size reuse them. */
+/* A frame needs at most ten plans. The rest let a kernel that swings in size reuse them. */
 #define MAX_PLANS 24
 
 typedef struct {
   cufftType type;
   GcfAxes axes;
-  gint width, height;
+  gint width, height, spectrum_width;
   cufftHandle handle;
   gsize work_bytes;
 } Plan;
@@ -53,13 +53,18 @@ shape_plan (Plan *plan)
   if (plan->axes == GCF_AXES_BOTH)
     return cufftMakePlanMany64 (
         plan->handle, 2, both, NULL, 1, 0, NULL, 1, 0, plan->type, 1, &plan->work_bytes);
-  if (plan->axes == GCF_AXES_ROWS)
-    return cufftMakePlanMany64 (
-        plan->handle, 1, &width, NULL, 1, 0, NULL, 1, 0, plan->type, height, &plan->work_bytes);
 
   /* Strides only count where the embedding sizes are given too. */
-  long long bins = height / 2 + 1;
   const gboolean forward = plan->type == CUFFT_R2C;
+  if (plan->axes == GCF_AXES_ROWS) {
+    long long in = forward ? width : plan->spectrum_width;
+    long long out = forward ? plan->spectrum_width : width;
+
+    return cufftMakePlanMany64 (
+        plan->handle, 1, &width, &in, 1, in, &out, 1, out, plan->type, height, &plan->work_bytes);
+  }
+
+  long long bins = height / 2 + 1;
   return cufftMakePlanMany64 (plan->handle, 1, &height, forward ? &height : &bins, width, 1,
       forward ? &bins : &height, width, 1, plan->type, width, &plan->work_bytes);
 }
@@ -71,14 +76,15 @@ get_plan (GcfCuda *cuda, cufftType type, const GcfTransform *transform, GError *
     Plan *plan = link->data;
 
     if (plan->type == type && plan->axes == transform->axes && plan->width == transform->width &&
-        plan->height == transform->height) {
+        plan->height == transform->height && plan->spectrum_width == transform->spectrum_width) {
       g_queue_unlink (&cuda->plans, link);
       g_queue_push_head_link (&cuda->plans, link);
       return plan;
     }
   }
 
-  Plan plan = { type, transform->axes, transform->width, transform->height };
+  Plan plan = { type, transform->axes, transform->width, transform->height,
+    transform->spectrum_width };
   if (!gcf_cufft_check (cufftCreate (&plan.handle), "planning", error))
     return NULL;
 
@@ -128,11 +134,24 @@ take_padded (GcfCuda *cuda, const GcfTransform *transform, GError **error)
       cuda->scratch, sizeof (gfloat) * transform->width * transform->height, error);
 }
 
+/* Whether padding @raster would only copy it. */
+static gboolean
+fills (const GcfRaster *raster, const GcfTransform *transform)
+{
+  return raster->width == transform->width && raster->pitch == transform->width &&
+      raster->height == transform->height && raster->scale == 1 &&
+      transform->margin_x.before == 0 && transform->margin_y.before == 0;
+}
+
 gboolean
 gcf_cuda_forward (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, gint channel,
     const GcfTransform *transform, gfloat *spectrum, GError **error)
 {
   GcfCuda *cuda = gcf_cuda (backend);
+
+  if (image && fills (&image->rasters[channel], transform))
+    return run_plan (cuda, CUFFT_R2C, transform, image->rasters[channel].data, spectrum, error);
+
   g_autoptr (GcfBlock) padded = take_padded (cuda, transform, error);
   const GcfConvolution ends = { *pixels, image };
   GcfCudaWork work;
@@ -185,4 +204,35 @@ gcf_cuda_inverse (GcfBackend *backend, const GcfTransform *transform, gfloat *sp
     gfloat *padded, GError **error)
 {
   return run_plan (gcf_cuda (backend), CUFFT_C2R, transform, padded, spectrum, error);
+}
+
+gboolean
+gcf_cuda_solves (const GcfBackend *backend, gint height)
+{
+  return gcf_cuda_can_launch_solve (height, &((const GcfCuda *) backend)->limits);
+}
+
+gboolean
+gcf_cuda_solve (GcfBackend *backend, const GcfSolution *solution, GError **error)
+{
+  GcfCuda *cuda = gcf_cuda (backend);
+  const GcfSolveArguments *solve = &solution->arguments;
+  const gint pitch = (solve->width / 2 / GCF_CUDA_SOLVE_COLUMNS + 1) * GCF_CUDA_SOLVE_COLUMNS;
+  const GcfTransform one = { GCF_AXES_ROWS, solve->width, solve->height, .spectrum_width = pitch };
+  const GcfTransform two = { GCF_AXES_ROWS, one.width, 2 * one.height, .spectrum_width = pitch };
+  const gsize plane_floats = (gsize) 2 * pitch * solve->height;
+  g_autoptr (GcfBlock) rows =
+      gcf_pool_take (cuda->scratch, 2 * plane_floats * sizeof (gfloat), error);
+
+  if (!rows)
+    return FALSE;
+
+  gfloat *first = rows->data, *second = first + plane_floats;
+  return (solve->has_pull
+                 ? run_plan (cuda, CUFFT_R2C, &two, solution->pull.data, first, error)
+                 : run_plan (cuda, CUFFT_R2C, &one, solution->target.data, second, error)) &&
+      gcf_cuda_check (
+          gcf_cuda_launch_solve (solution, first, pitch, cuda->compute), "solving", error) &&
+      (solve->wants_blur ? run_plan (cuda, CUFFT_C2R, &two, solution->blur.data, first, error)
+                         : run_plan (cuda, CUFFT_C2R, &one, solution->x.data, second, error));
 }

@@ -120,6 +120,10 @@ typedef struct {
   gboolean (*inverse) (GcfBackend *backend, const GcfTransform *transform, gfloat *spectrum,
       gfloat *padded, GError **error);
 
+  /* Optional: a shorter way to a solution than through those, for grids of some heights. */
+  gboolean (*solves) (const GcfBackend *backend, gint height);
+  gboolean (*solve) (GcfBackend *backend, const GcfSolution *solution, GError **error);
+
   /* Kernels made ready. A result depends on the arguments alone and is only read afterwards, so
    * back ends with equal homes share it, once gcf_block_wait() has returned. */
 

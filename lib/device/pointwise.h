@@ -7,9 +7,13 @@
 #pragma once
 
 #include "lib/device/functions/conceal.h"
+#include "lib/device/functions/grid.h"
 #include "lib/device/functions/match.h"
 #include "lib/device/functions/move.h"
 #include "lib/device/functions/region.h"
+#include "lib/device/functions/richardson-lucy.h"
+#include "lib/device/functions/solve.h"
+#include "lib/device/functions/total-variation.h"
 #include "lib/device/functions/view.h"
 
 /* Its name, which makes gcf_NAME_at() and the member of GcfArguments; its constant; its type. */
@@ -22,6 +26,16 @@
   EACH (float_luma, GCF_FUNCTION_FLOAT_LUMA, GcfFloatLumaArguments) \
   EACH (powers, GCF_FUNCTION_POWERS, GcfPowersArguments) \
   EACH (weighted_score, GCF_FUNCTION_WEIGHTED_SCORE, GcfWeightedScoreArguments) \
+  EACH (to_grid, GCF_FUNCTION_TO_GRID, GcfGridArguments) \
+  EACH (from_grid, GCF_FUNCTION_FROM_GRID, GcfGridArguments) \
+  EACH (darken, GCF_FUNCTION_DARKEN, GcfDarkenArguments) \
+  EACH (solve, GCF_FUNCTION_SOLVE, GcfSolveArguments) \
+  EACH (tv_first, GCF_FUNCTION_TV_FIRST, GcfTvArguments) \
+  EACH (tv_later, GCF_FUNCTION_TV_LATER, GcfTvArguments) \
+  EACH (rl_start, GCF_FUNCTION_RL_START, GcfRlArguments) \
+  EACH (rl_ratio, GCF_FUNCTION_RL_RATIO, GcfRlArguments) \
+  EACH (rl_step, GCF_FUNCTION_RL_STEP, GcfRlArguments) \
+  EACH (rl_guess, GCF_FUNCTION_RL_GUESS, GcfRlArguments) \
   EACH (outline, GCF_FUNCTION_OUTLINE, GcfPixels) \
   EACH (view, GCF_FUNCTION_VIEW, GcfViewArguments)
 
@@ -44,6 +58,14 @@ typedef union {
   GCF_FUNCTIONS (GCF_FUNCTION_MEMBER)
   GCF_TEAM_FUNCTIONS (GCF_FUNCTION_MEMBER)
 } GcfArguments;
+
+/* Whether it reads round the ends of a row. Such a function covers its first raster's whole width.
+ */
+GCF_INLINE gboolean
+gcf_function_wraps (GcfFunction function)
+{
+  return function == GCF_FUNCTION_TV_FIRST || function == GCF_FUNCTION_TV_LATER;
+}
 
 #define GCF_MAX_RASTERS 16
 

@@ -16,6 +16,10 @@ typedef enum {
 
   /* The lowest and the highest finite value. */
   GCF_REDUCE_RANGE,
+
+  /* The sum of the input times another raster, and that of the other's squares, as the first two
+   * values of the output. They are added up in one order, however many threads there are. */
+  GCF_REDUCE_PRODUCTS,
 } GcfReductionKind;
 
 typedef struct {
@@ -40,10 +44,12 @@ typedef struct {
   gint channel;    /* of the image that the input is taken from */
   GcfRaster input; /* with a scale of 1 */
 
+  /* Of the kinds that make a raster. The other input of the scores is the correlations. */
+  GcfRaster other, output;
+
   /* GCF_REDUCE_WINDOW_SCORES */
   gint window_width, window_height;
   gfloat least_energy; /* windows with less are flat, and score 0; above 0 */
-  GcfRaster correlations, scores;
 
   /* GCF_REDUCE_PEAKS */
   gfloat threshold;

@@ -112,8 +112,8 @@ run_reduction (GcfBackend *backend, const GcfPass *pass, GError **error)
   if (pass->output) {
     if (!gcf_operand_allocate (pass->output, backend, error))
       return FALSE;
-    reduction.correlations = pass->inputs[1]->image.rasters[0];
-    reduction.scores = pass->output->image.rasters[0];
+    reduction.other = pass->inputs[1]->image.rasters[0];
+    reduction.output = pass->output->image.rasters[0];
     return backend->funcs->reduce (backend, &reduction, error);
   }
 
@@ -161,6 +161,8 @@ run_step (Step *step, GError **error)
       return gcf_spectra_multiply (engine, pass->inputs, pass->chain, pass->output, error);
     case GCF_PASS_INVERT:
       return gcf_spectra_invert (engine, pass->inputs[0], pass->output, error);
+    case GCF_PASS_SOLVE:
+      return gcf_solve (engine, pass, error);
   }
   g_return_val_if_reached (FALSE);
 }

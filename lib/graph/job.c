@@ -201,6 +201,29 @@ gcf_job_find_range (GcfJob *job, GcfOperand *image, gint channel, GcfRange *rang
   add_reduction (job, &image, 1, &reduction);
 }
 
+void
+gcf_job_sum_products (GcfJob *job, GcfOperand *image, GcfOperand *other, GcfOperand *sums)
+{
+  const GcfChannel *whole = image->form->layout.channels;
+  const GcfReduction reduction = { GCF_REDUCE_PRODUCTS,
+    .input = { .width = whole->width, .height = whole->height } };
+
+  add_reduction (job, (GcfOperand *[]){ image, other }, 2, &reduction)->output =
+      gcf_operand_ref (sums);
+}
+
+void
+gcf_job_solve (GcfJob *job, GcfKernel *kernel, GcfSolveWeights weights, GcfOperand *planes,
+    GcfOperand *start, gboolean wants_blur)
+{
+  const GcfTransform *grid = planes->form->geometry.channels;
+  const GcfSolveArguments solve = { weights, grid->width, grid->height, !start, wants_blur };
+  GcfPass *pass = add_pass (job, GCF_PASS_SOLVE, (GcfOperand *[]){ planes, start }, start ? 2 : 1,
+      (GcfChain){ &kernel, 1 });
+
+  pass->solve = g_memdup2 (&solve, sizeof solve);
+}
+
 GcfOperand *
 gcf_job_transform (GcfJob *job, GcfOperand *image, GcfForm *form)
 {

@@ -65,6 +65,14 @@ void gcf_job_find_peaks (GcfJob *job, GcfOperand *image, gint width, gint height
 /* The job waits for the range of one raster to be in @range, which is on the host. */
 void gcf_job_find_range (GcfJob *job, GcfOperand *image, gint channel, GcfRange *range);
 
+/* Fills the first two values of @sums with the sums of @image * @other and of @other * @other. */
+void gcf_job_sum_products (GcfJob *job, GcfOperand *image, GcfOperand *other, GcfOperand *sums);
+
+/* Solves as functions/solve.h defines, in @planes, a padded image of a circular form with a channel
+ * for each. If there is a @start, of the same size, that is the target and there is no pull. */
+void gcf_job_solve (GcfJob *job, GcfKernel *kernel, GcfSolveWeights weights, GcfOperand *planes,
+    GcfOperand *start, gboolean wants_blur);
+
 /* A convolution's stages, for jobs that keep spectra or sum over them. */
 
 /* @image padded as the geometry of @form says, and transformed. */

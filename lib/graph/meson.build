@@ -6,6 +6,7 @@ engine_sources += files(
   'job.c',
   'operand.c',
   'signal.c',
+  'solve.c',
   'spectra.c',
   'table.c',
   'values.c',

@@ -15,6 +15,7 @@ typedef enum {
   GCF_PASS_TRANSFORM,
   GCF_PASS_MULTIPLY,
   GCF_PASS_INVERT,
+  GCF_PASS_SOLVE,
 } GcfPassKind;
 
 typedef struct GcfPass GcfPass;
@@ -36,6 +37,7 @@ struct GcfPass {
   union {
     GcfPointwise *pointwise;
     GcfReduction *reduction;
+    GcfSolveArguments *solve;
     gpointer details;
   };
 };
@@ -60,5 +62,8 @@ gboolean gcf_spectra_invert (
 /* All three, with a product for each kernel of @chain: the staged path. */
 gboolean gcf_spectra_convolve (GcfEngine *engine, const GcfPixels *pixels, const GcfImage *image,
     GcfChain chain, GcfOperand *result, GError **error);
+
+/* In solve.c. The inputs of @pass are its planes, and perhaps its start. */
+gboolean gcf_solve (GcfEngine *engine, const GcfPass *pass, GError **error);
 
 G_END_DECLS

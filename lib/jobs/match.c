@@ -31,12 +31,8 @@ struct GcfMatcher {
 static GcfForm *
 new_float_form (gint width, gint height, GcfFastLength fast_length)
 {
-  GcfFormat format = gcf_format_grey (width, height);
+  const GcfFormat format = gcf_format_float (width, height);
 
-  format.type = GCF_SAMPLE_F32;
-  format.components[0].step = sizeof (gfloat);
-  format.components[0].range = 1;
-  format.row_bytes[0] *= sizeof (gfloat);
   return gcf_form_new_plain (&format, fast_length);
 }
 

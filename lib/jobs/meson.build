@@ -1,6 +1,9 @@
 engine_sources += files(
   'atlas-gather.c',
   'atlas.c',
+  'deconvolve-grid.c',
+  'deconvolve-methods.c',
+  'deconvolve.c',
   'filter.c',
   'match-luma.c',
   'match-select.c',

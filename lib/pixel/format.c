@@ -35,3 +35,15 @@ gcf_format_resize (GcfFormat *format, gint width, gint height)
     format->rows[component->plane] = component->height;
   }
 }
+
+GcfFormat
+gcf_format_float (gint width, gint height)
+{
+  GcfFormat format = gcf_format_grey (width, height);
+
+  format.type = GCF_SAMPLE_F32;
+  format.components[0].step = sizeof (gfloat);
+  format.components[0].range = 1;
+  format.row_bytes[0] *= sizeof (gfloat);
+  return format;
+}

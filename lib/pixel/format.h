@@ -69,6 +69,9 @@ GcfFormat gcf_format_grey (gint width, gint height);
 /* Makes @format that of a picture of another size, and works out its planes from its components. */
 void gcf_format_resize (GcfFormat *format, gint width, gint height);
 
+/* One plane of floats, with white at 1. */
+GcfFormat gcf_format_float (gint width, gint height);
+
 GCF_INLINE gint
 gcf_format_n_colours (const GcfFormat *format)
 {

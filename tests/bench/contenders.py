@@ -20,6 +20,7 @@ from typing import Any
 
 import gi
 import numpy as np
+from restoring import halve
 
 gi.require_version("Gst", "1.0")
 from gi.repository import Gst
@@ -71,14 +72,6 @@ def random_taps(size: int) -> Array:
 def gaussian_taps(sigma: float, reach: int) -> Array:
     line = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
     return np.outer(line, line)
-
-
-def halve(taps: Array) -> Array:
-    """The taps for chroma that is subsampled both ways."""
-    reach = len(taps) // 2
-    wide, narrow = np.arange(-reach, reach + 1), np.arange((reach + 1) // 2 * 2 + 1)
-    shares = np.maximum(0, 1 - np.abs(wide / 2 - (narrow[:, None] - narrow[-1] // 2)))
-    return shares @ taps @ shares.T
 
 
 def to_light(level: Array) -> Array:

@@ -161,6 +161,12 @@ faulty_inverse (GcfBackend *backend, const GcfTransform *transform, gfloat *spec
 }
 
 static gboolean
+faulty_solve (GcfBackend *backend, const GcfSolution *solution, GError **error)
+{
+  return passes ("solve", error) && real (backend)->solve (backend, solution, error);
+}
+
+static gboolean
 faulty_pack (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *filtered, GError **error)
 {
   return passes ("pack", error) && real (backend)->pack (backend, pixels, filtered, error);
@@ -264,6 +270,7 @@ make_faulty (GcfBackend *backend)
   table->funcs.transform_taps = faulty_transform_taps;
   table->funcs.multiply = faulty_multiply;
   table->funcs.inverse = faulty_inverse;
+  table->funcs.solve = faulty_solve;
   table->funcs.pack = faulty_pack;
   table->funcs.unpack = faulty_unpack;
   table->funcs.prepare = faulty_prepare;

@@ -211,6 +211,25 @@ test_region (const Setup *setup)
   }
 }
 
+/* The tall blur makes a grid that the GPU solves on in one go. */
+static void
+test_deconvolve (const Setup *setup)
+{
+  const gchar *const cases[][2] = {
+    { "shape=motion angle=90 radius=40",
+        g_str_equal (setup->backend, "cuda") ? "solve" : "inverse" },
+    { "shape=disc radius=2 method=richardson-lucy", "convolve reduce pointwise" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autofree gchar *elements = g_strdup_printf (
+        "cufftinverse ! cufftcrop ! video/x-raw ! cufftdeconvolve backend=%s iterations=3 %s",
+        setup->backend, cases[i][0]);
+
+    fail_each_call (setup, elements, cases[i][1]);
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -224,5 +243,6 @@ main (int argc, char **argv)
   setup_add_backends ("faults/temporal", test_temporal);
   setup_add_backends ("faults/match", test_match);
   setup_add_backends ("faults/region", test_region);
+  setup_add_backends ("faults/deconvolve", test_deconvolve);
   return watch_run ();
 }

@@ -28,15 +28,22 @@ announce (GstPad *pad, GstPadProbeInfo *info, gpointer arrivals)
 
 /* Returns once a frame has been inside the element named "filter" for a moment. */
 static void
-push_and_linger (Rig *rig)
+linger_on (Rig *rig, const Frame *input)
 {
   g_autoptr (GAsyncQueue) arrivals = g_async_queue_new ();
-  g_autoptr (Frame) input = frame_new_random ("NV12", 64, 48, 1);
 
   rig_probe (rig, "filter", "sink", GST_PAD_PROBE_TYPE_BUFFER, announce, arrivals);
   rig_push (rig, input);
   g_assert_nonnull (g_async_queue_timeout_pop (arrivals, GST_TIME_AS_USECONDS (RIG_TIMEOUT)));
   g_usleep (g_test_rand_int_range (10, 300) * G_TIME_SPAN_MILLISECOND);
+}
+
+static void
+push_and_linger (Rig *rig)
+{
+  g_autoptr (Frame) input = frame_new_random ("NV12", 64, 48, 1);
+
+  linger_on (rig, input);
 }
 
 /* In both, "filter" has the kernel and "crop" the stats. */
@@ -84,6 +91,40 @@ test_flush (const Setup *setup)
     expect_prompt (&since, "flushing");
     expect_working (rig);
     g_assert_cmpuint (rig_count (rig, "crop", "frames"), ==, 1);
+  }
+}
+
+/* Even a GPU takes many seconds over these frames. */
+static void
+test_iterations (const Setup *setup)
+{
+  static const gchar *const methods[] = { "total-variation", "richardson-lucy" };
+  g_autoptr (Frame) large = frame_new_flat ("Y444", 3840, 2160, (gfloat[4]){ 90, 100, 110 });
+  g_autoptr (Frame) small = frame_new_flat ("Y444", 64, 48, (gfloat[4]){ 90, 120, 130 });
+
+  for (guint i = 0; i < G_N_ELEMENTS (methods); i++) {
+    g_autoptr (Rig) rig =
+        rig_new ("cufftdeconvolve name=filter backend=%s method=%s shape=disc iterations=10000",
+            setup->backend, methods[i]);
+    GstElement *source = rig_element (rig, "in");
+
+    linger_on (rig, large);
+    gint64 since = g_get_monotonic_time ();
+    g_assert_true (gst_element_send_event (source, gst_event_new_flush_start ()));
+    g_assert_true (gst_element_send_event (source, gst_event_new_flush_stop (TRUE)));
+    expect_prompt (&since, "flushing");
+
+    rig_set (rig, "filter", "iterations=3");
+    g_autoptr (Frame) output = rig_filter (rig, small);
+    expect_same_frame (output, small, 0);
+
+    rig_set (rig, "filter", "iterations=10000");
+    linger_on (rig, large);
+    g_usleep (G_TIME_SPAN_SECOND / 2);
+    since = g_get_monotonic_time ();
+    g_assert_true (rig_set_state (rig, GST_STATE_NULL));
+    expect_prompt (&since, "going to NULL");
+    g_assert_cmpuint (rig_count (rig, "filter", "frames"), ==, 1);
   }
 }
 
@@ -178,6 +219,7 @@ main (int argc, char **argv)
   watch_init (&argc, &argv);
   setup_add_backends ("interruption/state-changes", test_state_changes);
   setup_add_backends ("interruption/flush", test_flush);
+  setup_add_backends ("interruption/iterations", test_iterations);
   setup_add_backends ("interruption/background-build", test_background_build);
   setup_add_backends ("interruption/slow-file", test_slow_file);
   setup_add_backends (

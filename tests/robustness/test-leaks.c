@@ -265,6 +265,34 @@ test_region (const Setup *setup)
   expect_no_growth (&before, setup, rig);
 }
 
+/* Every blur is new, and the method and the frames' size change too. */
+static void
+swap_blurs (Rig *rig, gint first, gint count)
+{
+  g_autoptr (Frame) even = frame_new_random ("NV12", 64, 48, 1);
+  g_autoptr (Frame) odd = frame_new_random ("NV12", 81, 49, 2);
+
+  for (gint i = first; i < first + count && !g_test_failed (); i++) {
+    g_object_set (rig_element (rig, "filter"), "radius", 2.6 + i * 1e-4, "method", i % 3, NULL);
+    pass_frame (rig, i % 2 ? odd : even);
+  }
+}
+
+static void
+test_deconvolve (const Setup *setup)
+{
+  g_autoptr (Rig) rig =
+      rig_new ("cufftdeconvolve name=filter backend=%s shape=disc iterations=3", setup->backend);
+
+  swap_blurs (rig, 0, KERNEL_SWAPS / 5);
+  rig_set_state (rig, GST_STATE_NULL);
+  swap_blurs (rig, 0, KERNEL_SWAPS / 5);
+  const Footprint before = footprint_take (setup, rig);
+  rig_set_state (rig, GST_STATE_NULL);
+  swap_blurs (rig, KERNEL_SWAPS / 5, KERNEL_SWAPS);
+  expect_no_growth (&before, setup, rig);
+}
+
 /* The sample is first mapped when nothing else is left of its pipeline. */
 static GstSample *
 keep_sample (const Setup *setup, const Frame *input, const gchar *rest)
@@ -324,6 +352,7 @@ main (int argc, char **argv)
   setup_add_fusions ("leaks/temporal", test_temporal);
   setup_add_backends ("leaks/match", test_match);
   setup_add_backends ("leaks/region", test_region);
+  setup_add_backends ("leaks/deconvolve", test_deconvolve);
   setup_add_fusions ("leaks/buffers-outlive-their-pipeline", test_buffers_outlive_their_pipeline);
   return watch_run ();
 }

@@ -23,6 +23,7 @@ typedef enum {
   BY_REGIONS,    /* in place of the chain; together they cover the frame */
   WITH_TEMPORAL, /* equal caps mean equal inputs, so a mean over time changes nothing */
   WITH_MATCH,
+  WITH_DECONVOLVE, /* its blur is one point, in a kernel of any size, so it changes nothing */
 } Variant;
 
 typedef struct {
@@ -117,6 +118,23 @@ change_template (Walk *walk)
   g_autoptr (Kernel) template = kernel_new_random (side + 1, side, 1, side);
   g_autoptr (GstSample) sample = kernel_to_sample (template);
   g_object_set (rig_element (walk->rig, "match"), "template", sample, NULL);
+}
+
+static void
+change_blur (Walk *walk)
+{
+  if (walk->variant != WITH_DECONVOLVE)
+    return;
+
+  const gint reach = 4 * g_test_rand_int_range (0, 6);
+  g_autoptr (Kernel) point = kernel_new (1, 2 * reach + 1, 1, NULL);
+
+  *kernel_at (point, 0, 0, reach) = 1;
+  g_autoptr (GstSample) sample = kernel_to_sample (point);
+  g_object_set (rig_element (walk->rig, "deconvolve"), "kernel", sample, "iterations",
+      g_test_rand_int_range (0, 8), NULL);
+  rig_set (
+      walk->rig, "deconvolve", g_test_rand_bit () ? "method=total-variation" : "method=wiener");
 }
 
 static void
@@ -238,6 +256,7 @@ static const struct {
   { "change regions", change_regions, 2 },
   { "change gain", change_gain, 2 },
   { "change template", change_template, 1 },
+  { "change blur", change_blur, 2 },
   { "try a bad kernel", try_bad_kernel, 1 },
   { "pause or play", pause_or_play, 2 },
   { "stop", stop, 1 },
@@ -266,13 +285,15 @@ take_walk (const Setup *setup, Variant variant)
   const gboolean matches = variant == WITH_MATCH;
   g_autofree gchar *match = g_strdup_printf (
       "! cufftmatch name=match backend=%s threshold=0 max-matches=1", setup->backend);
+  g_autofree gchar *deconvolve = g_strdup_printf (
+      "! queue ! cufftdeconvolve name=deconvolve backend=%s regularization=1e-8", setup->backend);
   g_autoptr (Rig) rig = variant == BY_REGIONS
       ? rig_new ("queue ! cufftregion name=region backend=%s ! queue", setup->backend)
       : rig_new ("cufftforward name=forward backend=%s fusion=%s ! queue ! %s"
                  "cufftmodulate name=modulate ! cufftinverse ! queue ! cufftcrop name=crop %s",
             setup->backend, setup->fusion,
             variant == WITH_TEMPORAL ? "cuffttemporal kernel-taps=1|2|3|2|1 ! " : "",
-            matches ? match : "");
+            matches ? match : (variant == WITH_DECONVOLVE ? deconvolve : ""));
   /* An appsink that waits at the end for its frames to be pulled blocks the state change that this
    * thread makes before it pulls them. */
   g_object_set (rig_element (rig, "out"), "wait-on-eos", FALSE, NULL);
@@ -297,6 +318,7 @@ take_walk (const Setup *setup, Variant variant)
   change_regions (&walk);
   change_kernel (&walk);
   change_template (&walk);
+  change_blur (&walk);
   for (gint i = 0; i < N_STEPS && !g_test_failed (); i++)
     take_step (&walk);
   g_assert_cmpint (walk.n_checked, >, N_STEPS / 10);
@@ -331,6 +353,12 @@ test_walk_with_match (const Setup *setup)
   take_walk (setup, WITH_MATCH);
 }
 
+static void
+test_walk_with_deconvolve (const Setup *setup)
+{
+  take_walk (setup, WITH_DECONVOLVE);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -339,5 +367,6 @@ main (int argc, char **argv)
   setup_add_backends ("walk-by-regions", test_walk_by_regions);
   setup_add_backends ("walk-with-temporal", test_walk_with_temporal);
   setup_add_backends ("walk-with-match", test_walk_with_match);
+  setup_add_backends ("walk-with-deconvolve", test_walk_with_deconvolve);
   return watch_run ();
 }

@@ -170,6 +170,12 @@ setup_add_backends (const gchar *name, SetupTest test)
     add ((Setup){ backends[i], "auto", NULL, ANY_KERNEL }, "", name, test);
 }
 
+void
+setup_add_cuda (const gchar *name, SetupTest test)
+{
+  add ((Setup){ "cuda", "auto", NULL, ANY_KERNEL }, "", name, test);
+}
+
 static void
 add_fusions (const gchar *backend, const gchar *name, SetupTest test)
 {

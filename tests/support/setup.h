@@ -32,7 +32,8 @@ void setup_add_fusions (const gchar *name, SetupTest test);
  * processor lacks skip. */
 void setup_add_paths (const gchar *name, SetupTest test);
 
-/* The halves of those two that are under /cuda. */
+/* The halves of those three that are under /cuda. */
+void setup_add_cuda (const gchar *name, SetupTest test);
 void setup_add_cuda_fusions (const gchar *name, SetupTest test);
 void setup_add_cuda_paths (const gchar *name, SetupTest test);
 

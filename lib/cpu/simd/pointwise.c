@@ -14,15 +14,21 @@
 #endif
 
 /* The compiler vectorises each function along the row. Working on a copy tells it that no store can
- * change the arguments. */
+ * change the arguments. A function that wraps has its row's ends apart, so the rest need no test.
+ */
 #define DEFINE_LOOP(name, constant, Arguments) \
   static __attribute__ ((flatten)) void run_##name (const GcfPointwise *shared, GcfRect rect) \
   { \
     const GcfPointwise own = *shared; \
+    const gboolean wraps = gcf_function_wraps (constant); \
+    const gint first = wraps ? 1 : rect.x, \
+               end = wraps ? own.rasters->width - 1 : rect.x + rect.width; \
 \
     for (gint y = rect.y; y < rect.y + rect.height; y++) { \
       IN_ANY_ORDER \
-      for (gint x = rect.x; x < rect.x + rect.width; x++) \
+      for (gint x = first; x < end; x++) \
+        gcf_##name##_at (own.rasters, &own.arguments.name, x, y); \
+      for (gint x = 0; wraps && x <= end; x += MAX (end, 1)) \
         gcf_##name##_at (own.rasters, &own.arguments.name, x, y); \
     } \
   }

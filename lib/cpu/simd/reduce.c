@@ -109,9 +109,9 @@ static void
 score_row (const gfloat *energies, const GcfReduction *windows, gint y)
 {
   const gint width = windows->input.width, n_windows = width - windows->window_width + 1;
-  const GcfRaster correlations = windows->correlations;
+  const GcfRaster correlations = windows->other;
   const gfloat least_energy = windows->least_energy;
-  gfloat *scores = gcf_raster_row (&windows->scores, y);
+  gfloat *scores = gcf_raster_row (&windows->output, y);
 
   for (gint x = 0; x < n_windows; x++)
     scores[x] = gcf_window_score (gcf_raster_at (&correlations, x, y), energies[x], least_energy);
@@ -146,8 +146,8 @@ sum_band (gconstpointer data, gint band, gpointer scratch)
     const gfloat *entering = y + 1 < end ? gcf_raster_row (input, y + height) : leaving;
 
     find_energies (sums, windows,
-        (const gfloat *[]){ gcf_raster_row (&windows->correlations, y),
-            gcf_raster_row (&windows->scores, y), entering, leaving });
+        (const gfloat *[]){ gcf_raster_row (&windows->other, y),
+            gcf_raster_row (&windows->output, y), entering, leaving });
     score_row (sums.energies + windows->window_width - 1, windows, y);
     exchange_rows (sums, entering, leaving, 1, input->width);
   }
@@ -158,8 +158,8 @@ sum_windows (GcfWorkers *workers, const GcfReduction *windows, GError **error)
 {
   const gint n_rows = count_window_rows (windows);
 
-  memset (gcf_raster_row (&windows->scores, n_rows), 0,
-      sizeof (gfloat) * windows->scores.pitch * (windows->window_height - 1));
+  memset (gcf_raster_row (&windows->output, n_rows), 0,
+      sizeof (gfloat) * windows->output.pitch * (windows->window_height - 1));
   return gcf_workers_run (workers, sum_band, windows,
       divide_up (n_rows, energy_band_height (windows)), sums_bytes (windows), error);
 }
@@ -223,6 +223,50 @@ measure_band (gconstpointer data, gint band, gpointer scratch)
   raise_atomically (&measure->range->above, range.above);
 }
 
+typedef struct {
+  const GcfReduction *reduction;
+  gfloat (*bands)[2];
+} Products;
+
+static void
+multiply_band (gconstpointer data, gint band, gpointer scratch)
+{
+  const Products *products = data;
+  const GcfRaster *input = &products->reduction->input, *other = &products->reduction->other;
+  Vec mixed = vec_splat (0), squares = vec_splat (0);
+
+  for (gint y = band * BAND_HEIGHT; y < MIN ((band + 1) * BAND_HEIGHT, input->height); y++) {
+    const gfloat *first = gcf_raster_row (input, y), *second = gcf_raster_row (other, y);
+
+    for (gint x = 0; x < input->width; x += LANES) {
+      const Vec value = vec_load_some (second + x, input->width - x);
+
+      mixed += vec_load_some (first + x, input->width - x) * value;
+      squares += value * value;
+    }
+  }
+  for (gint lane = 0; lane < LANES; lane++) {
+    products->bands[band][0] += mixed[lane];
+    products->bands[band][1] += squares[lane];
+  }
+}
+
+static gboolean
+sum_products (GcfWorkers *workers, const GcfReduction *reduction, gint n_bands, GError **error)
+{
+  g_autofree gfloat (*bands)[2] = g_malloc0_n (n_bands, sizeof *bands);
+  gfloat *sums = reduction->output.data;
+
+  if (!gcf_workers_run (workers, multiply_band, &(Products){ reduction, bands }, n_bands, 0, error))
+    return FALSE;
+  sums[0] = sums[1] = 0;
+  for (gint band = 0; band < n_bands; band++) {
+    sums[0] += bands[band][0];
+    sums[1] += bands[band][1];
+  }
+  return TRUE;
+}
+
 gboolean
 gcf_reduce (GcfBackend *backend, const GcfReduction *reduction, GError **error)
 {
@@ -238,6 +282,8 @@ gcf_reduce (GcfBackend *backend, const GcfReduction *reduction, GError **error)
     case GCF_REDUCE_RANGE:
       *reduction->range = (GcfRange){ 0 };
       return gcf_workers_run (workers, measure_band, reduction, n_bands, 0, error);
+    case GCF_REDUCE_PRODUCTS:
+      return sum_products (workers, reduction, n_bands, error);
   }
   g_return_val_if_reached (FALSE);
 }

@@ -78,24 +78,59 @@ SCENES: dict[str, Callable[[], Picture]] = {
     "bokeh": night,
     "bloom": night,
     "deblur": defocused_chart,
+    "restore": defocused_chart,
     "destripe": striped_chart,
     "spectrum": striped_chart,
     "match": letters,
 }
 
 
+MISTAKES = {
+    "kernel too small": "radius=4",
+    "kernel too large": "radius=8",
+    "regularization too low": "radius=6 regularization=0.00002",
+    "regularization too high": "radius=6 regularization=0.01 iterations=50",
+    "too many iterations": "radius=6 method=richardson-lucy iterations=100",
+    "wiener": "radius=6 method=wiener regularization=0.002",
+}
+
+
+def run(line: str, scene: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    with tempfile.TemporaryDirectory() as folder:
+        cv2.imwrite(f"{folder}/in.png", scene)
+        cv2.imwrite(f"{folder}/template.png", scene[8 : CELL - 6, 8 : CELL - 8])
+        subprocess.run(line, shell=True, check=True, cwd=folder, stdout=subprocess.DEVNULL)
+        return cv2.imread(f"{folder}/out.png")
+
+
+def save(name: str, picture: NDArray[np.uint8]) -> None:
+    quality = [cv2.IMWRITE_JPEG_QUALITY, 85, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    cv2.imwrite(str(HERE / f"{name}.jpg"), picture, quality)
+
+
+def mistakes() -> NDArray[np.uint8]:
+    """A noisy chart, cut through its letters, under each of them."""
+    chart = defocused_chart()[85:235, 60:376]
+    scene = (chart + np.random.default_rng(1).normal(size=(*chart.shape[:2], 1))).astype(np.uint8)
+    panels = []
+    for title, settings in MISTAKES.items():
+        element = f"cufftdeconvolve shape=disc {settings}"
+        line = f"filesrc location=in.png ! pngdec ! {element} ! pngenc ! filesink location=out.png"
+        result = run(f"gst-launch-1.0 {line}", scene)
+        panel = np.pad(result, ((26, 0), (3, 3), (0, 0)), constant_values=255)
+        cv2.putText(panel, title, (4, 19), cv2.FONT_HERSHEY_SIMPLEX, 0.55, 0, 1, cv2.LINE_AA)
+        panels.append(panel)
+    return np.vstack([np.hstack(panels[:3]), np.hstack(panels[3:])])
+
+
 def main() -> None:
-    page = (HERE.parent / "recipes.md").read_text(encoding="utf-8")
-    for name, line in re.findall(r"\(images/(\w+)\.jpg\).*?```sh\n(.*?)```", page, re.DOTALL):
+    pages = "".join(
+        (HERE.parent / name).read_text(encoding="utf-8") for name in ("recipes.md", "restoring.md")
+    )
+    for name, line in re.findall(r"\(images/(\w+)\.jpg\).*?```sh\n(.*?)```", pages, re.DOTALL):
         scene = SCENES[name]().round().astype(np.uint8)
-        with tempfile.TemporaryDirectory() as folder:
-            cv2.imwrite(f"{folder}/in.png", scene)
-            cv2.imwrite(f"{folder}/template.png", scene[8 : CELL - 6, 8 : CELL - 8])
-            subprocess.run(line, shell=True, check=True, cwd=folder, stdout=subprocess.DEVNULL)
-            result = cv2.imread(f"{folder}/out.png")
-        gap = np.full((HEIGHT, 6, 3), 255, np.uint8)
-        quality = [cv2.IMWRITE_JPEG_QUALITY, 85, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
-        cv2.imwrite(str(HERE / f"{name}.jpg"), np.hstack([scene, gap, result]), quality)
+        save(name, np.hstack([scene, np.full((HEIGHT, 6, 3), 255, np.uint8), run(line, scene)]))
+    save("restore-mistakes", mistakes())
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 #include "elements/common/gstcufftenums.h"
 
-#include "lib/jobs/region.h"
 #include "lib/jobs/deconvolve.h"
+#include "lib/jobs/region.h"
 #include "lib/kernel/recipe.h"
 #include "lib/pixel/border.h"
 

@@ -80,8 +80,9 @@ def main() -> None:
         np.save(Path(folder, "blur.npy"), BLUR)
         frame.tofile(Path(folder, "in"))
         launch = (
-            f"gst-launch-1.0 -q filesrc location=in blocksize={frame.size} ! video/x-raw,format=NV12,"
-            f"width={WIDTH},height={HEIGHT},framerate=1/1 ! {element} ! filesink location=out"
+            f"gst-launch-1.0 -q filesrc location=in blocksize={frame.size} ! video/x-raw,"
+            f"format=NV12,width={WIDTH},height={HEIGHT},framerate=1/1 "
+            f"! {element} ! filesink location=out"
         )
         subprocess.run(launch.split(), check=True, cwd=folder)
         errors = np.fromfile(Path(folder, "out"), np.uint8).astype(float) - peer().get()

@@ -26,6 +26,9 @@ def make_input(name):
     noise = np.random.default_rng(1).integers(0, 256, (120, 160), np.uint8)
     if name.endswith((".mp4", ".mkv")):
         run(*"ffmpeg -f lavfi -i testsrc=size=320x240:duration=0.4 -pix_fmt yuv420p".split(), name)
+    elif name.startswith("bead."):
+        spot = np.exp(-(np.hypot(*np.mgrid[-9:12, -10:11]) ** 2) / 8)
+        assert cv2.imwrite(name, (100 + 9000 * spot).astype(np.uint16))
     elif name.endswith(".npy"):
         np.save(name, noise[:9, :9])
     else:
@@ -84,6 +87,11 @@ def documented_properties(element):
         shared = documented_properties("cufftconvolve")
         lacks = "fusion", "padding", "axes", "alpha-mode"
         return {name: shared[name] for name in shared if name not in lacks} | own
+    if element == "cufftdeconvolve":
+        shared = documented_properties("cufftconvolve")
+        named = re.findall("`(.*?)`", sections("elements.md")[f"`{element}`"].split("|")[0])
+        has = {*documented_properties("cufftmodulate"), *named} - {"mode", "cufftmodulate"}
+        return {name: shared[name] for name in has} | own
     return own
 
 

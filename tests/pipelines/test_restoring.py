@@ -81,7 +81,11 @@ def blocks(height, width):
 
 def total_variation_is_exact(backend):
     """Also with a blur that is as large as the frame."""
-    for blur, weight, iterations in (shake(), 0.001, 5), (shake(), 0.01, 1), (shake(121, 96), 1e-4, 12):
+    for blur, weight, iterations in (
+        (shake(), 0.001, 5),
+        (shake(), 0.01, 1),
+        (shake(121, 96), 1e-4, 12),
+    ):
         frame = through_lens(blocks(30, 24), blur)[0]
         settings = f"regularization={weight} iterations={iterations}"
         result, grid = restore(backend, frame, blur, settings)
@@ -131,8 +135,11 @@ def beats_scikit_image_on_stars(backend):
         settings = f"method={METHODS[1]} iterations={iterations}"
         result = restore(backend, frame, line @ line.T, settings)[0]
         theirs = richardson_lucy(frame, line @ line.T, iterations, clip=False)
-        scores, flux = (decibels(result, truth), decibels(theirs, truth)), result.sum() / truth.sum()
-        print(f"# {iterations} iterations: {scores[0]:.2f} dB against {scores[1]:.2f}, flux {flux:.4f}")
+        scores, flux = (
+            (decibels(result, truth), decibels(theirs, truth)),
+            result.sum() / truth.sum(),
+        )
+        print(f"# {iterations}: {scores[0]:.2f} dB against {scores[1]:.2f}, flux {flux:.4f}")
         assert scores[0] > scores[1] + 0.3
         assert abs(flux - 1) < 0.01
         assert result.min() >= 0
@@ -160,10 +167,10 @@ def the_lensless_line_shows_a_hand():
     assert "WARNING" not in run("bash", "-c", line)
 
     hand = cv2.resize(cv2.imread("out.png", cv2.IMREAD_GRAYSCALE), (200, 150)).astype(float)
-    fingers = hand[55:92, 148:158].mean(1)
+    fingers = hand[45:90, 148:154].mean(1)
     lit = fingers > 0.4 * fingers.max()
     assert np.count_nonzero(np.diff(lit)) == 6, fingers
-    assert hand[:, :60].mean() < hand[65:90, 100:130].mean() / 10
+    assert hand[:, :60].mean() < hand[60:85, 90:120].mean() / 10
 
 
 for backend in "cpu", "cuda":

@@ -100,7 +100,7 @@ gcf_grid_new_image (const GcfGrid *grid)
 }
 
 gboolean
-gcf_run_continue (GcfRun *run, const GcfGrid *grid, GError **error)
+gcf_restoration_continue (GcfRestoration *run, const GcfGrid *grid, GError **error)
 {
   if (!gcf_job_run (g_steal_pointer (&run->job), error))
     return FALSE;

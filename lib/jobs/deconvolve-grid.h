@@ -31,17 +31,17 @@ typedef struct {
   GcfFrame *frame;
   GcfJob *job;    /* the one being built */
   guint64 queued; /* samples iterated over since the device was last waited for */
-} GcfRun;
+} GcfRestoration;
 
 /* Runs the job so far, which took an iteration on @grid, and starts the next. If it fails there is
  * no job any more. */
-gboolean gcf_run_continue (GcfRun *run, const GcfGrid *grid, GError **error);
+gboolean gcf_restoration_continue (GcfRestoration *run, const GcfGrid *grid, GError **error);
 
 /* The methods. They return a new reference to an image whose last raster run->job will leave
- * restored, or NULL as gcf_run_continue() fails. @iterations is at least 1. */
-GcfOperand *gcf_total_variation (GcfRun *run, const GcfGrid *grid, GcfOperand *observed,
+ * restored, or NULL as gcf_restoration_continue() fails. @iterations is at least 1. */
+GcfOperand *gcf_total_variation (GcfRestoration *run, const GcfGrid *grid, GcfOperand *observed,
     guint iterations, gdouble regularization, GError **error);
-GcfOperand *gcf_richardson_lucy (
-    GcfRun *run, const GcfGrid *grid, GcfOperand *observed, guint iterations, GError **error);
+GcfOperand *gcf_richardson_lucy (GcfRestoration *run, const GcfGrid *grid, GcfOperand *observed,
+    guint iterations, GError **error);
 
 G_END_DECLS

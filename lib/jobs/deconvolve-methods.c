@@ -14,8 +14,8 @@ swap (GcfOperand **a, GcfOperand **b)
 }
 
 GcfOperand *
-gcf_total_variation (GcfRun *run, const GcfGrid *grid, GcfOperand *observed, guint iterations,
-    gdouble regularization, GError **error)
+gcf_total_variation (GcfRestoration *run, const GcfGrid *grid, GcfOperand *observed,
+    guint iterations, gdouble regularization, GError **error)
 {
   const gdouble smoothness = regularization * GCF_TV_SLOPE_PENALTY / GCF_TV_BLUR_PENALTY;
   const GcfSolveWeights weights = { (gfloat) MAX (smoothness, LEAST_SMOOTHNESS),
@@ -38,7 +38,7 @@ gcf_total_variation (GcfRun *run, const GcfGrid *grid, GcfOperand *observed, gui
         NULL, 0);
     swap (&across, &next_across);
     swap (&down, &next_down);
-    if (!gcf_run_continue (run, grid, error))
+    if (!gcf_restoration_continue (run, grid, error))
       return NULL;
   }
 }
@@ -50,8 +50,8 @@ add_filtered (GcfJob *job, GcfOperand *image, GcfKernel *kernel)
 }
 
 GcfOperand *
-gcf_richardson_lucy (
-    GcfRun *run, const GcfGrid *grid, GcfOperand *observed, guint iterations, GError **error)
+gcf_richardson_lucy (GcfRestoration *run, const GcfGrid *grid, GcfOperand *observed,
+    guint iterations, GError **error)
 {
   const GcfFormat pair = gcf_format_float (2, 1);
   g_autoptr (GcfForm) pair_form = gcf_form_new_plain (&pair, NULL);
@@ -85,7 +85,7 @@ gcf_richardson_lucy (
       return g_steal_pointer (&estimate);
 
     swap (&step, &step_before);
-    if (!gcf_run_continue (run, grid, error))
+    if (!gcf_restoration_continue (run, grid, error))
       return NULL;
   }
 }

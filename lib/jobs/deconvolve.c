@@ -198,7 +198,7 @@ render_linearly (const GcfRestorer *restorer, GcfFrame *frame, gfloat dark, GcfL
 
 /* Restores a channel of @image where it lies. */
 static gboolean
-restore_channel (const GcfRestorer *restorer, GcfRun *run, GcfOperand *image, gint channel,
+restore_channel (const GcfRestorer *restorer, GcfRestoration *run, GcfOperand *image, gint channel,
     const GcfRestoreParams *params, GError **error)
 {
   const GcfLayout *layout = &image->form->layout;
@@ -244,11 +244,11 @@ gcf_restorer_render (GcfRestorer *restorer, GcfFrame *frame, gboolean linear_lig
     return render_linearly (
         restorer, frame, find_dark (layout, params->dark_level), *levels, target, error);
 
-  GcfRun run = { frame, gcf_job_new (frame->engine, "deconvolve", frame->timed) };
+  GcfRestoration run = { frame, gcf_job_new (frame->engine, "deconvolve", frame->timed) };
   g_autoptr (GcfOperand) image = gcf_operand_ref (gcf_job_unpack (run.job, frame, restorer->form));
 
   for (gint i = 0; i < layout->n_channels; i++) {
-    if ((i > 0 && !gcf_run_continue (&run, &restorer->grids[i - 1], error)) ||
+    if ((i > 0 && !gcf_restoration_continue (&run, &restorer->grids[i - 1], error)) ||
         !restore_channel (restorer, &run, image, i, params, error))
       return FALSE;
   }

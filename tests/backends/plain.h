@@ -5,7 +5,7 @@
 #include "lib/pixel/sample.h"
 
 /* The value to be filtered at any position, inside the channel or not. */
-gfloat plain_load (const GcfPixels *pixels, gint channel, gint x, gint y);
+gfloat plain_load (const GcfPixels *pixels, gint index, gint x, gint y);
 
 /* One sample of the result, neither rounded nor clamped. Rows count in the frame. */
 gfloat plain_code (

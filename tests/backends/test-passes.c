@@ -9,7 +9,7 @@ static GcfRaster
 roll_raster (GRand *dice, gint width, gint height, gint most)
 {
   const gint pitch = (width + GCF_PITCH_MULTIPLE - 1) / GCF_PITCH_MULTIPLE * GCF_PITCH_MULTIPLE;
-  const GcfRaster raster = { g_new (gfloat, (gsize) pitch * height), width, height, pitch, 1 };
+  const GcfRaster raster = { g_new0 (gfloat, (gsize) pitch * height), width, height, pitch, 1 };
 
   for (gint i = 0; i < pitch * height; i++)
     raster.data[i] = i % pitch < width ? (gfloat) g_rand_int_range (dice, -most, most + 1) : NAN;

@@ -422,6 +422,24 @@ test_focus_pull_keeps_its_size (const Setup *setup)
   g_assert_cmpint (changes, <=, 10);
 }
 
+static void
+test_levels_need_no_plan (const Setup *setup)
+{
+  g_autoptr (Rig) rig = setup_new_convolve (setup, "shape=disc border-mode=constant");
+  g_autoptr (Frame) input = frame_new_random ("I420", 64, 48, 1);
+
+  plans_start_counting ();
+  for (gint n = 1; n < 10; n++) {
+    g_object_set (
+        rig_element (rig, "filter"), "threshold", n / 10.0, "border-value", n / 20.0, NULL);
+
+    g_autoptr (Frame) output = rig_filter (rig, input);
+    g_assert_nonnull (output);
+  }
+  g_assert_cmpint (plans_count (), ==, 1);
+  plans_stop_counting ();
+}
+
 int
 main (int argc, char **argv)
 {
@@ -434,6 +452,7 @@ main (int argc, char **argv)
   setup_add_fusions ("loading-does-not-stall", test_loading_does_not_stall);
   setup_add_backends ("bad-change-keeps-the-kernel", test_bad_change_keeps_the_kernel);
   setup_add_fusions ("control-bindings", test_control_bindings);
+  setup_add_backends ("levels-need-no-plan", test_levels_need_no_plan);
   setup_add_backends ("focus-pull-keeps-its-size", test_focus_pull_keeps_its_size);
   return setup_run ();
 }

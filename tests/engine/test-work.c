@@ -2,7 +2,7 @@
 #include "tests/backends/run.h"
 #include "tests/engine/stream.h"
 
-#define N_CHANNELS 3
+#define N_CHANNELS G_GINT64_CONSTANT (3)
 
 static const gboolean fused = TRUE, unfused = FALSE;
 

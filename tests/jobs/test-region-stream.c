@@ -255,14 +255,6 @@ test_shared_memory (const Setup *setup)
 }
 
 static void
-count_plans (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
-    const gchar *function, gint line, GObject *object, GstDebugMessage *message, gpointer count)
-{
-  if (strstr (gst_debug_message_get (message), " chose "))
-    g_atomic_int_inc ((gint *) count);
-}
-
-static void
 push_moving (Rig *rig, const Frame *input, GRand *random, gint n_frames, gint count)
 {
   for (gint frame = 0; frame < n_frames; frame++) {
@@ -284,30 +276,23 @@ test_moving_regions_settle (const Setup *setup)
   g_autoptr (Rig) rig = rig_new ("cufftregion name=filter backend=%s " BLUR, setup->backend);
   g_autoptr (Frame) input = frame_new_random ("GRAY8", 640, 360, 1);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  gint n_plans = 0;
 
-  gst_debug_remove_log_function (gst_debug_log_default);
-  gst_debug_add_log_function (count_plans, &n_plans, NULL);
-  gst_debug_set_threshold_for_name ("cufft", GST_LEVEL_INFO);
-
+  plans_start_counting ();
   push_moving (rig, input, random, 100, 4);
-  const gint n_early = g_atomic_int_get (&n_plans);
+  const gint n_early = plans_count ();
   const guint64 memory = rig_count (rig, "filter", "memory");
   g_assert_cmpint (n_early, >=, 1);
   g_assert_cmpint (n_early, <=, 5);
 
   push_moving (rig, input, random, 300, 4);
-  g_assert_cmpint (g_atomic_int_get (&n_plans), ==, n_early);
+  g_assert_cmpint (plans_count (), ==, n_early);
   g_assert_cmpuint (rig_count (rig, "filter", "memory"), <=, memory);
 
   /* Once the crowd has left, the work shrinks too. */
   rig_set (rig, "filter", "regions='16 16 9 9'");
   push_moving (rig, input, random, 300, 0);
-  g_assert_cmpint (g_atomic_int_get (&n_plans), ==, n_early + 1);
-
-  gst_debug_unset_threshold_for_name ("cufft");
-  gst_debug_remove_log_function (count_plans);
-  gst_debug_add_log_function (gst_debug_log_default, NULL, NULL);
+  g_assert_cmpint (plans_count (), ==, n_early + 1);
+  plans_stop_counting ();
 }
 
 gint

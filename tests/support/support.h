@@ -17,5 +17,6 @@
 #include "tests/support/expect.h"
 #include "tests/support/filter.h"
 #include "tests/support/frame.h"
+#include "tests/support/plans.h"
 #include "tests/support/rig.h"
 #include "tests/support/setup.h"

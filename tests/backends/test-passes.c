@@ -114,8 +114,8 @@ check_scores (GcfBackend *backend, GRand *dice)
   const GcfReduction pass = { GCF_REDUCE_WINDOW_SCORES,
     .input = mirror_raster (mirror, &input, MIRROR_READ), .window_width = window.width,
     .window_height = window.height, .least_energy = 0.25F,
-    .correlations = mirror_raster (mirror, &correlations, MIRROR_READ),
-    .scores = mirror_raster (mirror, &scores, MIRROR_WRITE) };
+    .other = mirror_raster (mirror, &correlations, MIRROR_READ),
+    .output = mirror_raster (mirror, &scores, MIRROR_WRITE) };
   const gint last_x = input.width - window.width, last_y = input.height - window.height;
 
   mirror_send (mirror);
@@ -136,6 +136,36 @@ check_scores (GcfBackend *backend, GRand *dice)
   g_free (input.data);
   g_free (correlations.data);
   g_free (scores.data);
+}
+
+static void
+check_products (GcfBackend *backend, GRand *dice)
+{
+  const GcfRaster input = roll_any_raster (dice, 100);
+  const GcfRaster other = roll_raster (dice, input.width, input.height, 100);
+  const GcfRaster sums = roll_raster (dice, 2, 1, 9);
+  Mirror *mirror = mirror_new (backend);
+  const GcfReduction pass = { GCF_REDUCE_PRODUCTS,
+    .input = mirror_raster (mirror, &input, MIRROR_READ),
+    .other = mirror_raster (mirror, &other, MIRROR_READ),
+    .output = mirror_raster (mirror, &sums, MIRROR_WRITE) };
+  gdouble products = 0, squares = 0;
+
+  mirror_send (mirror);
+  CALL (backend, reduce, &pass);
+  mirror_finish (mirror);
+
+  for (gint i = 0; i < input.width * input.height; i++) {
+    const gdouble value = gcf_raster_at (&other, i % input.width, i / input.width);
+
+    products += value * gcf_raster_at (&input, i % input.width, i / input.width);
+    squares += value * value;
+  }
+  g_assert_cmpfloat_with_epsilon (sums.data[0], products, 1e-6 * squares + 1e-3);
+  g_assert_cmpfloat_with_epsilon (sums.data[1], squares, 1e-6 * squares + 1e-3);
+  g_free (input.data);
+  g_free (other.data);
+  g_free (sums.data);
 }
 
 static int
@@ -233,7 +263,7 @@ int
 main (int argc, char **argv)
 {
   static const Check checks[] = { { "pointwise", check_pointwise }, { "scores", check_scores },
-    { "peaks", check_peaks }, { "range", check_range } };
+    { "products", check_products }, { "peaks", check_peaks }, { "range", check_range } };
 
   g_test_init (&argc, &argv, NULL);
   g_test_set_nonfatal_assertions ();

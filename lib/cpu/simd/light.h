@@ -61,14 +61,56 @@ pixels_scale (Light light, Pixels pixels, Vec factor)
   return pixels;
 }
 
+/* Grey needs no reciprocal. */
+VEC_INLINE Pixels
+pixels_divide (Light light, Pixels pixels, Vec divisor)
+{
+  if (light.n_colours > 1)
+    return pixels_scale (light, pixels, 1 / divisor);
+  pixels.colours[0] /= divisor;
+  return pixels;
+}
+
+VEC_INLINE Pixels
+pixels_boost (Light light, Pixels pixels)
+{
+  const Vec dimness = 1 - vec_clamp (pixels_brightest (light, pixels), 0, 1);
+
+  return pixels_divide (light, pixels, 1 - light.boost + light.boost * dimness);
+}
+
+VEC_INLINE Pixels
+pixels_unboost (Light light, Pixels pixels)
+{
+  Vec brightest = pixels_brightest (light, pixels);
+
+  if (light.premultiply)
+    brightest = vec_select (pixels.alpha > 0, brightest / pixels.alpha, vec_splat (0));
+  return pixels_divide (
+      light, pixels, 1 + light.boost * vec_clamp (brightest, 0, light.boosted_white));
+}
+
+/* Either of those alone, in place, for the loops that do more would spend longer on their tests. */
+VEC_INLINE void
+boost_only (Light light, gboolean undoes, Bundle bundle, Rect rect)
+{
+  light.premultiply = FALSE;
+  for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
+    UNROLLED_BY_FOUR
+    for (gint y = 0; y < rect.height; y++) {
+      const Pixels pixels = pixels_load (light, &bundle, i, y);
+
+      pixels_store_colours (light, &bundle, i, y,
+          undoes ? pixels_unboost (light, pixels) : pixels_boost (light, pixels));
+    }
+  }
+}
+
 VEC_INLINE Pixels
 pixels_weigh (Light light, Pixels pixels)
 {
-  if (light.boost > 0) {
-    const Vec dimness = 1 - vec_clamp (pixels_brightest (light, pixels), 0, 1);
-
-    pixels = pixels_scale (light, pixels, 1 / (1 - light.boost + light.boost * dimness));
-  }
+  if (light.boost > 0)
+    pixels = pixels_boost (light, pixels);
   if (light.threshold > 0) {
     UNROLLED
     for (gint i = 0; i < light.n_colours; i++)
@@ -95,15 +137,9 @@ pixels_keep_black (Light light, gfloat floor, Pixels filtered, Pixels source)
 VEC_INLINE Pixels
 pixels_apply_gain (Light light, gfloat gain, Pixels pixels)
 {
-  if (light.boost == 0)
-    return pixels_scale (light, pixels, vec_splat (gain));
-
-  Vec brightest = pixels_brightest (light, pixels);
-
-  if (light.premultiply)
-    brightest = vec_select (pixels.alpha > 0, brightest / pixels.alpha, vec_splat (0));
-  return pixels_scale (
-      light, pixels, gain / (1 + light.boost * vec_clamp (brightest, 0, light.boosted_white)));
+  if (light.boost > 0)
+    pixels = pixels_unboost (light, pixels);
+  return pixels_scale (light, pixels, vec_splat (gain));
 }
 
 /* The second. */

@@ -74,10 +74,13 @@ apply_levels (Light light, const GcfPixels *pixels, Bundle bundle, Rect rect)
   const gfloat max_code = (gfloat) layout->format.max_code;
   gfloat biases[3];
 
-  if (cleans || levels.mix != 0)
+  if (cleans || levels.mix != 0) {
     gcf_unpack_decoded (pixels, &source, rect);
-  else if (levels.gain == 1 && levels.bias == 0 && light.boost == 0 && !light.premultiply)
+  } else if (levels.gain == 1 && levels.bias == 0 && !light.premultiply) {
+    if (light.boost > 0)
+      boost_only (light, TRUE, bundle, rect);
     return;
+  }
   for (gint i = 0; i < light.n_colours; i++)
     biases[i] = bias_of (pixels, &layout->channels[bundle.first_channel + i]);
 

@@ -46,6 +46,10 @@ gcf_unpack_decoded (const GcfPixels *pixels, const Bundle *bundle, Rect rect)
 VEC_INLINE void
 weigh (Light light, Bundle bundle, Rect rect)
 {
+  if (light.threshold == 0 && !light.premultiply) {
+    boost_only (light, FALSE, bundle, rect);
+    return;
+  }
   for (gint i = 0; i < divide_up (rect.width, LANES); i++) {
     for (gint y = 0; y < rect.height; y++) {
       pixels_store_colours (

@@ -20,7 +20,7 @@
 #define DEFAULT_SIGMA 12
 #define MOST_MARGIN 10
 #define MOST_FEATHER 4096
-#define MOST_HOLD_FRAMES 10000
+#define MOST_HOLD_FRAMES 1000
 #define MOST_CONCEAL 256
 
 typedef struct {

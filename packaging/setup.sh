@@ -54,7 +54,7 @@ install_player_packages() {
 
 install_test_packages() {
   install_player_packages ffmpeg python3-{gi,gst-1.0,numpy,scipy,opencv,imageio,skimage} \
-    gir1.2-gst-plugins-base-1.0 "$@"
+    gir1.2-gst-plugins-base-1.0 gstreamer1.0-opencv opencv-data "$@"
 }
 
 # configure [MESON-OPTION...]: sets up $build, unless it is set up already. CUDA code takes minutes to

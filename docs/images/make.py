@@ -74,6 +74,23 @@ def letters() -> Picture:
     return scene * np.linspace(1, 0.35, WIDTH)[:, None]
 
 
+def badge() -> Picture:
+    """A pass with a portrait and a number."""
+    scene = np.full((HEIGHT, WIDTH, 3), (110, 70, 50), np.uint8)
+    font, ink, smooth = cv2.FONT_HERSHEY_SIMPLEX, (95, 60, 45), cv2.LINE_AA
+    cv2.rectangle(scene, (24, 28), (456, 292), (215, 225, 230), cv2.FILLED)
+    cv2.ellipse(scene, (124, 292), (78, 78), 0, 180, 360, (70, 90, 200), cv2.FILLED, smooth)
+    cv2.ellipse(scene, (124, 130), (56, 60), 0, 0, 360, (35, 50, 80), cv2.FILLED, smooth)
+    cv2.ellipse(scene, (124, 152), (46, 58), 0, 0, 360, (135, 175, 225), cv2.FILLED, smooth)
+    cv2.ellipse(scene, (124, 170), (22, 17), 0, 20, 160, (60, 60, 150), 3, smooth)
+    for x in 106, 142:
+        cv2.circle(scene, (x, 140), 6, ink, cv2.FILLED, smooth)
+    cv2.putText(scene, "VISITOR", (226, 110), font, 1.5, ink, 4, smooth)
+    cv2.putText(scene, "door code", (228, 180), font, 0.8, ink, 2, smooth)
+    cv2.putText(scene, "4071 5529", (228, 230), font, 1.05, ink, 3, smooth)
+    return scene.astype(np.float64)
+
+
 SCENES: dict[str, Callable[[], Picture]] = {
     "bokeh": night,
     "bloom": night,
@@ -82,6 +99,7 @@ SCENES: dict[str, Callable[[], Picture]] = {
     "destripe": striped_chart,
     "spectrum": striped_chart,
     "match": letters,
+    "hide": badge,
 }
 
 

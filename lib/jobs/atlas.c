@@ -121,11 +121,11 @@ gcf_atlas_add (GcfAtlas *atlas, GcfRect part)
   return is_worth_it (atlas);
 }
 
-/* Sides are 4, 5, 6 or 7 times a power of two. */
+/* Sides are 8 to 15 times a power of two, and whole cells. */
 static gint
 side_for (gint least)
 {
-  const gint side = MAX (least, LEAST_SIDE), step = 1 << (g_bit_storage (side) - 3);
+  const gint side = MAX (least, LEAST_SIDE), step = MAX (1 << (g_bit_storage (side) - 4), GCF_CELL);
 
   return (side + step - 1) / step * step;
 }

@@ -10,15 +10,12 @@
  *   if (gcf_atlas_finish (atlas)) ... else filter the whole frame */
 #pragma once
 
+#include "lib/device/functions/move.h"
 #include "lib/kernel/reach.h"
-#include "lib/pixel/image.h"
 
 G_BEGIN_DECLS
 
-/* Every position and size in an atlas is a multiple of this many pixels, so a part keeps the phase
- * of its chroma, its fields and its dither. */
-#define GCF_CELL 16
-
+/* Every position and size here is a multiple of GCF_CELL. */
 typedef struct {
   GcfRect wanted; /* in the frame, which its last cells may overhang */
   GcfRect read;   /* the same with its halo, which may leave the frame on any side */

@@ -92,7 +92,21 @@ find_furthest (GcfRect box, GcfRect cell)
       square_beyond (box.y - cell.y, cell.y + cell.height - box.y - box.height);
 }
 
-/* No less than that for an ellipse: it measures along the ray from the centre. */
+/* Bounds on those for an ellipse, from where the ray to its centre meets it. One measures to the
+ * tangent there, and the other along the ray. */
+
+static gfloat
+bound_nearest (GcfRect ellipse, GcfRect cell)
+{
+  const gfloat a = 0.5f * (gfloat) ellipse.width, b = 0.5f * (gfloat) ellipse.height;
+  const gfloat left = (gfloat) (cell.x - ellipse.x) - a, top = (gfloat) (cell.y - ellipse.y) - b;
+  const gfloat u = MAX (MAX (left, -left - (gfloat) cell.width), 0) / a;
+  const gfloat v = MAX (MAX (top, -top - (gfloat) cell.height), 0) / b;
+  const gfloat radii = sqrtf (u * u + v * v), beyond = (radii - 1) * radii;
+
+  return radii <= 1 ? 0 : beyond * beyond / (u * u / (a * a) + v * v / (b * b));
+}
+
 static gfloat
 bound_furthest (GcfRect ellipse, GcfRect cell)
 {
@@ -119,6 +133,11 @@ visit (GcfCover *cover, const GcfRegion *regions, gint index, gint column, gint 
   if (find_nearest (region->box, rect) > cell->furthest)
     return;
 
+  /* The corners of an ellipse's box count as its edge, since conceal paints them. */
+  cover->coverages[place] = GCF_COVER_EDGE;
+  if (region->ellipse.width > 0 && bound_nearest (region->ellipse, rect) > cell->furthest)
+    return;
+
   /* A region that is held for many frames may well stand still. */
   if (cell->link >= 0 &&
       memcmp (region, &regions[g_array_index (cover->links, Link, cell->link).region],
@@ -130,7 +149,8 @@ visit (GcfCover *cover, const GcfRegion *regions, gint index, gint column, gint 
   const Link link = { index, cell->link };
 
   *cell = (struct GcfCoverCell){ MIN (cell->furthest, furthest), (gint) cover->links->len };
-  cover->coverages[place] = furthest == 0 ? GCF_COVER_INSIDE : GCF_COVER_EDGE;
+  if (furthest == 0)
+    cover->coverages[place] = GCF_COVER_INSIDE;
   g_array_append_val (cover->links, link);
 }
 

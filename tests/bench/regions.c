@@ -29,6 +29,7 @@ static const Row rows[] = {
   { "1 of 2000, conceal=1", 1, 2000, "conceal=1" },
   { "100 of 200", 100, 200, "" },
   { "10,000 of 200", 10000, 200, "" },
+  { "10,000, ellipse, feather=20", 10000, 200, "region-shape=ellipse feather=20" },
   { "10,000 of 20", 10000, 20, "" },
 };
 

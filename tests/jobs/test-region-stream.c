@@ -241,6 +241,21 @@ test_passthrough (const Setup *setup)
   g_assert_cmpuint (rig_count (scene.rig, "filter", "frames"), ==, 3);
 }
 
+static void
+test_too_many_means (const Setup *setup)
+{
+  g_autoptr (Rig) rig = rig_new ("cufftregion backend=%s conceal=256", setup->backend);
+  g_autoptr (Frame) input = frame_new ("GRAY8", 2048, 2048);
+  GstBuffer *buffer = frame_to_buffer (input, STRIDES_DEFAULT);
+
+  for (gint i = 0; i < 65; i++)
+    mark (buffer, "all", (Box){ 0, 0, 2048, 2048 });
+  rig_push_buffer (rig, input->caps, buffer);
+  g_assert_null (rig_pull_sample (rig, "out"));
+  g_autofree gchar *error = rig_take_error (rig, RIG_TIMEOUT);
+  expect_mention (error, "conceal lower");
+}
+
 /* A copy of a buffer is writable, though its memory is not. */
 static void
 test_shared_memory (const Setup *setup)
@@ -252,6 +267,38 @@ test_shared_memory (const Setup *setup)
   expect_boxes (&scene, mark (gst_buffer_copy (original), "face", face), BOXES (face));
   g_autoptr (Frame) kept = frame_new_from_sample (sample);
   expect_same_frame (kept, scene.input, 0);
+}
+
+/* Regions are placed in the buffer's frame, and the crop is the picture. */
+static void
+test_cropped (const Setup *setup)
+{
+  g_autoptr (Rig) whole = setup_new_convolve (setup, BLUR);
+  g_auto (Scene) scene = scene_start (setup, "");
+  GstBuffer *buffers[] = { plain (&scene), mark (plain (&scene), "face", face) };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (buffers); i++) {
+    GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta (buffers[i]);
+
+    crop->x = 30;
+    crop->y = 18;
+    crop->width = 250;
+    crop->height = 200;
+  }
+  rig_push_buffer (whole, scene.input->caps, buffers[0]);
+  rig_push_buffer (scene.rig, scene.input->caps, buffers[1]);
+
+  g_autoptr (Frame) filtered = rig_pull (whole, "out");
+  g_autoptr (Frame) output = rig_pull (scene.rig, "out");
+  for (gint i = 0; expect (filtered && output, "no frame came out") && i < 250 * 200; i++) {
+    const gint x = 30 + i % 250, y = 18 + i / 250;
+    const gboolean inside = x < 72 && y >= 20 && y < 72;
+
+    if (!expect (fabsf (*frame_at (output, 0, x, y) -
+                     *frame_at (inside ? filtered : scene.input, 0, x, y)) <= (gfloat) inside,
+            "(%d, %d) is wrong", x, y))
+      return;
+  }
 }
 
 static void
@@ -306,8 +353,10 @@ main (gint argc, gchar **argv)
   setup_add_backends ("spellings", test_spellings);
   setup_add_backends ("malformed", test_malformed);
   setup_add_backends ("conceal-with-invert", test_conceal_with_invert);
+  setup_add_backends ("too-many-means", test_too_many_means);
   setup_add_backends ("passthrough", test_passthrough);
   setup_add_backends ("shared-memory", test_shared_memory);
+  setup_add_backends ("cropped", test_cropped);
   setup_add_backends ("moving-regions-settle", test_moving_regions_settle);
   return setup_run ();
 }

@@ -10,8 +10,8 @@ endforeach
 python_runner = tests_python.found() ? tests_python : skipper
 no_python = skip_because + 'it needs OpenCV, PyGObject, NumPy and SciPy; tests/run.sh installs them'
 
-foreach topic, arguments : {'applications': [embed], 'docs': [], 'migrating': [],
-    'restoring': [], 'scripts': []}
+foreach topic, arguments : {'applications': [embed], 'docs': [], 'faces': [],
+    'migrating': [], 'restoring': [], 'scripts': []}
   test(topic, python_runner,
     args: tests_python.found() ? ['-B', files('test_' + topic + '.py'), arguments] : no_python,
     env: plugin_env,

@@ -5,6 +5,9 @@
 #include "lib/pixel/image.h"
 #include "lib/pixel/sample.h"
 
+/* Pixels that are moved by a multiple of this keep the phase of their chroma, fields and dither. */
+#define GCF_CELL 16
+
 /* A place in a picture, in pixels. It is on a whole chroma sample of the first field. */
 typedef struct {
   gint16 x, y;

@@ -1,11 +1,10 @@
-/* The team function that blends a filtered picture into the original, by the distance to regions.
- */
+/* The team function that blends a filtered picture into the original, in and around regions. */
 #pragma once
 
 #include "lib/device/functions/move.h"
 
-/* Samples of a row that one member blends together. A team spans the 16 of a cell. */
-#define GCF_BLEND_RUN (16 / GCF_TEAM_COLUMNS)
+/* The most samples of one component that a member has in a cell. */
+#define GCF_SHARE (GCF_CELL * GCF_CELL / (GCF_TEAM_COLUMNS * GCF_TEAM_ROWS))
 
 /* Both may leave the frame. */
 typedef struct {
@@ -43,6 +42,12 @@ GCF_INLINE gfloat
 gcf_larger (gfloat a, gfloat b)
 {
   return a > b ? a : b;
+}
+
+GCF_INLINE gfloat
+gcf_smaller (gfloat a, gfloat b)
+{
+  return a < b ? a : b;
 }
 
 /* From the middle of a span to the nearest centre of a pixel in the grain at @pixel. */
@@ -85,157 +90,212 @@ gcf_squared_distance_to_ellipse (gfloat a, gfloat b, gfloat x, gfloat y)
   return (x - a * nearest[0]) * (x - a * nearest[0]) + (y - b * nearest[1]) * (y - b * nearest[1]);
 }
 
-/* A run of samples, each @wide by @high pixels, from the pixel (@x, @y) on. */
+/* A member's samples of a cell, row by row, in components of one subsampling. Working on them all
+ * in one loop is what lets the host use its widest vectors. */
 typedef struct {
-  gint x, y, wide, high;
-} GcfRun;
-
-/* Each of these two lowers @squares, the run's squared distances, to those from one region. */
+  gint across, down; /* halvings */
+  gint per_row, count;
+  gint columns[GCF_SHARE], rows[GCF_SHARE]; /* of each one's first pixel */
+  gfloat weights[GCF_SHARE];                /* at first, squared distances to the nearest region */
+} GcfShare;
 
 GCF_INLINE void
-gcf_measure_box (GcfRect box, GcfRun run, gfloat *squares)
+gcf_share_init (GcfShare *share, GcfCorner cell, const GcfComponent *component)
 {
-  const gfloat y = (gfloat) (run.y - box.y) + 0.5f * (gfloat) run.high;
-  const gfloat down = gcf_larger (gcf_larger (-y, y - (gfloat) box.height), 0);
+  const gint across = component->halvings_x, down = component->halvings_y;
 
-  for (gint i = 0; i < GCF_BLEND_RUN; i++) {
-    const gfloat x = (gfloat) (run.x + i * run.wide - box.x) + 0.5f * (gfloat) run.wide;
-    const gfloat across = gcf_larger (gcf_larger (-x, x - (gfloat) box.width), 0);
-    const gfloat square = across * across + down * down;
+  share->across = across;
+  share->down = down;
+  share->per_row = GCF_CELL / GCF_TEAM_COLUMNS >> across;
+  share->count = GCF_TEAM_ROWS > 1 ? GCF_SHARE : GCF_SHARE >> (across + down);
+  for (gint i = 0; i < share->count; i++) {
+    const gint along = (i * GCF_TEAM_COLUMNS + GCF_TEAM_MEMBER % GCF_TEAM_COLUMNS) << across;
 
-    squares[i] = square < squares[i] ? square : squares[i];
+    share->columns[i] = cell.x + (along & (GCF_CELL - 1));
+    share->rows[i] = cell.y + ((GCF_TEAM_MEMBER / GCF_TEAM_COLUMNS + along / GCF_CELL) << down);
+  }
+}
+
+/* From @start to the centre of a sample whose first pixel is @pixel. */
+GCF_INLINE gfloat
+gcf_centre_from (gint start, gint pixel, gint halvings)
+{
+  return (gfloat) (pixel - start) + (halvings ? 1.0f : 0.5f);
+}
+
+/* Each of these two lowers the squared distances to those from one more region. */
+
+GCF_INLINE void
+gcf_measure_box (GcfShare *share, GcfRect box)
+{
+  for (gint i = 0; i < share->count; i++) {
+    const gfloat x = gcf_centre_from (box.x, share->columns[i], share->across);
+    const gfloat y = gcf_centre_from (box.y, share->rows[i], share->down);
+    const gfloat beside = gcf_larger (gcf_larger (-x, x - (gfloat) box.width), 0);
+    const gfloat above = gcf_larger (gcf_larger (-y, y - (gfloat) box.height), 0);
+
+    share->weights[i] = gcf_smaller (beside * beside + above * above, share->weights[i]);
   }
 }
 
 GCF_INLINE void
-gcf_measure_ellipse (const GcfBlendArguments *blend, GcfRect rect, GcfRun run, gfloat *squares)
+gcf_measure_ellipse (GcfShare *share, GcfRect rect, const GcfBlendArguments *blend)
 {
   const gfloat a = 0.5f * (gfloat) rect.width, b = 0.5f * (gfloat) rect.height;
-  const gfloat y = fabsf ((gfloat) (run.y - rect.y) + 0.5f * (gfloat) run.high - b);
-  const gfloat v = gcf_grain_offset (run.y, blend->grain_y, rect.y, rect.height) / b;
+  const gint grain_x = blend->grain_x, grain_y = blend->grain_y;
 
-  for (gint i = 0; i < GCF_BLEND_RUN; i++) {
-    const gfloat u =
-        gcf_grain_offset (run.x + i * run.wide, blend->grain_x, rect.x, rect.width) / a;
+  for (gint i = 0; i < share->count; i++) {
+    const gfloat u = gcf_grain_offset (share->columns[i], grain_x, rect.x, rect.width) * (1 / a);
+    const gfloat v = gcf_grain_offset (share->rows[i], grain_y, rect.y, rect.height) * (1 / b);
 
-    squares[i] = u * u + v * v <= 1 ? 0 : squares[i];
+    share->weights[i] = u * u + v * v <= 1 ? 0 : share->weights[i];
   }
   if (blend->feather == 0)
     return;
-  for (gint i = 0; i < GCF_BLEND_RUN; i++) {
-    const gfloat x =
-        fabsf ((gfloat) (run.x + i * run.wide - rect.x) + 0.5f * (gfloat) run.wide - a);
-    const gfloat square = gcf_squared_distance_to_ellipse (a, b, x, y);
+  for (gint i = 0; i < share->count; i++) {
+    const gfloat x = fabsf (gcf_centre_from (rect.x, share->columns[i], share->across) - a);
+    const gfloat y = fabsf (gcf_centre_from (rect.y, share->rows[i], share->down) - b);
 
-    squares[i] = square < squares[i] ? square : squares[i];
+    share->weights[i] =
+        gcf_smaller (gcf_squared_distance_to_ellipse (a, b, x, y), share->weights[i]);
   }
 }
 
-/* The filtered picture's share of each sample. */
+/* Finds the filtered picture's weight in each sample. */
 GCF_INLINE void
-gcf_weigh_run (const GcfBlendArguments *blend, GcfBlend piece, GcfRun run, gfloat *weights)
+gcf_share_weigh (GcfShare *share, const GcfBlendArguments *blend, GcfBlend piece)
 {
   const gfloat far = 1e12f, slope = blend->feather > 1 / far ? 1 / blend->feather : far;
+  const gfloat outside = blend->invert ? 1 : 0, rise = blend->invert ? -1 : 1;
 
-  for (gint i = 0; i < GCF_BLEND_RUN; i++)
-    weights[i] = far;
+  for (gint i = 0; i < share->count; i++)
+    share->weights[i] = far;
   for (gint i = piece.first; i < piece.first + piece.count; i++) {
     const GcfRegion *region = &blend->regions[blend->nearby[i]];
 
     if (region->ellipse.width > 0)
-      gcf_measure_ellipse (blend, region->ellipse, run, weights);
+      gcf_measure_ellipse (share, region->ellipse, blend);
     else
-      gcf_measure_box (region->box, run, weights);
+      gcf_measure_box (share, region->box);
   }
-  for (gint i = 0; i < GCF_BLEND_RUN; i++) {
-    const gfloat t = gcf_larger (1 - sqrtf (weights[i]) * slope, 0), inside = t * t * (3 - 2 * t);
+  for (gint i = 0; i < share->count; i++) {
+    const gfloat t = gcf_larger (1 - sqrtf (share->weights[i]) * slope, 0);
 
-    weights[i] = blend->invert ? 1 - inside : inside;
-  }
-}
-
-/* Reads all before it writes any, since @to may be one of the others. */
-GCF_INLINE void
-gcf_mix_bytes (guint8 *to, const guint8 *original, const guint8 *filtered, gsize step, gint count,
-    const gfloat *weights)
-{
-  guint8 mixed[GCF_BLEND_RUN] = { 0 };
-
-  for (gint i = 0; i < GCF_BLEND_RUN; i++) {
-    if (i < count) {
-      const gfloat before = original[i * step], after = filtered[i * step];
-
-      mixed[i] = (guint8) (gint) (before + weights[i] * (after - before) + 0.5f);
-    }
-  }
-  for (gint i = 0; i < GCF_BLEND_RUN; i++) {
-    if (i < count)
-      to[i * step] = mixed[i];
+    share->weights[i] = outside + rise * t * t * (3 - 2 * t);
   }
 }
 
-GCF_INLINE void
-gcf_mix_sample (const GcfFormat *format, guint8 *to, const guint8 *original, const guint8 *filtered,
-    gfloat weight)
-{
-  if (weight == 0 || weight == 1) {
-    gcf_copy_sample (to, weight == 0 ? original : filtered, gcf_format_sample_bytes (format));
-    return;
-  }
+/* A cell's first sample of one component, in each picture. */
+typedef struct {
+  guint8 *target;
+  const guint8 *original, *filtered;
+  gsize target_stride, original_stride, filtered_stride;
+} GcfMixing;
 
-  const gfloat before = gcf_code_read (format, original);
-  gcf_code_write (format, to, before + weight * (gcf_code_read (format, filtered) - before));
+GCF_INLINE GcfMixing
+gcf_mixing_of (const GcfBlendArguments *blend, GcfBlend piece, const GcfComponent *component)
+{
+  const gint across = component->halvings_x, down = component->halvings_y, plane = component->plane;
+  const gsize step = component->step, start = (piece.at.x >> across) * step;
+  const GcfMixing mixing = {
+    gcf_component_row (component, &blend->target, piece.at.y >> down) + start,
+    gcf_component_row (component, &blend->original, piece.at.y >> down) + start,
+    gcf_component_row (component, &blend->filtered, piece.in_filtered.y >> down) +
+        (piece.in_filtered.x >> across) * step,
+    blend->target.stride[plane],
+    blend->original.stride[plane],
+    blend->filtered.stride[plane],
+  };
+
+  return mixing;
 }
 
-/* Mixes the run at (@x, @y) of @piece, in the samples of @component. */
-GCF_INLINE void
-gcf_mix_run (const GcfBlendArguments *blend, GcfBlend piece, const GcfComponent *component, gint x,
-    gint y, const gfloat *weights)
+GCF_INLINE guint8
+gcf_mix_byte (gfloat original, gfloat filtered, gfloat weight)
 {
-  const gint across = component->halvings_x, down = component->halvings_y;
-  const gint count = gcf_count_samples (piece.width, across) - x;
-  const gint row = (piece.at.y >> down) + y, column = (piece.at.x >> across) + x;
-  const gsize step = component->step;
-  guint8 *to = gcf_component_row (component, &blend->target, row) + column * step;
-  const guint8 *original = gcf_component_row (component, &blend->original, row) + column * step;
-  const guint8 *filtered =
-      gcf_component_row (component, &blend->filtered, (piece.in_filtered.y >> down) + y) +
-      ((piece.in_filtered.x >> across) + x) * step;
-
-  /* Constants let the commonest case be vectorised. */
-  if (step == 1 && count >= GCF_BLEND_RUN) {
-    gcf_mix_bytes (to, original, filtered, 1, GCF_BLEND_RUN, weights);
-  } else if (blend->format.type == GCF_SAMPLE_U8) {
-    gcf_mix_bytes (to, original, filtered, step, count, weights);
-  } else {
-    for (gint i = 0; i < GCF_BLEND_RUN && i < count; i++) {
-      gcf_mix_sample (
-          &blend->format, to + i * step, original + i * step, filtered + i * step, weights[i]);
-    }
-  }
+  return (guint8) (gint) (original + weight * (filtered - original) + 0.5f);
 }
 
-/* Blends the components that are subsampled as @first is, which share their weights. */
 GCF_INLINE void
-gcf_blend_components (const GcfBlendArguments *blend, GcfBlend piece, const GcfComponent *first)
+gcf_mix_component (const GcfBlendArguments *blend, GcfBlend piece, const GcfComponent *component,
+    const GcfShare *share)
 {
-  const gint across = first->halvings_x, down = first->halvings_y;
-  const gint n_runs = (gcf_count_samples (piece.width, across) - 1) / GCF_BLEND_RUN + 1;
+  const GcfFormat *format = &blend->format;
+  const GcfMixing mixing = gcf_mixing_of (blend, piece, component);
 
-  GCF_FOR_OWN_ROWS (y, 0, gcf_count_samples (piece.height, down)) {
-    GCF_FOR_OWN_COLUMNS (run, 0, n_runs) {
-      const gint x = run * GCF_BLEND_RUN;
-      const GcfRun place = { piece.at.x + (x << across), piece.at.y + (y << down), 1 << across,
-        1 << down };
-      gfloat weights[GCF_BLEND_RUN];
+  GCF_FOR_OWN_ROWS (y, 0, gcf_count_samples (piece.height, share->down)) {
+    GCF_FOR_OWN_COLUMNS (x, 0, gcf_count_samples (piece.width, share->across)) {
+      const gfloat weight =
+          share->weights[y / GCF_TEAM_ROWS * share->per_row + x / GCF_TEAM_COLUMNS];
+      const gsize offset = (gsize) x * component->step;
+      const guint8 *original = mixing.original + y * mixing.original_stride + offset;
+      const guint8 *filtered = mixing.filtered + y * mixing.filtered_stride + offset;
+      guint8 *to = mixing.target + y * mixing.target_stride + offset;
 
-      gcf_weigh_run (blend, piece, place, weights);
-      for (gint i = 0; i < gcf_format_n_components (&blend->format); i++) {
-        if (blend->format.components[i].halvings_x == across)
-          gcf_mix_run (blend, piece, &blend->format.components[i], x, y, weights);
+      if (format->type == GCF_SAMPLE_U8) {
+        *to = gcf_mix_byte (*original, *filtered, weight);
+      } else if (weight == 0 || weight == 1) {
+        gcf_copy_sample (to, weight == 0 ? original : filtered, gcf_format_sample_bytes (format));
+      } else {
+        const gfloat before = gcf_code_read (format, original);
+
+        gcf_code_write (format, to, before + weight * (gcf_code_read (format, filtered) - before));
       }
     }
   }
+}
+
+/* The same for a whole cell, on the host, in a plane whose @step bytes all have one weight. */
+GCF_INLINE void
+gcf_mix_plane (GcfMixing mixing, const GcfShare *share, gsize step, gsize per_row)
+{
+  guint8 original[GCF_SHARE * GCF_MAX_COMPONENTS], filtered[GCF_SHARE * GCF_MAX_COMPONENTS];
+  const gsize size = step * per_row, n_rows = share->count / per_row;
+
+  for (gsize y = 0; y < n_rows; y++) {
+    memcpy (original + y * size, mixing.original + y * mixing.original_stride, size);
+    memcpy (filtered + y * size, mixing.filtered + y * mixing.filtered_stride, size);
+  }
+  for (gsize i = 0; i < n_rows * per_row; i++) {
+    for (gsize byte = 0; byte < step; byte++) {
+      const gsize at = i * step + byte;
+
+      original[at] = gcf_mix_byte (original[at], filtered[at], share->weights[i]);
+    }
+  }
+  for (gsize y = 0; y < n_rows; y++)
+    memcpy (mixing.target + y * mixing.target_stride, original + y * size, size);
+}
+
+/* Takes the commonest planes of bytes, each with its constants. Returns FALSE for others. */
+GCF_INLINE gboolean
+gcf_mix_quickly (const GcfBlendArguments *blend, GcfBlend piece, const GcfComponent *component,
+    const GcfShare *share)
+{
+  const GcfFormat *format = &blend->format;
+  const gboolean packs_pairs = format->n_planes == 1 && format->components[1].halvings_x;
+  const gint step = component->step;
+
+  if (GCF_TEAM_ROWS > 1 || format->type != GCF_SAMPLE_U8 || packs_pairs || step == 3 ||
+      piece.width < GCF_CELL || piece.height < GCF_CELL)
+    return FALSE;
+
+  /* The component that comes first in memory takes the others with it. */
+  if (component->offset > 0)
+    return TRUE;
+
+  const GcfMixing mixing = gcf_mixing_of (blend, piece, component);
+  if (share->across && step == 1)
+    gcf_mix_plane (mixing, share, 1, GCF_CELL / 2);
+  else if (share->across)
+    gcf_mix_plane (mixing, share, 2, GCF_CELL / 2);
+  else if (step == 1)
+    gcf_mix_plane (mixing, share, 1, GCF_CELL);
+  else if (step == 2)
+    gcf_mix_plane (mixing, share, 2, GCF_CELL);
+  else
+    gcf_mix_plane (mixing, share, 4, GCF_CELL);
+  return TRUE;
 }
 
 GCF_INLINE void
@@ -250,6 +310,17 @@ gcf_blend_item (const GcfBlendArguments *blend, gint item)
         filtered ? &blend->filtered : &blend->original, filtered ? piece.in_filtered : piece.at);
     return;
   }
-  for (gint i = 0; i <= components[1].halvings_x; i++)
-    gcf_blend_components (blend, piece, components + i);
+
+  /* Components of one subsampling share their weights. */
+  for (gint halved = 0; halved <= components[1].halvings_x; halved++) {
+    GcfShare share;
+
+    gcf_share_init (&share, piece.at, &components[halved]);
+    gcf_share_weigh (&share, blend, piece);
+    for (gint i = 0; i < gcf_format_n_components (&blend->format); i++) {
+      if (components[i].halvings_x == halved &&
+          !gcf_mix_quickly (blend, piece, &components[i], &share))
+        gcf_mix_component (blend, piece, &components[i], &share);
+    }
+  }
 }

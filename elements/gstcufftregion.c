@@ -112,16 +112,10 @@ gst_cufft_region_take (GstCufftOutput *output, GstCufftWork *work, GError **erro
         self, LIBRARY, SETTINGS, ("%s The previous regions stay.", fault->message), (NULL));
   }
   gst_cufft_regions_set_types (self->regions, settings->roi_types);
-
-  const gboolean warned = gst_cufft_regions_missed_detections (self->regions);
-  self->rects =
-      gst_cufft_regions_collect (self->regions, work->input, &work->picture, settings->hold_frames);
-  if (!warned && gst_cufft_regions_missed_detections (self->regions)) {
-    GST_ELEMENT_WARNING (self, CORE, NOT_IMPLEMENTED,
-        ("The objects in these frames' analytics metas are not filtered. Build the plugin again "
-         "with gstreamer-analytics-1.0."),
-        (NULL));
-  }
+  self->rects = gst_cufft_regions_collect (
+      self->regions, work->input, &work->picture, settings->hold_frames, error);
+  if (!self->rects)
+    return FALSE;
   gst_cufft_stats_count_regions (stats_of (self), self->rects->len);
 
   work->change = gcf_regions_change_frame (self->rects, &settings->style, &work->picture.format)

@@ -14,6 +14,7 @@ elements_sources = files(
   'gstcufftregion.c',
   'gstcuffttemporal.c',
   'gstcufftview.c',
+  'base/gstcufftanalytics.c',
   'base/gstcufftcontrol.c',
   'base/gstcufftdevice.c',
   'base/gstcufftelement.c',
@@ -40,7 +41,7 @@ elements_sources = files(
   'common/gstcuffterrand.c',
   'common/gstcufftproperties.c',
 )
-elements_deps = [gst_deps, engine_dep]
+elements_deps = [gst_deps, dependency('gmodule-no-export-2.0'), engine_dep]
 # Checked casts would be a good part of a frame's time on the host.
 elements_args = get_option('optimization') == '0' ? [] : ['-DG_DISABLE_CAST_CHECKS']
 
@@ -55,16 +56,9 @@ else
   elements_sources += files('memory/gstcufftcuda-absent.c')
 endif
 
-analytics_dep = dependency('gstreamer-analytics-1.0',
-  required: gst_deps[0].version().version_compare('>= 1.24') ? get_option('analytics') : false)
-if analytics_dep.found()
-  analytics_dep = declare_dependency(dependencies: analytics_dep,
-    compile_args: ['-DGST_USE_UNSTABLE_API', '-DHAVE_GST_ANALYTICS'])
-endif
-
 elements_lib = static_library('gstcufftelements', elements_sources,
   c_args: elements_args,
-  dependencies: [elements_deps, analytics_dep],
+  dependencies: elements_deps,
   pic: true)
 
 plugin_args = ['-DVERSION="@0@"'.format(meson.project_version())]

@@ -1,12 +1,9 @@
 #include "elements/base/gstcufftregions.h"
 
+#include "elements/base/gstcufftanalytics.h"
 #include "lib/bounds.h"
 #include "lib/error.h"
 #include "lib/pixel/image.h"
-
-#ifdef HAVE_GST_ANALYTICS
-#include <gst/analytics/analytics.h>
-#endif
 
 #define BETWEEN_REGIONS ";\r\n"
 #define BETWEEN_NUMBERS " \t,"
@@ -25,7 +22,6 @@ struct GstCufftRegions {
   GArray *found; /* oldest first */
   guint64 n_frames;
   GArray *all;
-  gboolean missed_detections;
 };
 
 GstCufftRegions *
@@ -159,57 +155,38 @@ is_wanted (const GstCufftRegions *regions, GQuark type)
 }
 
 static void
-add_found (
-    GstCufftRegions *regions, GQuark type, gdouble x, gdouble y, gdouble width, gdouble height)
+add_found (gpointer data, GQuark type, gdouble x, gdouble y, gdouble width, gdouble height)
 {
+  GstCufftRegions *regions = data;
   const Found found = { rect_between (x, y, x + width, y + height), regions->n_frames };
 
   if (found.rect.width > 0 && found.rect.height > 0 && is_wanted (regions, type))
     g_array_append_val (regions->found, found);
 }
 
-static void
-find_detections (GstCufftRegions *regions, GstMeta *meta)
-{
-#ifdef HAVE_GST_ANALYTICS
-  GstAnalyticsODMtd object;
-  gpointer state = NULL;
-  gfloat confidence;
-  gint x, y, width, height;
-
-  while (meta->info->api == GST_ANALYTICS_RELATION_META_API_TYPE &&
-      gst_analytics_relation_meta_iterate ((GstAnalyticsRelationMeta *) meta, &state,
-          gst_analytics_od_mtd_get_mtd_type (), &object)) {
-    if (gst_analytics_od_mtd_get_location (&object, &x, &y, &width, &height, &confidence))
-      add_found (regions, gst_analytics_od_mtd_get_obj_type (&object), x, y, width, height);
-  }
-#else
-  regions->missed_detections |=
-      g_str_equal (g_type_name (meta->info->api), "GstAnalyticsRelationMetaAPI") &&
-      (!regions->wanted || regions->wanted[0]);
-#endif
-}
-
-static void
-find_in_metas (GstCufftRegions *regions, GstBuffer *buffer)
+static gboolean
+find_in_metas (GstCufftRegions *regions, GstBuffer *buffer, GError **error)
 {
   const GType roi_api = GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE;
   gpointer state = NULL;
 
+  if (regions->wanted && !regions->wanted[0])
+    return TRUE;
   for (GstMeta *meta; (meta = gst_buffer_iterate_meta (buffer, &state));) {
     const GstVideoRegionOfInterestMeta *roi = (const GstVideoRegionOfInterestMeta *) meta;
 
     /* Detectors store a corner that is left of the frame, or above it, as a negative number. */
     if (meta->info->api == roi_api)
       add_found (regions, roi->roi_type, (gint) roi->x, (gint) roi->y, roi->w, roi->h);
-    else
-      find_detections (regions, meta);
+    else if (!gst_cufft_analytics_foreach (meta, add_found, regions, error))
+      return FALSE;
   }
+  return TRUE;
 }
 
 const GArray *
-gst_cufft_regions_collect (
-    GstCufftRegions *regions, GstBuffer *buffer, const GstCufftPicture *picture, guint hold_frames)
+gst_cufft_regions_collect (GstCufftRegions *regions, GstBuffer *buffer,
+    const GstCufftPicture *picture, guint hold_frames, GError **error)
 {
   GArray *found = regions->found, *fixed = regions->fixed, *all = regions->all;
   guint n_stale = 0;
@@ -220,7 +197,8 @@ gst_cufft_regions_collect (
     n_stale++;
   if (n_stale > 0)
     g_array_remove_range (found, 0, n_stale);
-  find_in_metas (regions, buffer);
+  if (!find_in_metas (regions, buffer, error))
+    return NULL;
   if (found->len == 0 && picture->box.x == 0 && picture->box.y == 0)
     return fixed;
 
@@ -240,10 +218,4 @@ void
 gst_cufft_regions_forget (GstCufftRegions *regions)
 {
   g_array_set_size (regions->found, 0);
-}
-
-gboolean
-gst_cufft_regions_missed_detections (const GstCufftRegions *regions)
-{
-  return regions->missed_detections;
 }

@@ -19,12 +19,10 @@ gboolean gst_cufft_regions_set_fixed (GstCufftRegions *regions, gchar *text, GEr
 void gst_cufft_regions_set_types (GstCufftRegions *regions, gchar *types);
 
 /* The GcfRect of the next frame, from the corner of its @picture: the fixed ones, those of the last
- * @hold_frames frames, and then its own. They belong to @regions, until the next call. */
-const GArray *gst_cufft_regions_collect (
-    GstCufftRegions *regions, GstBuffer *buffer, const GstCufftPicture *picture, guint hold_frames);
-
-/* Whether a frame has had analytics metas, and this build cannot read them. */
-gboolean gst_cufft_regions_missed_detections (const GstCufftRegions *regions);
+ * @hold_frames frames, and then its own. They belong to @regions, until the next call. Returns
+ * NULL if a meta cannot be read. */
+const GArray *gst_cufft_regions_collect (GstCufftRegions *regions, GstBuffer *buffer,
+    const GstCufftPicture *picture, guint hold_frames, GError **error);
 
 /* Drops those of earlier frames. */
 void gst_cufft_regions_forget (GstCufftRegions *regions);

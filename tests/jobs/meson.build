@@ -4,8 +4,10 @@ foreach topic : ['deconvolve', 'match', 'match-weights', 'temporal']
     depends: plugin)
 endforeach
 
+analytics_dep = dependency('gstreamer-analytics-1.0', required: false)
 foreach topic : ['region', 'region-stream']
   program = executable('test-' + topic, 'test-' + topic + '.c', 'region-model.c',
+    c_args: analytics_dep.found() ? ['-DGST_USE_UNSTABLE_API', '-DHAVE_GST_ANALYTICS'] : [],
     dependencies: [support_dep, analytics_dep])
   test(topic, program, protocol: 'tap', suite: 'jobs', timeout: 600, env: plugin_env,
     depends: plugin)

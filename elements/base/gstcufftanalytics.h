@@ -1,0 +1,20 @@
+/* The object detections in GStreamer's analytics metas, which came with 1.24.
+ *
+ * Their library is in gst-plugins-bad, which the plugin does not otherwise need, and a build that
+ * lacked it would let faces through. So it is not linked: whatever made such a meta has loaded it.
+ */
+#pragma once
+
+#include <gst/gst.h>
+
+G_BEGIN_DECLS
+
+typedef void (*GstCufftDetectionFunc) (
+    gpointer data, GQuark type, gdouble x, gdouble y, gdouble width, gdouble height);
+
+/* Calls @func for each detection in @meta, which may be of any kind. Fails if it is an analytics
+ * meta and the library cannot be found. */
+gboolean gst_cufft_analytics_foreach (
+    GstMeta *meta, GstCufftDetectionFunc func, gpointer data, GError **error);
+
+G_END_DECLS

@@ -103,7 +103,7 @@ gcf_tv_step (const GcfRaster *rasters, const GcfTvArguments *tv, gint x, gint y,
 
   /* Where the scene was seen, the dual is this part of the sum's distance from what was seen. */
   const gfloat trust =
-      (x < tv->seen_width) & (y < tv->seen_height) ? 1 / (1 + GCF_TV_BLUR_PENALTY) : 0;
+      ((x < tv->seen_width) & (y < tv->seen_height)) ? 1 / (1 + GCF_TV_BLUR_PENALTY) : 0;
   const gfloat observed = gcf_raster_row (rasters + GCF_TV_OBSERVED, y)[x];
   gfloat *blur = gcf_raster_row (rasters + GCF_SOLVE_BLUR, y) + x;
   gfloat *blur_sum = gcf_raster_row (rasters + GCF_TV_BLUR_SUM, y) + x;

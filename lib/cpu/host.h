@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lib/cpu/fft-plan.h"
-#include "lib/cpu/workers.h"
 #include "lib/device/backend.h"
+#include "lib/device/workers.h"
 
 G_BEGIN_DECLS
 

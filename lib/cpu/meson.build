@@ -1,5 +1,4 @@
-engine_sources += files('backend.c', 'box-shape.c', 'capacity.c', 'fft-plan.c', 'host.c',
-  'workers.c')
+engine_sources += files('backend.c', 'box-shape.c', 'capacity.c', 'fft-plan.c', 'host.c')
 
 # simd/ is compiled once for each instruction set; backend.c picks one at run time.
 cpu_simd_sources = files(

@@ -19,6 +19,7 @@ cuda_free (GcfBackend *backend)
 {
   GcfCuda *cuda = gcf_cuda (backend);
 
+  g_clear_pointer (&cuda->copiers, gcf_workers_free);
   g_clear_pointer (&cuda->reaper, gcf_cuda_reaper_free);
   if (gcf_cuda_context_push (cuda->context, NULL)) {
     destroy_stream (cuda->upload, TRUE);
@@ -34,6 +35,7 @@ cuda_free (GcfBackend *backend)
   gcf_pool_close (cuda->incoming);
   gcf_pool_close (cuda->outgoing);
   gcf_pool_close (cuda->pinned);
+  gcf_pool_close (cuda->relays);
   gcf_pool_close (cuda->prepared);
   gcf_pool_close (cuda->arguments);
   gcf_cuda_context_unref (cuda->context);
@@ -49,7 +51,7 @@ cuda_get_usage (GcfBackend *backend, GcfUsage *usage)
   *usage = (GcfUsage){
     .bytes = gcf_pool_get_bytes (cuda->scratch) + gcf_pool_get_bytes (cuda->incoming) +
         gcf_pool_get_bytes (cuda->outgoing) + gcf_pool_get_bytes (cuda->prepared),
-    .pinned_bytes = gcf_pool_get_bytes (cuda->pinned),
+    .pinned_bytes = gcf_pool_get_bytes (cuda->pinned) + gcf_pool_get_bytes (cuda->relays),
   };
   if (gcf_cuda_context_push (cuda->context, NULL)) {
     usage->timed_ns = gcf_cuda_timer_get_ns (&cuda->timer);
@@ -161,6 +163,11 @@ describe_device (GcfCuda *cuda, gint device_id, GError **error)
 
   /* Older code lacks the waits that an early launch needs, whatever device it runs on. */
   cuda->limits.launches_early = capability >= 90;
+
+  /* Only the data centre's GPUs have tensor cores that sum float32 at full speed. */
+  if (capability >= 80)
+    cuda->limits.product_cycles =
+        properties.major <= 10 && (properties.minor == 0 || properties.major == 10) ? 1.6 : 8;
   return TRUE;
 }
 
@@ -206,7 +213,8 @@ gcf_cuda_backend_new (const GcfCudaParams *params, GError **error)
   cuda->scratch = gcf_cuda_scratch_pool_new (context);
   cuda->incoming = gcf_cuda_slot_pool_new (context);
   cuda->outgoing = gcf_cuda_slot_pool_new (context);
-  cuda->pinned = gcf_cuda_pinned_pool_new (context);
+  cuda->pinned = gcf_cuda_pinned_pool_new (context, 0);
+  cuda->relays = gcf_cuda_pinned_pool_new (context, 1);
   cuda->prepared = gcf_cuda_shared_pool_new (context);
   cuda->arguments = gcf_cuda_argument_pool_new ();
   if (start (cuda, params, error))

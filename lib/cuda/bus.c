@@ -79,11 +79,16 @@ upload (GcfBackend *backend, const GcfFormat *format, const GcfPlanes *host, GDe
 {
   GcfCuda *cuda = gcf_cuda (backend);
   g_autoptr (GcfBlock) slot = take_slot (cuda->incoming, format, device, error);
+  const gboolean relayed = slot && gcf_cuda_send_pageable (cuda, format, host, slot, device);
   const gboolean ok = slot &&
-      copy_planes (format, device, host, cudaMemcpyHostToDevice, cuda->upload, error) &&
+      (relayed ||
+          copy_planes (format, device, host, cudaMemcpyHostToDevice, cuda->upload, error)) &&
       order_after (cuda, cuda->compute, cuda->upload, error);
 
-  gcf_cuda_reaper_add (cuda->reaper, cuda->upload, release, data);
+  if (relayed)
+    release (data);
+  else
+    gcf_cuda_reaper_add (cuda->reaper, cuda->upload, release, data);
   return ok ? g_steal_pointer (&slot) : NULL;
 }
 

@@ -6,6 +6,9 @@
  * launches gain more than batches small enough for the cache would. */
 #define PASSES_BATCH_BYTES ((gsize) 160 << 20)
 
+/* A kernel's spectrum up to this stays in the cache beside the frame's values. */
+#define CACHED_SPECTRUM_BINS (1 << 19)
+
 /* Lanes that share a plane stay together where they can, so that it crosses memory once. */
 static gint
 count_batch (const GcfCudaWork *work, gsize item_bytes)
@@ -30,6 +33,7 @@ run_passes (GcfCuda *cuda, const GcfGroup *group, const GcfCudaWork *work, GErro
     .size_x = route->size_x,
     .size_y = route->size_y,
     .n_segments = gcf_cuda_count_pieces (group->height, group->taps[0]->height, route->size_y, 1),
+    .upwards = route->size_x * route->size_y <= CACHED_SPECTRUM_BINS,
   };
   const gsize n_copies = passes.n_segments > 1 ? 2 : 1;
   g_autoptr (GcfBlock) memory = gcf_pool_take (cuda->scratch, n_copies * batch * item_bytes, error);
@@ -79,8 +83,13 @@ run_group (GcfCuda *cuda, const GcfConvolution *convolution, const GcfGroup *gro
 static gboolean
 run_groups (GcfCuda *cuda, const GcfConvolution *convolution, GError **error)
 {
-  for (gint i = 0; i < convolution->n_groups; i++) {
-    if (!run_group (cuda, convolution, &convolution->groups[i], error))
+  for (gint i = 0, n_run; i < convolution->n_groups; i += n_run) {
+    const GcfGroup *group = &convolution->groups[i];
+
+    n_run = gcf_cuda_is_tensor (&group->route)
+        ? gcf_cuda_tensor_convolve (cuda, convolution, i, error)
+        : run_group (cuda, convolution, group, error);
+    if (n_run == 0)
       return FALSE;
   }
   return TRUE;
@@ -104,11 +113,23 @@ run_on_aligned_copy (GcfCuda *cuda, GcfConvolution convolution, GError **error)
   return run_groups (cuda, &convolution, error);
 }
 
+static gboolean
+run_on_narrow_frame (GcfCuda *cuda, const GcfConvolution *convolution, GError **error)
+{
+  GcfConvolution from_narrow = *convolution;
+  g_autoptr (GcfBlock) frame =
+      gcf_cuda_narrow (cuda, &convolution->pixels, &from_narrow.pixels, error);
+
+  return frame && run_groups (cuda, &from_narrow, error);
+}
+
 gboolean
 gcf_cuda_convolve (GcfBackend *backend, const GcfConvolution *convolution, GError **error)
 {
   const GcfPixels *pixels = &convolution->pixels;
 
+  if (!convolution->input && pixels->layout.linear)
+    return run_on_narrow_frame (gcf_cuda (backend), convolution, error);
   if (!convolution->input && pixels->layout.premultiply &&
       ((guintptr) pixels->source.data[0] | pixels->source.stride[0]) % 4 != 0)
     return run_on_aligned_copy (gcf_cuda (backend), *convolution, error);

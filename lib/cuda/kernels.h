@@ -13,6 +13,7 @@ typedef struct {
   gint n_multiprocessors;
   gsize shared_bytes; /* the most that a block may have */
   gboolean launches_early;
+  gdouble product_cycles; /* of a multiprocessor for 16 x 8 x 16; 0 without the tensor paths */
 } GcfCudaLimits;
 
 /* A plane of taps on the device, as in GcfTaps. */
@@ -25,6 +26,10 @@ typedef struct {
 
 cudaError_t gcf_cuda_launch_conversion (
     const GcfPixels *pixels, const GcfImage *image, gboolean packs, cudaStream_t stream);
+
+/* Unpacks the source of @pixels into that of @narrow, which narrow.c describes. */
+cudaError_t gcf_cuda_launch_narrowing (
+    const GcfPixels *pixels, const GcfPixels *narrow, cudaStream_t stream);
 
 /* pointwise.cu: @rects are the pass's on the device, or NULL if it has just one. */
 
@@ -124,6 +129,7 @@ typedef struct {
   /* Each item has height + 1 rows of size_x complex values, the last for a constant border. With
    * one segment the two may be the same. */
   gfloat *transformed, *filtered;
+  gboolean upwards; /* the order of the column pass */
 } GcfCudaPasses;
 
 /* The lengths that have code, ascending; 0 past the last @index. */

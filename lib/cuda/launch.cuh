@@ -52,7 +52,7 @@ cudaError_t
 launch (void (*kernel) (Parameters...), dim3 grid, dim3 block, size_t shared_bytes, Queue queue,
     const Arguments &...arguments)
 {
-  constexpr size_t shared_without_asking = 48 * 1024;
+  constexpr size_t shared_without_asking = 47 * 1024; /* and room for a little static */
   cudaLaunchConfig_t config = {};
   cudaLaunchAttribute early = {};
 

@@ -128,9 +128,9 @@ gcf_cuda_shared_pool_new (GcfCudaContext *context)
 }
 
 GcfPool *
-gcf_cuda_pinned_pool_new (GcfCudaContext *context)
+gcf_cuda_pinned_pool_new (GcfCudaContext *context, guint n_resting)
 {
-  return pool_new (context, (Heap){ .pinned = TRUE, .fenced = TRUE }, 0);
+  return pool_new (context, (Heap){ .pinned = TRUE, .fenced = TRUE }, n_resting);
 }
 
 static gboolean

@@ -16,8 +16,8 @@ GcfPool *gcf_cuda_slot_pool_new (GcfCudaContext *context);
 /* Device memory with such fences, which one stream writes and any may then read. */
 GcfPool *gcf_cuda_shared_pool_new (GcfCudaContext *context);
 
-/* Page-locked host memory with such fences, up to a budget. */
-GcfPool *gcf_cuda_pinned_pool_new (GcfCudaContext *context);
+/* Page-locked host memory with such fences, up to a budget. See gcf_pool_new() for @n_resting. */
+GcfPool *gcf_cuda_pinned_pool_new (GcfCudaContext *context, guint n_resting);
 
 /* Ordinary host memory, for the little that is passed to kernels by value. */
 GcfPool *gcf_cuda_argument_pool_new (void);

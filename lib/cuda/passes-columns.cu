@@ -35,14 +35,16 @@ __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
   constexpr int COLUMNS = Shape<L>::COLUMNS;
   extern __shared__ float2 shared[];
 
-  /* Blocks that multiply by the same part of the spectrum run together, and find it in the cache.
-   */
-  const int n_uses = passes.n_segments * passes.n_items, use = blockIdx.x % n_uses,
-            strip = blockIdx.x / n_uses;
-  const Item item (passes, work, use / passes.n_segments);
+  /* Blocks that multiply by the same part of a large spectrum run together, and find it in the
+   * cache. A small one stays there anyway. Then they go up from the bottom, and so start on the
+   * rows that were written last, and end on those that are read first. */
+  const int n_uses = passes.n_segments * passes.n_items, n_strips = passes.size_x / COLUMNS;
+  const int use = passes.upwards ? n_uses - 1 - blockIdx.x / n_strips : blockIdx.x % n_uses;
+  const int strip = passes.upwards ? blockIdx.x % n_strips : blockIdx.x / n_uses;
+  const Item item (passes, work, use % passes.n_items);
   const int height = item.lane.height, pitch = passes.size_x;
   const int good_y = L::SIZE - work.reach_y.before - work.reach_y.after,
-            first_y = use % passes.n_segments * good_y;
+            first_y = use / passes.n_items * good_y;
   const int place = threadIdx.x % COLUMNS, x = strip * COLUMNS + place;
   const GcfBorder border = work.border;
   const Fold down (border, height, work.reach_y);
@@ -85,7 +87,7 @@ __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
     fft<L::SECOND, FORWARD> (values);
 #pragma unroll
     for (int i = 0; i < L::SECOND; i++)
-      values[i] = values[i] * __ldcs (spectrum + i * Shape<L>::THREADS);
+      values[i] = values[i] * __ldg (spectrum + i * Shape<L>::THREADS);
     fft<L::SECOND, INVERSE> (values);
     write_slots<L::SECOND> (values, row);
   }

@@ -97,7 +97,7 @@ __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
     L::undo_first_step (values, item.twiddles_x, t, column);
     store_runs<L::FIRST> (values, work, item.lane,
         { item.x + t, first_row + row, L::SECOND, 0, item.good_x }, item.x + item.good_x,
-        item.lane.height, column);
+        item.lane.height);
   }
 }
 

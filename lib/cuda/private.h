@@ -5,6 +5,7 @@
 #include "lib/cuda/kernels.h"
 #include "lib/cuda/reaper.h"
 #include "lib/cuda/timer.h"
+#include "lib/device/workers.h"
 
 G_BEGIN_DECLS
 
@@ -23,7 +24,8 @@ typedef struct {
   gboolean owns_compute;
   cudaEvent_t handover; /* recorded on one stream and at once awaited on another */
 
-  GcfPool *scratch, *incoming, *outgoing, *pinned, *prepared, *arguments;
+  GcfPool *scratch, *incoming, *outgoing, *pinned, *relays, *prepared, *arguments;
+  GcfWorkers *copiers; /* NULL until a pageable frame comes */
   GcfCudaReaper *reaper;
   GcfCudaTimer timer;
   GQueue plans; /* cuFFT's, the last used first */
@@ -47,6 +49,14 @@ extern const GcfBusFuncs gcf_cuda_bus;
 
 /* Scratch that @size bytes at @host, which have been read when it returns, are on their way to. */
 GcfBlock *gcf_cuda_upload (GcfCuda *cuda, gconstpointer host, gsize size, GError **error);
+
+/* pageable.c */
+
+/* Reads the frame at @host, and starts copying it to @device, which is in @slot, on the upload
+ * stream. FALSE if an ordinary copy has to do that: the frame is pinned or small, or this failed.
+ */
+gboolean gcf_cuda_send_pageable (GcfCuda *cuda, const GcfFormat *format, const GcfPlanes *host,
+    const GcfBlock *slot, const GcfPlanes *device);
 
 /* images.c */
 gboolean gcf_cuda_unpack (
@@ -75,8 +85,46 @@ void gcf_cuda_list_routes (
     GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group, GArray *routes);
 gdouble gcf_cuda_price_conversion (GcfBackend *backend, const GcfLayout *layout);
 
+#define GCF_CUDA_LAUNCH_US 3.0
+
+/* Microseconds for reading or writing @n_bytes of memory. */
+gdouble gcf_cuda_price_bytes (const GcfCudaLimits *limits, gdouble n_bytes);
+
 /* The transforms of @size that overlap-save needs along @length, doing @together pieces in each. */
 gint gcf_cuda_count_pieces (gint length, gint n_taps, gint size, gint together);
+
+/* What a route's shortcuts may cost a result. With rounding's half, it is within one code. */
+#define GCF_CUDA_MAX_CODE_ERROR 0.375
+
+/* narrow.c */
+
+/* Whether @group, whose pixels are not plain words, may be filtered from a frame of this layout. */
+gboolean gcf_cuda_may_narrow (const GcfEnds *ends, const GcfGroup *group);
+void gcf_cuda_narrow_layout (GcfLayout *narrow, const GcfLayout *layout);
+
+/* Starts to make that frame, as the source of @narrow. Returns the block that it is in. */
+GcfBlock *gcf_cuda_narrow (
+    GcfCuda *cuda, const GcfPixels *pixels, GcfPixels *narrow, GError **error);
+
+/* tensor-routes.c */
+void gcf_cuda_list_tensor_routes (
+    const GcfCudaLimits *limits, const GcfEnds *ends, const GcfGroup *group, GArray *routes);
+
+/* tensor.c */
+GcfBlock *gcf_cuda_tensor_prepare (
+    GcfCuda *cuda, const GcfRoute *route, const GcfTaps *taps, GError **error);
+
+/* Runs group number @first, and those after it that can share its launches. Returns how many that
+ * is, or 0 on failure. */
+gint gcf_cuda_tensor_convolve (
+    GcfCuda *cuda, const GcfConvolution *convolution, gint first, GError **error);
+
+static inline gboolean
+gcf_cuda_is_tensor (const GcfRoute *route)
+{
+  return route->path == GCF_PATH_TENSOR || route->path == GCF_PATH_SWEEP ||
+      route->path == GCF_PATH_LOW_RANK;
+}
 
 /* prepare.c */
 GcfBlock *gcf_cuda_prepare (

@@ -7,8 +7,6 @@
 
 #define FITTED_MULTIPROCESSORS 132
 
-#define LAUNCH_US 3.0
-
 /* Microseconds for a million of each. */
 #define MULTIPLY_ADD_US 0.033
 #define SEPARABLE_TAP_US 0.17
@@ -83,7 +81,7 @@ offer_window (const Survey *survey, gboolean separable)
   const gdouble each_us =
       DIRECT_SAMPLE_US + load_us + size * (separable ? SEPARABLE_TAP_US : MULTIPLY_ADD_US * size);
   offer (survey, separable ? GCF_PATH_SEPARABLE : GCF_PATH_DIRECT, size, size,
-      LAUNCH_US + millions * rows_read * each_us * slowness (survey));
+      GCF_CUDA_LAUNCH_US + millions * rows_read * each_us * slowness (survey));
 }
 
 static void
@@ -102,7 +100,7 @@ offer_tiles (const Survey *survey, gint size, gdouble value_us, gdouble ramp_us)
       gcf_cuda_count_pieces (group->height, taps->height, size, 1);
   const gint rounds = (n_tiles + n_multiprocessors - 1) / n_multiprocessors;
   offer (survey, GCF_PATH_TILES, size, size,
-      LAUNCH_US + ramp_us +
+      GCF_CUDA_LAUNCH_US + ramp_us +
           1e-6 * rounds * FITTED_MULTIPROCESSORS * size * size *
               (value_us + (survey->end_bytes - 2) * WIDER_END_US));
 }
@@ -124,7 +122,7 @@ offer_passes (const Survey *survey, gint size_x, gint size_y)
       group->height * (STORED_VALUE_US + 2 * (survey->end_bytes - 2) * BYTE_US) +
       size_y * (n_segments * COLUMN_VALUE_US + SPECTRUM_VALUE_US);
   offer (survey, GCF_PATH_PASSES, size_x, size_y,
-      2 * LAUNCH_US + columns * column_us * slowness (survey));
+      2 * GCF_CUDA_LAUNCH_US + columns * column_us * slowness (survey));
 }
 
 static void
@@ -136,41 +134,53 @@ offer_staged (const Survey *survey)
 
   offer (survey, GCF_PATH_STAGED, width, height,
       group->n_channels *
-          (6 * LAUNCH_US + 1e-6 * width * height * STAGED_VALUE_US * slowness (survey)));
+          (6 * GCF_CUDA_LAUNCH_US + 1e-6 * width * height * STAGED_VALUE_US * slowness (survey)));
+}
+
+gdouble
+gcf_cuda_price_bytes (const GcfCudaLimits *limits, gdouble n_bytes)
+{
+  return 1e-6 * n_bytes * BYTE_US * FITTED_MULTIPROCESSORS / limits->n_multiprocessors;
+}
+
+/* Between pixels and values of @value_bytes. */
+static gdouble
+price_conversion (const GcfCudaLimits *limits, const GcfLayout *layout, gint value_bytes)
+{
+  const gint bytes = value_bytes + gcf_format_sample_bytes (&layout->format);
+  gdouble n_samples = 0;
+
+  for (gint i = 0; i < layout->n_channels; i++)
+    n_samples += (gdouble) layout->channels[i].width * layout->channels[i].height;
+  return GCF_CUDA_LAUNCH_US + gcf_cuda_price_bytes (limits, n_samples * bytes);
 }
 
 gdouble
 gcf_cuda_price_conversion (GcfBackend *backend, const GcfLayout *layout)
 {
-  const Survey survey = { &gcf_cuda (backend)->limits };
-  gdouble millions = 0;
-
-  for (gint i = 0; i < layout->n_channels; i++)
-    millions += 1e-6 * layout->channels[i].width * layout->channels[i].height;
-  return LAUNCH_US +
-      millions * (gdouble) (sizeof (gfloat) + gcf_format_sample_bytes (&layout->format)) * BYTE_US *
-      slowness (&survey);
+  return price_conversion (&gcf_cuda (backend)->limits, layout, sizeof (gfloat));
 }
 
-void
-gcf_cuda_list_routes (
-    GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group, GArray *routes)
+static void
+list_routes (const GcfCudaLimits *limits, const GcfEnds *ends, const GcfGroup *group,
+    gboolean may_stage, GArray *routes)
 {
   const GcfLayout *layout = ends->layout;
   const gint word = gcf_format_sample_bytes (&layout->format), image = sizeof (gfloat);
   const gboolean weighted = ends->unpacks && gcf_cuda_loads_weighted (layout);
-  const Survey survey = { &gcf_cuda (backend)->limits, group, group->taps[0],
+  const Survey survey = { limits, group, group->taps[0],
     .packed = ends->unpacks && ends->packs && word < image,
     .end_bytes = (ends->unpacks ? word : image) + (ends->packs ? word : image), routes };
 
-  if ((ends->unpacks && !gcf_cuda_loads_words (layout) && !weighted) ||
-      (ends->packs && (!gcf_cuda_stores_words (layout) || ends->dithers)))
+  if (!weighted)
+    gcf_cuda_list_tensor_routes (survey.limits, ends, group, routes);
+  if (ends->packs && ends->dithers)
     return;
   if (!weighted) {
     offer_window (&survey, FALSE);
     if (group->separable)
       offer_window (&survey, TRUE);
-    if (!ends->packs)
+    if (!ends->packs && may_stage)
       offer_staged (&survey);
   }
   offer_tiles (&survey, 64, SMALL_TILE_VALUE_US, SMALL_TILE_RAMP_US);
@@ -178,5 +188,30 @@ gcf_cuda_list_routes (
   for (gint x = 0; gcf_cuda_passes_length (x) > 0; x++) {
     for (gint y = 0; gcf_cuda_passes_length (y) > 0; y++)
       offer_passes (&survey, gcf_cuda_passes_length (x), gcf_cuda_passes_length (y));
+  }
+}
+
+void
+gcf_cuda_list_routes (
+    GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group, GArray *routes)
+{
+  const GcfCudaLimits *limits = &gcf_cuda (backend)->limits;
+  const GcfLayout *layout = ends->layout;
+
+  if (ends->packs && !gcf_cuda_stores_words (layout))
+    return;
+  if (!ends->unpacks || gcf_cuda_loads_words (layout) || gcf_cuda_loads_weighted (layout)) {
+    list_routes (limits, ends, group, TRUE, routes);
+  } else if (gcf_cuda_may_narrow (ends, group)) {
+    const guint first = routes->len;
+    GcfEnds from_narrow = *ends;
+    GcfLayout narrow;
+
+    gcf_cuda_narrow_layout (&narrow, layout);
+    from_narrow.layout = &narrow;
+    list_routes (limits, &from_narrow, group, FALSE, routes);
+    for (guint i = first; i < routes->len; i++)
+      g_array_index (routes, GcfRoute, i).cost +=
+          price_conversion (limits, layout, sizeof (guint16));
   }
 }

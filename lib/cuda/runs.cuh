@@ -97,28 +97,37 @@ load_word_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, c
   const int start = upright ? runs.y : runs.x, second_start = upright ? start : start + runs.apart;
   const bool inside =
       start >= 0 && second_start + (N - 1) * spacing < (upright ? lane.height : lane.width);
-  uint32_t fetched[2 * N];
+
+  /* With a stride for each run, an address is one instruction, and shares no product. */
+  const int second_stride = in_register (stride);
+
+  /* Each branch converts its own words, or they would take a second set of registers. */
+  const auto load = [&] (auto index, auto second_index) {
+    uint32_t fetched[2 * N];
+
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+      fetched[2 * i] = fetch_word<Word> (first, index (i * spacing), stride);
+      fetched[2 * i + 1] = fetch_word<Word> (second, second_index (i * spacing), second_stride);
+    }
+#pragma unroll
+    for (int i = 0; i < N; i++)
+      values[i] = { word_to_float<Word> (work, fetched[2 * i]),
+        word_to_float<Word> (work, fetched[2 * i + 1]) };
+  };
 
   if (__all_sync (__activemask (), inside)) {
+    const auto same = [] (int at) { return at; };
+
     first += int64_t (start) * stride;
     second += int64_t (second_start) * stride;
-#pragma unroll
-    for (int i = 0; i < N; i++) {
-      fetched[2 * i] = fetch_word<Word> (first, i * spacing, stride);
-      fetched[2 * i + 1] = fetch_word<Word> (second, i * spacing, stride);
-    }
+    load (same, same);
   } else {
     const Fold &along = upright ? down : across;
-#pragma unroll
-    for (int i = 0; i < N; i++) {
-      fetched[2 * i] = fetch_word<Word> (first, along (start + i * spacing), stride);
-      fetched[2 * i + 1] = fetch_word<Word> (second, along (second_start + i * spacing), stride);
-    }
+
+    load ([&] (int at) { return along (start + at); },
+        [&] (int at) { return along (second_start + at); });
   }
-#pragma unroll
-  for (int i = 0; i < N; i++)
-    values[i] = { word_to_float<Word> (work, fetched[2 * i]),
-      word_to_float<Word> (work, fetched[2 * i + 1]) };
 }
 
 /* For taps that reach further than the lane is long. Out of line, because that is rare. */
@@ -176,10 +185,10 @@ load_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, Slots 
     read_slots<N> (values, slots);
   }
   if (work.loads == GCF_CUDA_WEIGHTED) {
-    const uint32_t byte = in_register (lane.colour_byte);
+    const Weigher weigh (work, lane);
 #pragma unroll
     for (int i = 0; i < N; i++)
-      values[i] = { weigh (work, byte, values[i].x), weigh (work, byte, values[i].y) };
+      values[i] = { weigh (values[i].x), weigh (values[i].y) };
   }
   if (work.border == GCF_BORDER_CONSTANT)
     fill_outside<N> (values, lane, runs);
@@ -230,6 +239,8 @@ store_word_runs (const float2 *values, const Work &work, const Lane &lane, Runs 
 
 #pragma unroll
   for (int i = 0; i < N; i++) {
+    if (i % 8 == 0 && i >= n_real)
+      break;
     store_word<Word> (first, i * spacing, stride, i < n_real, coder.word<Word> (work, values[i].x));
     store_word<Word> (
         second, i * spacing, stride, i < n_imaginary, coder.word<Word> (work, values[i].y));
@@ -237,31 +248,32 @@ store_word_runs (const float2 *values, const Work &work, const Lane &lane, Runs 
   copy_extra<N, Word> (lane, runs, n_real, n_imaginary);
 }
 
-/* Scales the first @n_real and @n_imaginary of the N results in @slots, and adds the mix. */
+/* Scales the first @n_real and @n_imaginary of the N results in @values, and adds the mix. */
 template <int N, typename Word>
 __device__ __forceinline__ void
-mix_runs (Slots slots, const Work &work, const Lane &lane, Runs runs, int n_real, int n_imaginary)
+mix_runs (
+    float2 *values, const Work &work, const Lane &lane, Runs runs, int n_real, int n_imaginary)
 {
-  constexpr int AT_ONCE = N % 16 == 0 ? 16 : 8;
+  constexpr int AT_ONCE = 8;
   const uint8_t *first = word_at (lane.original, runs.x, runs.y);
   const uint8_t *second = first + runs.apart * lane.original.step;
   const int stride = in_register (runs.dy * lane.original.stride + runs.dx * lane.original.step);
   const float scale = in_register (lane.scale), mix = in_register (lane.mix);
 
-#pragma unroll 1
-  for (int start = 0; start < n_real; start += AT_ONCE) {
+#pragma unroll
+  for (int start = 0; start < N; start += AT_ONCE) {
     uint2 words[AT_ONCE];
+
+    if (start >= n_real)
+      break;
 #pragma unroll
     for (int i = 0, at = start; i < AT_ONCE; i++, at++)
       words[i] = { fetch_word<Word> (first, at, stride, at < n_real),
         fetch_word<Word> (second, at, stride, at < n_imaginary) };
 #pragma unroll
-    for (int i = 0; i < AT_ONCE; i++) {
-      const float2 result = slots[start + i];
-
-      slots[start + i] = { fmaf (word_to_float<Word> (work, words[i].x), mix, scale * result.x),
-        fmaf (word_to_float<Word> (work, words[i].y), mix, scale * result.y) };
-    }
+    for (int i = 0, at = start; i < AT_ONCE; i++, at++)
+      values[at] = { fmaf (word_to_float<Word> (work, words[i].x), mix, scale * values[at].x),
+        fmaf (word_to_float<Word> (work, words[i].y), mix, scale * values[at].y) };
   }
 }
 
@@ -279,21 +291,15 @@ count_before (Runs runs, int end_x, int end_y)
  * The imaginary parts' limit lies runs.apart further right. */
 template <int N>
 __device__ __forceinline__ void
-store_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, int end_x, int end_y,
-    Slots slots)
+store_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, int end_x, int end_y)
 {
   const int n_real = count_before (runs, min (end_x, lane.width), min (end_y, lane.height));
   const int n_imaginary =
       count_before (runs, min (end_x, lane.width - runs.apart), min (end_y, lane.height));
 
-  if (work.mixes) {
-    write_slots<N> (values, slots);
-    with_word (work.stores, [&] (auto word) {
-      mix_runs<N, decltype (word)> (slots, work, lane, runs, min (n_real, N), min (n_imaginary, N));
-    });
-    read_slots<N> (values, slots);
-  }
   with_word (work.stores, [&] (auto word) {
+    if (work.mixes)
+      mix_runs<N, decltype (word)> (values, work, lane, runs, n_real, n_imaginary);
     store_word_runs<N, decltype (word)> (values, work, lane, runs, n_real, n_imaginary);
   });
 }

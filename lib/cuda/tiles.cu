@@ -17,11 +17,23 @@ struct Tiling {
   int across, count;
 
   Tiling (const Work &work, int size)
-      : good_x (size - work.reach_x.before - work.reach_x.after),
-        good_y (size - work.reach_y.before - work.reach_y.after),
+      : good_x (round_down (
+            size - work.reach_x.before - work.reach_x.after, divide_up (work.width, 2))),
+        good_y (round_down (size - work.reach_y.before - work.reach_y.after, work.height)),
         across (divide_up (work.width, 2 * good_x)),
         count (across * divide_up (work.height, good_y) * work.n_lanes)
   {
+  }
+
+  /* As far as that takes no more tiles along @length. Round sizes store whole lines of memory, and
+   * spare whole warps their stores. */
+  static int round_down (int good, int length)
+  {
+    for (int unit = 32; unit >= 8; unit /= 2) {
+      if (good >= unit && divide_up (length, good / unit * unit) == divide_up (length, good))
+        return good / unit * unit;
+    }
+    return good;
   }
 };
 
@@ -47,11 +59,11 @@ struct Tile {
   }
 
   template <int N>
-  __device__ __forceinline__ void store (float2 *values, const Work &work, const Tiling &tiling,
-      int column, int row, int dy, Slots slots) const
+  __device__ __forceinline__ void store (
+      float2 *values, const Work &work, const Tiling &tiling, int column, int row, int dy) const
   {
     store_runs<N> (values, work, lane, { x + column, y + row, 0, dy, tiling.good_x },
-        x + tiling.good_x, y + tiling.good_y, slots);
+        x + tiling.good_x, y + tiling.good_y);
   }
 };
 
@@ -70,8 +82,9 @@ struct Order {
   }
 };
 
+/* More blocks would leave too few registers for the loads. */
 __global__ void
-__launch_bounds__ (SIZE, 6) filter (const __grid_constant__ Work work, const Tiling tiling)
+__launch_bounds__ (SIZE, 4) filter (const __grid_constant__ Work work, const Tiling tiling)
 {
   extern __shared__ float2 shared[];
   const int thread = threadIdx.x;
@@ -107,7 +120,7 @@ __launch_bounds__ (SIZE, 6) filter (const __grid_constant__ Work work, const Til
 #pragma unroll
   for (int i = 0; i < SIZE; i++)
     values[i] = swap_parts (values[i]);
-  tile.store<SIZE> (values, work, tiling, thread, 0, 1, column);
+  tile.store<SIZE> (values, work, tiling, thread, 0, 1);
   if (blockIdx.x == gridDim.x - 1)
     wait_for_previous ();
 }
@@ -175,7 +188,7 @@ transform_band (float2 *values, const float2 *twiddles, int band, int place)
 __device__ __forceinline__ void
 prefetch (const Work &work, const Tiling &tiling, int index)
 {
-  constexpr int LINE = 128, THREADS_A_ROW = THREADS / SIZE;
+  constexpr int THREADS_A_ROW = THREADS / SIZE;
 
   if (index >= tiling.count)
     return;
@@ -188,31 +201,55 @@ prefetch (const Work &work, const Tiling &tiling, int index)
   const int last =
       (min (tile.x + 2 * tiling.good_x + work.reach_x.after, tile.lane.width) - 1) * words.step;
 
-  for (int offset = first + threadIdx.x % THREADS_A_ROW * LINE; offset < last + LINE;
-       offset += THREADS_A_ROW * LINE)
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(word_at (words, 0, y) + min (offset, last)));
+  for (int offset = first + threadIdx.x % THREADS_A_ROW * LINE_BYTES; offset < last + LINE_BYTES;
+       offset += THREADS_A_ROW * LINE_BYTES)
+    prefetch_line (word_at (words, 0, y) + min (offset, last));
 }
+
+/* What a thread takes in each step. Loading has no registers to keep this in, so it is worked out
+ * again afterwards. */
+struct Place {
+  int thread, x, y, band, place;
+  Slots column, across_runs;
+
+  __device__ __forceinline__ explicit Place (float2 *shared)
+      : thread (fresh_thread_index ()), x (thread % SIZE), y (thread / SIZE), band (thread / RUN),
+        place (thread % RUN), column{ shared + (y * RUNS + x / RUN) * RUN_PITCH + x % RUN,
+          BAND_PITCH },
+        across_runs{ shared + band * BAND_PITCH + place, RUN_PITCH }
+  {
+  }
+
+  static __device__ __forceinline__ int fresh_thread_index ()
+  {
+    unsigned index;
+
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+    return index % THREADS;
+  }
+};
 
 __global__ void
 __launch_bounds__ (THREADS, 1) filter (const __grid_constant__ Work work, const Tiling tiling)
 {
   extern __shared__ float2 shared[];
   float2 *twiddles = shared + SIZE / BAND_ROWS * BAND_PITCH;
-  const int thread = threadIdx.x, x = thread % SIZE, y = thread / SIZE, band = thread / RUN,
-            place = thread % RUN;
-  const Slots column = { shared + (y * RUNS + x / RUN) * RUN_PITCH + x % RUN, BAND_PITCH };
-  const Slots across_runs = { shared + band * BAND_PITCH + place, RUN_PITCH };
   float2 values[VALUES];
 
   let_next_start ();
-  if (thread < 2 * SIZE)
-    twiddles[thread] = static_cast<const float2 *> (work.lanes[0].prepared)[SIZE * SIZE + thread];
+  if (threadIdx.x < 2 * SIZE)
+    twiddles[threadIdx.x] =
+        static_cast<const float2 *> (work.lanes[0].prepared)[SIZE * SIZE + threadIdx.x];
 
   for (int index = blockIdx.x; index < tiling.count; index += gridDim.x) {
     const Tile tile (work, tiling, index);
+    const Place loading (shared);
+
+    tile.load<VALUES> (values, work, tiling, loading.x, loading.y, BAND_ROWS, loading.column);
+
+    const auto [thread, x, y, band, place, column, across_runs] = Place (shared);
     const float2 *spectrum = static_cast<const float2 *> (tile.lane.prepared) + thread;
 
-    tile.load<VALUES> (values, work, tiling, x, y, BAND_ROWS, column);
     fft<VALUES, FORWARD> (values);
     write_slots<VALUES> (values, column);
     prefetch (work, tiling, index + gridDim.x);
@@ -245,7 +282,7 @@ __launch_bounds__ (THREADS, 1) filter (const __grid_constant__ Work work, const 
 
     read_slots<VALUES> (values, column);
     fft<VALUES, INVERSE> (values);
-    tile.store<VALUES> (values, work, tiling, x, y, BAND_ROWS, column);
+    tile.store<VALUES> (values, work, tiling, x, y, BAND_ROWS);
   }
   if (blockIdx.x == gridDim.x - 1)
     wait_for_previous ();

@@ -116,6 +116,15 @@ fetch_word (const uint8_t *base, int index, int stride, bool wanted = true)
   return word;
 }
 
+constexpr int LINE_BYTES = 128;
+
+/* Asks for the memory at @address to be brought into the second-level cache. */
+__device__ __forceinline__ void
+prefetch_line (const void *address)
+{
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 /* The counterpart of fetch_word(). */
 template <typename Word>
 __device__ __forceinline__ void
@@ -148,17 +157,29 @@ word_to_float (const Coding &coding, uint32_t word)
     return sizeof (Word) == 1 ? float (word) : __uint_as_float (word);
 }
 
-/* @pixel is four bytes that were loaded as a float. */
-__device__ __forceinline__ float
-weigh (const Work &work, uint32_t colour_byte, float pixel)
+/* Gives a lane's byte of a pixel times its alpha, as a product of the pixel's four bytes with four
+ * that are zero but for one. */
+class Weigher
 {
-  const auto byte = [=] (uint32_t at) {
-    return __byte_perm (__float_as_uint (pixel), 0xff, 0x5550 + at);
-  };
+public:
+  __device__ __forceinline__ Weigher (const Work &work, const Lane &lane)
+      : selector (in_register (lane.weights)), middle (work.middle)
+  {
+  }
 
-  return from_integer_bits (
-      byte (colour_byte) * byte (work.alpha_byte) + INTEGER_FLOAT_BITS, work.middle);
-}
+  /* @pixel was loaded as a float. */
+  __device__ __forceinline__ float operator() (float pixel) const
+  {
+    const uint32_t bytes = __float_as_uint (pixel);
+
+    return from_integer_bits (
+        __dp4a (bytes, __byte_perm (bytes, 0xff, selector), INTEGER_FLOAT_BITS), middle);
+  }
+
+private:
+  uint32_t selector;
+  float middle;
+};
 
 /* The value to filter at a column and a row of a lane, either of which may be the constant's -1.
  * Not for weighted pixels. */

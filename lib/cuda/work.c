@@ -1,6 +1,8 @@
 #include "lib/cuda/work.h"
 
+/* Among a lane's weights. */
 #define BYTE_FOR_255 4
+#define BYTE_FOR_0 5
 
 gboolean
 gcf_cuda_loads_words (const GcfLayout *layout)
@@ -58,7 +60,6 @@ gcf_cuda_work_init (GcfCudaWork *work, const GcfConvolution *convolution)
         convolution->input ? GCF_CUDA_FLOATS : (layout->premultiply ? GCF_CUDA_WEIGHTED : word),
     .stores = convolution->output ? GCF_CUDA_FLOATS : word,
     .mixes = !convolution->output && convolution->pixels.levels.mix != 0,
-    .alpha_byte = format->components[GCF_COMPONENT_EXTRA].offset,
     .mask = (guint) format->max_code << format->shift,
     .max_code = (gfloat) format->max_code,
     .shift = format->shift,
@@ -104,8 +105,12 @@ set_input (
         layout, &convolution->pixels.source, channel->component, channel->field);
   }
   if (work->loads == GCF_CUDA_WEIGHTED) {
+    const guint weight = channel->component == GCF_COMPONENT_EXTRA
+        ? BYTE_FOR_255
+        : layout->format.components[GCF_COMPONENT_EXTRA].offset;
+
     lane->in.data -= codes->offset;
-    lane->colour_byte = channel->component == GCF_COMPONENT_EXTRA ? BYTE_FOR_255 : codes->offset;
+    lane->weights = 0x1111 * BYTE_FOR_0 ^ (weight ^ BYTE_FOR_0) << 4 * codes->offset;
   }
   lane->in_scale = (gfloat) units.scale;
   lane->in_offset = (gfloat) units.offset;

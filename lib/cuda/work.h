@@ -31,7 +31,7 @@ typedef struct {
   GcfCudaWords original;            /* for the mix; words like those of out */
   GcfCudaWords extra_in, extra_out; /* to be copied, unless they are NULL */
 
-  guint colour_byte;          /* of a weighted pixel; 4 stands for 255 */
+  guint weights; /* for each byte of a weighted pixel, four bits that say which to multiply it by */
   gfloat outside;             /* the constant border, as it would be loaded */
   gfloat in_scale, in_offset; /* from what is loaded to channel units */
 
@@ -46,9 +46,8 @@ typedef struct {
   GcfBorder border;
   GcfCudaWord loads, stores;
   gboolean mixes;
-  guint alpha_byte; /* of a weighted pixel */
-  guint mask;       /* the bits of a short that hold the code */
-  gfloat middle;    /* taken off shorts and weighted bytes, which halves the rounding errors */
+  guint mask;    /* the bits of a short that hold the code */
+  gfloat middle; /* taken off shorts and weighted bytes, which halves the rounding errors */
   gfloat max_code;
   gint shift;
 

@@ -1,3 +1,4 @@
 engine_sources += files(
   'block.c',
+  'workers.c',
 )

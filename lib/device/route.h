@@ -12,6 +12,9 @@ typedef enum {
   GCF_PATH_DIRECT,    /* sums of products */
   GCF_PATH_SEPARABLE, /* the same with a row and then a column */
   GCF_PATH_BOX,       /* running sums, where that row and column are level */
+  GCF_PATH_TENSOR,    /* sums of products on tensor cores */
+  GCF_PATH_SWEEP,     /* the same with a row and a column, in one sweep down the frame */
+  GCF_PATH_LOW_RANK,  /* the same with a few rows, and then their columns */
   GCF_PATH_TILES,     /* overlap-save, each tile in fast memory from pixels to pixels */
   GCF_PATH_PASSES,    /* the same on larger pieces, in three passes through memory */
   GCF_PATH_STAGED,    /* whole spectra, as the chain's stages would make them one by one */

@@ -141,10 +141,10 @@ gcf_pixel_blend (const GcfLayout *layout, const GcfLevels *levels, GcfPixel pixe
   return pixel;
 }
 
-/* From a blended pixel to the levels of a frame's components. Its colours are the components
- * from @first on. */
+/* Divides a blended pixel by its alpha, and adds the bias. Its colours are the components from
+ * @first on. */
 GCF_INLINE GcfPixel
-gcf_pixel_encode (
+gcf_pixel_unweigh (
     const GcfLayout *layout, const GcfLevels *levels, GcfPixel pixel, gint first, gint n_colours)
 {
   gfloat bias = levels->bias;
@@ -160,6 +160,15 @@ gcf_pixel_encode (
   }
   for (gint i = 0; i < n_colours; i++)
     pixel.colours[i] += gcf_layout_is_chroma (layout, first + i) ? 0 : bias;
+  return pixel;
+}
+
+/* From a blended pixel to the levels of a frame's components. */
+GCF_INLINE GcfPixel
+gcf_pixel_encode (
+    const GcfLayout *layout, const GcfLevels *levels, GcfPixel pixel, gint first, gint n_colours)
+{
+  pixel = gcf_pixel_unweigh (layout, levels, pixel, first, n_colours);
   if (layout->linear)
     gcf_transfer_all_to_signal (&layout->format.transfer, pixel.colours, n_colours);
   if (n_colours == 3 && layout->to_rgb)

@@ -70,10 +70,10 @@ test_clear_cases (GcfBackend *backend, gconstpointer data)
     const gchar *paths[2]; /* by GcfBackendKind */
   } cases[] = {
     { DENSE, 3, { "direct", "direct tensor" } },
-    { GCF_SHAPE_GAUSSIAN, 9, { "separable", "separable tensor lowrank" } },
-    { GCF_SHAPE_BOX, 31, { "box", "separable lowrank tiles" } },
+    { GCF_SHAPE_GAUSSIAN, 9, { "separable", "separable tensor sweep" } },
+    { GCF_SHAPE_BOX, 31, { "box", "sweep tiles" } },
     { GCF_SHAPE_BOX, 201, { "box", "lowrank passes" } },
-    { DENSE, 31, { "tiles", "tiles" } },
+    { DENSE, 31, { "tiles", "tiles passes" } },
     { GCF_SHAPE_DISC, 63, { "tiles", "tiles passes" } },
     { DENSE, 511, { "passes", "passes" } },
   };

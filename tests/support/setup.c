@@ -12,6 +12,9 @@ static const gchar *const backends[] = { "cpu", "cuda" };
 static const Setup cuda_paths[] = {
   { "cuda", "auto", "direct", 9 },
   { "cuda", "auto", "separable", 15 },
+  { "cuda", "auto", "tensor", 13, .may_decline = TRUE },
+  { "cuda", "auto", "sweep", 40, .may_decline = TRUE },
+  { "cuda", "auto", "lowrank", 96, .may_decline = TRUE },
   { "cuda", "auto", "tiles-64", 48 },
   { "cuda", "auto", "tiles-128", 96 },
   { "cuda", "auto", "tiles", 48, .shared_kib = "64" },
@@ -26,6 +29,8 @@ static const Setup cpu_paths[] = {
   { "cpu", "auto", "passes", 2000 },
   { "cpu", "auto", "staged", ANY_KERNEL },
 };
+
+static const gchar *const separable_paths[] = { "separable", "sweep", "lowrank", NULL };
 
 static Rig *idle_cuda;
 static GSList *registrations;
@@ -242,7 +247,7 @@ setup_new_kernel (
 {
   width = MIN (width, setup->largest_kernel);
   height = MIN (height, setup->largest_kernel);
-  if (g_strcmp0 (setup->path, "separable") == 0)
+  if (setup->path && g_strv_contains (separable_paths, setup->path))
     return kernel_new_separable (width, height, planes, seed);
   return (sparse ? kernel_new_sparse : kernel_new_random) (width, height, planes, seed);
 }
@@ -283,7 +288,7 @@ expect_setup_ran (const Setup *setup, Rig *rig, const gchar *name)
       path && *path && g_strcmp0 (gst_structure_get_string (stats, "backend"), setup->backend) == 0;
 
   /* "tiles-64" shows as "tiles 64x64". */
-  g_autofree gchar *wanted = g_strdup (setup->path ? setup->path : "");
+  g_autofree gchar *wanted = g_strdup (setup->path && !setup->may_decline ? setup->path : "");
   g_auto (GStrv) parts = g_strsplit (path ? path : "", " + ", -1);
   g_strdelimit (wanted, "-", ' ');
   for (gchar **part = parts; *part; part++)

@@ -10,7 +10,8 @@ typedef struct GcfWorkers GcfWorkers;
 /* @scratch is the running thread's own, aligned to 256 bytes, with undefined contents. */
 typedef void (*GcfWorkFunc) (gconstpointer data, gint item, gpointer scratch);
 
-/* Borrows @pool, for scratch memory, until it is freed. Returns NULL if threads cannot start. */
+/* Borrows @pool, for scratch memory, until it is freed; it may be NULL if none is asked for.
+ * Returns NULL if threads cannot start. */
 GcfWorkers *gcf_workers_new (guint n_threads, GcfPool *pool, GError **error);
 void gcf_workers_free (GcfWorkers *workers);
 

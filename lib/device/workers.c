@@ -1,4 +1,4 @@
-#include "lib/cpu/workers.h"
+#include "lib/device/workers.h"
 
 #include "lib/error.h"
 

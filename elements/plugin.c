@@ -15,6 +15,7 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (cufftcrop, plugin);
   ok &= GST_ELEMENT_REGISTER (cufftconvolve, plugin);
   ok &= GST_ELEMENT_REGISTER (cufftdeconvolve, plugin);
+  ok &= GST_ELEMENT_REGISTER (cufftdefocus, plugin);
   ok &= GST_ELEMENT_REGISTER (cufftview, plugin);
   ok &= GST_ELEMENT_REGISTER (cuffttemporal, plugin);
   ok &= GST_ELEMENT_REGISTER (cufftmatch, plugin);

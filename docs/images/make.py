@@ -91,6 +91,40 @@ def badge() -> Picture:
     return scene.astype(np.float64)
 
 
+def figure() -> Picture:
+    """A head and shoulders, as a mask."""
+    mask = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
+    for middle, radii in ((240, 165), (52, 66)), ((240, 330), (135, 105)):
+        cv2.ellipse(mask, middle, radii, 0, 0, 360, (255, 255, 255), cv2.FILLED, cv2.LINE_AA)
+    return mask.astype(np.float64)
+
+
+def portrait() -> Picture:
+    y, x = np.mgrid[:HEIGHT, :WIDTH]
+    stripes = np.where((x + y)[..., None] // 7 % 2, (215, 225, 230), (150, 105, 60))
+    subject = np.where(y[..., None] < 229, (135, 165, 215), stripes)
+    return night() + figure() / 255 * (subject - night())
+
+
+def posts(as_depth: bool = False) -> Picture:
+    """Banded posts on a chequered floor, or how near they are."""
+    y, x = np.mgrid[:HEIGHT, :WIDTH] + 0.5
+    away = 260 / (y + 40)
+    squares = (np.floor((x - WIDTH / 2) * away / 40) + np.floor(7 * away))[..., None] % 2
+    floor = np.where(squares, (120, 165, 135), (70, 110, 85))
+    scene = (np.dstack([255 * y / HEIGHT] * 3) if as_depth else floor).astype(np.uint8)
+    rng = np.random.default_rng(5)
+    for foot in range(34, HEIGHT, 9):
+        left, side = int(rng.integers(0, WIDTH - 20)), (foot + 40) // 16
+        for band in range(5):
+            paint = (235, 240, 240) if band % 2 else (60, 70, 200)
+            top = foot - (band + 1) * side
+            scene[max(top, 0) : top + side, left : left + side] = (
+                255 * foot // HEIGHT if as_depth else paint
+            )
+    return scene.astype(np.float64)
+
+
 SCENES: dict[str, Callable[[], Picture]] = {
     "bokeh": night,
     "bloom": night,
@@ -100,6 +134,9 @@ SCENES: dict[str, Callable[[], Picture]] = {
     "spectrum": striped_chart,
     "match": letters,
     "hide": badge,
+    "background": portrait,
+    "tilt": posts,
+    "depth": posts,
 }
 
 
@@ -117,6 +154,8 @@ def run(line: str, scene: NDArray[np.uint8]) -> NDArray[np.uint8]:
     with tempfile.TemporaryDirectory() as folder:
         cv2.imwrite(f"{folder}/in.png", scene)
         cv2.imwrite(f"{folder}/template.png", scene[8 : CELL - 6, 8 : CELL - 8])
+        cv2.imwrite(f"{folder}/mask.png", figure())
+        cv2.imwrite(f"{folder}/depth.png", posts(as_depth=True))
         subprocess.run(line, shell=True, check=True, cwd=folder, stdout=subprocess.DEVNULL)
         return cv2.imread(f"{folder}/out.png")
 
@@ -142,9 +181,8 @@ def mistakes() -> NDArray[np.uint8]:
 
 
 def main() -> None:
-    pages = "".join(
-        (HERE.parent / name).read_text(encoding="utf-8") for name in ("recipes.md", "restoring.md")
-    )
+    names = "recipes.md", "restoring.md", "defocus.md"
+    pages = "".join((HERE.parent / name).read_text(encoding="utf-8") for name in names)
     for name, line in re.findall(r"\(images/(\w+)\.jpg\).*?```sh\n(.*?)```", pages, re.DOTALL):
         scene = SCENES[name]().round().astype(np.uint8)
         save(name, np.hstack([scene, np.full((HEIGHT, 6, 3), 255, np.uint8), run(line, scene)]))

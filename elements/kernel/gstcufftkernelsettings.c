@@ -5,6 +5,8 @@
 #include "elements/common/gstcufftenums.h"
 #include "lib/error.h"
 
+#include <math.h>
+
 /* Kernels within these are built in about a millisecond. */
 #define QUICK_REACH 128
 #define QUICK_BYTES ((gsize) 64 * 1024)
@@ -188,7 +190,8 @@ gboolean
 gst_cufft_kernel_settings_are_quick (const GstCufftKernelSettings *settings)
 {
   const GcfRecipe *recipe = &settings->recipe;
-  const gdouble growth = recipe->scale * MAX (recipe->aspect, 1);
+  const gdouble growth =
+      recipe->scale * MAX (recipe->aspect, 1) * sqrt (1 + settings->layers / 3.0);
   GstBuffer *buffer = settings->sample ? gst_sample_get_buffer (settings->sample) : NULL;
 
   if (recipe->mode == GCF_MODE_DECONVOLVE || recipe->domain == GCF_DOMAIN_FREQUENCY)

@@ -15,6 +15,7 @@ typedef struct {
   gchar *taps;
   guint source_serial; /* grows whenever one of them is set, so that a file is read again */
   GcfRecipe recipe;
+  guint layers; /* cufftdefocus's, for each of which the kernel is built too; else 0 */
 } GstCufftKernelSettings;
 
 /* Those in @sets, for settings that have this struct at @offset. A 3-D kernel's stay as they are

@@ -4,6 +4,7 @@
 #include "elements/common/gstcuffterrand.h"
 #include "lib/error.h"
 #include "lib/graph/signal.h"
+#include "lib/jobs/defocus-kernel.h"
 
 /* A kernel of more taps than this is built only for a frame that is known to fit with it. */
 #define LARGE_KERNEL ((gsize) 1024 * 1024)
@@ -147,6 +148,10 @@ static GcfKernel *
 make_kernel (GstCufftKernelSlot *slot, const Order *order, GError **error)
 {
   const GcfRecipe recipe = get_recipe (order);
+
+  if (order->settings->layers > 0)
+    return gcf_defocus_kernel_new (&recipe, get_given (slot), order->settings->layers, error);
+
   g_autoptr (GcfTaps) taps =
       gcf_recipe_build (&recipe, get_given (slot), order->frame_width, error);
 

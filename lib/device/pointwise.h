@@ -7,6 +7,8 @@
 #pragma once
 
 #include "lib/device/functions/conceal.h"
+#include "lib/device/functions/defocus-map.h"
+#include "lib/device/functions/defocus.h"
 #include "lib/device/functions/grid.h"
 #include "lib/device/functions/match.h"
 #include "lib/device/functions/move.h"
@@ -41,6 +43,11 @@
 
 /* Likewise for the functions that work through a list, as team.h describes: gcf_NAME_item(). */
 #define GCF_TEAM_FUNCTIONS(EACH) \
+  EACH (place, GCF_FUNCTION_PLACE, GcfPlaceArguments) \
+  EACH (begin, GCF_FUNCTION_BEGIN, GcfLayerArguments) \
+  EACH (split, GCF_FUNCTION_SPLIT, GcfLayerArguments) \
+  EACH (lay, GCF_FUNCTION_LAY, GcfLayerArguments) \
+  EACH (lay_sharp, GCF_FUNCTION_LAY_SHARP, GcfLayerArguments) \
   EACH (move, GCF_FUNCTION_MOVE, GcfMoveArguments) \
   EACH (blend, GCF_FUNCTION_BLEND, GcfBlendArguments) \
   EACH (sum, GCF_FUNCTION_SUM, GcfConcealArguments) \

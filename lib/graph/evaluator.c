@@ -18,6 +18,10 @@ pixels_of (const GcfOperand *image, const GcfPass *unpack, const GcfPass *pack)
 
   if (reader && reader->frame)
     pixels.source = reader->frame->planes;
+  if (reader) {
+    pixels.parts = reader->parts;
+    pixels.n_parts = reader->n_parts;
+  }
   if (pack)
     pixels.levels = pack->levels;
   return pixels;
@@ -87,6 +91,10 @@ run_pointwise (GcfBackend *backend, const GcfPass *pass, GError **error)
 
     if (!gcf_operand_allocate (pass->inputs[i], backend, error))
       return FALSE;
+    if (pointwise.n_items > 0) {
+      memcpy ((GcfImage *) &pointwise.arguments + i, image, sizeof *image);
+      continue;
+    }
     g_assert (n_rasters + image->n_rasters <= GCF_MAX_RASTERS);
     memcpy (pointwise.rasters + n_rasters, image->rasters, image->n_rasters * sizeof (GcfRaster));
     n_rasters += image->n_rasters;
@@ -128,6 +136,15 @@ run_reduction (GcfBackend *backend, const GcfPass *pass, GError **error)
 }
 
 static gboolean
+run_read (GcfBackend *backend, const GcfPass *pass, GError **error)
+{
+  const GcfRaster *raster = pass->inputs[0]->image.rasters;
+
+  return backend->funcs->read (
+      backend, pass->host, raster->data, sizeof (gfloat) * raster->pitch * raster->height, error);
+}
+
+static gboolean
 run_transform (const Step *step, GError **error)
 {
   const GcfOperand *input = step->pass->inputs[0];
@@ -155,6 +172,8 @@ run_step (Step *step, GError **error)
       return run_pointwise (engine->backend, pass, error);
     case GCF_PASS_REDUCE:
       return run_reduction (engine->backend, pass, error);
+    case GCF_PASS_READ:
+      return run_read (engine->backend, pass, error);
     case GCF_PASS_TRANSFORM:
       return run_transform (step, error);
     case GCF_PASS_MULTIPLY:

@@ -6,7 +6,7 @@ struct GcfJob {
   gboolean timed;
   guint64 serial;
   const GcfForm *counted; /* or NULL */
-  GcfPass *first, **end;
+  GcfPass *first, *last;
   GSList *images; /* of gcf_job_new_image() */
 };
 
@@ -16,7 +16,7 @@ gcf_job_new (GcfEngine *engine, const gchar *label, gboolean timed)
   GcfJob *job = g_new (GcfJob, 1);
 
   g_rec_mutex_lock (&engine->lock);
-  *job = (GcfJob){ engine, label, timed, ++engine->n_jobs, .end = &job->first };
+  *job = (GcfJob){ engine, label, timed, ++engine->n_jobs };
   return job;
 }
 
@@ -79,8 +79,8 @@ add_pass (GcfJob *job, GcfPassKind kind, GcfOperand *const *inputs, guint n_inpu
     operands[i] = gcf_operand_ref (inputs[i]);
   for (guint i = 0; i < chain.length; i++)
     kernels[i] = chain.kernels[i];
-  *job->end = pass;
-  job->end = &pass->next;
+  *(job->last ? &job->last->next : &job->first) = pass;
+  job->last = pass;
   return pass;
 }
 
@@ -114,6 +114,13 @@ gcf_job_pack (GcfJob *job, GcfOperand *image, GcfFrame *source, const GcfLevels 
   pass->target = target;
 }
 
+void
+gcf_job_confine (GcfJob *job, const GcfRect *parts, gint n_parts)
+{
+  job->last->parts = parts;
+  job->last->n_parts = n_parts;
+}
+
 GcfOperand *
 gcf_job_convolve (GcfJob *job, GcfOperand *image, GcfChain chain)
 {
@@ -133,9 +140,9 @@ gcf_job_new_image (GcfJob *job, GcfForm *form)
   return image;
 }
 
-void
-gcf_job_pointwise (GcfJob *job, GcfFunction function, const GcfArguments *arguments,
-    GcfOperand *const *images, const GcfRect *rects, gint n_rects)
+static GcfPointwise *
+add_pointwise (
+    GcfJob *job, GcfFunction function, const GcfArguments *arguments, GcfOperand *const *images)
 {
   guint n_images = 0;
 
@@ -144,18 +151,38 @@ gcf_job_pointwise (GcfJob *job, GcfFunction function, const GcfArguments *argume
 
   GcfPass *pass = add_pass (job, GCF_PASS_POINTWISE, images, n_images, NO_KERNELS);
   pass->pointwise = g_new (GcfPointwise, 1);
-  *pass->pointwise = (GcfPointwise){ function, *arguments, .rects = rects, .n_rects = n_rects };
+  *pass->pointwise = (GcfPointwise){ function, *arguments };
+  return pass->pointwise;
+}
+
+void
+gcf_job_pointwise (GcfJob *job, GcfFunction function, const GcfArguments *arguments,
+    GcfOperand *const *images, const GcfRect *rects, gint n_rects)
+{
+  GcfPointwise *pointwise = add_pointwise (job, function, arguments, images);
+
+  pointwise->rects = rects;
+  pointwise->n_rects = n_rects;
 }
 
 void
 gcf_job_for_items (GcfJob *job, GcfFunction function, const GcfArguments *arguments, guint n_items)
 {
-  if (n_items == 0)
-    return;
+  gcf_job_for_items_of (job, function, arguments, (GcfOperand *[]){ NULL }, n_items);
+}
 
-  GcfPass *pass = add_pass (job, GCF_PASS_POINTWISE, NULL, 0, NO_KERNELS);
-  pass->pointwise = g_new (GcfPointwise, 1);
-  *pass->pointwise = (GcfPointwise){ function, *arguments, .n_items = (gint) n_items };
+void
+gcf_job_for_items_of (GcfJob *job, GcfFunction function, const GcfArguments *arguments,
+    GcfOperand *const *images, guint n_items)
+{
+  if (n_items > 0)
+    add_pointwise (job, function, arguments, images)->n_items = (gint) n_items;
+}
+
+void
+gcf_job_read (GcfJob *job, GcfOperand *image, gpointer host)
+{
+  add_pass (job, GCF_PASS_READ, &image, 1, NO_KERNELS)->host = host;
 }
 
 static GcfPass *

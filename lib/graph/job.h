@@ -39,6 +39,10 @@ GcfOperand *gcf_job_unpack (GcfJob *job, GcfFrame *frame, GcfForm *form);
 void gcf_job_pack (GcfJob *job, GcfOperand *image, GcfFrame *source, const GcfLevels *levels,
     const GcfTarget *target);
 
+/* On the CPU only: confines the pass that was added last, an unpack or a pack beside no
+ * convolution, to one or more @parts as GcfPixels describes them. The rest is left as it is. */
+void gcf_job_confine (GcfJob *job, const GcfRect *parts, gint n_parts);
+
 /* By whichever route is cheapest. If that is staged, it is in the geometry of the image's form.
  * An empty @chain is the identity. */
 GcfOperand *gcf_job_convolve (GcfJob *job, GcfOperand *image, GcfChain chain);
@@ -54,6 +58,14 @@ void gcf_job_pointwise (GcfJob *job, GcfFunction function, const GcfArguments *a
 /* Runs the team function @function for each of @n_items, of which there may be none. */
 void gcf_job_for_items (
     GcfJob *job, GcfFunction function, const GcfArguments *arguments, guint n_items);
+
+/* The same for a function whose arguments begin with a GcfImage for each of @images, which ends
+ * with NULL. The job fills those in. */
+void gcf_job_for_items_of (GcfJob *job, GcfFunction function, const GcfArguments *arguments,
+    GcfOperand *const *images, guint n_items);
+
+/* The job waits for the first raster of @image to be at @host, rows and pitch as they are. */
+void gcf_job_read (GcfJob *job, GcfOperand *image, gpointer host);
 
 /* The reductions of reduction.h, on an image's first raster. Peaks are sought in its first @width
  * columns and @height rows, and the job waits for them to be in @list, which is on the host. */

@@ -77,7 +77,7 @@ gcf_operand_allocate (GcfOperand *operand, GcfBackend *backend, GError **error)
     offsets[i] = lay_out (operand, i, end);
     end = offsets[i] + sizeof (gfloat) * image->rasters[i].pitch * image->rasters[i].height;
   }
-  operand->block = backend->funcs->alloc (backend, end, error);
+  operand->block = backend->funcs->alloc (backend, MAX (end, operand->form->room), error);
   for (gint i = 0; operand->block && i < image->n_rasters; i++)
     image->rasters[i].data = (gfloat *) ((guint8 *) operand->block->data + offsets[i]);
   return operand->block != NULL;

@@ -12,6 +12,7 @@ typedef enum {
   GCF_PASS_CONVOLVE,
   GCF_PASS_POINTWISE,
   GCF_PASS_REDUCE,
+  GCF_PASS_READ,
   GCF_PASS_TRANSFORM,
   GCF_PASS_MULTIPLY,
   GCF_PASS_INVERT,
@@ -32,6 +33,9 @@ struct GcfPass {
   GcfFrame *frame; /* to unpack, or a pack's source */
   GcfLevels levels;
   const GcfTarget *target;
+  const GcfRect *parts; /* of an unpack or a pack, or NULL */
+  gint n_parts;
+  gpointer host; /* to read into */
 
   /* With no rasters yet; a reduction's result is the one on the host. */
   union {

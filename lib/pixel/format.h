@@ -63,6 +63,10 @@ typedef struct {
   gsize stride[GCF_MAX_PLANES];
 } GcfPlanes;
 
+typedef struct {
+  gint x, y, width, height;
+} GcfRect;
+
 /* One plane of 8-bit grey in full range. */
 GcfFormat gcf_format_grey (gint width, gint height);
 

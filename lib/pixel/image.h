@@ -3,10 +3,6 @@
 
 #include "lib/pixel/layout.h"
 
-typedef struct {
-  gint x, y, width, height;
-} GcfRect;
-
 /* One plane. Its value at (x, y) is scale * data[y * pitch + x]: leaving an inverse transform's
  * scale to its reader saves a pass. */
 typedef struct {

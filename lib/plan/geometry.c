@@ -110,6 +110,7 @@ gcf_form_new (const GcfLayout *layout, GcfAxes axes, gboolean circular, const Gc
   GcfForm *form = g_atomic_rc_box_new (GcfForm);
 
   form->layout = *layout;
+  form->room = 0;
   if (!gcf_geometry_init (&form->geometry, layout, axes, circular, reach, fast_length, error))
     g_clear_pointer (&form, gcf_form_unref);
   return form;

@@ -28,6 +28,7 @@ gboolean gcf_geometry_covers (
 typedef struct {
   GcfLayout layout;
   GcfGeometry geometry;
+  gsize room; /* the least bytes of an image's block; its maker may raise it from 0 */
 } GcfForm;
 
 /* Returns NULL where gcf_geometry_init() fails. */

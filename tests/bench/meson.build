@@ -9,6 +9,10 @@ executable('bench-regions', 'regions.c', rig_sources,
   dependencies: [gst_deps, support_dep, gst_cuda_dep.found() ? [gst_cuda_dep, cuda_runtime_dep] : []],
   include_directories: root_include)
 
+executable('bench-defocus', 'defocus.c', 'kernel.c', 'rig.c', 'table.c',
+  c_args: gst_cuda_dep.found() ? ['-DGST_USE_UNSTABLE_API', '-DHAVE_CUDA_MEMORY'] : [],
+  dependencies: [support_dep, gst_cuda_dep.found() ? [gst_cuda_dep, cuda_runtime_dep] : []])
+
 # The GPU benchmark needs CUDA memory. NPP and VkFFT join in where they are installed.
 if not gst_cuda_dep.found()
   subdir_done()

@@ -19,6 +19,8 @@ struct Rig {
   const Clip *clip;
   GstElement *pipeline;
   GstPad *source;
+  const Clip *maps; /* or NULL */
+  GstPad *map_source;
   guint n_sent;
   gboolean queued; /* frames come out on another thread */
   gboolean lends;
@@ -125,7 +127,7 @@ build (const Clip *clip, const gchar *elements)
   Rig *rig = g_new0 (Rig, 1);
 
   rig->clip = clip;
-  rig->queued = strstr (elements, "queue") != NULL;
+  rig->queued = strstr (elements, "queue") || strstr (elements, "cufftdefocus");
   rig->pipeline = gst_parse_launch (line, &error);
   if (error)
     g_error ("%s", error->message);
@@ -135,12 +137,22 @@ build (const Clip *clip, const gchar *elements)
 }
 
 static void
+open_stream (GstPad *source, GstCaps *caps)
+{
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  gst_pad_push_event (source, gst_event_new_stream_start ("bench"));
+  gst_pad_push_event (source, gst_event_new_caps (caps));
+  gst_pad_push_event (source, gst_event_new_segment (&segment));
+}
+
+static void
 play (Rig *rig)
 {
   g_autoptr (GstBus) bus = gst_element_get_bus (rig->pipeline);
   g_autoptr (GstPad) first = gst_bin_find_unlinked_pad (GST_BIN (rig->pipeline), GST_PAD_SINK);
   g_autoptr (GstPad) last = gst_element_get_static_pad (rig_get_element (rig, "sink"), "sink");
-  GstSegment segment;
 
   gst_bus_set_sync_handler (bus, stop_on_error, NULL, NULL);
   gst_pad_add_probe (last, GST_PAD_PROBE_TYPE_BUFFER, receive, rig, NULL);
@@ -148,11 +160,19 @@ play (Rig *rig)
   gst_pad_set_active (rig->source, TRUE);
   gst_pad_link_full (rig->source, first, GST_PAD_LINK_CHECK_NOTHING);
   gst_element_set_state (rig->pipeline, GST_STATE_PLAYING);
+  open_stream (rig->source, rig->clip->caps);
+}
 
-  gst_segment_init (&segment, GST_FORMAT_TIME);
-  gst_pad_push_event (rig->source, gst_event_new_stream_start ("bench"));
-  gst_pad_push_event (rig->source, gst_event_new_caps (rig->clip->caps));
-  gst_pad_push_event (rig->source, gst_event_new_segment (&segment));
+void
+rig_add_maps (Rig *rig, const Clip *maps)
+{
+  g_autoptr (GstPad) pad = gst_element_request_pad_simple (rig_get_element (rig, "filter"), "map");
+
+  rig->maps = maps;
+  rig->map_source = gst_object_ref_sink (gst_pad_new ("maps", GST_PAD_SRC));
+  gst_pad_set_active (rig->map_source, TRUE);
+  gst_pad_link_full (rig->map_source, pad, GST_PAD_LINK_CHECK_NOTHING);
+  open_stream (rig->map_source, maps->caps);
 }
 
 gboolean
@@ -209,6 +229,7 @@ rig_free (Rig *rig)
   gst_element_set_state (rig->pipeline, GST_STATE_NULL);
   g_queue_clear_full (&rig->held, (GDestroyNotify) gst_buffer_unref);
   gst_object_unref (rig->source);
+  gst_clear_object (&rig->map_source);
   gst_object_unref (rig->pipeline);
   g_cond_clear (&rig->arrived);
   g_mutex_clear (&rig->lock);
@@ -241,6 +262,16 @@ rig_lend_frames (Rig *rig)
   rig->lends = TRUE;
 }
 
+static void
+send_map (Rig *rig)
+{
+  const GPtrArray *maps = rig->maps->frames;
+
+  if (gst_pad_push (rig->map_source, gst_buffer_ref (maps->pdata[rig->n_sent % maps->len])) !=
+      GST_FLOW_OK)
+    g_error ("A map was refused");
+}
+
 void
 rig_run (Rig *rig, guint n_frames)
 {
@@ -251,6 +282,8 @@ rig_run (Rig *rig, guint n_frames)
 
     if (gst_pad_push (rig->source, rig->lends ? frame : gst_buffer_ref (frame)) != GST_FLOW_OK)
       g_error ("A frame was refused");
+    if (rig->maps)
+      send_map (rig);
   }
 
   g_mutex_lock (&rig->lock);

@@ -48,6 +48,9 @@ Rig *rig_new (const Clip *clip, const gchar *elements);
 Rig *rig_new_with_sample (
     const Clip *clip, const gchar *elements, const gchar *property, GstSample *sample);
 
+/* Sends one of @maps with each frame, to the pad `map` of the element named "filter". */
+void rig_add_maps (Rig *rig, const Clip *maps);
+
 /* The four-element chain with @kernel. Its first frame is checked against float64. */
 Rig *rig_new_chain (
     const Clip *clip, const Kernel *kernel, const gchar *forward_properties, gboolean queue);

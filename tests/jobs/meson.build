@@ -12,3 +12,10 @@ foreach topic : ['region', 'region-stream']
   test(topic, program, protocol: 'tap', suite: 'jobs', timeout: 600, env: plugin_env,
     depends: plugin)
 endforeach
+
+foreach topic : ['defocus', 'defocus-streams']
+  program = executable('test-' + topic, 'test-' + topic + '.c', 'defocus-reference.c',
+    dependencies: support_dep)
+  test(topic, program, protocol: 'tap', suite: 'jobs', timeout: 600, env: plugin_env,
+    depends: plugin)
+endforeach

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+import cv2
+import numpy as np
 from harness import ROOT, attempt, case, main
 
 EMBED = Path(sys.argv[1]).resolve()
@@ -27,6 +29,20 @@ def in_python():
         "contrast: 0.500 before, 0.000 after\n"
     )
     expect_output([sys.executable, ROOT / "pipelines/embed.py"], KERNELS + rest)
+
+
+@case
+def with_masks():
+    """The bright square keeps its noise, and the dark rest loses it."""
+    picture = np.random.default_rng(1).integers(0, 100, (90, 120), np.uint8)
+    picture[30:60, 40:80] += 150
+    cv2.imwrite("in.png", picture)
+    source, sink = "filesrc location=in.png ! pngdec", "pngenc ! filesink location=out.png"
+    expect_output([sys.executable, ROOT / "pipelines/masks.py", source, sink], "")
+
+    result = cv2.imread("out.png", cv2.IMREAD_GRAYSCALE)
+    assert cv2.absdiff(result, picture)[32:58, 42:78].max() <= 1
+    assert abs(result[10:28].astype(int) - 50).max() < 15
 
 
 main()

@@ -29,6 +29,8 @@ def make_input(name):
     elif name.startswith("bead."):
         spot = np.exp(-(np.hypot(*np.mgrid[-9:12, -10:11]) ** 2) / 8)
         assert cv2.imwrite(name, (100 + 9000 * spot).astype(np.uint16))
+    elif name.endswith(".txt"):
+        np.savetxt(name, noise[:9, :9] / 255)
     elif name.endswith(".npy"):
         np.save(name, noise[:9, :9])
     else:
@@ -92,11 +94,16 @@ def documented_properties(element):
         named = re.findall("`(.*?)`", sections("elements.md")[f"`{element}`"].split("|")[0])
         has = {*documented_properties("cufftmodulate"), *named} - {"mode", "cufftmodulate"}
         return {name: shared[name] for name in has} | own
+    if element == "cufftdefocus":
+        shared = documented_properties("cufftconvolve")
+        lacks = re.findall("`(.*?)`", re.search("except (.*)", sections("elements.md")[f"`{element}`"])[1])
+        return {name: shared[name] for name in shared if name not in lacks} | own
     return own
 
 
 def has_its_properties_documented(element):
     specs = Gst.ElementFactory.make(element).list_properties()
+    specs = [spec for spec in specs if spec.owner_type.name != "GstAggregator"]
     actual = {spec.name: describe(spec) for spec in specs if spec.name not in INHERITED}
     differences = actual.items() ^ documented_properties(element).items()
     assert not differences, differences

@@ -230,6 +230,19 @@ test_deconvolve (const Setup *setup)
   }
 }
 
+static void
+test_defocus (const Setup *setup)
+{
+  g_autoptr (Rig) owner = rig_new ("identity");
+  g_autofree gchar *path = rig_new_file (owner, "map.txt", "0 0 0 0 0 0 0 0 0.5 1");
+  g_autofree gchar *elements = g_strdup_printf (
+      "cufftinverse ! cufftcrop ! video/x-raw ! cufftdefocus backend=%s radius=3 layers=2 "
+      "focus=0.7 map-location=\"%s\"",
+      setup->backend, path);
+
+  fail_each_call (setup, elements, "unpack pointwise read copy convolve pack");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -244,5 +257,6 @@ main (int argc, char **argv)
   setup_add_backends ("faults/match", test_match);
   setup_add_backends ("faults/region", test_region);
   setup_add_backends ("faults/deconvolve", test_deconvolve);
+  setup_add_backends ("faults/defocus", test_defocus);
   return watch_run ();
 }

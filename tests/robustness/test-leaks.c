@@ -293,6 +293,40 @@ test_deconvolve (const Setup *setup)
   expect_no_growth (&before, setup, rig);
 }
 
+/* Each frame is its own map, with a subject of a new size. Now and then the kernels are new too. */
+static void
+move_subject (Rig *rig, gint count)
+{
+  g_autoptr (Frame) frame = frame_new ("GRAY8", 640, 320);
+
+  for (gint i = 0; i < count && !g_test_failed (); i++) {
+    const gint side = 10 + i % 20 * 15;
+
+    for (gint at = 0; at < 640 * 320; at++)
+      frame->components[0].codes[at] = at % 640 < side && at / 640 < side ? 200 : 0;
+    if (i % 10 == 0)
+      g_object_set (rig_element (rig, "filter"), "layers", 2 + i / 10 % 2, NULL);
+    pass_frame (rig, frame);
+  }
+}
+
+static void
+test_defocus (const Setup *setup)
+{
+  g_autoptr (Rig) rig =
+      rig_new_pipeline (RIG_SOURCE " ! tee name=t ! cufftdefocus name=filter "
+                                   "backend=%s radius=6 ! " RIG_SINK ("out") " t. ! filter.map",
+          setup->backend);
+
+  move_subject (rig, SIZE_CHANGES / 5);
+  rig_set_state (rig, GST_STATE_NULL);
+  move_subject (rig, SIZE_CHANGES / 5);
+  const Footprint before = footprint_take (setup, rig);
+  rig_set_state (rig, GST_STATE_NULL);
+  move_subject (rig, SIZE_CHANGES);
+  expect_no_growth (&before, setup, rig);
+}
+
 /* The sample is first mapped when nothing else is left of its pipeline. */
 static GstSample *
 keep_sample (const Setup *setup, const Frame *input, const gchar *rest)
@@ -353,6 +387,7 @@ main (int argc, char **argv)
   setup_add_backends ("leaks/match", test_match);
   setup_add_backends ("leaks/region", test_region);
   setup_add_backends ("leaks/deconvolve", test_deconvolve);
+  setup_add_backends ("leaks/defocus", test_defocus);
   setup_add_fusions ("leaks/buffers-outlive-their-pipeline", test_buffers_outlive_their_pipeline);
   return watch_run ();
 }

@@ -24,6 +24,7 @@ typedef enum {
   WITH_TEMPORAL, /* equal caps mean equal inputs, so a mean over time changes nothing */
   WITH_MATCH,
   WITH_DECONVOLVE, /* its blur is one point, in a kernel of any size, so it changes nothing */
+  WITH_DEFOCUS,    /* each frame is its own map, and layers of one tap change nothing */
 } Variant;
 
 typedef struct {
@@ -287,13 +288,20 @@ take_walk (const Setup *setup, Variant variant)
       "! cufftmatch name=match backend=%s threshold=0 max-matches=1", setup->backend);
   g_autofree gchar *deconvolve = g_strdup_printf (
       "! queue ! cufftdeconvolve name=deconvolve backend=%s regularization=1e-8", setup->backend);
+  g_autofree gchar *defocus = g_strdup_printf (
+      "! tee name=t ! queue ! defocus.map t. ! queue ! cufftdefocus name=defocus backend=%s "
+      "kernel-scale=0 focus=0.5 layers=3",
+      setup->backend);
+  const gchar *const endings[] = {
+    [WITH_MATCH] = match, [WITH_DECONVOLVE] = deconvolve, [WITH_DEFOCUS] = defocus
+  };
   g_autoptr (Rig) rig = variant == BY_REGIONS
       ? rig_new ("queue ! cufftregion name=region backend=%s ! queue", setup->backend)
       : rig_new ("cufftforward name=forward backend=%s fusion=%s ! queue ! %s"
                  "cufftmodulate name=modulate ! cufftinverse ! queue ! cufftcrop name=crop %s",
             setup->backend, setup->fusion,
             variant == WITH_TEMPORAL ? "cuffttemporal kernel-taps=1|2|3|2|1 ! " : "",
-            matches ? match : (variant == WITH_DECONVOLVE ? deconvolve : ""));
+            endings[variant] ? endings[variant] : "");
   /* An appsink that waits at the end for its frames to be pulled blocks the state change that this
    * thread makes before it pulls them. */
   g_object_set (rig_element (rig, "out"), "wait-on-eos", FALSE, NULL);
@@ -359,6 +367,12 @@ test_walk_with_deconvolve (const Setup *setup)
   take_walk (setup, WITH_DECONVOLVE);
 }
 
+static void
+test_walk_with_defocus (const Setup *setup)
+{
+  take_walk (setup, WITH_DEFOCUS);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -368,5 +382,6 @@ main (int argc, char **argv)
   setup_add_backends ("walk-with-temporal", test_walk_with_temporal);
   setup_add_backends ("walk-with-match", test_walk_with_match);
   setup_add_backends ("walk-with-deconvolve", test_walk_with_deconvolve);
+  setup_add_backends ("walk-with-defocus", test_walk_with_defocus);
   return watch_run ();
 }

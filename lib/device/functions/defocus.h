@@ -1,0 +1,359 @@
+/* The team functions that cut a frame into layers and lay them over each other, from far to near.
+ *
+ * The result so far is a colour and a coverage. The colour is kept divided by the coverage, so it
+ * is a finished picture after any layer. */
+#pragma once
+
+#include "lib/device/team.h"
+#include "lib/pixel/image.h"
+
+/* Added to the part of a kernel that nearer layers do not hide, before dividing by it. */
+#define GCF_LEAST_VISIBLE 1e-4f
+
+/* A blurred share below this may be nothing but a float32 transform's noise. */
+#define GCF_LEAST_SHARE 1e-6f
+
+/* An item is a strip of a cell. Both heights are in the frame's pixels. */
+#define GCF_LAYER_CELL_HEIGHT 64
+#define GCF_LAYER_STRIP_HEIGHT 8
+#define GCF_LAYER_CELL_STRIPS (GCF_LAYER_CELL_HEIGHT / GCF_LAYER_STRIP_HEIGHT)
+
+/* In the frame's pixels, on whole chroma samples of the first field. */
+typedef struct {
+  GcfRect rect;          /* what is written */
+  gint shift_x, shift_y; /* from there to what is read */
+  gboolean idle;         /* nothing will be laid over it, or come from it */
+} GcfLayerCell;
+
+/* Colours that have one size and one kernel, and so share their weights. */
+typedef struct {
+  gint n_colours;              /* 1 or 3 at the luma's size; 2 at half its width */
+  gint halvings_x, halvings_y; /* as in GcfChannel */
+  gint first;                  /* of its channels in the frame */
+  gint first_in_layer; /* in a layer's image: the colours, the share, and the share so far */
+} GcfBank;
+
+typedef struct {
+  GcfImage frame, places, result, coverage, layer;
+  const GcfLayerCell *cells;
+  gint n_fields, field;
+  gint n_banks;
+  GcfBank banks[2];
+
+  /* The share so far is the farthest layer's own, and all at the nearest. Their images have none.
+   */
+  gfloat place;
+  gboolean is_farthest, is_nearest;
+} GcfLayerArguments;
+
+/* On the device a warp takes a row. */
+#ifdef __CUDACC__
+#define GCF_LAYER_COLUMNS (GCF_TEAM_COLUMNS > 1 ? 32 : 1)
+#define GCF_IN_ANY_ORDER
+#elif defined(__clang__)
+#define GCF_LAYER_COLUMNS 1
+#define GCF_IN_ANY_ORDER _Pragma ("clang loop vectorize(assume_safety)")
+#else
+#define GCF_LAYER_COLUMNS 1
+#define GCF_IN_ANY_ORDER _Pragma ("GCC ivdep")
+#endif
+#define GCF_LAYER_ROWS (GCF_TEAM_COLUMNS * GCF_TEAM_ROWS / GCF_LAYER_COLUMNS)
+#define GCF_ALONG_ROW(x, first, end) \
+  GCF_IN_ANY_ORDER \
+  for (gint x = (first) + GCF_TEAM_MEMBER % GCF_LAYER_COLUMNS; (x) < (end); \
+       (x) += GCF_LAYER_COLUMNS)
+
+/* One row of a strip, in a bank's samples. */
+typedef struct {
+  const GcfBank *bank;
+  const GcfRaster *coverage;
+  gint y, left, right;
+  gint shift_x, shift_y;
+  gboolean idle;
+} GcfLayerRow;
+
+/* The rows of places that a row of a bank stands for. */
+typedef struct {
+  const gfloat *upper, *lower;
+} GcfPlaceRows;
+
+GCF_INLINE GcfPlaceRows
+gcf_place_rows (const GcfLayerArguments *arguments, const GcfBank *bank, gint y)
+{
+  const GcfRaster *places = arguments->places.rasters;
+  const gint upper = (y << bank->halvings_y) + arguments->field;
+  const gint lower = upper + (1 << bank->halvings_y) - arguments->n_fields;
+  const GcfPlaceRows rows = { gcf_raster_row (places, upper),
+    gcf_raster_row (places, lower < places->height ? lower : upper) };
+
+  return rows;
+}
+
+typedef struct {
+  gfloat own, so_far; /* the parts of a sample in a layer, and in it and those behind */
+} GcfLayerShare;
+
+GCF_INLINE void
+gcf_layer_share_add (GcfLayerShare *share, gfloat place, gfloat layer, gfloat weight)
+{
+  share->own += weight * gcf_clamp (1 - fabsf (place - layer), 0, 1);
+  share->so_far += weight * gcf_clamp (layer + 1 - place, 0, 1);
+}
+
+GCF_INLINE GcfLayerShare
+gcf_layer_share_at (GcfPlaceRows places, gint n_colours, gint x, gfloat layer)
+{
+  GcfLayerShare share = { 0, 0 };
+
+  if (n_colours != 2) {
+    gcf_layer_share_add (&share, places.upper[x], layer, 1);
+    return share;
+  }
+  for (gint i = 0; i < 2; i++) {
+    gcf_layer_share_add (&share, places.upper[2 * x + i], layer, 0.25f);
+    gcf_layer_share_add (&share, places.lower[2 * x + i], layer, 0.25f);
+  }
+  return share;
+}
+
+/* A row of each of a bank's colours. */
+typedef struct {
+  gfloat *rows[3];
+  gfloat scales[3];
+} GcfColourRows;
+
+GCF_INLINE GcfColourRows
+gcf_colour_rows (const GcfRaster *first, gint n_colours, gint y)
+{
+  GcfColourRows colours = { { NULL }, { 0 } };
+
+  for (gint i = 0; i < n_colours; i++) {
+    colours.rows[i] = gcf_raster_row (first + i, y);
+    colours.scales[i] = first[i].scale;
+  }
+  return colours;
+}
+
+/* The raster of the share; that of the share so far is the next, or if there is none the same. */
+GCF_INLINE const GcfRaster *
+gcf_layer_share_raster (const GcfLayerArguments *arguments, const GcfBank *bank, gboolean so_far)
+{
+  return arguments->layer.rasters + bank->first_in_layer + bank->n_colours +
+      (so_far && !arguments->is_farthest && !arguments->is_nearest);
+}
+
+/* Starts the result as the frame, with no coverage. */
+GCF_INLINE void
+gcf_begin_row (const GcfLayerArguments *arguments, GcfLayerRow row, gint n_colours)
+{
+  gfloat *coverage = gcf_raster_row (row.coverage, row.y);
+
+  for (gint i = row.bank->first; i < row.bank->first + n_colours; i++) {
+    const gfloat *frame = gcf_raster_row (arguments->frame.rasters + i, row.y);
+    gfloat *result = gcf_raster_row (arguments->result.rasters + i, row.y);
+    const gfloat unscale = 1 / arguments->result.rasters[i].scale;
+
+    GCF_ALONG_ROW (x, row.left, row.right)
+    result[x] = unscale * frame[x];
+  }
+  if (row.idle)
+    return;
+  GCF_ALONG_ROW (x, row.left, row.right)
+  coverage[x] = 0;
+}
+
+/* Makes a layer's image: its share of the frame. A constant border has the nearest edge's share. */
+GCF_INLINE void
+gcf_split_row (const GcfLayerArguments *arguments, GcfLayerRow row, gint n_colours)
+{
+  const GcfRaster *first = arguments->frame.rasters + row.bank->first;
+  const GcfBorder border = arguments->frame.border;
+  const GcfBorder place_border = border == GCF_BORDER_CONSTANT ? GCF_BORDER_REPLICATE : border;
+  const gint y = gcf_border_index (place_border, row.y + row.shift_y, first->height);
+  const gboolean row_is_outside = gcf_border_index (border, row.y + row.shift_y, first->height) < 0;
+  const GcfPlaceRows places = gcf_place_rows (arguments, row.bank, y);
+  const GcfColourRows frame = gcf_colour_rows (first, n_colours, y);
+  const GcfColourRows layer =
+      gcf_colour_rows (arguments->layer.rasters + row.bank->first_in_layer, n_colours, row.y);
+  gfloat *own = gcf_raster_row (gcf_layer_share_raster (arguments, row.bank, FALSE), row.y);
+  gfloat *so_far = gcf_raster_row (gcf_layer_share_raster (arguments, row.bank, TRUE), row.y);
+  const gfloat place = arguments->place;
+
+  if (row.idle) {
+    GCF_ALONG_ROW (x, row.left, row.right)
+    {
+      so_far[x] = own[x] = 0;
+      for (gint i = 0; i < n_colours; i++)
+        layer.rows[i][x] = 0;
+    }
+    return;
+  }
+
+  const gint start = CLAMP (-row.shift_x, row.left, row.right);
+  const gint end = row_is_outside ? start : CLAMP (first->width - row.shift_x, start, row.right);
+
+  GCF_ALONG_ROW (x, start, end)
+  {
+    const GcfLayerShare share = gcf_layer_share_at (places, n_colours, x + row.shift_x, place);
+
+    for (gint i = 0; i < n_colours; i++)
+      layer.rows[i][x] = share.own * frame.rows[i][x + row.shift_x];
+    so_far[x] = share.so_far;
+    own[x] = share.own;
+  }
+  GCF_ALONG_ROW (step, row.left, row.right - (end - start))
+  {
+    const gint x = step < start ? step : step + end - start;
+    const gint column = gcf_border_index (place_border, x + row.shift_x, first->width);
+    const GcfLayerShare share = gcf_layer_share_at (places, n_colours, column, place);
+
+    for (gint i = 0; i < n_colours; i++) {
+      layer.rows[i][x] =
+          share.own * (border == GCF_BORDER_CONSTANT ? first[i].outside : frame.rows[i][column]);
+    }
+    so_far[x] = share.so_far;
+    own[x] = share.own;
+  }
+}
+
+/* Lays a blurred layer over the result. */
+GCF_INLINE void
+gcf_lay_row (const GcfLayerArguments *arguments, GcfLayerRow row, gint n_colours)
+{
+  const GcfRaster *shares = gcf_layer_share_raster (arguments, row.bank, FALSE);
+  const gint y = row.y + row.shift_y;
+  const GcfColourRows layer =
+      gcf_colour_rows (arguments->layer.rasters + row.bank->first_in_layer, n_colours, y);
+  const GcfColourRows result =
+      gcf_colour_rows (arguments->result.rasters + row.bank->first, n_colours, row.y);
+  const gfloat *own = gcf_raster_row (shares, y);
+  const gfloat *so_far = gcf_raster_row (gcf_layer_share_raster (arguments, row.bank, TRUE), y);
+  gfloat *coverage = gcf_raster_row (row.coverage, row.y);
+
+  /* A bank's rasters have one scale. */
+  const gfloat scale = shares->scale, to_result = scale / result.scales[0];
+  const gfloat so_far_scale = arguments->is_nearest ? 0 : scale;
+  const gfloat least_visible = GCF_LEAST_VISIBLE + (arguments->is_nearest ? 1.0f : 0.0f);
+
+  GCF_ALONG_ROW (x, row.left, row.right)
+  {
+    const gfloat share = scale * own[x + row.shift_x];
+    const gboolean counts = share > GCF_LEAST_SHARE;
+    const gfloat per_visible =
+        gcf_divide (1, so_far_scale * so_far[x + row.shift_x] + least_visible);
+    const gfloat cover = counts ? share * per_visible : 0;
+    const gfloat behind = (1 - cover) * coverage[x], per_coverage = gcf_divide (1, cover + behind);
+
+    for (gint i = 0; i < n_colours; i++) {
+      const gfloat before = result.rows[i][x];
+      const gfloat added = to_result * layer.rows[i][x + row.shift_x] * per_visible;
+
+      result.rows[i][x] = counts ? (added + behind * before) * per_coverage : before;
+    }
+    coverage[x] = cover + behind;
+  }
+}
+
+/* Lays the layer that is in focus over it. Where that has the whole share, the frame is exact. */
+GCF_INLINE void
+gcf_lay_sharp_row (const GcfLayerArguments *arguments, GcfLayerRow row, gint n_colours)
+{
+  const GcfPlaceRows places = gcf_place_rows (arguments, row.bank, row.y);
+  const GcfColourRows frame =
+      gcf_colour_rows (arguments->frame.rasters + row.bank->first, n_colours, row.y);
+  const GcfColourRows result =
+      gcf_colour_rows (arguments->result.rasters + row.bank->first, n_colours, row.y);
+  const gfloat unscale = 1 / result.scales[0];
+  gfloat *coverage = gcf_raster_row (row.coverage, row.y);
+
+  GCF_ALONG_ROW (x, row.left, row.right)
+  {
+    const GcfLayerShare share = gcf_layer_share_at (places, n_colours, x, 0);
+    const gfloat cover =
+        gcf_divide (share.own * (1 + GCF_LEAST_VISIBLE), share.so_far + GCF_LEAST_VISIBLE);
+    const gfloat covered = cover + (1 - cover) * coverage[x], part = gcf_divide (cover, covered);
+
+    for (gint i = 0; i < n_colours; i++) {
+      const gfloat before = result.rows[i][x], sharp = unscale * frame.rows[i][x];
+      const gfloat mixed = share.own > 0 ? before + part * (sharp - before) : before;
+
+      result.rows[i][x] = share.own < 1 ? mixed : sharp;
+    }
+    coverage[x] = covered;
+  }
+}
+
+typedef enum {
+  GCF_LAYER_BEGIN,
+  GCF_LAYER_SPLIT,
+  GCF_LAYER_LAY,
+  GCF_LAYER_LAY_SHARP,
+} GcfLayerStep;
+
+GCF_INLINE void
+gcf_step_row (
+    const GcfLayerArguments *arguments, GcfLayerStep step, GcfLayerRow row, gint n_colours)
+{
+  if (step == GCF_LAYER_BEGIN)
+    gcf_begin_row (arguments, row, n_colours);
+  else if (step == GCF_LAYER_SPLIT)
+    gcf_split_row (arguments, row, n_colours);
+  else if (step == GCF_LAYER_LAY)
+    gcf_lay_row (arguments, row, n_colours);
+  else
+    gcf_lay_sharp_row (arguments, row, n_colours);
+}
+
+/* This member's rows of @item. The step and the number of colours are constants once inlined. */
+GCF_INLINE void
+gcf_step_item (const GcfLayerArguments *arguments, GcfLayerStep step, gint item)
+{
+  const GcfLayerCell cell = arguments->cells[item / GCF_LAYER_CELL_STRIPS];
+  const gint top = cell.rect.y + item % GCF_LAYER_CELL_STRIPS * GCF_LAYER_STRIP_HEIGHT;
+  const gint bottom = MIN (top + GCF_LAYER_STRIP_HEIGHT, cell.rect.y + cell.rect.height);
+
+  for (gint b = 0; b < arguments->n_banks; b++) {
+    const GcfBank *bank = arguments->banks + b;
+    const GcfRaster *limits = step == GCF_LAYER_SPLIT
+        ? arguments->layer.rasters + bank->first_in_layer
+        : arguments->frame.rasters + bank->first;
+    const gint across = bank->halvings_x, down = bank->halvings_y;
+    GcfLayerRow row = { bank, arguments->coverage.rasters + b,
+      (top >> down) + GCF_TEAM_MEMBER / GCF_LAYER_COLUMNS, cell.rect.x >> across,
+      MIN ((cell.rect.x + cell.rect.width) >> across, limits->width), cell.shift_x >> across,
+      cell.shift_y >> down, cell.idle };
+
+    for (; row.y < MIN (bottom >> down, limits->height); row.y += GCF_LAYER_ROWS) {
+      if (bank->n_colours == 1)
+        gcf_step_row (arguments, step, row, 1);
+      else if (bank->n_colours == 2)
+        gcf_step_row (arguments, step, row, 2);
+      else
+        gcf_step_row (arguments, step, row, 3);
+    }
+  }
+}
+
+GCF_INLINE void
+gcf_begin_item (const GcfLayerArguments *arguments, gint item)
+{
+  gcf_step_item (arguments, GCF_LAYER_BEGIN, item);
+}
+
+GCF_INLINE void
+gcf_split_item (const GcfLayerArguments *arguments, gint item)
+{
+  gcf_step_item (arguments, GCF_LAYER_SPLIT, item);
+}
+
+GCF_INLINE void
+gcf_lay_item (const GcfLayerArguments *arguments, gint item)
+{
+  gcf_step_item (arguments, GCF_LAYER_LAY, item);
+}
+
+GCF_INLINE void
+gcf_lay_sharp_item (const GcfLayerArguments *arguments, gint item)
+{
+  gcf_step_item (arguments, GCF_LAYER_LAY_SHARP, item);
+}

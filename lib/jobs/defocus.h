@@ -1,0 +1,38 @@
+/* Blurring each part of a frame by its distance from a plane of focus. docs/defocus.md has the
+ * arithmetic. */
+#pragma once
+
+#include "lib/graph/frame.h"
+#include "lib/jobs/defocus-kernel.h"
+
+G_BEGIN_DECLS
+
+/* Keeps what it has learnt of a map for as long as that and the settings stay. Serves one thread at
+ * a time. */
+typedef struct GcfDefocus GcfDefocus;
+
+typedef struct {
+  gfloat nearness, range; /* that are sharp */
+  gboolean inverted;      /* white is far */
+} GcfFocus;
+
+typedef struct {
+  GcfFocus focus;
+  GcfUnpacking unpacking;
+  GcfLevels levels;
+} GcfDefocusParams;
+
+/* Never fails. */
+GcfDefocus *gcf_defocus_new (GcfEngine *engine);
+void gcf_defocus_free (GcfDefocus *defocus);
+
+/* A map of the luma of @picture, whose level of 1 is @white. NULL on failure. */
+GcfFrame *gcf_defocus_map_new (
+    GcfEngine *engine, const GcfTaps *picture, gdouble white, GError **error);
+
+/* @map is grey or RGB, of any size. @kernel is of gcf_defocus_kernel_new(). It keeps a reference to
+ * both until it is given others. */
+gboolean gcf_defocus_render (GcfDefocus *defocus, GcfFrame *frame, GcfFrame *map, GcfKernel *kernel,
+    const GcfDefocusParams *params, const GcfTarget *target, GError **error);
+
+G_END_DECLS

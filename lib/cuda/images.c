@@ -40,8 +40,8 @@ gcf_cuda_pointwise (GcfBackend *backend, const GcfPointwise *pointwise, GError *
     if (!rects)
       return FALSE;
   }
-  return gcf_cuda_check (
-      gcf_cuda_launch_pointwise (pointwise, rects ? rects->data : NULL, cuda->compute),
+  return gcf_cuda_check (gcf_cuda_launch_pointwise (
+                             pointwise, rects ? rects->data : NULL, &cuda->limits, cuda->compute),
       "working on an image", error);
 }
 

@@ -33,8 +33,8 @@ cudaError_t gcf_cuda_launch_narrowing (
 
 /* pointwise.cu: @rects are the pass's on the device, or NULL if it has just one. */
 
-cudaError_t gcf_cuda_launch_pointwise (
-    const GcfPointwise *pointwise, const GcfRect *rects, cudaStream_t stream);
+cudaError_t gcf_cuda_launch_pointwise (const GcfPointwise *pointwise, const GcfRect *rects,
+    const GcfCudaLimits *limits, cudaStream_t stream);
 
 /* reduce.cu */
 
@@ -68,15 +68,12 @@ cudaError_t gcf_cuda_launch_crop (const GcfCudaWork *work, cudaStream_t stream);
 
 /* solve.cu */
 
-/* So many bins are a sector of memory. */
-#define GCF_CUDA_SOLVE_COLUMNS 4
-
 gboolean gcf_cuda_can_launch_solve (gint height, const GcfCudaLimits *limits);
 
-/* @rows are the transformed rows of the pull and then of the target, @pitch bins apart, and become
+/* @rows are the transformed rows of the pull and then of the target, and become
  * those of the blur and then of x. */
 cudaError_t gcf_cuda_launch_solve (
-    const GcfSolution *solution, gfloat *rows, gint pitch, cudaStream_t stream);
+    const GcfSolution *solution, gfloat *rows, const GcfCudaLimits *limits, cudaStream_t stream);
 
 /* direct.cu */
 

@@ -17,6 +17,8 @@ __global__ void
 __launch_bounds__ (THREADS)
     run (const __grid_constant__ GcfPointwise pointwise, const GcfRect only, const GcfRect *rects)
 {
+  wait_for_previous ();
+
   const GcfRect rect = rects ? rects[blockIdx.z] : only;
   const int x = thread_index (), top = blockIdx.y * ROWS;
 
@@ -46,7 +48,8 @@ __launch_bounds__ (GCF_TEAM_SIZE) run_item (const __grid_constant__ Arguments ar
 } // namespace
 
 cudaError_t
-gcf_cuda_launch_pointwise (const GcfPointwise *pointwise, const GcfRect *rects, cudaStream_t stream)
+gcf_cuda_launch_pointwise (const GcfPointwise *pointwise, const GcfRect *rects,
+    const GcfCudaLimits *limits, cudaStream_t stream)
 {
   cudaError_t result = cudaSuccess;
   int width = 1, height = 1;
@@ -61,8 +64,9 @@ gcf_cuda_launch_pointwise (const GcfPointwise *pointwise, const GcfRect *rects, 
     const dim3 grid (divide_up (width, THREADS), divide_up (height, ROWS),
         MIN (pointwise->n_rects - done, MAX_RECTS_A_LAUNCH));
 
-    result = launch (kernels[pointwise->function], grid, THREADS, 0, stream, *pointwise,
-        *pointwise->rects, rects ? rects + done : nullptr);
+    result = launch (kernels[pointwise->function], grid, THREADS, 0,
+        Queue (stream, limits->launches_early), *pointwise, *pointwise->rects,
+        rects ? rects + done : nullptr);
   }
   return result;
 }

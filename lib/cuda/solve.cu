@@ -2,129 +2,226 @@
  * solves, and transforms back, in one go. cuFFT is as fast as memory along rows, but takes more
  * than twice that for columns, and would need a pass between its two. */
 
-#include "lib/cuda/passes.cuh"
 #include "lib/cuda/spectrum.cuh"
+
+#include <array>
+#include <tuple>
 
 using namespace gcf;
 
 namespace
 {
 
-using Heights = std::tuple<Length<16, 16>, Length<12, 24>, Length<16, 20>, Length<16, 24>,
-    Length<16, 32>, Length<24, 24>, Length<20, 32>, Length<24, 32>, Length<32, 32>, Length<24, 48>,
-    Length<32, 40>, Length<32, 48>, Length<32, 64>, Length<48, 48>, Length<40, 64>>;
+/* A block takes a whole sector of memory from each row. Half of that takes nearly twice as long. */
+constexpr int COLUMNS = 4;
 
-/* A block takes the same columns of both planes, and neighbouring threads take one plane each. */
-template <typename L>
-struct Shape {
-  static constexpr int COLUMNS = L::SIZE > 1280 ? 2 : GCF_CUDA_SOLVE_COLUMNS;
-  static constexpr int LINES = 2 * COLUMNS, THREADS = LINES * L::FIRST;
-  static constexpr int BLOCKS = blocks_that_fit (THREADS, L::SECOND > 32 ? 168 : 128);
-  static constexpr size_t SHARED_BYTES = (LINES * L::PADDED + L::SIZE) * sizeof (float2);
+/* A block's columns are transformed in shared memory, in steps of these three lengths. Short steps
+ * leave registers for many threads, which a frame's few columns would not otherwise give. */
+template <int FIRST_, int SECOND_, int THIRD_>
+struct Height {
+  static constexpr int FIRST = FIRST_, SECOND = SECOND_, THIRD = THIRD_;
+  static constexpr int SIZE = FIRST * SECOND * THIRD;
+  static constexpr int THREADS = COLUMNS * SIZE / MAX (FIRST, SECOND);
 
-  static_assert (THREADS % 32 == 0, "the two planes meet in shuffles of whole warps");
+  /* A gap after each run of the third step keeps its threads in different banks. */
+  static constexpr int CELLS = COLUMNS * SIZE / THIRD * (THIRD + 1);
+  static constexpr size_t SHARED_BYTES = CELLS * sizeof (float4) + SIZE * sizeof (float2);
 };
 
-__device__ __forceinline__ float2
-to_float2 (GcfBinValue value)
-{
-  return { value.re, value.im };
-}
+using Heights = std::tuple<Height<8, 8, 4>, Height<6, 6, 8>, Height<10, 8, 4>, Height<8, 6, 8>,
+    Height<8, 8, 8>, Height<6, 12, 8>, Height<10, 8, 8>, Height<12, 8, 8>, Height<16, 8, 8>,
+    Height<12, 12, 8>, Height<16, 10, 8>, Height<16, 12, 8>, Height<16, 16, 8>, Height<16, 12, 12>,
+    Height<16, 20, 8>>;
 
-/* @value is one bin of the pull or of the target, and the next or previous thread has the other.
- * Returns that bin of the blur or of x. */
-__device__ __forceinline__ float2
-solve_bin (float2 value, bool of_pull, const GcfSolveFactors &factors)
-{
-  const float2 part =
-      value * (of_pull ? float2{ factors.of_pull, 0 } : to_float2 (factors.of_target));
-  const float2 x =
-      part + float2{ __shfl_xor_sync (~0U, part.x, 1), __shfl_xor_sync (~0U, part.y, 1) };
+/* N samples of one column, in both planes. */
+template <int N>
+struct Samples {
+  float2 pull[N], target[N];
 
-  return of_pull ? x * to_float2 (factors.kernel) : x;
-}
-
-template <typename L>
-__global__ void
-__launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS) solve_columns (
-    const GcfSolveArguments solve, const float2 *__restrict__ kernel, float2 *rows, int pitch)
-{
-  constexpr int LINES = Shape<L>::LINES;
-  extern __shared__ float2 shared[];
-  float2 *const twiddles = shared + LINES * L::PADDED;
-
-  const int line = threadIdx.x % LINES, task = threadIdx.x / LINES;
-  const int x = blockIdx.x * Shape<L>::COLUMNS + line / 2, n_columns = solve.width / 2 + 1;
-  const bool of_pull = line % 2 == 0;
-  const bool reads = x < n_columns && (!of_pull || solve.has_pull);
-  const bool writes = x < n_columns && (!of_pull || solve.wants_blur);
-  float2 *const column = rows + size_t (of_pull ? 0 : L::SIZE) * pitch + x;
-
-  for (int i = threadIdx.x; i < L::SIZE; i += Shape<L>::THREADS)
-    twiddles[i] = conjugate (root_of_unity (i / L::SECOND * (i % L::SECOND), L::SIZE));
-  __syncthreads ();
-
-  for (int t = task; t < L::SECOND; t += L::FIRST) {
-    const Slots slots = { shared + t * LINES + line, L::PITCH * LINES };
-    float2 values[L::FIRST];
-
-#pragma unroll
-    for (int i = 0; i < L::FIRST; i++)
-      values[i] = reads ? __ldcg (column + (t + i * L::SECOND) * pitch) : float2{};
-    fft<L::FIRST, FORWARD> (values);
-#pragma unroll
-    for (int k = 0; k < L::FIRST; k++)
-      slots[k] = k == 0 ? values[k] : values[k] * twiddles[k * L::SECOND + t];
-  }
-  __syncthreads ();
-
+  __device__ __forceinline__ void read (const float4 *cells, int stride)
   {
-    const Slots slots = { shared + task * L::PITCH * LINES + line, LINES };
-    const float2 *response = kernel + task * n_columns + min (x, n_columns - 1);
-    const float across = gcf_solve_roughness (min (x, n_columns - 1), solve.width);
-    float2 values[L::SECOND];
-
-    read_slots<L::SECOND> (values, slots);
-    fft<L::SECOND, FORWARD> (values);
 #pragma unroll
-    for (int i = 0; i < L::SECOND; i++) {
-      const float2 bin = __ldg (response + i * L::FIRST * n_columns);
-      const float down = gcf_solve_roughness (task + i * L::FIRST, L::SIZE);
+    for (int i = 0; i < N; i++) {
+      const float4 cell = cells[i * stride];
 
-      values[i] = solve_bin (
-          values[i], of_pull, gcf_solve_factors (&solve, { bin.x, bin.y }, across + down));
+      pull[i] = make_float2 (cell.x, cell.y);
+      target[i] = make_float2 (cell.z, cell.w);
     }
-    fft<L::SECOND, INVERSE> (values);
-    write_slots<L::SECOND> (values, slots);
   }
+
+  __device__ __forceinline__ void write (float4 *cells, int stride) const
+  {
+#pragma unroll
+    for (int i = 0; i < N; i++)
+      cells[i * stride] = make_float4 (pull[i].x, pull[i].y, target[i].x, target[i].y);
+  }
+
+  template <Direction D>
+  __device__ __forceinline__ void transform ()
+  {
+    fft<N, D> (pull);
+    fft<N, D> (target);
+  }
+
+  /* By the twiddle factors that lie @stride apart. */
+  template <Direction D>
+  __device__ __forceinline__ void turn (const float2 *roots, int stride)
+  {
+#pragma unroll
+    for (int i = 1; i < N; i++) {
+      const float2 root = D == FORWARD ? conjugate (roots[i * stride]) : roots[i * stride];
+
+      pull[i] = pull[i] * root;
+      target[i] = target[i] * root;
+    }
+  }
+};
+
+/* One thread's part in one column. It takes every TASKS-th task of each step. */
+template <typename H>
+struct Column {
+  static constexpr int TASKS = H::THREADS / COLUMNS, ROWS_APART = H::SECOND * H::THIRD;
+  static constexpr int SECOND_STRIDE = (H::THIRD + 1) * COLUMNS;
+  static constexpr int FIRST_STRIDE = H::SECOND * SECOND_STRIDE;
+
+  const GcfSolveArguments &solve;
+  float2 *pull, *target; /* which become the blur and x */
+  int pitch, first_task;
+  float4 *cells;
+  const float2 *roots;
+
+  __device__ __forceinline__ float4 *cell (int row) const
+  {
+    return cells + (row + row / H::THIRD) * COLUMNS;
+  }
+
+  __device__ __forceinline__ void load () const
+  {
+    for (int task = first_task; task < ROWS_APART; task += TASKS) {
+      Samples<H::FIRST> samples;
+
+#pragma unroll
+      for (int i = 0; i < H::FIRST; i++) {
+        const int at = (task + i * ROWS_APART) * pitch;
+
+        samples.pull[i] = solve.has_pull ? __ldcg (pull + at) : float2{};
+        samples.target[i] = __ldcg (target + at);
+      }
+      samples.template transform<FORWARD> ();
+      samples.template turn<FORWARD> (roots, task);
+      samples.write (cell (task), FIRST_STRIDE);
+    }
+  }
+
+  template <Direction D>
+  __device__ __forceinline__ void second_step () const
+  {
+    for (int task = first_task; task < H::FIRST * H::THIRD; task += TASKS) {
+      float4 *first = cell (task / H::THIRD * ROWS_APART + task % H::THIRD);
+      Samples<H::SECOND> samples;
+
+      samples.read (first, SECOND_STRIDE);
+      if (D == INVERSE)
+        samples.template turn<D> (roots, task % H::THIRD * H::FIRST);
+      samples.template transform<D> ();
+      if (D == FORWARD)
+        samples.template turn<D> (roots, task % H::THIRD * H::FIRST);
+      samples.write (first, SECOND_STRIDE);
+    }
+  }
+
+  /* The third step, there and back. @kernel is at this column, which is @x. */
+  __device__ __forceinline__ void solve_bins (const float2 *kernel, int x) const
+  {
+    constexpr int BINS_APART = H::FIRST * H::SECOND;
+    const float across = gcf_solve_roughness (x, solve.width);
+
+    for (int task = first_task; task < BINS_APART; task += TASKS) {
+      const int first_bin = task / H::SECOND + task % H::SECOND * H::FIRST;
+      float2 responses[H::THIRD];
+      Samples<H::THIRD> samples;
+
+#pragma unroll
+      for (int i = 0; i < H::THIRD; i++)
+        responses[i] = __ldcs (kernel + (first_bin + i * BINS_APART) * pitch);
+      samples.read (cell (task * H::THIRD), COLUMNS);
+      samples.template transform<FORWARD> ();
+#pragma unroll
+      for (int i = 0; i < H::THIRD; i++) {
+        const float2 pull = samples.pull[i], target = samples.target[i];
+        const GcfSolvedBin bin = gcf_solve_bin (&solve, { responses[i].x, responses[i].y },
+            across + gcf_solve_roughness (first_bin + i * BINS_APART, H::SIZE),
+            { target.x, target.y }, { pull.x, pull.y });
+
+        samples.pull[i] = make_float2 (bin.blur.re, bin.blur.im);
+        samples.target[i] = make_float2 (bin.x.re, bin.x.im);
+      }
+      samples.template transform<INVERSE> ();
+      samples.write (cell (task * H::THIRD), COLUMNS);
+    }
+  }
+
+  __device__ __forceinline__ void store () const
+  {
+    for (int task = first_task; task < ROWS_APART; task += TASKS) {
+      Samples<H::FIRST> samples;
+
+      samples.read (cell (task), FIRST_STRIDE);
+      samples.template turn<INVERSE> (roots, task);
+      samples.template transform<INVERSE> ();
+#pragma unroll
+      for (int i = 0; i < H::FIRST; i++) {
+        const int at = (task + i * ROWS_APART) * pitch;
+
+        if (solve.wants_blur)
+          pull[at] = samples.pull[i];
+        target[at] = samples.target[i];
+      }
+    }
+  }
+};
+
+template <typename H>
+__global__ void
+__launch_bounds__ (H::THREADS, H::FIRST > 12 ? 1 : 768 / H::THREADS) solve_columns (
+    const __grid_constant__ GcfSolveArguments solve, const float2 *kernel, float2 *rows)
+{
+  extern __shared__ float4 cells[];
+  float2 *roots = reinterpret_cast<float2 *> (cells + H::CELLS);
+
+  /* Threads past the last column repeat it, but for storing it. */
+  const int place = threadIdx.x % COLUMNS, own = blockIdx.x * COLUMNS + place;
+  const int pitch = solve.width / 2 + 1, x = min (own, pitch - 1);
+  const Column<H> column = { solve, rows + x, rows + H::SIZE * pitch + x, pitch,
+    int (threadIdx.x / COLUMNS), cells + place, roots };
+
+  for (int i = threadIdx.x; i < H::SIZE; i += H::THREADS)
+    roots[i] = root_of_unity (i, H::SIZE);
   __syncthreads ();
-
-  for (int t = task; t < L::SECOND && writes; t += L::FIRST) {
-    const Slots slots = { shared + t * LINES + line, L::PITCH * LINES };
-    float2 values[L::FIRST];
-
-#pragma unroll
-    for (int k = 0; k < L::FIRST; k++)
-      values[k] = k == 0 ? slots[k] : slots[k] * conjugate (twiddles[k * L::SECOND + t]);
-    fft<L::FIRST, INVERSE> (values);
-#pragma unroll
-    for (int i = 0; i < L::FIRST; i++)
-      column[(t + i * L::SECOND) * pitch] = values[i];
-  }
+  wait_for_previous ();
+  column.load ();
+  __syncthreads ();
+  column.template second_step<FORWARD> ();
+  __syncthreads ();
+  column.solve_bins (kernel + x, x);
+  __syncthreads ();
+  column.template second_step<INVERSE> ();
+  __syncthreads ();
+  if (own == x)
+    column.store ();
 }
 
 struct Variant {
-  int height, columns, threads;
+  int height, threads;
   size_t shared_bytes;
-  void (*kernel) (GcfSolveArguments, const float2 *, float2 *, int);
+  void (*kernel) (GcfSolveArguments, const float2 *, float2 *);
 };
 
-template <typename... L>
-std::array<Variant, sizeof...(L)>
-list_variants (std::tuple<L...>)
+template <typename... H>
+std::array<Variant, sizeof...(H)>
+list_variants (std::tuple<H...>)
 {
-  return { Variant{ L::SIZE, Shape<L>::COLUMNS, Shape<L>::THREADS, Shape<L>::SHARED_BYTES,
-      solve_columns<L> }... };
+  return { Variant{ H::SIZE, H::THREADS, H::SHARED_BYTES, solve_columns<H> }... };
 }
 
 /* Its kernel is NULL if there is none. */
@@ -149,12 +246,13 @@ gcf_cuda_can_launch_solve (gint height, const GcfCudaLimits *limits)
 }
 
 cudaError_t
-gcf_cuda_launch_solve (const GcfSolution *solution, gfloat *rows, gint pitch, cudaStream_t stream)
+gcf_cuda_launch_solve (
+    const GcfSolution *solution, gfloat *rows, const GcfCudaLimits *limits, cudaStream_t stream)
 {
   const GcfSolveArguments &solve = solution->arguments;
   const Variant variant = find_variant (solve.height);
 
-  return launch (variant.kernel, divide_up (solve.width / 2 + 1, variant.columns), variant.threads,
-      variant.shared_bytes, stream, solve, reinterpret_cast<const float2 *> (solution->kernel),
-      reinterpret_cast<float2 *> (rows), pitch);
+  return launch (variant.kernel, divide_up (solve.width / 2 + 1, COLUMNS), variant.threads,
+      variant.shared_bytes, Queue (stream, limits->launches_early), solve,
+      reinterpret_cast<const float2 *> (solution->kernel), reinterpret_cast<float2 *> (rows));
 }

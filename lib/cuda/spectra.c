@@ -8,7 +8,7 @@
 typedef struct {
   cufftType type;
   GcfAxes axes;
-  gint width, height, spectrum_width;
+  gint width, height;
   cufftHandle handle;
   gsize work_bytes;
 } Plan;
@@ -53,18 +53,13 @@ shape_plan (Plan *plan)
   if (plan->axes == GCF_AXES_BOTH)
     return cufftMakePlanMany64 (
         plan->handle, 2, both, NULL, 1, 0, NULL, 1, 0, plan->type, 1, &plan->work_bytes);
+  if (plan->axes == GCF_AXES_ROWS)
+    return cufftMakePlanMany64 (
+        plan->handle, 1, &width, NULL, 1, 0, NULL, 1, 0, plan->type, height, &plan->work_bytes);
 
   /* Strides only count where the embedding sizes are given too. */
-  const gboolean forward = plan->type == CUFFT_R2C;
-  if (plan->axes == GCF_AXES_ROWS) {
-    long long in = forward ? width : plan->spectrum_width;
-    long long out = forward ? plan->spectrum_width : width;
-
-    return cufftMakePlanMany64 (
-        plan->handle, 1, &width, &in, 1, in, &out, 1, out, plan->type, height, &plan->work_bytes);
-  }
-
   long long bins = height / 2 + 1;
+  const gboolean forward = plan->type == CUFFT_R2C;
   return cufftMakePlanMany64 (plan->handle, 1, &height, forward ? &height : &bins, width, 1,
       forward ? &bins : &height, width, 1, plan->type, width, &plan->work_bytes);
 }
@@ -76,15 +71,14 @@ get_plan (GcfCuda *cuda, cufftType type, const GcfTransform *transform, GError *
     Plan *plan = link->data;
 
     if (plan->type == type && plan->axes == transform->axes && plan->width == transform->width &&
-        plan->height == transform->height && plan->spectrum_width == transform->spectrum_width) {
+        plan->height == transform->height) {
       g_queue_unlink (&cuda->plans, link);
       g_queue_push_head_link (&cuda->plans, link);
       return plan;
     }
   }
 
-  Plan plan = { type, transform->axes, transform->width, transform->height,
-    transform->spectrum_width };
+  Plan plan = { type, transform->axes, transform->width, transform->height };
   if (!gcf_cufft_check (cufftCreate (&plan.handle), "planning", error))
     return NULL;
 
@@ -217,10 +211,9 @@ gcf_cuda_solve (GcfBackend *backend, const GcfSolution *solution, GError **error
 {
   GcfCuda *cuda = gcf_cuda (backend);
   const GcfSolveArguments *solve = &solution->arguments;
-  const gint pitch = (solve->width / 2 / GCF_CUDA_SOLVE_COLUMNS + 1) * GCF_CUDA_SOLVE_COLUMNS;
-  const GcfTransform one = { GCF_AXES_ROWS, solve->width, solve->height, .spectrum_width = pitch };
-  const GcfTransform two = { GCF_AXES_ROWS, one.width, 2 * one.height, .spectrum_width = pitch };
-  const gsize plane_floats = (gsize) 2 * pitch * solve->height;
+  const GcfTransform one = { GCF_AXES_ROWS, solve->width, solve->height };
+  const GcfTransform two = { GCF_AXES_ROWS, one.width, 2 * one.height };
+  const gsize plane_floats = (gsize) 2 * (solve->width / 2 + 1) * solve->height;
   g_autoptr (GcfBlock) rows =
       gcf_pool_take (cuda->scratch, 2 * plane_floats * sizeof (gfloat), error);
 
@@ -231,8 +224,8 @@ gcf_cuda_solve (GcfBackend *backend, const GcfSolution *solution, GError **error
   return (solve->has_pull
                  ? run_plan (cuda, CUFFT_R2C, &two, solution->pull.data, first, error)
                  : run_plan (cuda, CUFFT_R2C, &one, solution->target.data, second, error)) &&
-      gcf_cuda_check (
-          gcf_cuda_launch_solve (solution, first, pitch, cuda->compute), "solving", error) &&
+      gcf_cuda_check (gcf_cuda_launch_solve (solution, first, &cuda->limits, cuda->compute),
+          "solving", error) &&
       (solve->wants_blur ? run_plan (cuda, CUFFT_C2R, &two, solution->blur.data, first, error)
                          : run_plan (cuda, CUFFT_C2R, &one, solution->x.data, second, error));
 }

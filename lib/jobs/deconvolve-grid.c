@@ -23,10 +23,10 @@ round_length (gint least, gboolean upright)
 /* In a solution the two edges feel each other, so they are twice the kernel's size apart. A method
  * that only convolves needs no more than the kernel's reach, and the ramp's middle is cut out. */
 static GcfGridAxis
-make_axis (gint seen, GcfSpan reach, gboolean solved, gboolean upright)
+make_axis (gint seen, gint most, GcfSpan reach, gboolean solved, gboolean upright)
 {
-  const gint n_taps = reach.before + 1 + reach.after, least = seen + 2 * n_taps;
-  const gint length = solved ? round_length (least, upright) : seen + n_taps - 1;
+  const gint n_taps = reach.before + 1 + reach.after, least = most + 2 * n_taps;
+  const gint length = solved ? round_length (least, upright) : most + n_taps - 1;
 
   return (GcfGridAxis){ seen, length, seen + reach.after,
     1 / (gfloat) (MAX (length, least) - seen + 1) };
@@ -66,12 +66,16 @@ new_mirrored (const GcfTaps *taps, GError **error)
 }
 
 gboolean
-gcf_grid_init (
-    GcfGrid *grid, const GcfChannel *channel, GcfTaps *blur, gboolean solved, GError **error)
+gcf_grid_init (GcfGrid *grid, const GcfLayout *layout, gint index, GcfTaps *blur, gboolean solved,
+    GError **error)
 {
+  /* The second field may be a row short. It takes the first one's size, and so its memory. */
+  const GcfChannel *channel = &layout->channels[index];
+  const GcfChannel *first = &layout->channels[index % (layout->n_channels / layout->n_fields)];
+
   *grid = (GcfGrid){
-    .x = make_axis (channel->width, gcf_taps_reach_x (blur), solved, FALSE),
-    .y = make_axis (channel->height, gcf_taps_reach_y (blur), solved, TRUE),
+    .x = make_axis (channel->width, first->width, gcf_taps_reach_x (blur), solved, FALSE),
+    .y = make_axis (channel->height, first->height, gcf_taps_reach_y (blur), solved, TRUE),
     .seen = { 0, 0, channel->width, channel->height },
     .blur = gcf_kernel_new (blur),
     .kernel_scale = (gfloat) (1 / gcf_taps_sum (blur)),

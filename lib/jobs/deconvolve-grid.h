@@ -16,10 +16,10 @@ typedef struct {
   gfloat kernel_scale; /* brings their sums to 1 */
 } GcfGrid;
 
-/* A grid for @channel under single-plane @blur. Unless it is to be @solved on, it is only
- * convolved. Fails past the limits, or as gcf_taps_new_wide() does; clear it either way. */
-gboolean gcf_grid_init (
-    GcfGrid *grid, const GcfChannel *channel, GcfTaps *blur, gboolean solved, GError **error);
+/* A grid for a channel of @layout under single-plane @blur. Unless it is to be @solved on, it is
+ * only convolved. Fails past the limits, or as gcf_taps_new_wide() does; clear it either way. */
+gboolean gcf_grid_init (GcfGrid *grid, const GcfLayout *layout, gint index, GcfTaps *blur,
+    gboolean solved, GError **error);
 void gcf_grid_clear (GcfGrid *grid);
 
 /* A new reference to an image of the whole grid, for a pass to fill. */

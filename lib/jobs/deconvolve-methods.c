@@ -20,7 +20,6 @@ gcf_total_variation (GcfRestoration *run, const GcfGrid *grid, GcfOperand *obser
   const gdouble smoothness = regularization * GCF_TV_SLOPE_PENALTY / GCF_TV_BLUR_PENALTY;
   const GcfSolveWeights weights = { (gfloat) MAX (smoothness, LEAST_SMOOTHNESS),
     grid->kernel_scale };
-  const GcfArguments arguments = { .tv_later = { grid->x.seen, grid->y.seen } };
   g_autoptr (GcfOperand) planes = gcf_operand_new (grid->planes, GCF_EXTENT_PADDED);
   g_autoptr (GcfOperand) blur_sum = gcf_grid_new_image (grid);
   g_autoptr (GcfOperand) across = gcf_grid_new_image (grid);
@@ -33,6 +32,8 @@ gcf_total_variation (GcfRestoration *run, const GcfGrid *grid, GcfOperand *obser
     if (i == iterations)
       return g_steal_pointer (&planes);
 
+    const GcfArguments arguments = { .tv_later = {
+                                         grid->x.seen, grid->y.seen, i + 1 == iterations } };
     gcf_job_pointwise (run->job, i == 1 ? GCF_FUNCTION_TV_FIRST : GCF_FUNCTION_TV_LATER, &arguments,
         (GcfOperand *[]){ planes, observed, blur_sum, across, down, next_across, next_down, NULL },
         NULL, 0);

@@ -131,7 +131,7 @@ make_grids (GcfRestorer *restorer, const GcfLayout *layout, GError **error)
   gboolean ok = gcf_chain_make_taps ((GcfChain){ &restorer->kernel, 1 }, layout, taps, error);
 
   for (gint i = 0; i < layout->n_channels; i++) {
-    ok = ok && gcf_grid_init (&restorer->grids[i], &layout->channels[i], taps[i], solved, error);
+    ok = ok && gcf_grid_init (&restorer->grids[i], layout, i, taps[i], solved, error);
     g_clear_pointer (&taps[i], gcf_taps_unref);
   }
   return ok;

@@ -17,7 +17,6 @@ from skimage.restoration import richardson_lucy
 
 BLUR = disc(15)
 ITERATIONS = 10
-MARGIN = 200  # the reference has another grid, which shows near the edges
 
 
 def ours(method: str, iterations: int) -> Contender:
@@ -29,10 +28,13 @@ def ours(method: str, iterations: int) -> Contender:
     element.props.kernel = Gst.Sample.new(taps, Gst.Caps.from_string(caps), None, None)
     pipeline = Pipeline(element, "GRAY8", WIDTH, HEIGHT)
 
-    source, result = pipeline.planes()[0]
-    restore = getattr(Restorer(source.shape, BLUR), method.replace("-", "_"))
+    source, result = (plane.reshape(HEIGHT, WIDTH) for plane in pipeline.planes()[0])
+    grid = tuple(element.props.stats.get_value(f"padded-{side}") for side in ("height", "width"))
+    if method == "richardson-lucy":  # its grid leaves out the middle of the ramp
+        grid = HEIGHT + 2 * len(BLUR), WIDTH + 2 * len(BLUR)
+    restore = getattr(Restorer(source.shape, BLUR, grid), method.replace("-", "_"))
     wanted = (255 * restore(source / 255, iterations=iterations)).clip(0, 255)
-    error = np.abs(result - wanted)[MARGIN:-MARGIN, MARGIN:-MARGIN].max()
+    error = np.abs(result - wanted).max()
     if not error <= 1:
         sys.exit(f"{method} is {error:.1f} codes from float64.")
     return Contender(pipeline.run)

@@ -61,26 +61,28 @@ gcf_solve_roughness (gint bin, gint length)
   return 4 * sine * sine;
 }
 
-/* In one bin, x = of_target * target + of_pull * pull, and its blur is kernel * x. The first two
- * hold the inverse transform's scale. */
+/* With the inverse transform's scale in them. */
 typedef struct {
-  GcfBinValue of_target;
-  gfloat of_pull;
-  GcfBinValue kernel;
-} GcfSolveFactors;
+  GcfBinValue x, blur;
+} GcfSolvedBin;
 
-GCF_INLINE GcfSolveFactors
-gcf_solve_factors (const GcfSolveArguments *solve, GcfBinValue kernel, gfloat roughness)
+/* @pull is 0 if there is none. */
+GCF_INLINE GcfSolvedBin
+gcf_solve_bin (const GcfSolveArguments *solve, GcfBinValue kernel, gfloat roughness,
+    GcfBinValue target, GcfBinValue pull)
 {
   const gfloat smoothness = solve->weights.smoothness, penalty = smoothness * roughness;
-  const gfloat re = kernel.re * solve->weights.kernel_scale;
-  const gfloat im = kernel.im * solve->weights.kernel_scale;
+  const gfloat scale = solve->weights.kernel_scale;
+  const GcfBinValue k = { kernel.re * scale, kernel.im * scale };
+  const GcfBinValue of_target = { solve->has_pull ? k.re : k.re + penalty, -k.im };
+  const GcfBinValue fit = gcf_bin_multiply (of_target, target);
   const gfloat share = gcf_divide (
-      1, (re * re + im * im + penalty) * ((gfloat) solve->width * (gfloat) solve->height));
-  const GcfSolveFactors factors = { { (solve->has_pull ? re : re + penalty) * share, -im * share },
-    smoothness * share, { re, im } };
+      1, (k.re * k.re + k.im * k.im + penalty) * ((gfloat) solve->width * (gfloat) solve->height));
+  const GcfBinValue x = { (fit.re + smoothness * pull.re) * share,
+    (fit.im + smoothness * pull.im) * share };
+  const GcfSolvedBin solved = { x, gcf_bin_multiply (k, x) };
 
-  return factors;
+  return solved;
 }
 
 /* The rasters are the spectra of the target, which becomes that of x; of the pull, which becomes
@@ -88,22 +90,16 @@ gcf_solve_factors (const GcfSolveArguments *solve, GcfBinValue kernel, gfloat ro
 GCF_INLINE void
 gcf_solve_at (const GcfRaster *rasters, const GcfSolveArguments *solve, gint x, gint y)
 {
-  GcfBinValue *first = (GcfBinValue *) gcf_raster_row (rasters, y) + x;
-  GcfBinValue *second = (GcfBinValue *) gcf_raster_row (rasters + 1, y) + x;
-  const GcfBinValue *kernel = (const GcfBinValue *) gcf_raster_row (rasters + 2, y) + x;
-  const GcfBinValue response = { kernel->re, kernel->im }, target = { first->re, first->im };
-  const GcfSolveFactors factors = gcf_solve_factors (solve, response,
-      gcf_solve_roughness (x, solve->width) + gcf_solve_roughness (y, solve->height));
-  GcfBinValue solution = gcf_bin_multiply (factors.of_target, target);
+  gfloat *first = gcf_raster_row (rasters, y) + (gsize) 2 * x;
+  gfloat *second = gcf_raster_row (rasters + 1, y) + (gsize) 2 * x;
+  const gfloat *third = gcf_raster_row (rasters + 2, y) + (gsize) 2 * x;
+  const GcfBinValue target = { first[0], first[1] }, kernel = { third[0], third[1] };
+  const GcfBinValue pull = { solve->has_pull ? second[0] : 0, solve->has_pull ? second[1] : 0 };
+  const GcfSolvedBin bin = gcf_solve_bin (solve, kernel,
+      gcf_solve_roughness (x, solve->width) + gcf_solve_roughness (y, solve->height), target, pull);
 
-  if (solve->has_pull) {
-    solution.re += factors.of_pull * second->re;
-    solution.im += factors.of_pull * second->im;
-  }
-
-  const GcfBinValue blur = gcf_bin_multiply (factors.kernel, solution);
-  first->re = solution.re;
-  first->im = solution.im;
-  second->re = blur.re;
-  second->im = blur.im;
+  first[0] = bin.x.re;
+  first[1] = bin.x.im;
+  second[0] = bin.blur.re;
+  second[1] = bin.blur.im;
 }

@@ -25,6 +25,7 @@ enum {
 
 typedef struct {
   gint seen_width, seen_height;
+  gboolean last; /* no step will read its sums */
 } GcfTvArguments;
 
 typedef struct {
@@ -110,9 +111,11 @@ gcf_tv_step (const GcfRaster *rasters, const GcfTvArguments *tv, gint x, gint y,
   const gfloat before = first ? observed : *blur_sum;
   const gfloat after = before + GCF_TV_RELAXATION * (*blur - before + trust * (before - observed));
 
-  *blur_sum = after;
   *blur = after - 2 * trust * (after - observed);
   gcf_raster_row (rasters + GCF_SOLVE_PULL, y)[x] = pull;
+  if (tv->last)
+    return;
+  *blur_sum = after;
   gcf_raster_row (rasters + GCF_TV_NEXT_ACROSS, y)[x] = sum.across;
   gcf_raster_row (rasters + GCF_TV_NEXT_DOWN, y)[x] = sum.down;
 }

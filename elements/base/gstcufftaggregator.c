@@ -114,7 +114,9 @@ gst_cufft_aggregator_negotiate (GstAggregator *aggregator)
   priv->negotiated = gst_cufft_outlet_set_caps (
                          &priv->outlet, caps, gst_cufft_device_is_cuda (&priv->device), NULL) &&
       choose_pool (aggregator, caps);
-  return priv->negotiated;
+
+  /* A flush loses the allocation query. After a failure GstAggregator tries again. */
+  return priv->negotiated && !GST_PAD_IS_FLUSHING (aggregator->srcpad);
 }
 
 static gboolean

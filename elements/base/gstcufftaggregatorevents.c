@@ -52,7 +52,9 @@ take_caps (GstAggregator *aggregator, GstEvent *event)
     return FALSE;
   }
   priv->caps = gst_caps_ref (caps);
-  return gst_aggregator_negotiate (aggregator);
+
+  /* Upstream would be told of a refusal, where there was only a flush. */
+  return gst_aggregator_negotiate (aggregator) || GST_PAD_IS_FLUSHING (aggregator->srcpad);
 }
 
 static gboolean

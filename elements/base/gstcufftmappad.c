@@ -162,6 +162,14 @@ name_flush (GstEvent *event)
   return 2 * gst_event_get_seqnum (event) + (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP);
 }
 
+/* A source that is told of a flush which it did not make would stop for good, or take it for a
+ * refusal of its caps. */
+static GstFlowReturn
+hide_joined_flush (gpointer pad, GstFlowReturn flow)
+{
+  return flow == GST_FLOW_FLUSHING && !GST_PAD_IS_FLUSHING (pad) ? GST_FLOW_OK : flow;
+}
+
 GstFlowReturn
 gst_cufft_map_pad_queue_event (GstCufftMapPad *pad, GstAggregator *aggregator, GstEvent *event)
 {
@@ -177,7 +185,8 @@ gst_cufft_map_pad_queue_event (GstCufftMapPad *pad, GstAggregator *aggregator, G
       gst_event_set_seqnum (event, gst_util_seqnum_next ());
     }
   }
-  return AGGREGATOR_CLASS->sink_event_pre_queue (aggregator, &pad->parent, event);
+  return hide_joined_flush (
+      pad, AGGREGATOR_CLASS->sink_event_pre_queue (aggregator, &pad->parent, event));
 }
 
 void
@@ -201,13 +210,10 @@ gst_cufft_map_pad_join_flush (GstCufftMapPad *pad, GstAggregator *aggregator, Gs
   }
 }
 
-/* A source that is told of a flush which it did not make would stop for good. */
 static GstFlowReturn
 gst_cufft_map_pad_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
-  const GstFlowReturn flow = GST_CUFFT_MAP_PAD (pad)->chain (pad, parent, buffer);
-
-  return flow == GST_FLOW_FLUSHING && !GST_PAD_IS_FLUSHING (pad) ? GST_FLOW_OK : flow;
+  return hide_joined_flush (pad, GST_CUFFT_MAP_PAD (pad)->chain (pad, parent, buffer));
 }
 
 static void

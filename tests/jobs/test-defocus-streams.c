@@ -275,6 +275,58 @@ test_flushes (const Setup *setup)
   expect_frames (&s, "bs");
 }
 
+static GstPadProbeReturn
+note_allocation (GstPad *pad, GstPadProbeInfo *info, gpointer asked)
+{
+  if (GST_QUERY_TYPE (GST_PAD_PROBE_INFO_QUERY (info)) == GST_QUERY_ALLOCATION)
+    g_atomic_int_set ((gint *) asked, TRUE);
+  return GST_PAD_PROBE_OK;
+}
+
+/* A flush or a stop reaches the source pad while the element is busy with new caps. */
+static void
+test_caps_meet_a_flush (const Setup *setup)
+{
+  gint asked = FALSE;
+  g_auto (Streams) s = streams_of (defocus_rig_new (setup, SETTINGS));
+  g_autoptr (Frame) other = frame_new_random ("RGB", 50, 20, 2);
+  g_autoptr (GstQuery) drain = gst_query_new_drain ();
+  GstPad *upstream = pad_of (s.rig, "in", "src");
+
+  rig_push_map (s.rig, s.near, 0, 100);
+  expect_frames (&s, "s");
+  gst_pad_push_event (pad_of (s.rig, "filter", "src"), gst_event_new_flush_start ());
+  gst_pad_push_event (upstream, gst_event_new_caps (other->caps));
+  gst_pad_peer_query (upstream, drain);
+  g_assert_cmpint (gst_pad_push (upstream, frame_to_buffer (other, STRIDES_DEFAULT)), !=,
+      GST_FLOW_NOT_NEGOTIATED);
+
+  /* The caps are not sent again, but downstream must hear of them and be asked for a pool. */
+  rig_probe (s.rig, "out", "sink", GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, note_allocation, &asked);
+  flush (s.rig, "in");
+  rig_push_map (s.rig, s.near, 1, 100);
+  g_autoptr (Frame) output = rig_filter (s.rig, other);
+  expect_same_frame (output, other, 0);
+  g_assert_true (g_atomic_int_get (&asked));
+}
+
+/* The maps' source knows nothing of this flush, and must carry on. */
+static void
+test_map_caps_meet_a_flush (const Setup *setup)
+{
+  g_auto (Streams) s = streams_of (defocus_rig_new (setup, SETTINGS));
+  GstPad *maps = pad_of (s.rig, "maps", "src");
+
+  rig_push_map (s.rig, s.near, 0, 1);
+  expect_frames (&s, "s");
+  gst_element_send_event (rig_element (s.rig, "in"), gst_event_new_flush_start ());
+  gst_pad_push_event (maps, gst_event_new_caps (s.far->caps));
+  g_assert_cmpint (gst_pad_push (maps, frame_to_buffer (s.far, STRIDES_DEFAULT)), ==, GST_FLOW_OK);
+  gst_element_send_event (rig_element (s.rig, "in"), gst_event_new_flush_stop (TRUE));
+  rig_push_map (s.rig, s.far, 1, 2);
+  expect_frames (&s, "b");
+}
+
 static void
 test_unlinking (const Setup *setup)
 {
@@ -439,6 +491,8 @@ main (int argc, char **argv)
   setup_add_backends ("seek-of-frames-alone", test_seek_of_frames_alone);
   setup_add_backends ("refused-seek", test_refused_seek);
   setup_add_backends ("flushes", test_flushes);
+  setup_add_backends ("caps-meet-a-flush", test_caps_meet_a_flush);
+  setup_add_backends ("map-caps-meet-a-flush", test_map_caps_meet_a_flush);
   setup_add_backends ("unlinking", test_unlinking);
   setup_add_backends ("still-maps", test_still_maps);
   setup_add_backends ("no-map", test_no_map);

@@ -10,7 +10,7 @@ endforeach
 python_runner = tests_python.found() ? tests_python : skipper
 no_python = skip_because + 'it needs OpenCV, PyGObject, NumPy and SciPy; tests/run.sh installs them'
 
-foreach topic, arguments : {'applications': [embed], 'docs': [], 'faces': [],
+foreach topic, arguments : {'applications': [embed], 'depth': [], 'docs': [], 'faces': [],
     'migrating': [], 'restoring': [], 'scripts': []}
   test(topic, python_runner,
     args: tests_python.found() ? ['-B', files('test_' + topic + '.py'), arguments] : no_python,

@@ -2,6 +2,7 @@
 
 #include "lib/cuda/kernels.h"
 #include "lib/cuda/launch.cuh"
+#include "lib/device/functions/defocus-tile-sums.h"
 
 using namespace gcf;
 

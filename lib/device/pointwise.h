@@ -8,6 +8,7 @@
 
 #include "lib/device/functions/conceal.h"
 #include "lib/device/functions/defocus-map.h"
+#include "lib/device/functions/defocus-tiles.h"
 #include "lib/device/functions/defocus.h"
 #include "lib/device/functions/grid.h"
 #include "lib/device/functions/match.h"
@@ -48,6 +49,7 @@
   EACH (split, GCF_FUNCTION_SPLIT, GcfLayerArguments) \
   EACH (lay, GCF_FUNCTION_LAY, GcfLayerArguments) \
   EACH (lay_sharp, GCF_FUNCTION_LAY_SHARP, GcfLayerArguments) \
+  EACH (layer_tile, GCF_FUNCTION_LAYER_TILE, GcfTileArguments) \
   EACH (move, GCF_FUNCTION_MOVE, GcfMoveArguments) \
   EACH (blend, GCF_FUNCTION_BLEND, GcfBlendArguments) \
   EACH (sum, GCF_FUNCTION_SUM, GcfConcealArguments) \

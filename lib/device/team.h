@@ -13,10 +13,16 @@
 #define GCF_TEAM_COLUMNS 8
 #define GCF_TEAM_ROWS (GCF_TEAM_SIZE / GCF_TEAM_COLUMNS)
 #define GCF_TEAM_MEMBER ((gint) threadIdx.x)
+#define GCF_TEAM_WARP 32
+#define GCF_TEAM_SHARED __shared__
+#define GCF_UNROLLED _Pragma ("unroll")
 #else
 #define GCF_TEAM_COLUMNS 1
 #define GCF_TEAM_ROWS 1
 #define GCF_TEAM_MEMBER 0
+#define GCF_TEAM_WARP 1
+#define GCF_TEAM_SHARED
+#define GCF_UNROLLED
 #endif
 
 /* The positions from @first to before @end that are this member's. A position has the same member
@@ -30,6 +36,40 @@
   GCF_FOR_OWN (y, first, end, GCF_TEAM_MEMBER / GCF_TEAM_COLUMNS, GCF_TEAM_ROWS)
 #define GCF_FOR_OWN_INDICES(i, first, end) \
   GCF_FOR_OWN (i, first, end, GCF_TEAM_MEMBER, (GCF_TEAM_COLUMNS * GCF_TEAM_ROWS))
+
+/* Waits until every member has come here, after which they see what the others have written. */
+GCF_INLINE void
+gcf_team_wait (void)
+{
+#ifdef __CUDA_ARCH__
+  __syncthreads ();
+#endif
+}
+
+/* The same, and tells them all whether @condition holds for any. */
+GCF_INLINE gboolean
+gcf_team_any (gboolean condition)
+{
+#ifdef __CUDA_ARCH__
+  return __syncthreads_or (condition);
+#else
+  return condition;
+#endif
+}
+
+/* The @bits of all the members in this one's GCF_TEAM_WARP. They all call it. */
+GCF_INLINE guint64
+gcf_warp_unite (guint64 bits)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  bits = (guint64) __reduce_or_sync (G_MAXUINT32, (guint32) (bits >> 32)) << 32 |
+      __reduce_or_sync (G_MAXUINT32, (guint32) bits);
+#elif defined(__CUDA_ARCH__)
+  for (gint distance = GCF_TEAM_WARP / 2; distance > 0; distance /= 2)
+    bits |= __shfl_xor_sync (G_MAXUINT32, bits, distance);
+#endif
+  return bits;
+}
 
 /* The sum of every member's @value, in a fixed order. They all call it, and they all get it. */
 GCF_INLINE gdouble

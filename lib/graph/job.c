@@ -5,6 +5,7 @@ struct GcfJob {
   const gchar *label;
   gboolean timed;
   guint64 serial;
+  const gchar *path;      /* for the stats */
   const GcfForm *counted; /* or NULL */
   GcfPass *first, *last;
   GSList *images; /* of gcf_job_new_image() */
@@ -16,7 +17,7 @@ gcf_job_new (GcfEngine *engine, const gchar *label, gboolean timed)
   GcfJob *job = g_new (GcfJob, 1);
 
   g_rec_mutex_lock (&engine->lock);
-  *job = (GcfJob){ engine, label, timed, ++engine->n_jobs };
+  *job = (GcfJob){ engine, label, timed, ++engine->n_jobs, gcf_path_name (GCF_PATH_STAGED) };
   return job;
 }
 
@@ -34,14 +35,13 @@ gboolean
 gcf_job_run (GcfJob *job, GError **error)
 {
   GcfEngine *engine = job->engine;
-  const gchar *path = "staged";
   gboolean ok = gcf_engine_begin (engine, job->label, job->timed, error);
 
   g_slist_free_full (job->images, (GDestroyNotify) gcf_operand_unref);
   if (ok) {
-    ok = gcf_evaluate (engine, g_steal_pointer (&job->first), &path, error);
+    ok = gcf_evaluate (engine, g_steal_pointer (&job->first), &job->path, error);
     if (ok && job->counted)
-      gcf_engine_count_frame (engine, path, job->counted, job->timed);
+      gcf_engine_count_frame (engine, job->path, job->counted, job->timed);
     gcf_engine_end (engine);
   }
   for (GcfPass *next; job->first; job->first = next) {
@@ -57,6 +57,12 @@ void
 gcf_job_count_frame (GcfJob *job, const GcfForm *form)
 {
   job->counted = form;
+}
+
+void
+gcf_job_name_path (GcfJob *job, GcfPath path)
+{
+  job->path = gcf_path_name (path);
 }
 
 gboolean

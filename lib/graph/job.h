@@ -28,6 +28,9 @@ gboolean gcf_job_run (GcfJob *job, GError **error);
 /* Has the stats count a frame of @form if the job succeeds. */
 void gcf_job_count_frame (GcfJob *job, const GcfForm *form);
 
+/* Has the stats show @path, unless the job has a convolution. */
+void gcf_job_name_path (GcfJob *job, GcfPath path);
+
 /* Whether @operand is written, or will be by now in @job. */
 gboolean gcf_job_can_read (const GcfJob *job, const GcfOperand *operand);
 

@@ -3,6 +3,7 @@
 #include "lib/error.h"
 #include "lib/graph/job.h"
 #include "lib/jobs/defocus-layers.h"
+#include "lib/jobs/defocus-tiles.h"
 
 #include <float.h>
 
@@ -20,14 +21,18 @@
 struct GcfDefocus {
   GcfEngine *engine;
 
-  /* What the rest was made for. The map is NULL if that failed. */
-  GcfFrame *map;
+  /* What the plan of the tiles was made for. The kernel is NULL if that failed. */
   GcfKernel *kernel;
-  GcfFocus focus;
   GcfLayout layout;
+  GcfTilePlan tile_plan;
 
-  GcfOperand *places;
-  GcfDefocusPlan plan;
+  /* What the rest was also made for. The map is NULL if that failed. */
+  GcfFrame *map;
+  GcfFocus focus;
+
+  GcfLens lens;
+  GcfOperand *places, *tiles;
+  GcfDefocusPlan plan; /* of the patches, unless tiles are used */
 };
 
 GcfDefocus *
@@ -43,14 +48,16 @@ static void
 forget_map (GcfDefocus *defocus)
 {
   g_clear_pointer (&defocus->map, gcf_frame_unref);
-  g_clear_object (&defocus->kernel);
   g_clear_pointer (&defocus->places, gcf_operand_unref);
+  g_clear_pointer (&defocus->tiles, gcf_operand_unref);
 }
 
 void
 gcf_defocus_free (GcfDefocus *defocus)
 {
   forget_map (defocus);
+  g_clear_object (&defocus->kernel);
+  gcf_tile_plan_clear (&defocus->tile_plan);
   gcf_defocus_plan_clear (&defocus->plan);
   gcf_engine_unref (defocus->engine);
   g_free (defocus);
@@ -136,23 +143,25 @@ kind_of (const GcfDefocus *defocus, const GcfFormat *map)
                                                                            : GCF_MAP_BYTES;
 }
 
-/* Finds each pixel's place among the layers, and from that the plan. It waits for the device. */
-static gboolean
-study_map (GcfDefocus *defocus, GcfFrame *map, gboolean timed, GError **error)
+static gint
+count_tiles (gint length)
+{
+  return (length - 1) / GCF_MAP_TILE + 1;
+}
+
+static gint
+tile_pitch (const GcfFormat *format)
+{
+  return ((format->width - 1) / (GCF_MAP_TILE * GCF_PITCH_MULTIPLE) + 1) * GCF_PITCH_MULTIPLE;
+}
+
+/* Finds each pixel's place among the layers, and lists the layers in each tile. */
+static void
+add_places (GcfDefocus *defocus, GcfJob *job, GcfFrame *map)
 {
   const GcfFormat *format = &defocus->layout.format;
-  const GcfLens lens = lens_of (defocus->focus, gcf_defocus_kernel_count_layers (defocus->kernel));
   const gint n_items_across = (format->width - 1) / GCF_MAP_ITEM_WIDTH + 1;
   const gint floats_a_tile = sizeof (GcfLayerSet) / sizeof (gfloat);
-  GcfLayerTiles tiles = {
-    .n_across = (format->width - 1) / GCF_MAP_TILE + 1,
-    .n_down = (format->height - 1) / GCF_MAP_TILE + 1,
-    .pitch = ((format->width - 1) / (GCF_MAP_TILE * GCF_PITCH_MULTIPLE) + 1) * GCF_PITCH_MULTIPLE,
-    .first_layer = (gint) floorf (lens.farthest),
-    .last_layer = (gint) ceilf (lens.nearest),
-  };
-  g_autofree GcfLayerSet *sets = tiles.sets =
-      g_new (GcfLayerSet, (gsize) tiles.pitch * tiles.n_down);
   const GcfMapKind kind = kind_of (defocus, &map->format);
   const GcfArguments arguments = { .place = { .kind = kind,
                                        .luma = map->format.components[0],
@@ -162,18 +171,35 @@ study_map (GcfDefocus *defocus, GcfFrame *map, gboolean timed, GError **error)
                                        .kb = map->format.kb,
                                        .width = format->width,
                                        .inverted = defocus->focus.inverted,
-                                       .lens = lens,
-                                       .first_layer = tiles.first_layer } };
-  GcfJob *job = gcf_job_new (defocus->engine, "map", timed);
-  GcfOperand *listed = add_floats (job, tiles.pitch * floats_a_tile, tiles.n_down);
+                                       .lens = defocus->lens,
+                                       .first_layer = (gint) floorf (defocus->lens.farthest) } };
 
+  defocus->tiles = gcf_operand_ref (
+      add_floats (job, tile_pitch (format) * floats_a_tile, count_tiles (format->height)));
   defocus->places =
       gcf_operand_ref (add_floats (job, n_items_across * GCF_MAP_ITEM_WIDTH, format->height));
   gcf_job_for_items_of (job, GCF_FUNCTION_PLACE, &arguments,
-      (GcfOperand *[]){
-          defocus->places, listed, kind == GCF_MAP_BYTES ? NULL : add_unpacked (job, map), NULL },
-      n_items_across * tiles.n_down);
-  gcf_job_read (job, listed, sets);
+      (GcfOperand *[]){ defocus->places, defocus->tiles,
+          kind == GCF_MAP_BYTES ? NULL : add_unpacked (job, map), NULL },
+      n_items_across * count_tiles (format->height));
+}
+
+/* Runs @job, waits for its list of layers, and plans the patches from that. */
+static gboolean
+plan_patches (GcfDefocus *defocus, GcfJob *job, GError **error)
+{
+  const GcfFormat *format = &defocus->layout.format;
+  GcfLayerTiles tiles = {
+    .n_across = count_tiles (format->width),
+    .n_down = count_tiles (format->height),
+    .pitch = tile_pitch (format),
+    .first_layer = (gint) floorf (defocus->lens.farthest),
+    .last_layer = (gint) ceilf (defocus->lens.nearest),
+  };
+  g_autofree GcfLayerSet *sets = tiles.sets =
+      g_new (GcfLayerSet, (gsize) tiles.pitch * tiles.n_down);
+
+  gcf_job_read (job, defocus->tiles, sets);
   if (!gcf_job_run (job, error))
     return FALSE;
 
@@ -182,25 +208,120 @@ study_map (GcfDefocus *defocus, GcfFrame *map, gboolean timed, GError **error)
   return gcf_table_send (&defocus->plan.table, defocus->engine, 0, error);
 }
 
+/* Tiles suit a GPU. Forcing their path has the CPU take them too, and forcing another has neither.
+ */
 static gboolean
-follow_map (GcfDefocus *defocus, GcfFrame *frame, GcfFrame *map, GcfKernel *kernel, GcfFocus focus,
-    GcfLayout layout, GError **error)
+wants_tiles (const GcfDefocus *defocus)
+{
+  const gchar *forced = g_getenv ("GST_CUFFT_PATH");
+
+  return forced && *forced ? g_str_equal (forced, "direct") : !is_on_cpu (defocus);
+}
+
+static gboolean
+follow_kernel (GcfDefocus *defocus, GcfKernel *kernel, GcfLayout layout, GError **error)
 {
   gcf_layout_forget_levels (&layout);
-  if (map == defocus->map && kernel == defocus->kernel &&
-      focus.nearness == defocus->focus.nearness && focus.range == defocus->focus.range &&
-      focus.inverted == defocus->focus.inverted && gcf_layout_equal (&layout, &defocus->layout))
+  if (kernel == defocus->kernel && gcf_layout_equal (&layout, &defocus->layout))
+    return TRUE;
+
+  forget_map (defocus);
+  g_clear_object (&defocus->kernel);
+  defocus->tile_plan.fits = FALSE;
+  if (wants_tiles (defocus) &&
+      !gcf_tile_plan_make (&defocus->tile_plan, defocus->engine, &layout, kernel, error))
+    return FALSE;
+  defocus->kernel = g_object_ref (kernel);
+  defocus->layout = layout;
+  return TRUE;
+}
+
+static gboolean
+follow_map (GcfDefocus *defocus, GcfFrame *frame, GcfFrame *map, GcfFocus focus, GError **error)
+{
+  if (map == defocus->map && focus.nearness == defocus->focus.nearness &&
+      focus.range == defocus->focus.range && focus.inverted == defocus->focus.inverted)
     return TRUE;
 
   /* The engine times one in so many of all that it imports, which may always be a map. */
   frame->timed |= map != defocus->map && map->timed;
   forget_map (defocus);
-  defocus->kernel = g_object_ref (kernel);
   defocus->focus = focus;
-  defocus->layout = layout;
-  if (study_map (defocus, map, frame->timed, error))
+  defocus->lens = lens_of (focus, gcf_defocus_kernel_count_layers (defocus->kernel));
+
+  GcfJob *job = gcf_job_new (defocus->engine, "map", frame->timed);
+  add_places (defocus, job, map);
+  if (defocus->tile_plan.fits ? gcf_job_run (job, error) : plan_patches (defocus, job, error))
     defocus->map = gcf_frame_ref (map);
   return defocus->map != NULL;
+}
+
+/* What one frame is made from and into. */
+typedef struct {
+  GcfJob *job;
+  GcfFrame *frame;
+  GcfForm *form;
+  GcfKernel *ground; /* or NULL */
+  const GcfLevels *levels;
+  const GcfTarget *target;
+} Rendering;
+
+static void
+add_tiles (const GcfDefocus *defocus, Rendering *rendering, gint ground)
+{
+  GcfJob *job = rendering->job;
+  GcfOperand *image = gcf_job_unpack (job, rendering->frame, rendering->form);
+  GcfOperand *result = rendering->ground
+      ? gcf_job_convolve (job, image, (GcfChain){ &rendering->ground, 1 })
+      : gcf_job_new_image (job, rendering->form);
+
+  gcf_job_lay_tiles (job, &defocus->tile_plan, &defocus->lens, ground, image, defocus->places,
+      defocus->tiles, result);
+  gcf_job_pack (job, result, rendering->frame, rendering->levels, rendering->target);
+}
+
+static gboolean
+add_patches (const GcfDefocus *defocus, Rendering *rendering, GError **error)
+{
+  const GcfFastLength fast_length = gcf_engine_get_backend (defocus->engine)->funcs->fast_length;
+  const GcfDefocusPlan *plan = &defocus->plan;
+  GcfJob *job = rendering->job;
+  GcfFrame *frame = rendering->frame;
+  GcfForm *form = rendering->form;
+  GcfOperand *image = gcf_job_unpack (job, frame, form);
+  GcfOperand *result = plan->has_ground
+      ? gcf_job_convolve (job, image, (GcfChain){ &rendering->ground, rendering->ground != NULL })
+      : gcf_job_new_image (job, form);
+
+  /* Memory is slow on the CPU, so there the ground goes from pixels to pixels, and only the rest
+   * is ever an image. On the GPU that would cost more launches than it saves. */
+  const gboolean in_parts = plan->has_ground && plan->n_layers > 0 && is_on_cpu (defocus);
+  if (in_parts) {
+    gcf_job_pack (job, result, frame, rendering->levels, rendering->target);
+    result = gcf_job_new_image (job, form);
+    image = gcf_job_unpack (job, frame, form);
+    gcf_job_confine (job, (const GcfRect *) plan->read->data, (gint) plan->read->len);
+  } else if (plan->has_ground && plan->n_layers > 0 && gcf_layout_is_plain (&form->layout)) {
+    image = gcf_job_unpack (job, frame, form); /* so that the first folds into the ground's blur */
+  }
+
+  if (plan->n_layers > 0 &&
+      !gcf_job_lay_layers (
+          job, plan, defocus->kernel, image, defocus->places, result, fast_length, error))
+    return FALSE;
+  gcf_job_pack (job, result, frame, rendering->levels, rendering->target);
+  if (in_parts)
+    gcf_job_confine (job, (const GcfRect *) plan->written->data, (gint) plan->written->len);
+  return TRUE;
+}
+
+/* 0 for the sharp layer, and for none. */
+static gint
+find_ground (const GcfDefocus *defocus)
+{
+  if (defocus->tile_plan.fits)
+    return gcf_tile_choose_ground (&defocus->lens);
+  return defocus->plan.has_ground ? defocus->plan.ground : 0;
 }
 
 gboolean
@@ -208,50 +329,31 @@ gcf_defocus_render (GcfDefocus *defocus, GcfFrame *frame, GcfFrame *map, GcfKern
     const GcfDefocusParams *params, const GcfTarget *target, GError **error)
 {
   const GcfFastLength fast_length = gcf_engine_get_backend (defocus->engine)->funcs->fast_length;
-  const GcfDefocusPlan *plan = &defocus->plan;
-  const GcfTaps *taps = gcf_kernel_get_taps (kernel);
   GcfReach reach = { 0 };
   GcfLayout layout;
 
-  gcf_layout_init (&layout, &frame->format, &params->unpacking, taps->n_planes > 1);
-  if (!follow_map (defocus, frame, map, kernel, params->focus, layout, error))
+  gcf_layout_init (
+      &layout, &frame->format, &params->unpacking, gcf_kernel_get_taps (kernel)->n_planes > 1);
+  if (!follow_kernel (defocus, kernel, layout, error) ||
+      !follow_map (defocus, frame, map, params->focus, error))
     return FALSE;
 
-  GcfKernel *ground = plan->has_ground && plan->ground != 0
-      ? gcf_defocus_kernel_for_layer (kernel, plan->ground)
-      : NULL;
-  gcf_reach_add (&reach, ground ? gcf_kernel_get_taps (ground) : taps);
+  const gint ground = find_ground (defocus);
+  GcfKernel *blur = ground != 0 ? gcf_defocus_kernel_for_layer (kernel, ground) : NULL;
+  gcf_reach_add (&reach, gcf_kernel_get_taps (blur ? blur : kernel));
   g_autoptr (GcfForm) form =
       gcf_form_new (&layout, GCF_AXES_BOTH, FALSE, &reach, fast_length, error);
   if (!form)
     return FALSE;
 
-  GcfJob *job = gcf_job_new (defocus->engine, "defocus", frame->timed);
-  GcfOperand *image = gcf_job_unpack (job, frame, form);
-  GcfOperand *result = plan->has_ground
-      ? gcf_job_convolve (job, image, (GcfChain){ &ground, ground != NULL })
-      : gcf_job_new_image (job, form);
-
-  /* Memory is slow on the CPU, so there the ground goes from pixels to pixels, and only the rest
-   * is ever an image. On the GPU that would cost more launches than it saves. */
-  const gboolean in_parts = plan->has_ground && plan->n_layers > 0 && is_on_cpu (defocus);
-  if (in_parts) {
-    gcf_job_pack (job, result, frame, &params->levels, target);
-    result = gcf_job_new_image (job, form);
-    image = gcf_job_unpack (job, frame, form);
-    gcf_job_confine (job, (const GcfRect *) plan->read->data, (gint) plan->read->len);
-  } else if (plan->has_ground && plan->n_layers > 0 && gcf_layout_is_plain (&layout)) {
-    image = gcf_job_unpack (job, frame, form); /* so that the first folds into the ground's blur */
-  }
-
-  if (plan->n_layers > 0 &&
-      !gcf_job_lay_layers (job, plan, kernel, image, defocus->places, result, fast_length, error)) {
-    gcf_job_run (job, NULL);
+  Rendering rendering = { gcf_job_new (defocus->engine, "defocus", frame->timed), frame, form, blur,
+    &params->levels, target };
+  if (defocus->tile_plan.fits) {
+    add_tiles (defocus, &rendering, ground);
+  } else if (!add_patches (defocus, &rendering, error)) {
+    gcf_job_run (rendering.job, NULL);
     return FALSE;
   }
-  gcf_job_pack (job, result, frame, &params->levels, target);
-  if (in_parts)
-    gcf_job_confine (job, (const GcfRect *) plan->written->data, (gint) plan->written->len);
-  gcf_job_count_frame (job, form);
-  return gcf_job_run (job, error);
+  gcf_job_count_frame (rendering.job, form);
+  return gcf_job_run (rendering.job, error);
 }

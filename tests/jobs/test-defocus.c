@@ -160,6 +160,21 @@ test_borders (const Setup *setup)
   }
 }
 
+/* A tile has room for three planes at once, for two, for one, and at last for none. */
+static void
+test_large_kernels (const Setup *setup)
+{
+  g_autoptr (Rig) rig = defocus_rig_new (setup, "");
+  g_autoptr (Frame) map = map_new ("GRAY8", 30, 30, depth);
+
+  for (gint i = 0; i < 8; i++) {
+    g_autoptr (Frame) input = frame_new_muted (i % 2 ? "RGB" : "NV12", 85, 67, i);
+    const gint radius = 16 + i / 2 * 4;
+
+    check (rig, input, map, &(Defocus){ radius, .focus = i % 2, .layers = 2 });
+  }
+}
+
 /* Off centre, so that a kernel which is flipped or a halo on the wrong side would show. */
 static void
 test_given_kernels (const Setup *setup)
@@ -325,6 +340,20 @@ test_staged (const Setup *setup)
   g_unsetenv ("GST_CUFFT_PATH");
 }
 
+/* Each back end takes the other's way: whole tiles on the CPU, and patches on the GPU. */
+static void
+test_other_way (const Setup *setup)
+{
+  static void (*const tests[]) (const Setup *) = { test_formats, test_sizes, test_settings,
+    test_patches, test_borders, test_given_kernels, test_large_kernels,
+    test_hard_mask_leaves_no_halo, test_subject_keeps_its_codes };
+
+  g_setenv ("GST_CUFFT_PATH", g_str_equal (setup->backend, "cpu") ? "direct" : "tiles", TRUE);
+  for (gsize i = 0; i < G_N_ELEMENTS (tests) && !g_test_failed (); i++)
+    tests[i](setup);
+  g_unsetenv ("GST_CUFFT_PATH");
+}
+
 static void
 test_refusals (const Setup *setup)
 {
@@ -377,6 +406,8 @@ main (int argc, char **argv)
   setup_add_backends ("staged", test_staged);
   setup_add_backends ("borders", test_borders);
   setup_add_backends ("given-kernels", test_given_kernels);
+  setup_add_backends ("large-kernels", test_large_kernels);
+  setup_add_backends ("other-way", test_other_way);
   setup_add_backends ("hard-mask-leaves-no-halo", test_hard_mask_leaves_no_halo);
   setup_add_backends ("subject-keeps-its-codes", test_subject_keeps_its_codes);
   setup_add_backends ("light", test_light);

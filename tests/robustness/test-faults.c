@@ -240,7 +240,9 @@ test_defocus (const Setup *setup)
       "focus=0.7 map-location=\"%s\"",
       setup->backend, path);
 
-  fail_each_call (setup, elements, "unpack pointwise read copy convolve pack");
+  fail_each_call (setup, elements,
+      g_str_equal (setup->backend, "cpu") ? "unpack pointwise read copy convolve pack"
+                                          : "unpack pointwise copy pack");
 }
 
 int

@@ -78,15 +78,20 @@ typedef struct {
 } GcfPlaceRows;
 
 GCF_INLINE GcfPlaceRows
-gcf_place_rows (const GcfLayerArguments *arguments, const GcfBank *bank, gint y)
+gcf_find_place_rows (const GcfRaster *places, gint n_fields, gint field, gint halvings_y, gint y)
 {
-  const GcfRaster *places = arguments->places.rasters;
-  const gint upper = (y << bank->halvings_y) + arguments->field;
-  const gint lower = upper + (1 << bank->halvings_y) - arguments->n_fields;
+  const gint upper = (y << halvings_y) + field, lower = upper + (1 << halvings_y) - n_fields;
   const GcfPlaceRows rows = { gcf_raster_row (places, upper),
     gcf_raster_row (places, lower < places->height ? lower : upper) };
 
   return rows;
+}
+
+GCF_INLINE GcfPlaceRows
+gcf_place_rows (const GcfLayerArguments *arguments, const GcfBank *bank, gint y)
+{
+  return gcf_find_place_rows (
+      arguments->places.rasters, arguments->n_fields, arguments->field, bank->halvings_y, y);
 }
 
 typedef struct {
@@ -114,6 +119,39 @@ gcf_layer_share_at (GcfPlaceRows places, gint n_colours, gint x, gfloat layer)
     gcf_layer_share_add (&share, places.lower[2 * x + i], layer, 0.25f);
   }
   return share;
+}
+
+/* What a layer does to a sample of the result. */
+typedef struct {
+  gfloat of_layer, of_result; /* the weights of their colours */
+  gfloat coverage;
+} GcfLaying;
+
+/* @share and @so_far are blurred, and so is the layer's share of each colour. */
+GCF_INLINE GcfLaying
+gcf_blurred_laying (gfloat share, gfloat so_far, gfloat coverage)
+{
+  const gboolean counts = share > GCF_LEAST_SHARE;
+  const gfloat per_visible = gcf_divide (1, so_far + GCF_LEAST_VISIBLE);
+  const gfloat cover = counts ? share * per_visible : 0, behind = (1 - cover) * coverage;
+  const gfloat per_coverage = gcf_divide (1, cover + behind);
+  const GcfLaying laying = { counts ? per_visible * per_coverage : 0,
+    counts ? behind * per_coverage : 1, cover + behind };
+
+  return laying;
+}
+
+/* For the frame's own colours. Where they have the whole share, they come out exactly. */
+GCF_INLINE GcfLaying
+gcf_sharp_laying (GcfLayerShare share, gfloat coverage)
+{
+  const gfloat cover =
+      gcf_divide (share.own * (1 + GCF_LEAST_VISIBLE), share.so_far + GCF_LEAST_VISIBLE);
+  const gfloat covered = cover + (1 - cover) * coverage, ratio = gcf_divide (cover, covered);
+  const gfloat some = share.own > 0 ? ratio : 0, part = share.own < 1 ? some : 1;
+  const GcfLaying laying = { part, 1 - part, covered };
+
+  return laying;
 }
 
 /* A row of each of a bank's colours. */
@@ -233,28 +271,22 @@ gcf_lay_row (const GcfLayerArguments *arguments, GcfLayerRow row, gint n_colours
   /* A bank's rasters have one scale. */
   const gfloat scale = shares->scale, to_result = scale / result.scales[0];
   const gfloat so_far_scale = arguments->is_nearest ? 0 : scale;
-  const gfloat least_visible = GCF_LEAST_VISIBLE + (arguments->is_nearest ? 1.0f : 0.0f);
+  const gfloat least_so_far = arguments->is_nearest ? 1 : 0;
 
   GCF_ALONG_ROW (x, row.left, row.right)
   {
-    const gfloat share = scale * own[x + row.shift_x];
-    const gboolean counts = share > GCF_LEAST_SHARE;
-    const gfloat per_visible =
-        gcf_divide (1, so_far_scale * so_far[x + row.shift_x] + least_visible);
-    const gfloat cover = counts ? share * per_visible : 0;
-    const gfloat behind = (1 - cover) * coverage[x], per_coverage = gcf_divide (1, cover + behind);
+    const GcfLaying laying = gcf_blurred_laying (scale * own[x + row.shift_x],
+        so_far_scale * so_far[x + row.shift_x] + least_so_far, coverage[x]);
 
     for (gint i = 0; i < n_colours; i++) {
-      const gfloat before = result.rows[i][x];
-      const gfloat added = to_result * layer.rows[i][x + row.shift_x] * per_visible;
-
-      result.rows[i][x] = counts ? (added + behind * before) * per_coverage : before;
+      result.rows[i][x] = laying.of_layer * to_result * layer.rows[i][x + row.shift_x] +
+          laying.of_result * result.rows[i][x];
     }
-    coverage[x] = cover + behind;
+    coverage[x] = laying.coverage;
   }
 }
 
-/* Lays the layer that is in focus over it. Where that has the whole share, the frame is exact. */
+/* Lays the layer that is in focus over it. */
 GCF_INLINE void
 gcf_lay_sharp_row (const GcfLayerArguments *arguments, GcfLayerRow row, gint n_colours)
 {
@@ -268,18 +300,14 @@ gcf_lay_sharp_row (const GcfLayerArguments *arguments, GcfLayerRow row, gint n_c
 
   GCF_ALONG_ROW (x, row.left, row.right)
   {
-    const GcfLayerShare share = gcf_layer_share_at (places, n_colours, x, 0);
-    const gfloat cover =
-        gcf_divide (share.own * (1 + GCF_LEAST_VISIBLE), share.so_far + GCF_LEAST_VISIBLE);
-    const gfloat covered = cover + (1 - cover) * coverage[x], part = gcf_divide (cover, covered);
+    const GcfLaying laying =
+        gcf_sharp_laying (gcf_layer_share_at (places, n_colours, x, 0), coverage[x]);
 
     for (gint i = 0; i < n_colours; i++) {
-      const gfloat before = result.rows[i][x], sharp = unscale * frame.rows[i][x];
-      const gfloat mixed = share.own > 0 ? before + part * (sharp - before) : before;
-
-      result.rows[i][x] = share.own < 1 ? mixed : sharp;
+      result.rows[i][x] =
+          laying.of_layer * unscale * frame.rows[i][x] + laying.of_result * result.rows[i][x];
     }
-    coverage[x] = covered;
+    coverage[x] = laying.coverage;
   }
 }
 

@@ -24,6 +24,8 @@ if not meson.is_subproject()
     dependency('gstreamer-1.0').get_variable('pluginsdir', default_value: ''))
 endif
 
+subdir('pipelines/command')
+
 if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir('pipelines')
   subdir('tests')

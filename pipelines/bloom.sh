@@ -5,5 +5,4 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 read_arguments "$@"
-filter_video cufftconvolve shape=gaussian sigma=20 threshold=0.75 linear-light=true gain=1.5 mix=1 \
-  "${settings[@]}"
+filter_video bloom sigma=20 "${settings[@]}"

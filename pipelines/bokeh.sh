@@ -5,4 +5,4 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 read_arguments "$@"
-filter_video cufftconvolve shape=polygon radius=16 linear-light=true "${settings[@]}"
+filter_video convolve shape=polygon radius=16 linear-light=true "${settings[@]}"

@@ -11,4 +11,4 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 read_arguments "$@"
 shape=(shape=disc)
 [[ " ${settings[*]}" != *' kernel'[-_]* ]] || shape=()
-filter_video cufftconvolve mode=deconvolve "${shape[@]}" "${settings[@]}"
+filter_video convolve mode=deconvolve "${shape[@]}" "${settings[@]}"

@@ -44,12 +44,11 @@ draw_lights() {
 
 [[ ${1-} != -h && ${1-} != --help ]] || usage 0
 input=${1-demo-in.mp4} output=${2-demo-out.mp4}
-read_settings "${@:3}"
-(($# == 0)) || check_files
+(($# == 0)) || check_input
 
 install_player_packages
 configure
-ninja -C "$build" elements/libgstcufft.so
+ninja -C "$build" elements/libgstcufft.so pipelines/command/gst-cufft
 export GST_PLUGIN_PATH=$build/elements
 
 if (($# == 0)); then
@@ -62,5 +61,4 @@ if (($# == 0)); then
   echo "Wrote $input"
 fi
 read_arguments "$input" "$output" "${@:3}"
-filter_video cufftconvolve shape=polygon radius=$((height / 20 + 1)) linear-light=true \
-  highlight-boost=6 "${settings[@]}"
+filter_video convolve shape=polygon radius=5% linear-light=true highlight-boost=6 "${settings[@]}"

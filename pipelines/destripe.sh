@@ -8,4 +8,4 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 read_arguments "$@"
-filter_video cufftconvolve shape=notch "${settings[@]}"
+filter_video destripe "${settings[@]}"

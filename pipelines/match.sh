@@ -9,6 +9,4 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 (($# >= 3)) || read_arguments "${@:1:1}" # shows the usage
 read_arguments "${@:1:2}" "template-location=$3" "${@:4}"
-display=(display=true)
-[[ " ${settings[*]}" != *' output="scores"'* ]] || display=()
-filter_video cufftmatch "${display[@]}" "${settings[@]}"
+filter_video match "${settings[@]}"

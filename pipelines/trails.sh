@@ -8,7 +8,4 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 read_arguments "$@"
-taps=('kernel-taps=12|11|10|9|8|7|6|5|4|3|2|1')
-[[ " ${settings[*]}" != *' kernel'[-_]* ]] || taps=()
-filter_video cufftforward ! cuffttemporal anchor-t=0 "${taps[@]}" "${settings[@]}" \
-  ! cufftinverse ! cufftcrop
+filter_video trails "${settings[@]}"

@@ -42,6 +42,20 @@ expect_plugin() {
     diff - <(printf 'gst_plugin_cufft_%s\n' get_desc register)
 }
 
+# expect_command PREFIX: the program there finds its plugin by itself, and has a manual.
+expect_command() (
+  unset GST_PLUGIN_PATH
+  printf '\x00\x28\x00\x00' | ffmpeg -v error -y -f rawvideo -pix_fmt gray -s 4x1 -i - impulse.png
+  "$1/bin/gst-cufft" convolve impulse.png filtered.png 'kernel-taps=1 2 1'
+  [[ $(ffmpeg -v error -i filtered.png -f rawvideo - | od -An -tu1 | xargs) == '10 20 10 0' ]]
+
+  ffmpeg -v error -y -f lavfi -i testsrc2=size=64x48:duration=0.2 -f lavfi -i sine=duration=0.2 in.mp4
+  "$1/bin/gst-cufft" bokeh in.mp4 out.mp4
+  [[ $(ffprobe -v error -show_entries stream=codec_name -of csv=p=0 out.mp4 | xargs) == 'h264 aac' ]]
+
+  zgrep -F "$("$1/bin/gst-cufft" --version | sed -n 1p)" "$1"/share/man/man1/gst-cufft.1*
+)
+
 # With the hint obeyed to the letter.
 test_install() {
   git clone -q "$url" clone
@@ -53,6 +67,7 @@ test_install() {
 
   eval "$(grep '^ *export ' install.log)"
   expect_plugin "$GST_PLUGIN_PATH/libgstcufft.so"
+  expect_command "$work/a user's prefix"
 }
 
 test_deb_from_tarball() {
@@ -71,6 +86,7 @@ test_deb_from_tarball() {
   dpkg-deb --extract ./*.deb deb
   for tree in tarball deb; do
     GST_PLUGIN_PATH=$work/$tree$plugins expect_plugin "$work/$tree$plugins/libgstcufft.so"
+    expect_command "$work/$tree/usr"
   done
 }
 

@@ -3,6 +3,7 @@ docs/elements.md lists what the plugin has."""
 
 import os
 import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import cv2
 import gi
 import numpy as np
 from harness import ROOT, Skip, attempt, case, main, run, sections, table_rows
+from media import program
 
 gi.require_version("Gst", "1.0")
 from gi.repository import GObject, Gst
@@ -18,6 +20,7 @@ from gi.repository import GObject, Gst
 Gst.init(None)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LAUNCH_LINE = re.compile(r"^[ *]*((?:\w+=\S+ )*gst-launch-1\.0 (?:.*\\\n)*.*)", re.MULTILINE)
+COMMAND_LINE = re.compile(r"^gst-cufft \w+ \w+\.\w+ .*", re.MULTILINE)
 INHERITED = {"name", "parent", "qos", "async-handling", "message-forward"}
 
 
@@ -55,6 +58,14 @@ def launches(line):
     assert not re.search("WARNING|CRITICAL", result.stdout + result.stderr), result
     for name in re.findall(r"filesink location=(\S+)", line):
         assert Path(name).stat().st_size > 0
+
+
+def runs_the_command(line):
+    arguments = shlex.split(line, comments=True)[1:]
+    for name in arguments[1:2] + arguments[3:]:
+        if re.fullmatch(r"\w+\.(mp4|mkv|png|jpg)", name):
+            make_input(name)
+    run(program(), *arguments)
 
 
 def links_lead_somewhere(page):
@@ -142,6 +153,8 @@ for name in ELEMENTS:
     case(has_its_properties_documented, name)
 for source in PAGES:
     case(links_lead_somewhere, source, name=f"links_lead_somewhere {source.name}")
+    for n, command in enumerate(COMMAND_LINE.findall(source.read_text(encoding="utf-8")), 1):
+        case(runs_the_command, command, name=f"runs_the_command {source.name} {n}")
 for source in PAGES + sorted((ROOT / "elements").glob("*.c")):
     for n, command in enumerate(LAUNCH_LINE.findall(source.read_text(encoding="utf-8")), 1):
         case(launches, command.replace("\\\n *", ""), name=f"launches {source.name} {n}")

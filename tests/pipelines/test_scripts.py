@@ -1,13 +1,12 @@
 """The scripts in pipelines/, run as a user runs them, with FFmpeg as the judge of their files."""
 
-import json
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
-from harness import ROOT, Skip, attempt, case, main, require, run
+from harness import ROOT, Skip, attempt, case, main, run
+from media import ffmpeg, shape_of, streams
 from scipy import ndimage
 
 # Where there is a display or a sound card, the automatic sinks would take them.
@@ -24,27 +23,9 @@ def footage(name):
     return Path(os.environ["GST_CUFFT_FOOTAGE"], name)
 
 
-def ffmpeg(*arguments, data=b""):
-    require("ffmpeg")
-    command = ["ffmpeg", "-v", "error", "-y", *arguments]
-    return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
-
-
 def make_clip(path="in.mp4", size="96x64", n_sounds=0, options=""):
     inputs = f"-f lavfi -i testsrc=size={size}:rate=25:duration=0.4 -f lavfi -i sine=duration=0.4"
     ffmpeg(*f"{inputs} -map 0 {'-map 1 ' * n_sounds} {options}".split(), f"file:{path}")
-
-
-def streams(path, kind):
-    report = run(
-        "ffprobe", *"-v error -count_frames -show_streams -of json".split(), f"file:{path}"
-    )
-    return [stream for stream in json.loads(report)["streams"] if stream["codec_type"] == kind]
-
-
-def shape_of(path):
-    (video,) = streams(path, "video")
-    return int(video["nb_read_frames"]), video["height"], video["width"]
 
 
 def read_luma(path):

@@ -1,0 +1,292 @@
+#include "input.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "report.h"
+
+#define EBML_HEADER 0x1A45DFA3
+#define MATROSKA_SEGMENT 0x18538067
+#define VIDEO_DESCRIPTION_SIZE 78
+
+static gboolean
+has_bytes (Box file, gsize offset, const gchar *text)
+{
+  return offset + strlen (text) <= file.size &&
+      memcmp (file.data + offset, text, strlen (text)) == 0;
+}
+
+static InputKind
+kind_of (Box file, const gchar *path)
+{
+  static const gchar *const first_boxes[] = { "ftyp", "moov", "mdat", "wide", "free", "skip" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (first_boxes); i++) {
+    if (has_bytes (file, 4, first_boxes[i]))
+      return INPUT_ISO;
+  }
+  if (box_read (file, 0, 4) == EBML_HEADER)
+    return INPUT_MATROSKA;
+  if (has_bytes (file, 0, "GIF8"))
+    return INPUT_GIF;
+  if (has_bytes (file, 0, "\x89PNG"))
+    return INPUT_PNG;
+  /* Only its name tells a stream of JPEGs from a photograph with previews after it. */
+  if (has_bytes (file, 0, "\xFF\xD8\xFF") &&
+      !g_regex_match_simple ("\\.mjpe?g$", path, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    return INPUT_JPEG;
+  return INPUT_OTHER;
+}
+
+/* Where the EBML element with a four-byte ID at @offset ends; 0 if it does not say. */
+static guint64
+ebml_end (Box file, gsize offset)
+{
+  guint bytes = 9 - g_bit_storage (box_read (file, offset + 4, 1));
+  guint64 unknown = (G_GUINT64_CONSTANT (1) << 7 * bytes) - 1;
+  guint64 size = box_read (file, offset + 4, bytes) & unknown;
+
+  return size == unknown ? 0 : offset + 4 + bytes + size;
+}
+
+static gboolean
+is_cut_short (const Input *self)
+{
+  Box file = self->file, box;
+
+  if (self->kind == INPUT_ISO) {
+    /* Other boxes that overrun are usually a camera's trailer, and no loss. */
+    while (box_next (&file, &box)) {
+      if (box.cut_short)
+        return box_is (box, "mdat") || box_is (box, "moov") || box_is (box, "moof");
+    }
+  } else if (self->kind == INPUT_MATROSKA) {
+    guint64 segment = ebml_end (file, 0);
+
+    return box_read (file, segment, 4) == MATROSKA_SEGMENT && ebml_end (file, segment) > file.size;
+  } else if (has_bytes (file, 0, "RIFF")) {
+    guint32 size = GUINT32_SWAP_LE_BE ((guint32) box_read (file, 4, 4));
+
+    return size != G_MAXUINT32 && size > file.size;
+  } else if (self->kind == INPUT_GIF) {
+    /* It ends in a semicolon, or in padding. */
+    return !memchr (file.data + file.size - 2, ';', 2) && box_read (file, file.size - 4, 4) != 0;
+  }
+  return FALSE;
+}
+
+Input *
+input_open (const gchar *path)
+{
+  g_autoptr (GError) error = NULL;
+  Input *self;
+
+  /* Opening a pipe could wait for ever, and the file is read more than once. */
+  if (!g_file_test (path, G_FILE_TEST_IS_REGULAR) || access (path, R_OK) != 0)
+    fail ("Cannot read '%s': there is no such readable file.", path);
+
+  self = g_new0 (Input, 1);
+  self->path = path;
+  self->mapping = g_mapped_file_new (path, FALSE, &error);
+  if (!self->mapping)
+    fail ("Cannot read '%s': %s", path, error->message);
+  self->file.data = (guint8 *) g_mapped_file_get_contents (self->mapping);
+  self->file.size = g_mapped_file_get_length (self->mapping);
+  if (self->file.size == 0)
+    fail ("'%s' holds no video: it is empty.", path);
+
+  self->kind = kind_of (self->file, path);
+  self->cut_short = is_cut_short (self);
+  if (self->kind == INPUT_ISO)
+    self->moov = box_find (self->file, "moov");
+  return self;
+}
+
+void
+input_free (Input *self)
+{
+  g_mapped_file_unref (self->mapping);
+  g_free (self);
+}
+
+static guint32
+track_id (Box track)
+{
+  return box_read_after_dates (box_find (track, "tkhd"));
+}
+
+Box
+input_find_track (const Input *self, const gchar *stream_id)
+{
+  const gchar *number = stream_id ? strrchr (stream_id, '/') : NULL;
+  Box rest = self->moov, track;
+
+  while (number && box_next (&rest, &track)) {
+    if (box_is (track, "trak") && track_id (track) == g_ascii_strtoull (number + 1, NULL, 10))
+      return track;
+  }
+  return (Box){ NULL };
+}
+
+GstClockTime
+input_get_hidden_start (const Input *self)
+{
+  Box rest = self->moov, track;
+  GstClockTime furthest = 0;
+
+  while (box_next (&rest, &track)) {
+    Box edits = box_find (track, "edts/elst");
+    gsize size = box_time_size (edits);
+    guint32 scale = box_read_after_dates (box_find (track, "mdia/mdhd"));
+
+    for (Box edit = box_skip (edits, 8); scale && edit.size; edit = box_skip (edit, 2 * size + 4)) {
+      GstClockTime start =
+          gst_util_uint64_scale_ceil (box_read (edit, size, size), GST_SECOND, scale);
+
+      /* An empty edit starts at -1. */
+      if (box_read (edit, size, 1) < 0x80)
+        furthest = MAX (furthest, start);
+    }
+  }
+  return furthest;
+}
+
+GstClockTime
+input_get_duration (const Input *self)
+{
+  Box header = box_find (self->moov, "mvhd");
+  guint size = box_time_size (header);
+  guint64 duration = box_read (header, 8 + 2 * size, size), scale = box_read_after_dates (header);
+
+  if (!duration || !scale || box_find (self->moov, "mvex").start)
+    return GST_CLOCK_TIME_NONE;
+  return gst_util_uint64_scale (duration, GST_SECOND, scale);
+}
+
+gboolean
+input_is_chapter_track (const Input *self, Box track)
+{
+  Box rest = self->moov, other;
+
+  while (track.start && box_next (&rest, &other)) {
+    Box references = box_find (other, "tref/chap");
+
+    for (gsize offset = 0; offset < references.size; offset += 4) {
+      if (box_read (references, offset, 4) == track_id (track))
+        return TRUE;
+    }
+  }
+  return FALSE;
+}
+
+GDateTime *
+input_get_date (const Input *self)
+{
+  Box header = box_find (self->moov, "mvhd");
+  gint64 date = MIN (box_read (header, 4, box_time_size (header)), G_MAXINT64);
+
+  /* Some writers count from 1970. */
+  return date ? g_date_time_new_from_unix_utc (date < -ISO_EPOCH ? date : date + ISO_EPOCH) : NULL;
+}
+
+Box
+track_get_description (Box track)
+{
+  Box descriptions = box_skip (box_find (track, "mdia/minf/stbl/stsd"), 8), first = { NULL };
+
+  box_next (&descriptions, &first);
+  return first;
+}
+
+static GstVideoTimeCode *
+read_time_code (const Input *self, Box track)
+{
+  Box description = track_get_description (track);
+  Box chunks = box_find (track, "mdia/minf/stbl/stco");
+  guint64 offset = chunks.start ? box_read (chunks, 8, 4)
+                                : box_read (box_find (track, "mdia/minf/stbl/co64"), 8, 8);
+  gboolean drops = box_read (description, 12, 4) & 1;
+  guint64 scale = box_read (description, 16, 4), tick = box_read (description, 20, 4);
+  guint rate = box_read (description, 24, 1);
+  gboolean slowed = rate * tick != scale && (rate == 24 || rate == 30 || rate == 60);
+  GstVideoTimeCode *code;
+
+  if (rate == 0 || offset == 0 || offset >= self->file.size)
+    return NULL;
+  code = gst_video_time_code_new (slowed ? rate * 1000 : rate, slowed ? 1001 : 1, NULL,
+      drops ? GST_VIDEO_TIME_CODE_FLAGS_DROP_FRAME : 0, 0, 0, 0, 0, 0);
+  if (gst_video_time_code_is_valid (code))
+    gst_video_time_code_add_frames (code, box_read (self->file, offset, 4));
+  else
+    g_clear_pointer (&code, gst_video_time_code_free);
+  return code;
+}
+
+GstVideoTimeCode *
+input_get_time_code (const Input *self)
+{
+  Box rest = self->moov, track;
+
+  while (box_next (&rest, &track)) {
+    if (box_is (track_get_description (track), "tmcd"))
+      return read_time_code (self, track);
+  }
+  return NULL;
+}
+
+Box
+track_find_extension (Box track, const gchar *type)
+{
+  return box_find (box_skip (track_get_description (track), VIDEO_DESCRIPTION_SIZE), type);
+}
+
+gboolean
+track_get_orientation (Box track, GstVideoOrientationMethod *method)
+{
+  /* The signs of the matrix's a, b, c and d, in the order of GstVideoOrientationMethod. */
+  static const gchar *const signs[] = { "+00+", "0+-0", "-00-", "0-+0", "-00+", "+00-", "0++0",
+    "0--0" };
+  static const guint offsets[] = { 0, 4, 12, 16 };
+  Box header = box_find (track, "tkhd");
+  Box matrix = box_skip (header, 28 + 3 * box_time_size (header));
+  gchar found[5] = "";
+
+  for (guint i = 0; i < 4; i++) {
+    gint32 value = (gint32) box_read (matrix, offsets[i], 4);
+
+    found[i] = "-0+"[1 + (value > 0) - (value < 0)];
+  }
+  for (guint i = 0; i < G_N_ELEMENTS (signs); i++) {
+    if (g_str_equal (found, signs[i])) {
+      *method = i;
+      return TRUE;
+    }
+  }
+  return FALSE;
+}
+
+void
+track_add_hdr_to_caps (Box track, GstCaps *caps)
+{
+  Box mdcv = track_find_extension (track, "mdcv"), clli = track_find_extension (track, "clli");
+  GstVideoMasteringDisplayInfo display;
+  GstVideoContentLightLevel light;
+
+  if (mdcv.start && !gst_video_mastering_display_info_from_caps (&display, caps)) {
+    /* The box has green, blue and red; GStreamer starts with red. */
+    for (gsize i = 0; i < 3; i++) {
+      display.display_primaries[(i + 1) % 3].x = box_read (mdcv, 4 * i, 2);
+      display.display_primaries[(i + 1) % 3].y = box_read (mdcv, 4 * i + 2, 2);
+    }
+    display.white_point.x = box_read (mdcv, 12, 2);
+    display.white_point.y = box_read (mdcv, 14, 2);
+    display.max_display_mastering_luminance = box_read (mdcv, 16, 4);
+    display.min_display_mastering_luminance = box_read (mdcv, 20, 4);
+    gst_video_mastering_display_info_add_to_caps (&display, caps);
+  }
+  if (clli.start && !gst_video_content_light_level_from_caps (&light, caps)) {
+    light.max_content_light_level = box_read (clli, 0, 2);
+    light.max_frame_average_light_level = box_read (clli, 2, 2);
+    gst_video_content_light_level_add_to_caps (&light, caps);
+  }
+}

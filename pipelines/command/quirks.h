@@ -1,0 +1,19 @@
+/* Ways around faults of GStreamer's elements. They do no harm in versions that have mended them. */
+#pragma once
+
+#include "input.h"
+
+/* Guards the demuxer that @decodebin will choose for @input, which @filesrc reads. */
+void quirks_guard_demuxer (GstElement *filesrc, GstElement *decodebin, const Input *input);
+
+/* Keeps the times of a video decoder's frames right. */
+void quirks_guard_decoder (GstElement *decoder);
+
+/* The caps of a stored track, in the form that muxers want. */
+GstCaps *quirks_caps_for_muxer (GstCaps *caps);
+
+/* Has a Matroska muxer write the text in @tags as it is. */
+void quirks_guard_tags (GstElement *muxer, const GstTagList *tags);
+
+/* Has a muxer wait for the next buffer on @pad, even if that is a subtitle. */
+void quirks_keep_muxer_waiting (GstPad *pad);

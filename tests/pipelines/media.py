@@ -1,0 +1,124 @@
+"""Runs gst-cufft, with FFmpeg to make its inputs and to judge its outputs."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from harness import Skip, attempt, require, run
+
+VIDEO = "-f lavfi -i testsrc2=size=96x64:rate=25:duration=1"
+SOUND = "-f lavfi -i anoisesrc=duration=1:seed=1:amplitude=0.3:color=pink"
+PQ = "-pix_fmt yuv420p10le -color_primaries bt2020 -color_trc smpte2084 -colorspace bt2020nc"
+IDENTITY = "shape=identity"
+
+
+def program():
+    built = Path(os.environ.get("GST_PLUGIN_PATH", ""), "../pipelines/command/gst-cufft")
+    if not built.exists():
+        raise Skip("gst-cufft is not built")
+    return built.resolve()
+
+
+def command(*arguments, warnings=(), **options):
+    """Runs gst-cufft, which must succeed with those warnings and no others. Returns its report."""
+    result = attempt(program(), *arguments, **options)
+    assert result.returncode == 0, result
+    lines = result.stderr.splitlines()
+    assert len(lines) == len(warnings), result.stderr
+    assert all(any(text in line for line in lines) for text in warnings), result.stderr
+    return result.stdout
+
+
+def folder_contents():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+def refusal(*arguments, **options):
+    """Runs gst-cufft, which must fail and leave the folder as it was. Returns its message."""
+    before = folder_contents()
+    result = attempt(program(), *arguments, **options)
+    assert result.returncode in (1, 2), result
+    assert folder_contents() == before
+    assert result.stderr.startswith("gst-cufft: ") and "CRITICAL" not in result.stderr, result
+    return result.stderr
+
+
+def without_plugins(*names):
+    """An environment in which GStreamer has only what a plain job needs, less these."""
+    needed = "coreelements typefindfunctions playback app videoconvertscale isomp4 matroska libav "
+    needed += "x264 videoparsersbad audioconvert audioresample"
+    system = Path(run("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").strip())
+    folder = Path("plugins").absolute()
+    folder.mkdir()
+    for name in set(needed.split()) - set(names):
+        (folder / f"libgst{name}.so").symlink_to(system / f"libgst{name}.so")
+    settings = {"GST_PLUGIN_SYSTEM_PATH": folder, "GST_REGISTRY": folder / "registry.bin"}
+    environment = os.environ | settings
+    run(program(), "--version", env=environment)
+    return environment
+
+
+def ffmpeg(*arguments, data=b""):
+    require("ffmpeg")
+    line = ["ffmpeg", "-v", "error", "-y", *arguments]
+    return subprocess.run(line, input=data, stdout=subprocess.PIPE, check=True).stdout
+
+
+def make(path, options=VIDEO, data=b""):
+    ffmpeg(*options.split(), "made" + Path(path).suffix, data=data)
+    shutil.move("made" + Path(path).suffix, path)
+
+
+def probe(path, *options):
+    return json.loads(run("ffprobe", "-v", "error", "-of", "json", *options, f"file:{path}"))
+
+
+def streams(path, kind):
+    found = probe(path, "-count_frames", "-show_streams")["streams"]
+    return [stream for stream in found if stream["codec_type"] == kind]
+
+
+def shape_of(path):
+    (video,) = streams(path, "video")
+    return int(video["nb_read_frames"]), video["height"], video["width"]
+
+
+def frame_times(path):
+    frames = probe(
+        path, *"-select_streams v:0 -show_entries frame=best_effort_timestamp_time".split()
+    )
+    return np.array([float(frame["best_effort_timestamp_time"]) for frame in frames["frames"]])
+
+
+def pixels(path, pixel_format="rgb24", options=""):
+    """All frames' samples as they are shown, in one row."""
+    line = f"-map 0:v:0 {options} -vsync 0 -pix_fmt {pixel_format} -f rawvideo -"
+    deep = pixel_format.endswith("le")
+    return np.frombuffer(ffmpeg("-i", path, *line.split()), "<u2" if deep else "u1").astype(int)
+
+
+def difference(one, other, pixel_format="rgb24"):
+    return abs(pixels(one, pixel_format) - pixels(other, pixel_format)).mean()
+
+
+def sound(path, track=0, options=""):
+    """One channel at 48 kHz, in its place on the file's own clock."""
+    line = f"-map 0:a:{track} -af aresample=48000:first_pts=0:min_comp=0.0001:min_hard_comp=0.002"
+    line += f" {options} -ac 1 -f f32le -"
+    return np.frombuffer(ffmpeg("-copyts", "-i", path, *line.split()), np.float32)
+
+
+def lag(before, after):
+    """The seconds by which the second sound is later."""
+    size = 2 * max(len(before), len(after))
+    likeness = np.fft.irfft(np.fft.rfft(after, size) * np.fft.rfft(before, size).conj())
+    return ((likeness.argmax() + size // 2) % size - size // 2) / 48000
+
+
+def packets(path, stream):
+    """A checksum of each packet of a stream such as a:0."""
+    options = f"-select_streams {stream} -show_data_hash md5 -show_entries packet=data_hash"
+    return [packet["data_hash"] for packet in probe(path, *options.split())["packets"]]

@@ -1,0 +1,196 @@
+"""gst-cufft says what is wrong, ends, and leaves an earlier output as it was."""
+
+import os
+import pty
+import re
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from harness import case, main
+from media import (
+    SOUND,
+    VIDEO,
+    command,
+    folder_contents,
+    make,
+    program,
+    refusal,
+    shape_of,
+    without_plugins,
+)
+
+LONG = f"{VIDEO} {SOUND} -g 25".replace("duration=1", "duration=8")
+
+
+def make_files(source="in.mp4", options=VIDEO):
+    make(source, options)
+    Path("out.mp4").write_text("an earlier result")
+
+
+@case
+def refuses_mistakes():
+    make_files()
+    os.mkfifo("pipe.mp4")
+    Path("empty.mp4").touch()
+    make("sound.m4a", SOUND)
+    mistakes = {
+        "blur in.mp4": "Usage:",
+        "smudge in.mp4 out.mp4": "not an effect",
+        "blur in.mp4 out.mp4 --fast": "--fast",
+        "bokeh in.mp4 out.mp4 radius=-5": "radius is a number from 0",
+        "bokeh in.mp4 out.mp4 radius=nan": "radius=nan",
+        "bokeh in.mp4 out.mp4 radius=1,5": "radius=1,5",
+        "bokeh in.mp4 out.mp4 radius=": "radius=",
+        "bokeh in.mp4 out.mp4 blades=2.5": "whole number",
+        "bokeh in.mp4 out.mp4 n-threads=-1": "n-threads=-1",
+        "bokeh in.mp4 out.mp4 shape=circle": "box, gaussian, disc",
+        "bokeh in.mp4 out.mp4 linear-light=maybe": "true or false",
+        "bokeh in.mp4 out.mp4 stats=1": "no setting 'stats'",
+        "bokeh in.mp4 out.mp4 kernel-taps=one": "one",
+        "match in.mp4 out.mp4": "needs TEMPLATE",
+        "match in.mp4 out.mp4 missing.png": "missing.png",
+        "blur in.mp4 out.mp4 --quality=9": "low, medium",
+        "blur in.mp4 out.jpg --lossless": "JPEG",
+        "blur in.mp4 out.mp4 --start=-1": "not a time",
+        "blur in.mp4 out.mp4 --start=5": "no frame",
+        "blur in.mp4 out.mp4 --duration=0": "more than 0",
+        "blur in.mp4 out.mp4 --rate=1/0": "not a rate",
+        "blur in.mp4 pipe.mp4": "not a plain file",
+        "blur pipe.mp4 out.mp4": "Cannot read",
+        "blur empty.mp4 out.mp4": "empty",
+        "blur sound.m4a out.mp4": "holds no video",
+        "blur %d.png out.mp4": "no file has such a name",
+    }
+    for line, expected in mistakes.items():
+        message = refusal(*line.split())
+        assert expected in message, (line, message)
+
+
+def takes_any_bytes_in_a_name(locale):
+    name = os.fsdecode(b"\xff\xfe 'a' ! \"b\" %s%20\n\\")
+    make(f"{name}.mp4")
+    Path(name).write_text("0 1 0")
+    arguments = f"{name}.mp4", f"{name}.mkv", f"kernel-location={name}"
+    command("blur", *arguments, env=os.environ | {"LC_ALL": locale})
+    assert shape_of(f"{name}.mkv") == (25, 64, 96) and len(os.listdir()) == 3
+
+
+case(takes_any_bytes_in_a_name, "C")
+case(takes_any_bytes_in_a_name, "C.UTF-8")
+
+
+def spoil(path, start, end, filler=None):
+    """Overwrites a part, given in fractions of the file, or else cuts it out."""
+    data = bytearray(Path(path).read_bytes())
+    part = slice(int(start * len(data)), int(end * len(data)))
+    data[part] = filler(part.stop - part.start) if filler else b""
+    Path(path).write_bytes(data)
+
+
+def says_how_much_is_left(source, options):
+    make_files(source, f"{LONG} {options}")
+    spoil(source, 0.5, 1)
+    message = refusal("blur", source, "out.mp4")
+    readable = float(re.search(r"cut short: only ([\d.]+) s", message)[1])
+    assert 3 < readable < 5, message
+    command("blur", source, "out.mp4", "--salvage", warnings=["cut short"])
+    assert abs(shape_of("out.mp4")[0] / 25 - readable) < 0.3
+    command("blur", source, "out.mp4", "--duration=1")
+
+
+case(says_how_much_is_left, "in.mp4", "-movflags faststart")
+case(says_how_much_is_left, "in.mp4", "-movflags frag_keyframe+empty_moov")
+case(says_how_much_is_left, "in.mkv", "-c:a aac")
+case(says_how_much_is_left, "in.avi", "-c:v libx264")
+case(says_how_much_is_left, "in.gif", "")
+
+
+@case
+def refuses_a_recording_with_no_index():
+    make_files()
+    spoil("in.mp4", 0.5, 1)
+    assert "cut short" in refusal("blur", "in.mp4", "out.mp4")
+
+
+def notices_damage(source, options, start, end, filler):
+    make_files(source, f"{LONG} {options}")
+    spoil(source, start, end, {"zeros": bytes, "noise": np.random.default_rng(1).bytes}.get(filler))
+    assert re.search("damaged after|cut short", refusal("blur", source, "out.mp4"))
+
+
+case(notices_damage, "in.mp4", "", 0.5, 0.52, "noise")
+case(notices_damage, "in.mp4", "-movflags faststart", 0.5, 1, "zeros")
+case(notices_damage, "in.mkv", "-c:a aac", 0.5, 1, "zeros")
+case(notices_damage, "in.mkv", "-c:a aac", 0.4, 0.6, "zeros")
+case(notices_damage, "in.ts", "-c:v libx264", 0.4, 0.6, "zeros")
+case(notices_damage, "in.flv", "-c:v libx264 -c:a aac", 0.5, 1, "nothing")
+
+
+def names_the_package(plugin, package):
+    make_files()
+    assert package in refusal("blur", "in.mp4", "out.mp4", env=without_plugins(plugin))
+
+
+case(names_the_package, "libav", "gstreamer1.0-libav")
+case(names_the_package, "x264", "gstreamer1.0-plugins-ugly")
+
+
+def survives_a_full_disk(output):
+    make_files()
+    Path(output).write_text("an earlier result")
+
+    def limit_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    message = refusal("blur", "in.mp4", output, preexec_fn=limit_size)
+    assert f"Cannot write '{output}': File too large" in message, message
+
+
+for name in "out.mp4", "out.mkv", "out.png", "out.jpg":
+    case(survives_a_full_disk, name)
+
+
+def start_a_long_job(output, stdout):
+    make_files(options=VIDEO.replace("duration=1", "duration=60") + " -preset ultrafast")
+    before = folder_contents()
+    line = [program(), "convolve", "in.mp4", output, "shape=disc", "radius=400", "fusion=off"]
+    line.append("backend=cpu")
+    return before, subprocess.Popen(line, stdout=stdout, stderr=subprocess.PIPE, text=True)
+
+
+def stops_at_a_signal(number, output):
+    before, job = start_a_long_job(output, subprocess.PIPE)
+    line = job.stdout.readline()
+    job.send_signal(number)
+    assert re.fullmatch(r" *\d+%  [\d.]+ frames/s  \d+:\d\d:\d\d left\n", line), line
+    assert job.wait(10) == -number and "Interrupted" in job.stderr.read()
+    assert folder_contents() == before
+
+
+case(stops_at_a_signal, signal.SIGINT, "out.mp4")
+case(stops_at_a_signal, signal.SIGTERM, "%d.png")
+
+
+@case
+def draws_a_bar_on_a_terminal():
+    ours, theirs = pty.openpty()
+    _, job = start_a_long_job("out.mp4", theirs)
+    os.close(theirs)
+    shown = os.read(ours, 1000).decode()
+    job.terminate()
+    job.wait(10)
+    assert re.match(r"\r\[#*-+\] +\d+%  [\d.]+ frames/s  [\d:]+ left", shown), shown
+
+
+@case
+def keeps_a_private_output_private():
+    make_files()
+    os.chmod("out.mp4", 0o600)
+    assert command("blur", "in.mp4", "out.mp4", "--quiet") == ""
+    assert os.stat("out.mp4").st_mode & 0o777 == 0o600 and shape_of("out.mp4") == (25, 64, 96)
+
+
+main()

@@ -2,7 +2,7 @@
 
 #include "lib/cuda/kernels.h"
 #include "lib/cuda/launch.cuh"
-#include "lib/device/functions/defocus-tile-sums.h"
+#include "lib/device/functions/defocus-tile-layers.h"
 
 using namespace gcf;
 
@@ -33,9 +33,16 @@ __launch_bounds__ (THREADS)
 
 void (*const kernels[]) (GcfPointwise, GcfRect, const GcfRect *) = { GCF_FUNCTIONS (LIST_KERNEL) };
 
+/* The teams for which a multiprocessor must have registers; 0 leaves that to the compiler. */
+template <typename Arguments>
+constexpr int RESIDENT_TEAMS = 0;
+template <>
+constexpr int RESIDENT_TEAMS<GcfTileArguments> = 4;
+
 template <typename Arguments, void (*FUNCTION) (const Arguments *, gint)>
 __global__ void
-__launch_bounds__ (GCF_TEAM_SIZE) run_item (const __grid_constant__ Arguments arguments)
+__launch_bounds__ (GCF_TEAM_SIZE, RESIDENT_TEAMS<Arguments>)
+    run_item (const __grid_constant__ Arguments arguments)
 {
   FUNCTION (&arguments, blockIdx.x);
 }

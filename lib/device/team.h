@@ -16,6 +16,7 @@
 #define GCF_TEAM_WARP 32
 #define GCF_TEAM_SHARED __shared__
 #define GCF_UNROLLED _Pragma ("unroll")
+#define GCF_ROLLED _Pragma ("unroll 1")
 #else
 #define GCF_TEAM_COLUMNS 1
 #define GCF_TEAM_ROWS 1
@@ -23,6 +24,7 @@
 #define GCF_TEAM_WARP 1
 #define GCF_TEAM_SHARED
 #define GCF_UNROLLED
+#define GCF_ROLLED
 #endif
 
 /* The positions from @first to before @end that are this member's. A position has the same member

@@ -1,9 +1,10 @@
 /* Times cufftdefocus on 1080p NV12 beside cufftconvolve with the same kernel, for docs/defocus.md.
  *
- *   bench-defocus [cuda|cpu] [SETTINGS]
+ *   bench-defocus [cuda|cpu] [PATTERN] [SETTINGS]
  *
- * Every frame brings a new map. The GPU's frames and full-size maps are in CUDA memory, and its
- * times are medians by the clock. The CPU has one thread, and its best processor time counts. */
+ * PATTERN picks rows by their names. Every frame brings a new map. The GPU's frames and full-size
+ * maps are in CUDA memory, and its times are medians by the clock. The CPU has one thread, and its
+ * best processor time counts. */
 #include "tests/bench/rig.h"
 #include "tests/bench/table.h"
 
@@ -118,17 +119,21 @@ main (int argc, char **argv)
 {
   gst_init (&argc, &argv);
   options.backend = argc > 1 ? argv[1] : "cuda";
+  options.only = argc > 2 ? argv[2] : NULL;
 
   g_autofree gchar *common =
       g_strdup_printf ("name=filter backend=%s n-threads=1 shape=disc radius=16 %s",
-          options.backend, argc > 2 ? argv[2] : "");
+          options.backend, argc > 3 ? argv[3] : "");
   g_autofree gchar *plain_line = g_strconcat ("cufftconvolve ", common, NULL);
   g_autoptr (Clip) clip = clip_new ("NV12", WIDTH, HEIGHT, MEMORY_CUDA);
   g_autoptr (Rig) plain = rig_new (clip, plain_line);
-  gdouble hard = 0;
+  gdouble hard = NAN;
 
   print_header ("1080p NV12", "map | µs | times `cufftconvolve` | times a hard mask | MB");
   for (gsize i = 0; i < G_N_ELEMENTS (rows); i++) {
+    if (!row_is_wanted (rows[i].name))
+      continue;
+
     g_autofree gchar *line = g_strdup_printf ("cufftdefocus %s %s", common, rows[i].settings);
     g_autoptr (Clip) maps = maps_new (rows[i].scene, rows[i].shrink);
     g_autoptr (Rig) rig = rig_new (clip, line);

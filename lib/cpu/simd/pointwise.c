@@ -1,7 +1,7 @@
 #include "lib/cpu/simd/pointwise.h"
 
 #include "lib/cpu/host.h"
-#include "lib/device/functions/defocus-tile-sums.h"
+#include "lib/device/functions/defocus-tile-layers.h"
 
 /* One thread takes a band's part of every rectangle, since they may overlap or share chroma. */
 #define BAND_HEIGHT 16

@@ -1,5 +1,5 @@
 /* The arguments of the team function that takes each tile of a frame through all its layers at
- * once. The function is in defocus-tile-sums.h, which only the back ends' loops include. */
+ * once. The function is in defocus-tile-layers.h, which only the back ends' loops include. */
 #pragma once
 
 #include "lib/device/functions/defocus-map.h"

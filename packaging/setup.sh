@@ -47,9 +47,9 @@ install_build_packages() {
   install_missing "${packages[@]}" "$@"
 }
 
-# install_player_packages [PACKAGE...]: the above, and what reads and writes video files.
+# install_player_packages [PACKAGE...]: the above, and what reads, writes and shows video.
 install_player_packages() {
-  install_build_packages gstreamer1.0-{tools,libav} gstreamer1.0-plugins-{base-apps,good,bad,ugly} "$@"
+  install_build_packages gstreamer1.0-{tools,libav,x} gstreamer1.0-plugins-{base-apps,good,bad,ugly} "$@"
 }
 
 install_test_packages() {

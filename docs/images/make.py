@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Makes this folder's pictures: each is a generated scene beside what its recipe makes of it.
+"""Makes this folder's pictures, by running the plugin on the scenes of scenes.py.
 
 Needs NumPy, OpenCV, and the plugin installed or on GST_PLUGIN_PATH.
 """
@@ -7,138 +7,66 @@ Needs NumPy, OpenCV, and the plugin installed or on GST_PLUGIN_PATH.
 import re
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+import scenes
+from scenes import Picture
 
 HERE = Path(__file__).resolve().parent
-WIDTH, HEIGHT = 480, 320
-CELL = 60
+PICTURE_AND_LINE = re.compile(r"\(images/(\w+)\.jpg\)\s+```sh\n([^`]*location=in\.png[^`]*)```")
 
-Picture = NDArray[np.float64]  # blue, green and red, from 0 to 255
-
-
-def night() -> Picture:
-    """Strings of lamps in front of a skyline."""
-    rng = np.random.default_rng(3)
-    scene = np.linspace([[44, 22, 12]] * WIDTH, [[52, 34, 46]] * WIDTH, HEIGHT).astype(np.uint8)
-    for left in range(0, WIDTH, 48):
-        top = int(rng.integers(170, 260))
-        cv2.rectangle(scene, (left, top), (left + 43, HEIGHT), (16, 11, 9), cv2.FILLED)
-        for y in range(top + 10, HEIGHT, 16):
-            for x in range(left + 6, left + 40, 12):
-                if rng.random() < 0.3:
-                    cv2.rectangle(scene, (x, y), (x + 4, y + 6), (50, 105, 135), cv2.FILLED)
-
-    colours = [(130, 215, 255), (255, 200, 110), (130, 100, 255), (160, 255, 150)]
-    for left, right, sag in (20, 90, 50), (150, 110, 70):
-        along = np.linspace(0, 1, 81)
-        heights = left + (right - left) * along + 4 * sag * along * (1 - along)
-        wire = np.column_stack([along * WIDTH, heights]).astype(np.int32)
-        cv2.polylines(scene, [wire], False, (12, 9, 8), 1, cv2.LINE_AA)
-        for n, (x, y) in enumerate(wire[4::8].tolist()):
-            cv2.circle(scene, (x, y + 4), 4, colours[(n + sag) % 4], cv2.FILLED, cv2.LINE_AA)
-    return scene.astype(np.float64)
-
-
-def chart() -> Picture:
-    """Lines of ever smaller text."""
-    scene = np.full((HEIGHT, WIDTH, 3), (195, 205, 210), np.uint8)
-    lines = ["Fourier", "any kernel size", "exact to one code value", "on the GPU or the CPU, live"]
-    for text, size, y in zip(lines, (3, 1.6, 1.05, 0.85), (100, 175, 235, 280), strict=True):
-        font, ink = cv2.FONT_HERSHEY_SIMPLEX, (95, 60, 45)
-        cv2.putText(scene, text, (36, y), font, size, ink, round(2 * size), cv2.LINE_AA)
-    return scene.astype(np.float64)
-
-
-def defocused_chart() -> Picture:
-    disc = np.clip(6.5 - np.hypot(*np.mgrid[-6:7, -6:7]), 0, 1)
-    return cv2.filter2D(chart(), -1, disc / disc.sum())
-
-
-def striped_chart() -> Picture:
-    y, x = np.mgrid[:HEIGHT, :WIDTH]
-    return chart() + 40 * np.cos(2 * np.pi * (51.5 * x / WIDTH - 20.5 * y / HEIGHT))[..., None]
-
-
-def letters() -> Picture:
-    """Similar letters in cells of one size, under a light that fades to the right."""
-    scene = np.full((HEIGHT, WIDTH, 3), (110, 70, 50), np.uint8)
-    for row, text in enumerate(["RBKPDARB", "PAERBKDP", "KRBAPEBR", "DPKBERAK", "BERDKPEB"]):
-        for column, letter in enumerate(text):
-            place, font = (column * CELL + 14, row * CELL + 46), cv2.FONT_HERSHEY_SIMPLEX
-            cv2.putText(scene, letter, place, font, 1.4, (190, 215, 225), 3, cv2.LINE_AA)
-    return scene * np.linspace(1, 0.35, WIDTH)[:, None]
-
-
-def badge() -> Picture:
-    """A pass with a portrait and a number."""
-    scene = np.full((HEIGHT, WIDTH, 3), (110, 70, 50), np.uint8)
-    font, ink, smooth = cv2.FONT_HERSHEY_SIMPLEX, (95, 60, 45), cv2.LINE_AA
-    cv2.rectangle(scene, (24, 28), (456, 292), (215, 225, 230), cv2.FILLED)
-    cv2.ellipse(scene, (124, 292), (78, 78), 0, 180, 360, (70, 90, 200), cv2.FILLED, smooth)
-    cv2.ellipse(scene, (124, 130), (56, 60), 0, 0, 360, (35, 50, 80), cv2.FILLED, smooth)
-    cv2.ellipse(scene, (124, 152), (46, 58), 0, 0, 360, (135, 175, 225), cv2.FILLED, smooth)
-    cv2.ellipse(scene, (124, 170), (22, 17), 0, 20, 160, (60, 60, 150), 3, smooth)
-    for x in 106, 142:
-        cv2.circle(scene, (x, 140), 6, ink, cv2.FILLED, smooth)
-    cv2.putText(scene, "VISITOR", (226, 110), font, 1.5, ink, 4, smooth)
-    cv2.putText(scene, "door code", (228, 180), font, 0.8, ink, 2, smooth)
-    cv2.putText(scene, "4071 5529", (228, 230), font, 1.05, ink, 3, smooth)
-    return scene.astype(np.float64)
-
-
-def figure() -> Picture:
-    """A head and shoulders, as a mask."""
-    mask = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
-    for middle, radii in ((240, 165), (52, 66)), ((240, 330), (135, 105)):
-        cv2.ellipse(mask, middle, radii, 0, 0, 360, (255, 255, 255), cv2.FILLED, cv2.LINE_AA)
-    return mask.astype(np.float64)
-
-
-def portrait() -> Picture:
-    y, x = np.mgrid[:HEIGHT, :WIDTH]
-    stripes = np.where((x + y)[..., None] // 7 % 2, (215, 225, 230), (150, 105, 60))
-    subject = np.where(y[..., None] < 229, (135, 165, 215), stripes)
-    return night() + figure() / 255 * (subject - night())
-
-
-def posts(as_depth: bool = False) -> Picture:
-    """Banded posts on a chequered floor, or how near they are."""
-    y, x = np.mgrid[:HEIGHT, :WIDTH] + 0.5
-    away = 260 / (y + 40)
-    squares = (np.floor((x - WIDTH / 2) * away / 40) + np.floor(7 * away))[..., None] % 2
-    floor = np.where(squares, (120, 165, 135), (70, 110, 85))
-    scene = (np.dstack([255 * y / HEIGHT] * 3) if as_depth else floor).astype(np.uint8)
-    rng = np.random.default_rng(5)
-    for foot in range(34, HEIGHT, 9):
-        left, side = int(rng.integers(0, WIDTH - 20)), (foot + 40) // 16
-        for band in range(5):
-            paint = (235, 240, 240) if band % 2 else (60, 70, 200)
-            top = foot - (band + 1) * side
-            scene[max(top, 0) : top + side, left : left + side] = (
-                255 * foot // HEIGHT if as_depth else paint
-            )
-    return scene.astype(np.float64)
-
-
-SCENES: dict[str, Callable[[], Picture]] = {
-    "bokeh": night,
-    "bloom": night,
-    "deblur": defocused_chart,
-    "restore": defocused_chart,
-    "destripe": striped_chart,
-    "spectrum": striped_chart,
-    "match": letters,
-    "hide": badge,
-    "background": portrait,
-    "tilt": posts,
-    "depth": posts,
+# What the launch line under each of these pictures is given as in.png.
+INPUTS = {
+    "background": scenes.portrait,
+    "bloom": scenes.night,
+    "bokeh": scenes.night,
+    "depth": scenes.posts,
+    "destripe": scenes.striped_chart,
+    "match": scenes.letters,
+    "restore": scenes.defocused_chart,
+    "sharpen": scenes.soft_chart,
+    "spectrum": scenes.striped_chart,
+    "tilt": scenes.posts,
 }
 
+# The other files that a line may name.
+PROPS = {
+    "depth.png": scenes.posts(as_depth=True),
+    "heart.png": scenes.heart(),
+    "mask.png": scenes.figure(),
+    "shift.png": np.pad([[255.0]], ((36, 0), (50, 0))),
+    "template.png": scenes.first_letter(),
+}
+
+OVERVIEW = {
+    "lens blur": "bokeh",
+    "depth of field": "background",
+    "hidden faces": "hide",
+    "restoration": "restore",
+}
+
+SHAPES = {
+    "box": "shape=box radius=36",
+    "disc": "shape=disc radius=44",
+    "polygon": "shape=polygon radius=48",
+    "motion": "shape=motion radius=55 angle=30",
+    "gaussian": "shape=gaussian sigma=18 gain=2000",
+    "heart.png": "kernel-location=heart.png kernel-scale=0.5 kernel-rotation=15 gain=0.015",
+}
+
+MIXES = {
+    "original": "",
+    "mix=0.5": "shape=gaussian sigma=6 mix=0.5",
+    "gain=0.5 mix=0.5": "shape=gaussian sigma=6 gain=0.5 mix=0.5",
+}
+
+BORDERS = {
+    mode: f"kernel-location=shift.png anchor-x=0 anchor-y=0 border-mode={mode}"
+    for mode in ("replicate", "reflect", "mirror", "wrap", "constant")
+}
 
 MISTAKES = {
     "kernel too small": "radius=4",
@@ -150,43 +78,83 @@ MISTAKES = {
 }
 
 
-def run(line: str, scene: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def run(line: str, inputs: dict[str, Picture]) -> Picture:
+    """The out.png that a shell line makes of these files."""
     with tempfile.TemporaryDirectory() as folder:
-        cv2.imwrite(f"{folder}/in.png", scene)
-        cv2.imwrite(f"{folder}/template.png", scene[8 : CELL - 6, 8 : CELL - 8])
-        cv2.imwrite(f"{folder}/mask.png", figure())
-        cv2.imwrite(f"{folder}/depth.png", posts(as_depth=True))
+        for name, picture in (PROPS | inputs).items():
+            cv2.imwrite(f"{folder}/{name}", picture.round().clip(0, 255).astype(np.uint8))
         subprocess.run(line, shell=True, check=True, cwd=folder, stdout=subprocess.DEVNULL)
-        return cv2.imread(f"{folder}/out.png")
+        return cv2.imread(f"{folder}/out.png").astype(np.float64)
 
 
-def save(name: str, picture: NDArray[np.uint8]) -> None:
-    quality = [cv2.IMWRITE_JPEG_QUALITY, 85, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
-    cv2.imwrite(str(HERE / f"{name}.jpg"), picture, quality)
+def through(elements: str, *frames: Picture) -> Picture:
+    """The last frame that comes out."""
+    line = (
+        "gst-launch-1.0 multifilesrc location=%d.png caps=image/png,framerate=25/1 ! pngdec"
+        f" ! {elements} ! pngenc ! multifilesink location=out.png"
+    )
+    return run(line, {f"{n}.png": frame for n, frame in enumerate(frames)})
 
 
-def mistakes() -> NDArray[np.uint8]:
-    """A noisy chart, cut through its letters, under each of them."""
-    chart = defocused_chart()[85:235, 60:376]
-    scene = (chart + np.random.default_rng(1).normal(size=(*chart.shape[:2], 1))).astype(np.uint8)
-    panels = []
-    for title, settings in MISTAKES.items():
-        element = f"cufftdeconvolve shape=disc {settings}"
-        line = f"filesrc location=in.png ! pngdec ! {element} ! pngenc ! filesink location=out.png"
-        result = run(f"gst-launch-1.0 {line}", scene)
-        panel = np.pad(result, ((26, 0), (3, 3), (0, 0)), constant_values=255)
-        cv2.putText(panel, title, (4, 19), cv2.FONT_HERSHEY_SIMPLEX, 0.55, 0, 1, cv2.LINE_AA)
-        panels.append(panel)
-    return np.vstack([np.hstack(panels[:3]), np.hstack(panels[3:])])
+def side_by_side(pictures: Iterable[Picture]) -> Picture:
+    gap = (0, 0), (6, 0), (0, 0)
+    return np.hstack([np.pad(picture, gap, constant_values=255) for picture in pictures])[:, 6:]
+
+
+def titled(title: str, picture: Picture) -> Picture:
+    strip = np.full((26, *picture.shape[1:]), 255, np.uint8)
+    cv2.putText(strip, title, (2, 19), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (0, 0, 0), 1, cv2.LINE_AA)
+    return np.vstack([strip, picture])
+
+
+def gallery(element: str, variants: dict[str, str], scene: Picture, columns: int = 6) -> Picture:
+    """The scene under each variant of the element's settings."""
+    panels = [titled(title, through(f"{element} {own}", scene)) for title, own in variants.items()]
+    return np.vstack(
+        [side_by_side(panels[n : n + columns]) for n in range(0, len(panels), columns)]
+    )
+
+
+def shrunk(picture: Picture, factor: float) -> Picture:
+    return cv2.resize(picture, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+
+
+def pairs() -> dict[str, tuple[Picture, Picture]]:
+    """A scene and its result, for each picture that shows one."""
+    pages = "".join(page.read_text(encoding="utf-8") for page in HERE.parent.glob("*.md"))
+    lines = dict(PICTURE_AND_LINE.findall(pages))
+    found = {name: (draw(), run(lines[name], {"in.png": draw()})) for name, draw in INPUTS.items()}
+
+    hide = 'cufftregion regions="70 85 108 130; 222 198 206 42" conceal=1 feather=8'
+    trail = 'cuffttemporal kernel-taps="6|5|4|3|2|1" anchor-t=0'
+    for name, elements, frames in (
+        ("hide", hide, [scenes.badge()]),
+        ("soften", "cufftconvolve shape=gaussian sigma=4", [scenes.chart()]),
+        ("trails", f"cufftforward ! {trail} ! cufftinverse ! cufftcrop", scenes.flight()),
+    ):
+        found[name] = frames[-1], through(elements, *frames)
+    return found
 
 
 def main() -> None:
-    names = "recipes.md", "restoring.md", "defocus.md"
-    pages = "".join((HERE.parent / name).read_text(encoding="utf-8") for name in names)
-    for name, line in re.findall(r"\(images/(\w+)\.jpg\).*?```sh\n(.*?)```", pages, re.DOTALL):
-        scene = SCENES[name]().round().astype(np.uint8)
-        save(name, np.hstack([scene, np.full((HEIGHT, 6, 3), 255, np.uint8), run(line, scene)]))
-    save("restore-mistakes", mistakes())
+    shown = pairs()
+    pictures = {name: side_by_side(pair) for name, pair in shown.items()}
+    pictures["overview"] = side_by_side(
+        np.vstack([titled("before", shrunk(before, 0.5)), titled(title, shrunk(after, 0.5))])
+        for title, name in OVERVIEW.items()
+        for before, after in [shown[name]]
+    )
+    pictures["shapes"] = gallery("cufftconvolve normalize=none", SHAPES, scenes.point())
+    pictures["mix"] = gallery("cufftconvolve", MIXES, 0.8 * shrunk(scenes.chart()[:200], 0.66))
+    pictures["borders"] = gallery("cufftconvolve", BORDERS, shrunk(scenes.badge()[70:, 60:], 0.45))
+
+    cut = scenes.defocused_chart()[85:235, 60:376]
+    noisy = cut + np.random.default_rng(1).normal(size=(*cut.shape[:2], 1))
+    pictures["restore-mistakes"] = gallery("cufftdeconvolve shape=disc", MISTAKES, noisy, columns=3)
+
+    quality = [cv2.IMWRITE_JPEG_QUALITY, 80, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    for name, picture in pictures.items():
+        cv2.imwrite(str(HERE / f"{name}.jpg"), picture, quality)
 
 
 if __name__ == "__main__":

@@ -6,10 +6,11 @@ import subprocess
 import sys
 import tempfile
 import traceback
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TOOLS = "ffmpeg", "ffprobe", "gst-launch-1.0"
 
 _cases = {}
@@ -49,6 +50,12 @@ def attempt(*command, **options):
         timeout=300,
         **options,
     )
+
+
+@cache
+def has_cuda():
+    probe = "gst-launch-1.0 videotestsrc num-buffers=1 ! cufftconvolve backend=cuda ! fakesink"
+    return attempt(*probe.split()).returncode == 0
 
 
 def table_rows(markdown):

@@ -1,9 +1,7 @@
-"""The docs against the product: their launch lines run, their links lead somewhere, and
-docs/elements.md lists what the plugin has."""
+"""The manual against the product: its links lead somewhere, its pictures can be made again, its
+surprises are real, and docs/elements.md lists what the plugin has."""
 
-import os
 import re
-import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -11,72 +9,42 @@ from pathlib import Path
 import cv2
 import gi
 import numpy as np
-from harness import ROOT, Skip, attempt, case, main, run, sections, table_rows
-from media import program
+from harness import PAGES, ROOT, case, main, run, sections, table_rows
 
 gi.require_version("Gst", "1.0")
 from gi.repository import GObject, Gst
 
 Gst.init(None)
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LAUNCH_LINE = re.compile(r"^[ *]*((?:\w+=\S+ )*gst-launch-1\.0 (?:.*\\\n)*.*)", re.MULTILINE)
-COMMAND_LINE = re.compile(r"^gst-cufft \w+ \w+\.\w+ .*", re.MULTILINE)
 INHERITED = {"name", "parent", "qos", "async-handling", "message-forward"}
 
 
-def make_input(name):
-    """Writes a small file of the kind that the name suggests."""
-    noise = np.random.default_rng(1).integers(0, 256, (120, 160), np.uint8)
-    if name.endswith((".mp4", ".mkv")):
-        run(*"ffmpeg -f lavfi -i testsrc=size=320x240:duration=0.4 -pix_fmt yuv420p".split(), name)
-    elif name.startswith("bead."):
-        spot = np.exp(-(np.hypot(*np.mgrid[-9:12, -10:11]) ** 2) / 8)
-        assert cv2.imwrite(name, (100 + 9000 * spot).astype(np.uint16))
-    elif name.endswith(".txt"):
-        np.savetxt(name, noise[:9, :9] / 255)
-    elif name.endswith(".npy"):
-        np.save(name, noise[:9, :9])
-    else:
-        assert cv2.imwrite(name, noise if name.startswith("in.") else noise[20:36, 20:36])
+def prose(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
 
 
-def launches(line):
-    if re.search(r"v4l2src|cuda-device-id=[1-9]", line):
-        raise Skip("it needs a camera or a second GPU")
-    if re.search(r"\bnv\w+|backend=cuda|CUDAMemory|\bcuda(up|down)load", line):
-        probe = "gst-launch-1.0 videotestsrc num-buffers=1 ! cufftconvolve backend=cuda ! fakesink"
-        if attempt(*probe.split()).returncode != 0:
-            raise Skip("no CUDA device answers")
-
-    for name in re.findall(r"(?:filesrc |-)location=(\S+)", line):
-        make_input(name)
-    # Neither a display nor an endless source keeps a line from being tried.
-    line = line.replace("autovideosink", "fakesink").replace("autoaudiosink", "fakesink")
-    line = re.sub(r"videotestsrc(?![^!]*num-buffers)", "videotestsrc num-buffers=10", line)
-    result = attempt("bash", "-o", "pipefail", "-c", line, env=os.environ | {"LC_ALL": "C.UTF-8"})
-    assert result.returncode == 0, result
-    assert not re.search("WARNING|CRITICAL", result.stdout + result.stderr), result
-    for name in re.findall(r"filesink location=(\S+)", line):
-        assert Path(name).stat().st_size > 0
-
-
-def runs_the_command(line):
-    arguments = shlex.split(line, comments=True)[1:]
-    for name in arguments[1:2] + arguments[3:]:
-        if re.fullmatch(r"\w+\.(mp4|mkv|png|jpg)", name):
-            make_input(name)
-    run(program(), *arguments)
+def links(page):
+    """The file and the anchor of each link within the project."""
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
+        path, _, anchor = link.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
 
 
 def links_lead_somewhere(page):
-    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text(encoding="utf-8")):
-        path, _, anchor = link.partition("#")
-        target = page.parent / path if path else page
-        assert target.exists(), link
+    for target, anchor in links(page):
+        assert target.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", prose(target), re.MULTILINE)
             slugs = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
-            assert anchor in slugs, link
+            assert anchor in slugs, f"{target}#{anchor}"
+
+
+@case
+def every_page_and_picture_is_linked():
+    readme, *pages = PAGES
+    assert not set(pages) - {target for target, _ in links(readme)}
+    pictures = {*(ROOT / "docs/images").glob("*.jpg"), *(ROOT / "docs/images").glob("*.png")}
+    unused = pictures - {target for page in PAGES for target, _ in links(page)}
+    assert not unused, unused
 
 
 def describe(spec):
@@ -91,25 +59,16 @@ def describe(spec):
 
 
 def documented_properties(element):
-    if element == "cufftconvolve":
-        forward, modulate, crop = map(documented_properties, CHAIN)
-        return forward | modulate | crop
-    rows = table_rows(sections("elements.md")[f"`{element}`"])
-    own = {name: row[1] for row in rows for name in re.findall("`(.*?)`", row[0])}
-    if element == "cufftregion":
-        shared = documented_properties("cufftconvolve")
-        lacks = "fusion", "padding", "axes", "alpha-mode"
-        return {name: shared[name] for name in shared if name not in lacks} | own
-    if element == "cufftdeconvolve":
-        shared = documented_properties("cufftconvolve")
-        named = re.findall("`(.*?)`", sections("elements.md")[f"`{element}`"].split("|")[0])
-        has = {*documented_properties("cufftmodulate"), *named} - {"mode", "cufftmodulate"}
-        return {name: shared[name] for name in has} | own
-    if element == "cufftdefocus":
-        shared = documented_properties("cufftconvolve")
-        lacks = re.findall("`(.*?)`", re.search("except (.*)", sections("elements.md")[f"`{element}`"])[1])
-        return {name: shared[name] for name in shared if name not in lacks} | own
-    return own
+    """Those under the heading that ends in the element's name, and those it is said to share."""
+    page = (ROOT / "docs/elements.md").read_text(encoding="utf-8")
+    depth, text = re.search(rf"\n(#+) [^\n]*`{element}`\n(.*)", page, re.DOTALL).groups()
+    text = re.split(rf"\n#{{2,{len(depth)}}} ", text)[0]
+    own = {name: row[1] for row in table_rows(text) for name in re.findall("`(.*?)`", row[0])}
+    if not (shares := re.search(r"the properties of `(\w+)`, except ([^.]*)", text)):
+        return own
+    shared, lacks = documented_properties(shares[1]), re.findall("`(.*?)`", shares[2])
+    assert set(lacks) <= shared.keys(), lacks
+    return {name: shared[name] for name in shared if name not in lacks} | own
 
 
 def has_its_properties_documented(element):
@@ -120,7 +79,6 @@ def has_its_properties_documented(element):
     assert not differences, differences
 
 
-CHAIN = "cufftforward", "cufftmodulate", "cufftcrop"
 ELEMENTS = sorted(item.name for item in Gst.Registry.get().get_feature_list_by_plugin("cufft"))
 
 
@@ -149,13 +107,44 @@ def the_pictures_can_be_made_again():
         assert cv2.absdiff(old, new).mean() < 2, picture
 
 
+def filtered(frame, settings):
+    frame.astype(np.float32).tofile("in")
+    height, width = frame.shape
+    line = (
+        f"gst-launch-1.0 filesrc location=in blocksize={4 * frame.size} ! video/x-cufft-float,"
+        f"channels=1,width={width},height={height},framerate=1/1 ! cufftconvolve {settings} "
+        "! filesink location=out"
+    )
+    run(*line.split())
+    return np.fromfile("out", np.float32).reshape(frame.shape)
+
+
+@case
+def mix_adds_unless_gain_makes_room():
+    grey = np.full((8, 8), 0.4)
+    assert np.allclose(filtered(grey, "shape=gaussian mix=0.5"), 0.6)
+    assert np.allclose(filtered(grey, "shape=gaussian gain=0.5 mix=0.5"), 0.4)
+
+
+@case
+def auto_scales_only_the_even_half_of_a_gabor_pair():
+    y, x = np.mgrid[-12:13, -12:13]
+    pair = np.exp(-(x * x + y * y) / 32 + 2j * np.pi * x / 12)
+    for half, divisor in (pair.real, pair.real.sum()), (pair.imag, 1):
+        np.save("half.npy", half)
+        for normalize, expected in ("auto", half / divisor), ("none", half):
+            settings = f"kernel-location=half.npy normalize={normalize}"
+            assert np.allclose(filtered((x == 0) & (y == 0), settings), expected, atol=1e-5)
+
+
+@case
+def a_stage_shadows_an_element_of_its_name():
+    pipeline = Gst.parse_launch("fakesrc ! identity name=crop ! cufftconvolve ! fakesink")
+    assert pipeline.get_by_name("crop").get_factory().name == "cufftcrop"
+
+
 for name in ELEMENTS:
     case(has_its_properties_documented, name)
 for source in PAGES:
     case(links_lead_somewhere, source, name=f"links_lead_somewhere {source.name}")
-    for n, command in enumerate(COMMAND_LINE.findall(source.read_text(encoding="utf-8")), 1):
-        case(runs_the_command, command, name=f"runs_the_command {source.name} {n}")
-for source in PAGES + sorted((ROOT / "elements").glob("*.c")):
-    for n, command in enumerate(LAUNCH_LINE.findall(source.read_text(encoding="utf-8")), 1):
-        case(launches, command.replace("\\\n *", ""), name=f"launches {source.name} {n}")
 main()

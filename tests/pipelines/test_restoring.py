@@ -1,6 +1,5 @@
 """cufftdeconvolve against float64, and the quality of what it makes of real pictures."""
 
-import functools
 import importlib.util
 import os
 import re
@@ -9,19 +8,13 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import ROOT, Skip, attempt, case, main, run, sections
+from harness import ROOT, Skip, case, has_cuda, main, run, sections
 from scipy.signal import fftconvolve
 
 sys.path.append(str(ROOT / "tests/bench"))
 from restoring import Restorer, disc
 
 METHODS = "total-variation", "richardson-lucy"
-
-
-@functools.cache
-def has_cuda():
-    probe = "gst-launch-1.0 videotestsrc num-buffers=1 ! cufftconvolve backend=cuda ! fakesink"
-    return attempt(*probe.split()).returncode == 0
 
 
 def restore(backend, frame, blur, settings=""):

@@ -40,7 +40,7 @@ Maintainer: The gst-cufft contributors
 Installed-Size: $(du -sk "$tree/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}, gstreamer1.0-plugins-base
 Recommends: shared-mime-info, gstreamer1.0-libav, gstreamer1.0-plugins-good,
- gstreamer1.0-plugins-bad, gstreamer1.0-plugins-ugly
+ gstreamer1.0-plugins-bad, gstreamer1.0-plugins-ugly, gstreamer1.0-tools
 Section: video
 Priority: optional
 Description: GStreamer plugin that filters video with kernels of any size

@@ -164,12 +164,7 @@ gcf_layer_tile_item (const GcfTileArguments *arguments, gint item)
     if (gcf_tile_locate (&tile, own, &x, &y))
       gcf_tile_read_colours (&tile, x, y, samples[own].colours);
   }
-
-  /* Apart, so that a sharp tile's samples never leave their registers. */
-  if (nearby == gcf_tile_layer_bit (&tile, 0) && !(nearby >> GCF_LAST_LAYER_BIT)) {
-    gcf_tile_write (&tile, samples);
-    return;
-  }
-  gcf_tile_lay_layers (&tile, within, nearby, samples);
+  if (nearby != gcf_tile_layer_bit (&tile, 0) || nearby >> GCF_LAST_LAYER_BIT)
+    gcf_tile_lay_layers (&tile, within, nearby, samples);
   gcf_tile_write (&tile, samples);
 }

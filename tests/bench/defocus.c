@@ -57,6 +57,7 @@ static const struct {
   gint shrink;
 } rows[] = {
   { "a hard mask", "", hard_mask, 1 },
+  { "the same with `layers=32`", "layers=32", hard_mask, 1 },
   { "a mask of 480×270, `layers=1`", "layers=1", hard_mask, 4 },
   { "a mask with a soft outline", "", soft_mask, 1 },
   { "a slope through all 8 layers", "", slope, 1 },

@@ -4,6 +4,7 @@
 #include "tests/support/reference.h"
 
 #include <gst/app/app.h>
+#include <gst/controller/controller.h>
 
 #define SETTINGS "shape=box radius=2"
 #define LATENCY (200 * GST_MSECOND)
@@ -139,6 +140,24 @@ test_running_time (const Setup *setup)
   rig_push_map (s.rig, s.near, 0, 1);
   rig_push_map (s.rig, s.far, 1, 5);
   expect_frames (&s, "bbsb");
+}
+
+/* One map serves every frame, and each has a focus of its own. */
+static void
+test_focus_pull (const Setup *setup)
+{
+  g_auto (Streams) s = streams_of (defocus_rig_new (setup, SETTINGS));
+  g_autoptr (GstControlSource) pull = gst_interpolation_control_source_new ();
+  GstObject *filter = GST_OBJECT (rig_element (s.rig, "filter"));
+
+  for (gint i = 0; i < 3; i++) {
+    gst_timed_value_control_source_set (
+        GST_TIMED_VALUE_CONTROL_SOURCE (pull), RIG_FRAME_DURATION * 2 * i, i % 2);
+  }
+  gst_object_add_control_binding (
+      filter, gst_direct_control_binding_new_absolute (filter, "focus", pull));
+  rig_push_map (s.rig, s.near, 0, 100);
+  expect_frames (&s, "bbssb");
 }
 
 static void
@@ -486,6 +505,7 @@ main (int argc, char **argv)
   setup_add_backends ("frames-end-before-any-map", test_frames_end_before_any_map);
   setup_add_backends ("frame-waits-for-its-map", test_frame_waits_for_its_map);
   setup_add_backends ("running-time", test_running_time);
+  setup_add_backends ("focus-pull", test_focus_pull);
   setup_add_backends ("live", test_live);
   setup_add_backends ("seeks", test_seeks);
   setup_add_backends ("seek-of-frames-alone", test_seek_of_frames_alone);

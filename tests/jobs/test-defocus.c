@@ -340,6 +340,19 @@ test_staged (const Setup *setup)
   g_unsetenv ("GST_CUFFT_PATH");
 }
 
+/* Only whole tiles give the path no size. A focus in the middle has no plain blur to name. */
+static void
+expect_whole_tiles (const Setup *setup, gboolean wanted)
+{
+  g_autoptr (Rig) rig = defocus_rig_new (setup, "");
+  g_autoptr (Frame) input = frame_new_muted ("NV12", 64, 48, 1);
+  g_autoptr (Frame) map = map_new ("GRAY8", 30, 30, depth);
+
+  check (rig, input, map, &(Defocus){ 24, .focus = 0.5, .layers = 3 });
+  g_autoptr (GstStructure) stats = rig_stats (rig, "filter");
+  g_assert_cmpint (g_strcmp0 (gst_structure_get_string (stats, "path"), "direct") == 0, ==, wanted);
+}
+
 /* Each back end takes the other's way: whole tiles on the CPU, and patches on the GPU. */
 static void
 test_other_way (const Setup *setup)
@@ -347,8 +360,11 @@ test_other_way (const Setup *setup)
   static void (*const tests[]) (const Setup *) = { test_formats, test_sizes, test_settings,
     test_patches, test_borders, test_given_kernels, test_large_kernels,
     test_hard_mask_leaves_no_halo, test_subject_keeps_its_codes };
+  const gboolean on_cpu = g_str_equal (setup->backend, "cpu");
 
-  g_setenv ("GST_CUFFT_PATH", g_str_equal (setup->backend, "cpu") ? "direct" : "tiles", TRUE);
+  expect_whole_tiles (setup, !on_cpu);
+  g_setenv ("GST_CUFFT_PATH", on_cpu ? "direct" : "tiles", TRUE);
+  expect_whole_tiles (setup, on_cpu);
   for (gsize i = 0; i < G_N_ELEMENTS (tests) && !g_test_failed (); i++)
     tests[i](setup);
   g_unsetenv ("GST_CUFFT_PATH");

@@ -202,7 +202,7 @@ install_properties (GObjectClass *klass)
   kernel.shape = GCF_SHAPE_GAUSSIAN;
   kernel.sigma = DEFAULT_SIGMA;
   gst_cufft_control_install (klass,
-      GST_CUFFT_FILTER_SETS | GST_CUFFT_MODULATE_SETS | GST_CUFFT_CROP_SETS | GST_CUFFT_HAS_BORDER |
+      GST_CUFFT_HAS_DEVICE | GST_CUFFT_MODULATE_SETS | GST_CUFFT_CROP_SETS | GST_CUFFT_HAS_BORDER |
           GST_CUFFT_HAS_LINEAR_LIGHT | GST_CUFFT_HAS_THRESHOLD | GST_CUFFT_HAS_BOOST,
       &kernel);
   gst_cufft_install_properties (klass, table, G_N_ELEMENTS (table), 0, 0);

@@ -88,25 +88,38 @@ forget (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
-/* On the CPU it is the best frame's processor time, which a busy machine hardly changes. */
+typedef struct {
+  gdouble regions, whole;
+} Times;
+
 static gdouble
-time_frame (Rig *rig)
+time_on_processor (Rig *rig)
 {
-  gdouble best = INFINITY;
+  const clock_t start = clock ();
 
-  if (g_str_equal (options.backend, "cuda"))
-    return rig_time (rig);
-  rig_run (rig, 4);
+  rig_run (rig, 1);
+  return 1e6 * (gdouble) (clock () - start) / CLOCKS_PER_SEC;
+}
+
+/* On the CPU the two take turns and their best frames count, so a busy machine slows them alike. */
+static Times
+time_both (Rig *rig, Rig *whole)
+{
+  Times best = { INFINITY, INFINITY };
+
+  if (g_str_equal (options.backend, "cuda")) {
+    best.regions = rig_time (rig);
+    best.whole = rig_time (whole);
+    return best;
+  }
   for (gint i = 0; i < CPU_FRAMES; i++) {
-    const clock_t start = clock ();
-
-    rig_run (rig, 1);
-    best = MIN (best, 1e6 * (gdouble) (clock () - start) / CLOCKS_PER_SEC);
+    best.regions = fmin (best.regions, time_on_processor (rig));
+    best.whole = fmin (best.whole, time_on_processor (whole));
   }
   return best;
 }
 
-static gdouble
+static Times
 time_regions (const Clip *clip, const Row *row, Feed feed, const gchar *more)
 {
   g_autofree gchar *line = g_strdup_printf ("cufftregion name=filter backend=%s n-threads=1 %s",
@@ -115,6 +128,9 @@ time_regions (const Clip *clip, const Row *row, Feed feed, const gchar *more)
   g_autoptr (GString) text = g_string_new (NULL);
   Scatter scatter = { row, random };
   g_autoptr (Rig) rig = rig_new (clip, line);
+  g_autofree gchar *whole_line = g_strdup_printf (
+      "cufftconvolve backend=%s n-threads=1 shape=gaussian sigma=12", options.backend);
+  g_autoptr (Rig) whole = rig_new (clip, whole_line);
   GstElement *filter = rig_get_element (rig, "filter");
 
   for (gint i = 0; feed != MOVING && i < row->count; i++) {
@@ -129,7 +145,7 @@ time_regions (const Clip *clip, const Row *row, Feed feed, const gchar *more)
   }
   if (feed != FIXED_SHARED)
     rig_lend_frames (rig);
-  return time_frame (rig);
+  return time_both (rig, whole);
 }
 
 int
@@ -140,24 +156,19 @@ main (int argc, char **argv)
   options.only = argc > 2 ? argv[2] : NULL;
 
   g_autoptr (Clip) clip = clip_new ("NV12", WIDTH, HEIGHT, MEMORY_CUDA);
-  g_autofree gchar *line = g_strdup_printf (
-      "cufftconvolve backend=%s n-threads=1 shape=gaussian sigma=12", options.backend);
-  g_autoptr (Rig) rig = rig_new (clip, line);
-  const gdouble whole = time_frame (rig);
-  g_autofree gchar *title = g_strdup_printf (
-      "Microseconds a frame, and in brackets against the whole frame's %.0f", whole);
 
-  print_header (title, "regions | fixed | fixed, shared buffer | moving | of which the metas");
+  print_header ("Microseconds a frame, and in brackets against the whole frame's",
+      "regions | fixed | fixed, shared buffer | moving | of which the metas");
   for (const Row *row = rows; row < rows + G_N_ELEMENTS (rows); row++) {
     if (!row_is_wanted (row->name))
       continue;
     g_print ("| %s |", row->name);
     for (Feed feed = 0; feed < N_FEEDS; feed++) {
-      const gdouble time = time_regions (clip, row, feed, NULL);
+      const Times times = time_regions (clip, row, feed, NULL);
 
-      g_print (" %.0f (%.2f) |", time, time / whole);
+      g_print (" %.0f (%.2f) |", times.regions, times.regions / times.whole);
     }
-    print_cell (time_regions (clip, row, MOVING, "roi-types=none"), 0);
+    print_cell (time_regions (clip, row, MOVING, "roi-types=none").regions, 0);
     g_print ("\n");
   }
   return 0;

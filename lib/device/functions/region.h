@@ -225,6 +225,7 @@ gcf_mix_component (const GcfBlendArguments *blend, GcfBlend piece, const GcfComp
 
   GCF_FOR_OWN_ROWS (y, 0, gcf_count_samples (piece.height, share->down)) {
     GCF_FOR_OWN_COLUMNS (x, 0, gcf_count_samples (piece.width, share->across)) {
+      // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the piece is within the cell
       const gfloat weight =
           share->weights[y / GCF_TEAM_ROWS * share->per_row + x / GCF_TEAM_COLUMNS];
       const gsize offset = (gsize) x * component->step;
@@ -260,6 +261,7 @@ gcf_mix_plane (GcfMixing mixing, const GcfShare *share, gsize step, gsize per_ro
     for (gsize byte = 0; byte < step; byte++) {
       const gsize at = i * step + byte;
 
+      // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): those are all of the share
       original[at] = gcf_mix_byte (original[at], filtered[at], share->weights[i]);
     }
   }

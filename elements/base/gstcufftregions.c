@@ -8,19 +8,20 @@
 #define BETWEEN_REGIONS ";\r\n"
 #define BETWEEN_NUMBERS " \t,"
 #define MOST_QUOTED 40
-
-typedef struct {
-  GcfRect rect;
-  guint64 frame;
-} Found;
+#define FOUND_AT_A_TIME 256
 
 struct GstCufftRegions {
   gchar *text, *types; /* that were last set */
   GArray *fixed;
   GStrv wanted; /* NULL for all */
 
-  GArray *found; /* oldest first */
-  guint64 n_frames;
+  /* A detector gives few types, so the last verdict mostly serves again. */
+  GQuark last_type;
+  gboolean wants_last_type;
+
+  GArray *found;  /* oldest first */
+  guint n_found;  /* while metas are read, the part of that which is filled */
+  GArray *counts; /* of guint: how many each frame that is held gave */
   GArray *all;
 };
 
@@ -30,7 +31,9 @@ gst_cufft_regions_new (void)
   GstCufftRegions *regions = g_new0 (GstCufftRegions, 1);
 
   regions->fixed = g_array_new (FALSE, FALSE, sizeof (GcfRect));
-  regions->found = g_array_new (FALSE, FALSE, sizeof (Found));
+  regions->found = g_array_new (FALSE, FALSE, sizeof (GcfRect));
+  regions->counts = g_array_new (FALSE, FALSE, sizeof (guint));
+  regions->wants_last_type = TRUE;
   regions->all = g_array_new (FALSE, FALSE, sizeof (GcfRect));
   return regions;
 }
@@ -54,18 +57,19 @@ gst_cufft_regions_free (GstCufftRegions *regions)
   g_array_unref (regions->fixed);
   g_strfreev (regions->wanted);
   g_array_unref (regions->found);
+  g_array_unref (regions->counts);
   g_array_unref (regions->all);
   g_free (regions);
 }
 
 static gint
-within_reach (gdouble position)
+within_reach (gint64 position)
 {
   return (gint) CLAMP (position, -GCF_MAX_REGION_REACH, GCF_MAX_REGION_REACH);
 }
 
 static GcfRect
-rect_between (gdouble left, gdouble top, gdouble right, gdouble bottom)
+rect_between (gint64 left, gint64 top, gint64 right, gint64 bottom)
 {
   return (GcfRect){ within_reach (left), within_reach (top),
     within_reach (right) - within_reach (left), within_reach (bottom) - within_reach (top) };
@@ -100,7 +104,8 @@ parse_rect (const gchar *text, GArray *rects)
   if (width < 1 || height < 1)
     return "is smaller than a pixel, so it may be in fractions of the frame";
 
-  const GcfRect rect = rect_between (floor (x), floor (y), ceil (x + width), ceil (y + height));
+  const GcfRect rect = rect_between ((gint64) floor (x), (gint64) floor (y),
+      (gint64) ceil (x + width), (gint64) ceil (y + height));
   if (rect.width > 0 && rect.height > 0)
     g_array_append_val (rects, rect);
   return NULL;
@@ -142,6 +147,8 @@ gst_cufft_regions_set_types (GstCufftRegions *regions, gchar *types)
   regions->wanted = types ? g_strsplit (types, ",", -1) : NULL;
   for (gchar **name = regions->wanted; name && *name; name++)
     g_strstrip (*name);
+  regions->last_type = 0;
+  regions->wants_last_type = !types;
 }
 
 static gboolean
@@ -154,14 +161,23 @@ is_wanted (const GstCufftRegions *regions, GQuark type)
   return !regions->wanted;
 }
 
-static void
-add_found (gpointer data, GQuark type, gdouble x, gdouble y, gdouble width, gdouble height)
+static inline void
+add_found (gpointer data, GQuark type, gint64 x, gint64 y, gint64 width, gint64 height)
 {
   GstCufftRegions *regions = data;
-  const Found found = { rect_between (x, y, x + width, y + height), regions->n_frames };
+  const GcfRect rect = rect_between (x, y, x + width, y + height);
 
-  if (found.rect.width > 0 && found.rect.height > 0 && is_wanted (regions, type))
-    g_array_append_val (regions->found, found);
+  if (type != regions->last_type) {
+    regions->last_type = type;
+    regions->wants_last_type = is_wanted (regions, type);
+  }
+  if (rect.width <= 0 || rect.height <= 0 || !regions->wants_last_type)
+    return;
+
+  /* Appending each by itself would cost more than reading its meta. */
+  if (regions->n_found == regions->found->len)
+    g_array_set_size (regions->found, regions->n_found + FOUND_AT_A_TIME);
+  g_array_index (regions->found, GcfRect, regions->n_found++) = rect;
 }
 
 static gboolean
@@ -184,28 +200,48 @@ find_in_metas (GstCufftRegions *regions, GstBuffer *buffer, GError **error)
   return TRUE;
 }
 
+static void
+drop_stale (GstCufftRegions *regions, guint hold_frames)
+{
+  const guint n_frames = regions->counts->len - MIN (hold_frames, regions->counts->len);
+  guint n_stale = 0;
+
+  for (guint i = 0; i < n_frames; i++)
+    n_stale += g_array_index (regions->counts, guint, i);
+  if (n_frames > 0)
+    g_array_remove_range (regions->counts, 0, n_frames);
+  if (n_stale > 0)
+    g_array_remove_range (regions->found, 0, n_stale);
+}
+
+static gboolean
+add_frame (GstCufftRegions *regions, GstBuffer *buffer, GError **error)
+{
+  const guint n_held = regions->n_found = regions->found->len;
+  const gboolean ok = find_in_metas (regions, buffer, error);
+  const guint count = regions->n_found - n_held;
+
+  g_array_set_size (regions->found, regions->n_found);
+  g_array_append_val (regions->counts, count);
+  return ok;
+}
+
 const GArray *
 gst_cufft_regions_collect (GstCufftRegions *regions, GstBuffer *buffer,
     const GstCufftPicture *picture, guint hold_frames, GError **error)
 {
   GArray *found = regions->found, *fixed = regions->fixed, *all = regions->all;
-  guint n_stale = 0;
 
-  regions->n_frames++;
-  while (n_stale < found->len &&
-      g_array_index (found, Found, n_stale).frame + hold_frames < regions->n_frames)
-    n_stale++;
-  if (n_stale > 0)
-    g_array_remove_range (found, 0, n_stale);
-  if (!find_in_metas (regions, buffer, error))
+  drop_stale (regions, hold_frames);
+  if (!add_frame (regions, buffer, error))
     return NULL;
-  if (found->len == 0 && picture->box.x == 0 && picture->box.y == 0)
-    return fixed;
+  if ((found->len == 0 || fixed->len == 0) && picture->box.x == 0 && picture->box.y == 0)
+    return found->len > 0 ? found : fixed;
 
   g_array_set_size (all, fixed->len + found->len);
   for (guint i = 0; i < all->len; i++) {
     GcfRect rect = i < fixed->len ? g_array_index (fixed, GcfRect, i)
-                                  : g_array_index (found, Found, i - fixed->len).rect;
+                                  : g_array_index (found, GcfRect, i - fixed->len);
 
     rect.x -= picture->box.x;
     rect.y -= picture->box.y;
@@ -218,4 +254,5 @@ void
 gst_cufft_regions_forget (GstCufftRegions *regions)
 {
   g_array_set_size (regions->found, 0);
+  g_array_set_size (regions->counts, 0);
 }

@@ -44,13 +44,14 @@ __global__ void
 __launch_bounds__ (GCF_TEAM_SIZE, RESIDENT_TEAMS<Arguments>)
     run_item (const __grid_constant__ Arguments arguments)
 {
+  wait_for_previous ();
   FUNCTION (&arguments, blockIdx.x);
 }
 
 #define LAUNCH_ITEMS(name, constant, Arguments) \
   if (pointwise->function == (constant)) { \
     return launch (run_item<Arguments, gcf_##name##_item>, pointwise->n_items, GCF_TEAM_SIZE, 0, \
-        stream, pointwise->arguments.name); \
+        queue, pointwise->arguments.name); \
   }
 
 } // namespace
@@ -59,6 +60,7 @@ cudaError_t
 gcf_cuda_launch_pointwise (const GcfPointwise *pointwise, const GcfRect *rects,
     const GcfCudaLimits *limits, cudaStream_t stream)
 {
+  const Queue queue (stream, limits->launches_early);
   cudaError_t result = cudaSuccess;
   int width = 1, height = 1;
 
@@ -72,9 +74,8 @@ gcf_cuda_launch_pointwise (const GcfPointwise *pointwise, const GcfRect *rects,
     const dim3 grid (divide_up (width, THREADS), divide_up (height, ROWS),
         MIN (pointwise->n_rects - done, MAX_RECTS_A_LAUNCH));
 
-    result = launch (kernels[pointwise->function], grid, THREADS, 0,
-        Queue (stream, limits->launches_early), *pointwise, *pointwise->rects,
-        rects ? rects + done : nullptr);
+    result = launch (kernels[pointwise->function], grid, THREADS, 0, queue, *pointwise,
+        *pointwise->rects, rects ? rects + done : nullptr);
   }
   return result;
 }

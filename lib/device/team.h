@@ -73,6 +73,28 @@ gcf_warp_unite (guint64 bits)
   return bits;
 }
 
+/* These two change a shared variable in one step. The first returns its old value. */
+
+GCF_INLINE gint
+gcf_team_count (gint *counter)
+{
+#ifdef __CUDA_ARCH__
+  return atomicAdd (counter, 1);
+#else
+  return (*counter)++;
+#endif
+}
+
+GCF_INLINE void
+gcf_team_raise (gint *highest, gint value)
+{
+#ifdef __CUDA_ARCH__
+  atomicMax (highest, value);
+#else
+  *highest = MAX (*highest, value);
+#endif
+}
+
 /* The sum of every member's @value, in a fixed order. They all call it, and they all get it. */
 GCF_INLINE gdouble
 gcf_team_sum (gdouble value)

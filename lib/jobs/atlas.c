@@ -5,9 +5,6 @@
 /* Of the frame's area. What is left pays for gathering the patches. */
 #define LARGEST_SHARE 0.75
 
-/* Each new part is compared with all the patches. */
-#define MOST_PATCHES 512
-
 /* An atlas of this many times its patches' area, this many times in a row, starts again. */
 #define ROOMY_RATIO 3
 #define ROOMY_PATIENCE 250
@@ -50,14 +47,15 @@ halo_of (GcfSpan reach)
 }
 
 void
-gcf_atlas_start (GcfAtlas *atlas, gint width, gint height, const GcfTaps *taps)
+gcf_atlas_start (GcfAtlas *atlas, const GcfFormat *format, const GcfTaps *taps, guint most_patches)
 {
   g_array_set_size (atlas->patches, 0);
   g_array_set_size (atlas->gaps, 0);
   atlas->halo_x = halo_of (gcf_taps_reach_x (taps));
   atlas->halo_y = halo_of (gcf_taps_reach_y (taps));
   atlas->area = 0;
-  atlas->most_area = (gint64) (LARGEST_SHARE * width * height);
+  atlas->most_area = (gint64) (LARGEST_SHARE * format->width * format->height);
+  atlas->most_patches = most_patches;
   atlas->roomy = FALSE;
 }
 
@@ -89,7 +87,7 @@ unite (GcfRect a, GcfRect b)
 static gboolean
 is_worth_it (const GcfAtlas *atlas)
 {
-  return atlas->area <= atlas->most_area && atlas->patches->len <= MOST_PATCHES;
+  return atlas->area <= atlas->most_area && atlas->patches->len <= atlas->most_patches;
 }
 
 gboolean
@@ -243,4 +241,14 @@ gcf_atlas_finish (GcfAtlas *atlas)
   shelve (atlas->patches, atlas->width);
   list_gaps (atlas);
   return TRUE;
+}
+
+GcfCorner
+gcf_atlas_find_shift (const GcfAtlas *atlas, GcfRect part)
+{
+  const GcfPatch *patch = (const GcfPatch *) atlas->patches->data;
+
+  while (area_of (unite (patch->wanted, part)) > area_of (patch->wanted))
+    patch++;
+  return (GcfCorner){ (gint16) (patch->x - patch->read.x), (gint16) (patch->y - patch->read.y) };
 }

@@ -5,7 +5,7 @@
  * This is only the arrangement, on the host. It is laid out afresh whenever the parts change, but
  * keeps its size for as long as they fit, so that plans and memory go on serving:
  *
- *   gcf_atlas_start (atlas, width, height, taps);
+ *   gcf_atlas_start (atlas, format, taps, most_patches);
  *   for (each part) gcf_atlas_add (atlas, part);
  *   if (gcf_atlas_finish (atlas)) ... else filter the whole frame */
 #pragma once
@@ -33,19 +33,24 @@ typedef struct {
   /*< private >*/
   GcfSpan halo_x, halo_y;
   gint64 area, most_area;
-  guint n_roomy;
+  guint most_patches, n_roomy;
 } GcfAtlas;
 
 GcfAtlas *gcf_atlas_new (void);
 void gcf_atlas_free (GcfAtlas *atlas);
 
-/* Empties it, for parts of a frame of @width by @height that kernels like @taps will filter. */
-void gcf_atlas_start (GcfAtlas *atlas, gint width, gint height, const GcfTaps *taps);
+/* Empties it, for parts of a frame of @format that kernels like @taps will filter. Each new part is
+ * compared with all the patches, so there may be only @most_patches. */
+void gcf_atlas_start (
+    GcfAtlas *atlas, const GcfFormat *format, const GcfTaps *taps, guint most_patches);
 
 /* @part is inside the frame and not empty. Returns FALSE once adding more is of no use. */
 gboolean gcf_atlas_add (GcfAtlas *atlas, GcfRect part);
 
 /* Places the patches. Returns FALSE if there are none, or the whole frame would be cheaper. */
 gboolean gcf_atlas_finish (GcfAtlas *atlas);
+
+/* Once it is finished: from the place in the frame of a @part that was added, to its place here. */
+GcfCorner gcf_atlas_find_shift (const GcfAtlas *atlas, GcfRect part);
 
 G_END_DECLS

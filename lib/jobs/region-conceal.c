@@ -31,7 +31,7 @@ tile_at (Axis axis, gint pixel)
   return (gint) (((grain + 1) * axis.n_tiles - 1) / axis.n_grains);
 }
 
-/* Appends the visible part of each tile of @box to @tiles, as a region of its own. */
+/* Appends the visible part of each tile of @box to @tiles. */
 static void
 add_tiles (GArray *tiles, const GcfLayout *layout, GcfRect frame, GcfRect box, gint n)
 {
@@ -46,8 +46,8 @@ add_tiles (GArray *tiles, const GcfLayout *layout, GcfRect frame, GcfRect box, g
 
     for (gint column = tile_at (across, seen.x), left = seen.x; left < seen.x + seen.width;) {
       const gint right = edge_before (across, ++column);
-      const GcfRegion tile = { gcf_rect_intersect (
-          frame, (GcfRect){ left, top, right - left, bottom - top }) };
+      const GcfRect tile =
+          gcf_rect_intersect (frame, (GcfRect){ left, top, right - left, bottom - top });
 
       g_array_append_val (tiles, tile);
       left = right;
@@ -62,13 +62,12 @@ typedef struct {
 
 /* Neighbours that have the same single tile become one coat. */
 static void
-add_coats (gpointer data, GcfRect cells, GcfCoverage coverage)
+add_coats (gpointer data, GcfRect cells)
 {
   const Painting *painting = data;
   GArray *coats = painting->coats, *layers = painting->layers;
 
-  for (gint x = cells.x; coverage != GCF_COVER_OUTSIDE && x < cells.x + cells.width;
-       x += GCF_CELL) {
+  for (gint x = cells.x; x < cells.x + cells.width; x += GCF_CELL) {
     GcfCoat coat = { { x, cells.y, GCF_CELL, GCF_CELL }, (gint) layers->len };
     GcfCoat *last = x > cells.x ? &g_array_index (coats, GcfCoat, coats->len - 1) : NULL;
 
@@ -112,22 +111,22 @@ refuse (GError **error)
 
 gboolean
 gcf_concealment_plan (GcfConcealment *concealment, GcfTable *table, GcfCover *cover,
-    const GcfLayout *layout, const GArray *regions, gint n, GError **error)
+    const GcfLayout *layout, const GcfRegions *regions, gint n, GError **error)
 {
   const GcfRect frame = { 0, 0, layout->format.width, layout->format.height };
-  g_autoptr (GArray) boxes = g_array_new (FALSE, FALSE, sizeof (GcfRegion));
+  g_autoptr (GArray) boxes = g_array_new (FALSE, FALSE, sizeof (GcfRect));
   g_autoptr (GArray) blocks = g_array_new (FALSE, FALSE, sizeof (GcfRect));
   g_autoptr (GArray) tiles = g_array_new (FALSE, TRUE, sizeof (GcfTile));
   g_autoptr (GArray) coats = g_array_new (FALSE, FALSE, sizeof (GcfCoat));
   g_autoptr (GArray) layers = g_array_new (FALSE, FALSE, sizeof (gint));
 
-  for (guint i = 0; i < regions->len; i++) {
-    add_tiles (boxes, layout, frame, g_array_index (regions, GcfRegion, i).box, n);
+  for (gint i = 0; i < regions->count; i++) {
+    add_tiles (boxes, layout, frame, gcf_regions_box (regions, regions->rects[i]), n);
     if (boxes->len > GCF_MAX_CONCEALING_TILES)
       return refuse (error);
   }
-  gcf_cover_fill (cover, frame, boxes, 0);
-  gcf_cover_take (cover, frame, WIDEST_COAT, add_coats, &(Painting){ cover, coats, layers });
+  gcf_cover_fill (cover, frame, boxes);
+  gcf_cover_foreach (cover, WIDEST_COAT, add_coats, &(Painting){ cover, coats, layers });
 
   /* Only the tiles that show are summed. */
   g_array_set_size (tiles, boxes->len);
@@ -137,7 +136,7 @@ gcf_concealment_plan (GcfConcealment *concealment, GcfTable *table, GcfCover *co
 
     if (tile->count > 0)
       continue;
-    tile->rect = g_array_index (boxes, GcfRegion, index).box;
+    tile->rect = g_array_index (boxes, GcfRect, index);
     add_blocks (blocks, tile);
     if (blocks->len > GCF_MAX_CONCEALING_TILES)
       return refuse (error);

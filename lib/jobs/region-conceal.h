@@ -15,7 +15,7 @@ typedef struct {
 /* Adds to @table the lists that conceal the boxes of @regions, in frames of @layout, by @n times @n
  * tiles each. It works in @cover. Fails past GCF_MAX_CONCEALING_TILES. */
 gboolean gcf_concealment_plan (GcfConcealment *concealment, GcfTable *table, GcfCover *cover,
-    const GcfLayout *layout, const GArray *regions, gint n, GError **error);
+    const GcfLayout *layout, const GcfRegions *regions, gint n, GError **error);
 
 /* The spare bytes of the table that it needs. */
 gsize gcf_concealment_spare_bytes (const GcfConcealment *concealment);

@@ -8,75 +8,68 @@
 /* Far past the largest frame, and near enough that float32 holds half pixels. */
 #define FURTHEST_EDGE (4.0 * GCF_MAX_REGION_REACH)
 
+/* Packing takes time by the square of the patches. With more regions than this, a device filters
+ * the whole frame sooner than the host packs it, unless they stand in a few groups. */
+#define MOST_SCATTERED_ON_DEVICE 128
+#define MOST_GROUPS_ON_DEVICE 32
+#define MOST_PATCHES 512
+
 static gint
 margin_for (gint length, gdouble margin)
 {
   return (gint) (MIN (length * margin, FURTHEST_EDGE) + (1 - MARGIN_SLACK));
 }
 
-static GcfRegion
-shape_region (GcfRect rect, const GcfRegionStyle *style, const GcfLayout *layout)
+static GcfRect
+add_margin (GcfRect rect, gdouble margin)
 {
-  const gint grain_x = gcf_layout_grain_x (layout), grain_y = gcf_layout_grain_y (layout);
-  const gint more_x = margin_for (rect.width, style->margin);
-  const gint more_y = margin_for (rect.height, style->margin);
-  const GcfRect wider = { rect.x - more_x, rect.y - more_y, rect.width + 2 * more_x,
-    rect.height + 2 * more_y };
-  const gint left = wider.x & -grain_x, right = (wider.x + wider.width + grain_x - 1) & -grain_x;
-  const gint top = wider.y & -grain_y, bottom = (wider.y + wider.height + grain_y - 1) & -grain_y;
+  const gint x = margin_for (rect.width, margin), y = margin_for (rect.height, margin);
 
-  return (GcfRegion){ { left, top, right - left, bottom - top },
-    style->shape == GCF_REGION_ELLIPSE ? wider : (GcfRect){ 0 } };
+  return (GcfRect){ rect.x - x, rect.y - y, rect.width + 2 * x, rect.height + 2 * y };
 }
 
-static gboolean
-reaches (const GcfRegion *region, const GcfRegionStyle *style, GcfRect frame)
+static GcfRegions
+describe_regions (const GArray *rects, const GcfRegionStyle *style, const GcfLayout *layout)
 {
-  const GcfRect reach = gcf_region_reach (region, (gfloat) style->feather, frame);
+  return (GcfRegions){ (const GcfRect *) rects->data, (gint) rects->len,
+    gcf_layout_grain_x (layout), gcf_layout_grain_y (layout), (gfloat) style->feather,
+    style->shape == GCF_REGION_ELLIPSE };
+}
 
-  return reach.width > 0 && reach.height > 0;
+/* The part of the frame that the region of @rect reaches. Returns FALSE if that is empty. */
+static gboolean
+find_reach (const GcfRegions *regions, GcfRect rect, const GcfFormat *format, GcfRect *reach)
+{
+  *reach = gcf_rect_intersect (gcf_regions_add_feather (regions, gcf_regions_box (regions, rect)),
+      (GcfRect){ 0, 0, format->width, format->height });
+  return reach->width > 0 && reach->height > 0;
 }
 
 gboolean
 gcf_regions_change_frame (const GArray *rects, const GcfRegionStyle *style, const GcfFormat *format)
 {
   GcfLayout layout;
+  GcfRect reach;
 
   gcf_layout_init (&layout, format, &(GcfUnpacking){ 0 }, FALSE);
-  for (guint i = 0; i < rects->len; i++) {
-    const GcfRegion region = shape_region (g_array_index (rects, GcfRect, i), style, &layout);
 
-    if (reaches (&region, style, (GcfRect){ 0, 0, format->width, format->height }))
+  const GcfRegions regions = describe_regions (rects, style, &layout);
+  for (gint i = 0; i < regions.count; i++) {
+    if (find_reach (&regions, add_margin (regions.rects[i], style->margin), format, &reach))
       return TRUE;
   }
   return style->invert;
 }
 
-/* Leaves out those that do not reach the frame. */
-static GArray *
-shape_regions (const GcfRegionTerms *terms, const GArray *rects, GcfRect frame)
-{
-  GArray *regions = g_array_sized_new (FALSE, FALSE, sizeof (GcfRegion), rects->len);
-
-  for (guint i = 0; i < rects->len; i++) {
-    const GcfRegion region =
-        shape_region (g_array_index (rects, GcfRect, i), &terms->style, &terms->layout);
-
-    if (reaches (&region, &terms->style, frame))
-      g_array_append_val (regions, region);
-  }
-  return regions;
-}
-
 static gboolean
-fill_atlas (GcfRegionPlan *plan, const GArray *regions, GcfRect frame)
+fill_atlas (GcfRegionPlan *plan, const GcfRegions *regions)
 {
   const GcfRegionTerms *terms = &plan->terms;
+  GcfRect reach;
 
-  for (guint i = 0; i < regions->len; i++) {
-    if (!gcf_atlas_add (plan->atlas,
-            gcf_region_reach (
-                &g_array_index (regions, GcfRegion, i), (gfloat) terms->style.feather, frame)))
+  for (gint i = 0; i < regions->count; i++) {
+    if (find_reach (regions, regions->rects[i], &terms->layout.format, &reach) &&
+        !gcf_atlas_add (plan->atlas, reach))
       return FALSE;
   }
   return gcf_atlas_can_gather (plan->atlas, &terms->layout, terms->border_value) &&
@@ -84,90 +77,53 @@ fill_atlas (GcfRegionPlan *plan, const GArray *regions, GcfRect frame)
 }
 
 static GcfRegionWay
-choose_way (GcfRegionPlan *plan, const GArray *regions, GcfRect frame)
+choose_way (GcfRegionPlan *plan, const GcfRegions *regions)
 {
   const GcfRegionStyle *style = &plan->terms.style;
 
-  if (!style->invert && regions->len == 0)
-    return GCF_FILTER_NOTHING;
-  if (!style->invert && fill_atlas (plan, regions, frame))
+  if (!style->invert && fill_atlas (plan, regions))
     return GCF_FILTER_ATLAS;
+  if (!style->invert && plan->atlas->patches->len == 0)
+    return GCF_FILTER_NOTHING;
   return plan->terms.in_place || style->conceal > 0 ? GCF_FILTER_FRAME : GCF_FILTER_INTO_TARGET;
 }
 
-typedef struct {
-  const GcfRegionPlan *plan;
-  const GcfPatch *patch; /* that holds these cells, or NULL */
-  GArray *copies, *blends, *nearby;
-} Listing;
-
 static void
-add_copy (GArray *copies, GcfRect cells)
+add_atlas_lists (GcfRegionPlan *plan, const GcfRegions *regions, gint widest)
 {
-  const GcfMove move = { { cells.x, cells.y }, { cells.x, cells.y }, cells.width, cells.height,
-    GCF_MOVE_COPY };
-
-  g_array_append_val (copies, move);
-}
-
-static void
-list_cells (gpointer data, GcfRect cells, GcfCoverage coverage)
-{
-  const Listing *listing = data;
-  const GcfRegionPlan *plan = listing->plan;
-  const GcfRegionTerms *terms = &plan->terms;
-  const gboolean conceals = terms->style.conceal > 0;
-  GcfBlend blend = { { cells.x, cells.y }, { cells.x, cells.y }, cells.width, cells.height,
-    GCF_BLEND_BOTH, (gint) listing->nearby->len };
-
-  if (plan->saves ? coverage == GCF_COVER_EDGE : conceals && !terms->in_place)
-    add_copy (listing->copies, cells);
-
-  if (coverage == GCF_COVER_EDGE) {
-    gcf_cover_list (&plan->cover, cells.x, cells.y, listing->nearby);
-    blend.count = (gint) listing->nearby->len - blend.first;
-  } else if ((coverage == GCF_COVER_INSIDE) != terms->style.invert) {
-    blend.kind = GCF_BLEND_FILTERED;
-    if (plan->way == GCF_FILTER_INTO_TARGET)
-      return;
-  } else {
-    blend.kind = GCF_BLEND_ORIGINAL;
-    if (terms->in_place || conceals)
-      return;
-  }
-  if (listing->patch) {
-    blend.in_filtered.x = cells.x - listing->patch->read.x + listing->patch->x;
-    blend.in_filtered.y = cells.y - listing->patch->read.y + listing->patch->y;
-  }
-  g_array_append_val (listing->blends, blend);
-}
-
-static void
-add_lists (GcfRegionPlan *plan, GArray *regions, GcfRect frame, gint widest)
-{
-  g_autoptr (GArray) copies = g_array_new (FALSE, FALSE, sizeof (GcfMove));
+  const GcfFormat *format = &plan->terms.layout.format;
   g_autoptr (GArray) gathers = g_array_new (FALSE, FALSE, sizeof (GcfMove));
-  g_autoptr (GArray) blends = g_array_new (FALSE, FALSE, sizeof (GcfBlend));
-  g_autoptr (GArray) nearby = g_array_new (FALSE, FALSE, sizeof (gint));
-  Listing listing = { plan, NULL, copies, blends, nearby };
+  g_autoptr (GArray) shifts = g_array_new (FALSE, TRUE, sizeof (GcfCorner));
+  GcfRect reach;
 
-  gcf_cover_fill (&plan->cover, frame, regions, (gfloat) plan->terms.style.feather);
-  if (plan->way == GCF_FILTER_ATLAS) {
-    gcf_atlas_list_moves (plan->atlas, &plan->terms.layout.format, widest, gathers);
-    for (guint i = 0; i < plan->atlas->patches->len; i++) {
-      listing.patch = &g_array_index (plan->atlas->patches, GcfPatch, i);
-      gcf_cover_take (&plan->cover, listing.patch->wanted, widest, list_cells, &listing);
-    }
-    listing.patch = NULL;
+  gcf_atlas_list_moves (plan->atlas, format, widest, gathers);
+  g_array_set_size (shifts, regions->count);
+  for (gint i = 0; i < regions->count; i++) {
+    if (find_reach (regions, regions->rects[i], format, &reach))
+      g_array_index (shifts, GcfCorner, i) = gcf_atlas_find_shift (plan->atlas, reach);
   }
-  if (plan->way != GCF_FILTER_ATLAS || !plan->terms.in_place)
-    gcf_cover_take (&plan->cover, frame, widest, list_cells, &listing);
-
-  plan->copies = gcf_table_add (&plan->table, copies);
   plan->gathers = gcf_table_add (&plan->table, gathers);
-  plan->blends = gcf_table_add (&plan->table, blends);
-  plan->nearby = gcf_table_add (&plan->table, nearby);
-  plan->regions = gcf_table_add (&plan->table, regions);
+  plan->shifts = gcf_table_add (&plan->table, shifts);
+}
+
+static GArray *
+add_margins (const GArray *rects, gdouble margin)
+{
+  if (margin == 0)
+    return g_array_ref ((GArray *) rects);
+
+  GArray *wider = g_array_copy ((GArray *) rects);
+  for (guint i = 0; i < wider->len; i++)
+    g_array_index (wider, GcfRect, i) = add_margin (g_array_index (wider, GcfRect, i), margin);
+  return wider;
+}
+
+static guint
+count_most_patches (GcfEngine *engine, guint n_regions)
+{
+  return gcf_engine_get_backend (engine)->funcs->bus && n_regions > MOST_SCATTERED_ON_DEVICE
+      ? MOST_GROUPS_ON_DEVICE
+      : MOST_PATCHES;
 }
 
 /* An atlas shrinks only by being laid out again and again. */
@@ -184,33 +140,36 @@ gboolean
 gcf_region_plan_update (GcfRegionPlan *plan, GcfEngine *engine, const GcfRegionTerms *terms,
     const GArray *rects, const GcfTaps *taps, GError **error)
 {
-  const GcfRect frame = { 0, 0, terms->layout.format.width, terms->layout.format.height };
   const GcfRegionStyle *style = &terms->style;
 
   if (serves (plan, terms, rects))
     return TRUE;
 
-  g_autoptr (GArray) regions = shape_regions (terms, rects, frame);
+  g_autoptr (GArray) wider = add_margins (rects, style->margin);
+  const GcfRegions regions = describe_regions (wider, style, &terms->layout);
 
   g_clear_pointer (&plan->rects, g_array_unref);
   if (!plan->atlas)
     plan->atlas = gcf_atlas_new ();
-  gcf_atlas_start (plan->atlas, frame.width, frame.height, taps);
+  gcf_atlas_start (
+      plan->atlas, &terms->layout.format, taps, count_most_patches (engine, rects->len));
   gcf_table_start (&plan->table);
   plan->terms = *terms;
-  plan->way = choose_way (plan, regions, frame);
+  plan->way = choose_way (plan, &regions);
 
-  /* Painting covers whole boxes, and only an ellipse leaves some of its box to the original. */
-  plan->saves = terms->in_place && style->conceal > 0 && style->shape == GCF_REGION_ELLIPSE;
-  add_lists (plan, regions, frame, gcf_widest_move (engine));
+  const GcfList listed = gcf_table_add (&plan->table, wider);
+  if (plan->way == GCF_FILTER_ATLAS)
+    add_atlas_lists (plan, &regions, gcf_widest_move (engine));
 
   plan->concealment = (GcfConcealment){ 0 };
   if ((style->conceal > 0 &&
           !gcf_concealment_plan (&plan->concealment, &plan->table, &plan->cover, &terms->layout,
-              regions, (gint) style->conceal, error)) ||
+              &regions, (gint) style->conceal, error)) ||
       !gcf_table_send (
           &plan->table, engine, gcf_concealment_spare_bytes (&plan->concealment), error))
     return FALSE;
+  plan->regions = regions;
+  plan->regions.rects = gcf_table_find (&plan->table, listed);
   plan->rects = g_array_copy ((GArray *) rects);
   return TRUE;
 }

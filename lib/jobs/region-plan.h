@@ -30,10 +30,10 @@ typedef enum {
 /* All zeros at first. */
 typedef struct {
   GcfRegionWay way;
-  gboolean saves; /* `copies` go from the target to scratch, and not from the source to it */
   GcfAtlas *atlas;
   GcfTable table;
-  GcfList copies, gathers, blends, nearby, regions;
+  GcfRegions regions;      /* in the table */
+  GcfList gathers, shifts; /* only with an atlas */
   GcfConcealment concealment;
 
   /*< private >*/

@@ -1,8 +1,13 @@
 #include "lib/jobs/region.h"
 
+#include "lib/bounds.h"
 #include "lib/error.h"
 #include "lib/graph/canvas.h"
 #include "lib/jobs/region-plan.h"
+
+/* Each block sifts all the regions. A device wants many blocks, unless there are more than this. */
+#define MOST_REGIONS_FOR_STRIPS 1024
+#define TALL_BLOCK (4 * GCF_CELL)
 
 struct GcfRegionFilter {
   GcfRegionPlan plan;
@@ -47,6 +52,14 @@ gcf_region_style_check (const GcfRegionStyle *style, GError **error)
   return FALSE;
 }
 
+/* Whether some of the original has to be kept from conceal's paint. That covers whole boxes, and
+ * only an ellipse leaves some of its box to the original. */
+static gboolean
+saves_original (const GcfRegionTerms *terms)
+{
+  return terms->in_place && terms->style.conceal > 0 && terms->style.shape == GCF_REGION_ELLIPSE;
+}
+
 /* Makes room for what is filtered, and returns its form, or NULL. */
 static GcfForm *
 prepare_filtering (const Work *work, GError **error)
@@ -58,7 +71,7 @@ prepare_filtering (const Work *work, GError **error)
   GcfFormat format = layout.format;
   GcfReach reach = { 0 };
 
-  if ((plan->saves && !gcf_canvas_fit (&filter->saved, engine, &format, error)) ||
+  if ((saves_original (&work->terms) && !gcf_canvas_fit (&filter->saved, engine, &format, error)) ||
       (plan->way == GCF_FILTER_FRAME &&
           !gcf_canvas_fit (&filter->filtered_frame, engine, &format, error)))
     return NULL;
@@ -75,12 +88,13 @@ prepare_filtering (const Work *work, GError **error)
 }
 
 static void
-add_moves (GcfJob *job, const Work *work, GcfList moves, const GcfFrame *from, const GcfFrame *to)
+add_gathering (GcfJob *job, const Work *work, const GcfFrame *from)
 {
+  const GcfList moves = work->filter->plan.gathers;
   GcfArguments arguments = gcf_move_arguments (&work->terms.layout, work->terms.border_value);
 
   arguments.move.source = from->planes;
-  arguments.move.target = to->planes;
+  arguments.move.target = work->filter->atlas.frame.planes;
   arguments.move.moves = gcf_table_find (&work->filter->plan.table, moves);
   gcf_job_for_items (job, GCF_FUNCTION_MOVE, &arguments, moves.length);
 }
@@ -94,7 +108,7 @@ add_filtering (GcfJob *job, const Work *work, GcfFrame *input, GcfForm *form)
       filter->plan.way == GCF_FILTER_FRAME ? &filter->filtered_frame : &work->target;
 
   if (filter->plan.way == GCF_FILTER_ATLAS) {
-    add_moves (job, work, filter->plan.gathers, input, &filter->atlas.frame);
+    add_gathering (job, work, input);
     input = &filter->atlas.frame;
     output = &filter->filtered_atlas;
   }
@@ -108,36 +122,61 @@ add_filtering (GcfJob *job, const Work *work, GcfFrame *input, GcfForm *form)
   return &output->frame;
 }
 
-static void
-add_blend (GcfJob *job, const Work *work, const GcfFrame *original, const GcfFrame *filtered)
+/* For a blend of @original with itself into @target, which copies it. */
+static GcfBlendArguments
+describe_blend (const Work *work, const GcfFrame *original, const GcfFrame *target)
 {
-  const GcfRegionPlan *plan = &work->filter->plan;
-  const GcfBlendArguments blend = {
+  const GcfRegions *regions = &work->filter->plan.regions;
+  const gboolean on_device = gcf_engine_get_backend (work->frame->engine)->funcs->bus != NULL;
+
+  return (GcfBlendArguments){
     .format = work->frame->format,
     .original = original->planes,
-    .filtered = filtered->planes,
-    .target = work->target.frame.planes,
-    .grain_x = gcf_layout_grain_x (&work->terms.layout),
-    .grain_y = gcf_layout_grain_y (&work->terms.layout),
-    .feather = (gfloat) work->params->style.feather,
-    .invert = work->params->style.invert,
-    .blends = gcf_table_find (&plan->table, plan->blends),
-    .nearby = gcf_table_find (&plan->table, plan->nearby),
-    .regions = gcf_table_find (&plan->table, plan->regions),
+    .filtered = original->planes,
+    .target = target->planes,
+    .regions = *regions,
+    .block_width = on_device ? GCF_STRIP_WIDTH : GCF_MAX_FRAME_SIDE,
+    .block_height = on_device && regions->count > MOST_REGIONS_FOR_STRIPS ? TALL_BLOCK : GCF_CELL,
   };
+}
 
+static void
+add_blend (GcfJob *job, const GcfBlendArguments *blend)
+{
   gcf_job_for_items (
-      job, GCF_FUNCTION_BLEND, &(GcfArguments){ .blend = blend }, plan->blends.length);
+      job, GCF_FUNCTION_BLEND, &(GcfArguments){ .blend = *blend }, gcf_blend_count_items (blend));
+}
+
+/* Conceals the frame in the target. Returns the picture that then holds the original. */
+static const GcfFrame *
+add_concealing (GcfJob *job, const Work *work)
+{
+  const GcfRegionPlan *plan = &work->filter->plan;
+  const GcfFrame *original = work->frame;
+
+  if (saves_original (&work->terms)) {
+    GcfBlendArguments near_regions = describe_blend (work, original, &work->filter->saved.frame);
+
+    near_regions.coarse = near_regions.has_original = TRUE;
+    add_blend (job, &near_regions);
+    original = &work->filter->saved.frame;
+  } else if (!work->terms.in_place) {
+    GcfBlendArguments everywhere = describe_blend (work, original, &work->target.frame);
+
+    everywhere.regions.count = 0;
+    add_blend (job, &everywhere);
+  }
+  gcf_job_conceal (job, &plan->concealment, &plan->table, &work->target.frame);
+  return original;
 }
 
 static gboolean
 draw (gpointer data, const GcfPlanes *planes, GError **error)
 {
   Work *work = data;
-  GcfRegionFilter *filter = work->filter;
-  const GcfRegionPlan *plan = &filter->plan;
-  GcfFrame *frame = work->frame, *input = frame;
-  const GcfFrame *original = plan->saves ? &filter->saved.frame : frame;
+  const GcfRegionPlan *plan = &work->filter->plan;
+  const gboolean conceals = work->params->style.conceal > 0;
+  GcfFrame *frame = work->frame;
   g_autoptr (GcfForm) form = prepare_filtering (work, error);
 
   if (!form)
@@ -145,12 +184,15 @@ draw (gpointer data, const GcfPlanes *planes, GError **error)
   work->target = gcf_canvas_over (frame->engine, &frame->format, planes);
 
   GcfJob *job = gcf_job_new (frame->engine, "region", frame->timed);
-  if (work->params->style.conceal > 0) {
-    input = &work->target.frame;
-    add_moves (job, work, plan->copies, frame, plan->saves ? original : input);
-    gcf_job_conceal (job, &plan->concealment, &plan->table, input);
-  }
-  add_blend (job, work, original, add_filtering (job, work, input, form));
+  GcfBlendArguments blend =
+      describe_blend (work, conceals ? add_concealing (job, work) : frame, &work->target.frame);
+
+  blend.filtered = add_filtering (job, work, conceals ? &work->target.frame : frame, form)->planes;
+  blend.shifts = plan->way == GCF_FILTER_ATLAS ? gcf_table_find (&plan->table, plan->shifts) : NULL;
+  blend.invert = work->params->style.invert;
+  blend.has_original = work->terms.in_place || conceals;
+  blend.has_filtered = plan->way == GCF_FILTER_INTO_TARGET;
+  add_blend (job, &blend);
   return gcf_job_run (job, error);
 }
 

@@ -23,7 +23,7 @@ gcf_clamp (gfloat value, gfloat low, gfloat high)
 #endif
 }
 
-/* On the device these four are one or two instructions, and within about 2^-22. */
+/* On the device these five are one or two instructions, and within about 2^-22. */
 
 GCF_INLINE gfloat
 gcf_divide (gfloat dividend, gfloat divisor)
@@ -33,6 +33,17 @@ gcf_divide (gfloat dividend, gfloat divisor)
   return dividend * divisor;
 #else
   return dividend / divisor;
+#endif
+}
+
+GCF_INLINE gfloat
+gcf_root (gfloat value)
+{
+#ifdef __CUDA_ARCH__
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+#else
+  return sqrtf (value);
 #endif
 }
 

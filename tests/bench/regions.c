@@ -1,6 +1,8 @@
 /* Times cufftregion beside cufftconvolve on 4K NV12. It prints the tables of docs/regions.md.
  *
- *   bench-regions [cuda|cpu [REGEX]]    in CUDA memory, or on one thread; all rows, or some
+ *   bench-regions [cuda|cpu [REGEX [FRAMES]]]
+ *
+ * In CUDA memory, or on one thread; all rows, or some; and for a profiler, only so many frames.
  */
 
 #include "tests/bench/rig.h"
@@ -59,20 +61,6 @@ place (Scatter *scatter, gint index, gint sway)
     side, side };
 }
 
-static GstPadProbeReturn
-detect (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
-{
-  Scatter *scatter = data;
-  GstBuffer *buffer = GST_PAD_PROBE_INFO_BUFFER (probe);
-
-  for (gint i = 0; i < scatter->row->count; i++) {
-    const GstVideoRectangle box = place (scatter, i, scatter->row->side / 20);
-
-    gst_buffer_add_video_region_of_interest_meta_id (buffer, 0, box.x, box.y, box.w, box.h);
-  }
-  return GST_PAD_PROBE_OK;
-}
-
 static gboolean
 drop_region (GstBuffer *buffer, GstMeta **meta, gpointer data)
 {
@@ -81,11 +69,20 @@ drop_region (GstBuffer *buffer, GstMeta **meta, gpointer data)
   return TRUE;
 }
 
-static GstPadProbeReturn
-forget (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+/* Making the metas is the detector's work, so it is done before the timing. */
+static void
+mark_frames (const Clip *clip, Scatter *scatter, gint count)
 {
-  gst_buffer_foreach_meta (GST_PAD_PROBE_INFO_BUFFER (probe), drop_region, NULL);
-  return GST_PAD_PROBE_OK;
+  for (guint frame = 0; frame < clip->frames->len; frame++) {
+    GstBuffer *buffer = g_ptr_array_index (clip->frames, frame);
+
+    gst_buffer_foreach_meta (buffer, drop_region, NULL);
+    for (gint i = 0; i < count; i++) {
+      const GstVideoRectangle box = place (scatter, i, scatter->row->side / 20);
+
+      gst_buffer_add_video_region_of_interest_meta_id (buffer, 0, box.x, box.y, box.w, box.h);
+    }
+  }
 }
 
 typedef struct {
@@ -120,7 +117,7 @@ time_both (Rig *rig, Rig *whole)
 }
 
 static Times
-time_regions (const Clip *clip, const Row *row, Feed feed, const gchar *more)
+time_regions (const Clip *clip, const Clip *plain, const Row *row, Feed feed, const gchar *more)
 {
   g_autofree gchar *line = g_strdup_printf ("cufftregion name=filter backend=%s n-threads=1 %s",
       options.backend, more ? more : row->settings);
@@ -130,7 +127,7 @@ time_regions (const Clip *clip, const Row *row, Feed feed, const gchar *more)
   g_autoptr (Rig) rig = rig_new (clip, line);
   g_autofree gchar *whole_line = g_strdup_printf (
       "cufftconvolve backend=%s n-threads=1 shape=gaussian sigma=12", options.backend);
-  g_autoptr (Rig) whole = rig_new (clip, whole_line);
+  g_autoptr (Rig) whole = rig_new (plain, whole_line);
   GstElement *filter = rig_get_element (rig, "filter");
 
   for (gint i = 0; feed != MOVING && i < row->count; i++) {
@@ -139,10 +136,7 @@ time_regions (const Clip *clip, const Row *row, Feed feed, const gchar *more)
     g_string_append_printf (text, "%d %d %d %d;", box.x, box.y, box.w, box.h);
   }
   g_object_set (filter, "regions", text->str, NULL);
-  if (feed == MOVING) {
-    gst_pad_add_probe (filter->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, detect, &scatter, NULL);
-    gst_pad_add_probe (filter->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, forget, NULL, NULL);
-  }
+  mark_frames (clip, &scatter, feed == MOVING ? row->count : 0);
   if (feed != FIXED_SHARED)
     rig_lend_frames (rig);
   return time_both (rig, whole);
@@ -154,21 +148,23 @@ main (int argc, char **argv)
   gst_init (&argc, &argv);
   options.backend = argc > 1 ? argv[1] : "cuda";
   options.only = argc > 2 ? argv[2] : NULL;
+  options.n_frames = argc > 3 ? (gint) g_ascii_strtoll (argv[3], NULL, 10) : 0;
 
   g_autoptr (Clip) clip = clip_new ("NV12", WIDTH, HEIGHT, MEMORY_CUDA);
+  g_autoptr (Clip) plain = clip_new ("NV12", WIDTH, HEIGHT, MEMORY_CUDA);
 
   print_header ("Microseconds a frame, and in brackets against the whole frame's",
-      "regions | fixed | fixed, shared buffer | moving | of which the metas");
+      "regions | fixed | fixed, shared buffer | moving | of which reading the metas");
   for (const Row *row = rows; row < rows + G_N_ELEMENTS (rows); row++) {
     if (!row_is_wanted (row->name))
       continue;
     g_print ("| %s |", row->name);
     for (Feed feed = 0; feed < N_FEEDS; feed++) {
-      const Times times = time_regions (clip, row, feed, NULL);
+      const Times times = time_regions (clip, plain, row, feed, NULL);
 
       g_print (" %.0f (%.2f) |", times.regions, times.regions / times.whole);
     }
-    print_cell (time_regions (clip, row, MOVING, "roi-types=none").regions, 0);
+    print_cell (time_regions (clip, plain, row, MOVING, "roi-types=none").regions, 0);
     g_print ("\n");
   }
   return 0;

@@ -259,6 +259,32 @@ test_crowds (const Setup *setup)
   }
 }
 
+/* More regions reach one place than a team can list. Repeating a region changes nothing. */
+static void
+test_piles (const Setup *setup)
+{
+  g_autoptr (Pair) pair = pair_new (setup, BLUR, FALSE);
+  g_autoptr (Frame) input = frame_new_random ("NV12", WIDTH, HEIGHT, 1);
+  const Box boxes[] = { { 31, 21, 9, 9 }, { 37, 25, 9, 9 }, { 101, 90, 290, 200 } };
+
+  for (gint round = 0; round < 4; round++) {
+    const gsize count = round < 2 ? 2 : 3;
+    const Regions regions = { boxes, count, .feather = 4, .ellipse = round % 2 };
+    g_autoptr (GString) text = g_string_new (NULL);
+
+    for (gsize i = 0; i < 20000 + count - 1; i++) {
+      const Box box = boxes[i < 20000 ? 0 : i - 20000 + 1];
+
+      g_string_append_printf (text, "%d %d %d %d;", box.x, box.y, box.width, box.height);
+    }
+    regions_apply (&regions, rig_element (pair->parts, "filter"));
+    g_object_set (rig_element (pair->parts, "filter"), "regions", text->str, NULL);
+
+    g_autoptr (Frame) output = rig_filter (pair->parts, input);
+    expect (expect_regions (output, input, pair->whole, &regions), "... in round %d", round);
+  }
+}
+
 /* Turning each cell half round keeps its means. */
 static void
 test_conceal_keeps_only_means (const Setup *setup)
@@ -334,6 +360,7 @@ main (gint argc, gchar **argv)
   setup_add_backends ("dither-keeps-its-place", test_dither_keeps_its_place);
   setup_add_backends ("tiny-frames", test_tiny_frames);
   setup_add_backends ("crowds", test_crowds);
+  setup_add_backends ("piles", test_piles);
   setup_add_backends ("conceal-keeps-only-means", test_conceal_keeps_only_means);
   setup_add_backends ("only-conceal-hides-text", test_only_conceal_hides_text);
   setup_add_cuda_fusions ("cuda-memory", test_cuda_memory);

@@ -6,7 +6,8 @@
 /* One thread takes a band's part of every rectangle, since they may overlap or share chroma. */
 #define BAND_HEIGHT 16
 
-#define BATCH_ITEMS 32
+#define MOST_BATCH_ITEMS 32
+#define LEAST_BATCHES 64
 
 #ifdef __clang__
 #define IN_ANY_ORDER _Pragma ("clang loop vectorize(assume_safety)")
@@ -53,14 +54,21 @@ run_band (gconstpointer data, gint band, gpointer scratch)
   }
 }
 
+static gint
+count_batch_items (const GcfPointwise *pointwise)
+{
+  return CLAMP (pointwise->n_items / LEAST_BATCHES, 1, MOST_BATCH_ITEMS);
+}
+
 #define DEFINE_ITEMS(name, constant, Arguments) \
   static \
       __attribute__ ((flatten)) void run_##name (gconstpointer data, gint batch, gpointer unused) \
   { \
     const GcfPointwise *shared = data; \
     const Arguments own = shared->arguments.name; \
+    const gint size = count_batch_items (shared); \
 \
-    for (gint i = batch * BATCH_ITEMS; i < MIN ((batch + 1) * BATCH_ITEMS, shared->n_items); i++) \
+    for (gint i = batch * size; i < MIN ((batch + 1) * size, shared->n_items); i++) \
       gcf_##name##_item (&own, i); \
   }
 #define LIST_ITEMS(name, constant, Arguments) [constant] = run_##name,
@@ -75,7 +83,7 @@ gcf_pointwise (GcfBackend *backend, const GcfPointwise *pointwise, GError **erro
 
   if (pointwise->n_items > 0) {
     return gcf_workers_run (gcf_host (backend)->workers, batches[pointwise->function], pointwise,
-        divide_up (pointwise->n_items, BATCH_ITEMS), 0, error);
+        divide_up (pointwise->n_items, count_batch_items (pointwise)), 0, error);
   }
   for (gint i = 0; i < pointwise->n_rects; i++)
     end = MAX (end, pointwise->rects[i].y + pointwise->rects[i].height);

@@ -39,17 +39,6 @@ gcf_rect_in_samples (GcfRect rect, const GcfComponent *component)
   return samples;
 }
 
-/* Its sides are 0 or less if they do not meet. */
-GCF_INLINE GcfRect
-gcf_rect_intersect (GcfRect a, GcfRect b)
-{
-  const gint x = MAX (a.x, b.x), y = MAX (a.y, b.y);
-  const GcfRect both = { x, y, MIN (a.x + a.width, b.x + b.width) - x,
-    MIN (a.y + a.height, b.y + b.height) - y };
-
-  return both;
-}
-
 /* This member's share. */
 GCF_INLINE gdouble
 gcf_sum_codes (const GcfConcealArguments *conceal, const GcfComponent *component, GcfRect rect)

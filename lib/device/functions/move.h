@@ -13,6 +13,17 @@ typedef struct {
   gint16 x, y;
 } GcfCorner;
 
+/* Its sides are 0 or less if they do not meet. */
+GCF_INLINE GcfRect
+gcf_rect_intersect (GcfRect a, GcfRect b)
+{
+  const gint x = MAX (a.x, b.x), y = MAX (a.y, b.y);
+  const GcfRect both = { x, y, MIN (a.x + a.width, b.x + b.width) - x,
+    MIN (a.y + a.height, b.y + b.height) - y };
+
+  return both;
+}
+
 /* Where a row of a component starts. Rows count in the frame. */
 GCF_INLINE guint8 *
 gcf_component_row (const GcfComponent *component, const GcfPlanes *planes, gint y)

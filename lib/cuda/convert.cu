@@ -84,6 +84,7 @@ __launch_bounds__ (THREADS, 5) pack (const __grid_constant__ Conversion conversi
   GcfPixel pixels[CELL] = {}, source[CELL] = {};
   bool may_be_black = false;
 
+  wait_for_previous ();
   if (!cell.exists ())
     return;
   cell.read_image (pixels);
@@ -173,7 +174,7 @@ find_components (GcfCudaWords *words, const GcfLayout &layout, const GcfPlanes &
 
 /* @conversion lacks only what is in @pixels' source. */
 cudaError_t
-launch_conversion (Conversion &conversion, const GcfPixels &pixels, bool packs, cudaStream_t stream)
+launch_conversion (Conversion &conversion, const GcfPixels &pixels, bool packs, Queue queue)
 {
   const GcfLayout &layout = pixels.layout;
   const bool whole_pixels =
@@ -185,14 +186,14 @@ launch_conversion (Conversion &conversion, const GcfPixels &pixels, bool packs, 
   find_components (conversion.source, layout, pixels.source);
   for (int c = 0; c < GCF_MAX_COMPONENTS && layout.format.components[c].width > 0; c++)
     conversion.per_code[c] = 1 / layout.format.components[c].range;
-  return launch (choose_kernel (pixels, whole_pixels, packs), grid, THREADS, 0, stream, conversion);
+  return launch (choose_kernel (pixels, whole_pixels, packs), grid, THREADS, 0, queue, conversion);
 }
 
 } // namespace
 
 cudaError_t
-gcf_cuda_launch_conversion (
-    const GcfPixels *pixels, const GcfImage *image, gboolean packs, cudaStream_t stream)
+gcf_cuda_launch_conversion (const GcfPixels *pixels, const GcfImage *image, gboolean packs,
+    const GcfCudaLimits *limits, cudaStream_t stream)
 {
   Conversion conversion = { pixels->layout, pixels->levels, *image };
 
@@ -205,7 +206,8 @@ gcf_cuda_launch_conversion (
         (uintptr_t (raster.data) | raster.pitch * sizeof (float)) % sizeof (float4) == 0;
     conversion.image_is_scaled |= raster.scale != 1;
   }
-  return launch_conversion (conversion, *pixels, packs, stream);
+  return launch_conversion (
+      conversion, *pixels, packs, Queue (stream, packs && limits->launches_early));
 }
 
 cudaError_t

@@ -6,9 +6,9 @@ gboolean
 gcf_cuda_unpack (
     GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error)
 {
-  return gcf_cuda_check (
-      gcf_cuda_launch_conversion (pixels, image, FALSE, gcf_cuda (backend)->compute), "unpacking",
-      error);
+  return gcf_cuda_check (gcf_cuda_launch_conversion (pixels, image, FALSE,
+                             &gcf_cuda (backend)->limits, gcf_cuda (backend)->compute),
+      "unpacking", error);
 }
 
 gboolean
@@ -18,7 +18,8 @@ gcf_cuda_pack (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *ima
 
   if (!gcf_cuda_stores_words (&pixels->layout) || pixels->levels.dither)
     return gcf_cuda_check (
-        gcf_cuda_launch_conversion (pixels, image, TRUE, stream), "packing", error);
+        gcf_cuda_launch_conversion (pixels, image, TRUE, &gcf_cuda (backend)->limits, stream),
+        "packing", error);
 
   const GcfConvolution ends = { *pixels, image };
   GcfCudaWork work;

@@ -24,8 +24,8 @@ typedef struct {
 
 /* convert.cu */
 
-cudaError_t gcf_cuda_launch_conversion (
-    const GcfPixels *pixels, const GcfImage *image, gboolean packs, cudaStream_t stream);
+cudaError_t gcf_cuda_launch_conversion (const GcfPixels *pixels, const GcfImage *image,
+    gboolean packs, const GcfCudaLimits *limits, cudaStream_t stream);
 
 /* Unpacks the source of @pixels into that of @narrow, which narrow.c describes. */
 cudaError_t gcf_cuda_launch_narrowing (

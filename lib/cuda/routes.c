@@ -10,7 +10,7 @@
 /* Microseconds for a million of each. */
 #define MULTIPLY_ADD_US 0.033
 #define SEPARABLE_TAP_US 0.17
-#define DIRECT_SAMPLE_US 1.05
+#define DIRECT_SAMPLE_US 0.8
 #define SINGLE_LOAD_US 0.4
 #define WIDER_END_US 0.15
 #define BYTE_US 0.37 /* to or from memory */

@@ -125,6 +125,7 @@ __launch_bounds__ (WARPS *WARP, SPLIT ? 3 : 4)
   Patch upper, lower;
 
   wait_for_previous ();
+  let_next_start ();
   if (y >= sheet.height)
     return;
   for (int term = 0; term < sheet.shape.rank; term++) {

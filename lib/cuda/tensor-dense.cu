@@ -48,11 +48,18 @@ public:
   /* Starts to load ROWS rows from @y on. */
   __device__ __forceinline__ void load (int y)
   {
-    const int mine = window.row (y + threadIdx.x % ROWS);
+#pragma unroll
+    for (int row = 0; row < ROWS; row++)
+      rows[row] = y + row;
+    if (!window.has_rows (y, ROWS)) {
+      const int mine = window.row (y + threadIdx.x % ROWS);
 
 #pragma unroll
+      for (int row = 0; row < ROWS; row++)
+        rows[row] = __shfl_sync (~0u, mine, row);
+    }
+#pragma unroll
     for (int row = 0; row < ROWS; row++) {
-      rows[row] = __shfl_sync (~0u, mine, row);
 #pragma unroll
       for (int i = 0; i < 2; i++) {
         heads[row][i] = window.template load<4> (rows[row], head_locations[i]);
@@ -144,12 +151,12 @@ public:
 
   /* Adds ROWS rows of samples, and gives the rows that this finishes. There is code without
    * branches for each odd height. */
-  template <int USED = 3>
+  template <int USED = HEIGHT>
   __device__ __forceinline__ void add (const Operands (&operands)[ROWS], float (&finished)[ROWS][4])
   {
-    if constexpr (USED < HEIGHT) {
-      if (height > USED)
-        return add<USED + 2> (operands, finished);
+    if constexpr (USED > 3) {
+      if (height <= USED - 2)
+        return add<USED - 2> (operands, finished);
     }
 #pragma unroll
     for (int row = 0; row < ROWS; row++) {
@@ -202,7 +209,7 @@ __launch_bounds__ (STRIP_WARPS *WARP, count_resident_blocks (HEIGHT, BLOCKS))
   const int after = sheet.shape.reach_y.after, x = strip.x + threadIdx.x % WARP * 2;
   const int first = strip.top - divide_up (sheet.shape.height - 1, ROWS) * ROWS;
   const auto prefetch = [&] (int y) {
-    prefetch_rows<Word, WIDTH, ROWS> (sheet, strip.x, y + after, strip.bottom + after);
+    prefetch_rows<Word, WIDTH, ROWS> (sheet, strip.x, y + after);
   };
 
   for (int i = 0; i < AHEAD; i++)

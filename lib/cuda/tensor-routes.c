@@ -13,8 +13,8 @@
 /* Cycles of a multiprocessor for 1,024 words. */
 #define PATCH_WORDS 1024
 #define CYCLES_A_MICROSECOND 1750.0
-#define DENSE_CYCLES 200.0
-#define SWEEP_CYCLES 80.0
+#define DENSE_CYCLES 250.0
+#define SWEEP_CYCLES 120.0
 #define SWEEP_SEGMENT_CYCLES 40.0
 #define SWEEP_STRIP_ROWS 300.0
 #define STAGING_CYCLES 130.0 /* for each patch's worth that is staged */
@@ -130,7 +130,10 @@ estimate (const GcfCudaLimits *limits, const GcfEnds *ends, const GcfGroup *grou
   const gdouble computing =
       n_words / PATCH_WORDS * cycles / CYCLES_A_MICROSECOND / limits->n_multiprocessors;
 
-  return (1 + two_passes) * GCF_CUDA_LAUNCH_US +
+  /* The planes of a frame mostly share their launches. */
+  const gdouble launches = (1 + two_passes) * (group->channels[0] == 0 ? 1 : 0.25);
+
+  return launches * GCF_CUDA_LAUNCH_US +
       MAX (computing, gcf_cuda_price_bytes (limits, n_words * bytes));
 }
 

@@ -100,16 +100,14 @@ launch_strips (void (*kernel) (Sheets), Sheets *sheets, int unit, Cost cost, int
  */
 template <typename Word, int WIDTH, int ROWS>
 __device__ __forceinline__ void
-prefetch_rows (const Sheet &sheet, int x, int y, int end_y)
+prefetch_rows (const Sheet &sheet, int x, int y)
 {
   constexpr int SECTOR_WORDS = 32 / sizeof (Word), SECTORS = WIDTH / SECTOR_WORDS;
-  const int lane = threadIdx.x % WARP;
+  const int lane = threadIdx.x % (ROWS * SECTORS);
 
-  x += lane % SECTORS * SECTOR_WORDS;
-  y += lane / SECTORS;
-  if (lane < ROWS * SECTORS && x < sheet.width &&
-      unsigned (y) < unsigned (min (end_y, sheet.height)))
-    prefetch_line (Chunk<Word, 8>::address (sheet.in, x, y));
+  prefetch_line (
+      Chunk<Word, 8>::address (sheet.in, min (x + lane % SECTORS * SECTOR_WORDS, sheet.width - 1),
+          min (max (y + lane / SECTORS, 0), sheet.height - 1)));
 }
 
 /* The WIDTH columns that a strip's results depend on. Chunks that lie in the sheet are loaded as
@@ -131,6 +129,11 @@ public:
     for (int i = threadIdx.x % WARP; i < WIDTH; i += WARP)
       table.offsets[i] = max (fold_column (sheets, sheet, first_x + i) * int (sizeof (Word)), -1);
     __syncwarp ();
+  }
+
+  __device__ __forceinline__ bool has_rows (int first, int count) const
+  {
+    return first >= 0 && first + count <= sheet.height;
   }
 
   /* The sheet's row that stands at @y, or -1 for the constant. */

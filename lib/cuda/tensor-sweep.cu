@@ -190,9 +190,7 @@ __launch_bounds__ (STRIP_WARPS *WARP, count_resident_blocks (SEGMENTS))
 
   const int lane = threadIdx.x % WARP, x = strip.x + lane % 4 * 8;
   const int first = strip.top - sheet.shape.reach_y.before;
-  const auto prefetch = [&] (int y) {
-    prefetch_rows<Word, WIDTH, ROWS> (sheet, strip.x, y, strip.bottom + sheet.shape.reach_y.after);
-  };
+  const auto prefetch = [&] (int y) { prefetch_rows<Word, WIDTH, ROWS> (sheet, strip.x, y); };
 
   for (int i = 0; i < AHEAD; i++)
     prefetch (first + i * ROWS);

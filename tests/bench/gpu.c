@@ -331,6 +331,9 @@ main (int argc, char **argv)
   g_autoptr (GOptionContext) context = g_option_context_new ("[SECTION...]");
   g_autoptr (GError) error = NULL;
 
+  /* A separable kernel's size looks like an option. */
+  g_option_context_set_ignore_unknown_options (
+      context, argc > 1 && g_str_equal (argv[1], "routes"));
   g_option_context_add_main_entries (context, entries, NULL);
   g_option_context_add_group (context, gst_init_get_option_group ());
   if (!g_option_context_parse (context, &argc, &argv, &error))

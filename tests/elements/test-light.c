@@ -281,6 +281,28 @@ test_every_code_survives (const Setup *setup)
   }
 }
 
+/* The GPU rounds light to 16 bits where that is exact enough. It shows most on sRGB's straight
+ * foot, under a gain that the bias takes back: 7 is about the most that allows it, and 16 must not.
+ */
+static void
+test_gain_on_the_darkest_light (const Setup *setup)
+{
+  g_autoptr (Kernel) kernel = kernel_new_box (1);
+
+  for (gint code = 1; code <= 10; code++) {
+    g_autoptr (Frame) input =
+        frame_new_flat ("GRAY8,colorimetry=1:4:7:1", 160, 40, (gfloat[4]){ (gfloat) code });
+
+    for (gint gain = 7; gain <= 16; gain += 9) {
+      const Filter filter = { { kernel }, .linear_light = TRUE, .gain = gain,
+        .bias = (1 - gain) * code / 255.0 / 12.92 };
+      g_autoptr (Frame) output = setup_filter (setup, input, &filter, STRIDES_DEFAULT);
+
+      expect_same_frame (output, input, 0);
+    }
+  }
+}
+
 static void
 check_black_around (const Setup *setup, gint side, gfloat code, Filter filter)
 {
@@ -374,6 +396,7 @@ main (int argc, char **argv)
   setup_add_paths ("dither", test_dither);
   setup_add_fusions ("dither-keeps-the-mean", test_dither_keeps_the_mean);
   setup_add_backends ("every-code-survives", test_every_code_survives);
+  setup_add_paths ("gain-on-the-darkest-light", test_gain_on_the_darkest_light);
   setup_add_paths ("black-stays-black", test_black_stays_black);
   setup_add_paths ("dark-is-not-black", test_dark_is_not_black);
   setup_add_backends ("unused-settings-warn", test_unused_settings_warn);

@@ -83,6 +83,21 @@ gst_cufft_element_sink_event (GstBaseTransform *trans, GstEvent *event)
   return GST_BASE_TRANSFORM_CLASS (gst_cufft_element_parent_class)->sink_event (trans, event);
 }
 
+/* Caps cannot be passed on once a flush or a stop has reached the source pad. A plain event
+ * function could only refuse them, which upstream would report as a failure to negotiate. */
+static GstFlowReturn
+take_event (GstPad *pad, GstObject *parent, GstEvent *event)
+{
+  GstBaseTransform *trans = GST_BASE_TRANSFORM (parent);
+  const gboolean is_caps = GST_EVENT_TYPE (event) == GST_EVENT_CAPS;
+
+  if (GST_BASE_TRANSFORM_GET_CLASS (trans)->sink_event (trans, event))
+    return GST_FLOW_OK;
+  if (GST_PAD_IS_FLUSHING (trans->srcpad))
+    return GST_FLOW_FLUSHING;
+  return is_caps ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_ERROR;
+}
+
 static void
 gst_cufft_element_constructed (GObject *object)
 {
@@ -111,4 +126,5 @@ gst_cufft_element_class_init (GstCufftElementClass *klass)
 static void
 gst_cufft_element_init (GstCufftElement *self)
 {
+  gst_pad_set_event_full_function (GST_BASE_TRANSFORM_SINK_PAD (self), take_event);
 }

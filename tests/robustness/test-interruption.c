@@ -213,12 +213,38 @@ test_cheap_mistakes_stop_the_start (const Setup *setup)
   }
 }
 
+/* A stop reaches the source pad first, and may find the element busy with new caps. */
+static void
+test_caps_meet_a_flush (const Setup *setup)
+{
+  g_autoptr (Frame) input = frame_new_random ("NV12", 64, 48, 1);
+  g_autoptr (Rig) rig = rig_new_pipeline (
+      "cufftforward name=filter backend=%s ! fakesink async=false", setup->backend);
+  g_autoptr (GstPad) sink = gst_element_get_static_pad (rig_element (rig, "filter"), "sink");
+  g_autoptr (GstPad) source = gst_element_get_static_pad (rig_element (rig, "filter"), "src");
+  g_autoptr (GstPad) upstream = gst_object_ref_sink (gst_pad_new ("src", GST_PAD_SRC));
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  gst_pad_link_full (upstream, sink, GST_PAD_LINK_CHECK_NOTHING);
+  g_assert_true (rig_set_state (rig, GST_STATE_PAUSED));
+  gst_pad_set_active (upstream, TRUE);
+  gst_pad_push_event (upstream, gst_event_new_stream_start ("flushed"));
+
+  gst_pad_push_event (source, gst_event_new_flush_start ());
+  gst_pad_push_event (upstream, gst_event_new_caps (input->caps));
+  gst_pad_push_event (upstream, gst_event_new_segment (&segment));
+  g_assert_cmpint (
+      gst_pad_push (upstream, frame_to_buffer (input, STRIDES_DEFAULT)), ==, GST_FLOW_FLUSHING);
+}
+
 int
 main (int argc, char **argv)
 {
   watch_init (&argc, &argv);
   setup_add_backends ("interruption/state-changes", test_state_changes);
   setup_add_backends ("interruption/flush", test_flush);
+  setup_add_backends ("interruption/caps-meet-a-flush", test_caps_meet_a_flush);
   setup_add_backends ("interruption/iterations", test_iterations);
   setup_add_backends ("interruption/background-build", test_background_build);
   setup_add_backends ("interruption/slow-file", test_slow_file);

@@ -17,6 +17,7 @@
 #define SWEEP_CYCLES 120.0
 #define SWEEP_SEGMENT_CYCLES 40.0
 #define SWEEP_STRIP_ROWS 300.0
+#define MIXING_CYCLES 60.0
 #define STAGING_CYCLES 130.0 /* for each patch's worth that is staged */
 #define WRITING_CYCLES 150.0
 #define BETWEEN_CYCLES 200.0
@@ -126,7 +127,8 @@ estimate (const GcfCudaLimits *limits, const GcfEnds *ends, const GcfGroup *grou
   const gint word = gcf_format_sample_bytes (&ends->layout->format);
   const gint bytes = (ends->unpacks ? word : 4) + (ends->packs ? word : 4) +
       two_passes * shape->rank * (split ? 8 : 2);
-  const gdouble cycles = count_cycles (shape, group->height, limits->product_cycles, split);
+  const gdouble cycles = count_cycles (shape, group->height, limits->product_cycles, split) +
+      (gcf_cuda_tensor_spike (shape, group->factors[0]) ? MIXING_CYCLES : 0);
   const gdouble computing =
       n_words / PATCH_WORDS * cycles / CYCLES_A_MICROSECOND / limits->n_multiprocessors;
 

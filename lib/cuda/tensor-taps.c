@@ -51,6 +51,12 @@ gcf_cuda_tensor_shape (const GcfTaps *taps, GcfPath path, gint step, gint rank)
     gcf_taps_reach_y (taps), choose_band (path, reach.before * step, reach.after * step) };
 }
 
+gdouble
+gcf_cuda_tensor_spike (const GcfCudaTensorShape *shape, const GcfFactors *factors)
+{
+  return shape->path == GCF_PATH_SWEEP && factors ? factors->spike : 0;
+}
+
 static gdouble
 sum_magnitudes (const gdouble *values, gsize count)
 {
@@ -146,7 +152,7 @@ gcf_cuda_tensor_errors (
       sums.all };
   }
 
-  const gdouble residue = factors->residues[rank - 1];
+  const gdouble residue = factors->residues[gcf_cuda_tensor_spike (shape, factors) ? 1 : rank - 1];
   GcfCudaTensorErrors errors = { residue, residue, factors->magnitude };
   for (gsize term = 0; term < rank; term++) {
     const Rounding row = round_weights (weights + term * width, width, scales.row_scales[term]);

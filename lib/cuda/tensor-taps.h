@@ -8,6 +8,9 @@ G_BEGIN_DECLS
 /* For @taps on words that are @step apart, as @rank terms; that is 0 on GCF_PATH_TENSOR. */
 GcfCudaTensorShape gcf_cuda_tensor_shape (const GcfTaps *taps, GcfPath path, gint step, gint rank);
 
+/* What @shape leaves out of the tap at the anchor, because it is mixed in from the frame. */
+gdouble gcf_cuda_tensor_spike (const GcfCudaTensorShape *shape, const GcfFactors *factors);
+
 /* A new array of the weights for gcf_cuda_prepare_matrices(), to be freed with g_free(). @factors
  * are those of @taps, and are only read if the shape has a rank. */
 gfloat *gcf_cuda_tensor_weights (const GcfCudaTensorShape *shape, const GcfTaps *taps,

@@ -74,18 +74,19 @@ column_of (const GcfCudaSheet *sheet, const GcfCudaWords *words, gint byte)
 
 static void
 set_component (GcfCudaSheet *sheet, const GcfCudaSheets *sheets, const GcfCudaLane *lane,
-    gint column, gdouble sum)
+    gint column, gdouble sum, gdouble spike)
 {
   const gfloat centre = sheets->loads == GCF_CUDA_BYTES ? GCF_CUDA_MIDDLE_BYTE : 0;
 
   /* With a step of three the components are R, G and B, and all alike. */
   const gint period = sheet->shape.step == 3 ? 1 : sheet->shape.step;
 
+  sheet->mixes |= spike != 0;
   for (gint i = column % period; i < 4; i += period) {
     sheet->outside[i] = (lane->outside - centre) * sheets->staging_scale;
     sheet->scale[i] = lane->scale / sheets->staging_scale;
-    sheet->mix[i] = lane->mix;
-    sheet->offset[i] = (gfloat) (lane->offset + sum * centre * lane->scale);
+    sheet->mix[i] = (gfloat) (lane->mix + spike * lane->scale);
+    sheet->offset[i] = (gfloat) (lane->offset + (sum - spike) * centre * lane->scale);
     sheet->dither[i] = 1 / sheets->max_code;
   }
 }
@@ -134,7 +135,8 @@ add_group (GcfCudaSheets *sheets, const GcfConvolution *convolution, const GcfGr
         set_copied (sheet, sheets,
             column_of (sheet, &lane->in, layout->format.components[GCF_COMPONENT_EXTRA].offset));
     }
-    set_component (sheet, sheets, lane, column_of (sheet, &lane->in, byte), group->sums[i]);
+    set_component (sheet, sheets, lane, column_of (sheet, &lane->in, byte), group->sums[i],
+        gcf_cuda_tensor_spike (&sheet->shape, group->factors[i]));
   }
 }
 

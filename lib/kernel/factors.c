@@ -68,44 +68,99 @@ find_largest (const gdouble *values, gsize count)
   return largest;
 }
 
-static void
-add_term (const GcfTaps *taps, GcfFactors *factors, gint heaviest_row)
+/* Adds row @through of the rest, and its column through @pivot, or for -1 through the row's largest
+ * value. Returns what is left then. */
+static Rest
+add_term (const GcfTaps *taps, GcfFactors *factors, gint through, gint pivot)
 {
   gdouble *row = (gdouble *) (factors + 1) + (gsize) factors->rank * (taps->width + taps->height);
-  gdouble *column = row + taps->width;
+  gdouble *column = row + taps->width, line[MAX_SIDE];
 
-  subtract_terms (taps, factors, heaviest_row, row);
+  subtract_terms (taps, factors, through, row);
 
-  const gsize pivot = find_largest (row, taps->width);
-  const gdouble peak = row[pivot];
+  const gint largest = (gint) find_largest (row, taps->width);
+  const gdouble peak = row[largest];
 
+  if (pivot < 0)
+    pivot = largest;
   for (gint x = 0; x < taps->width; x++)
     row[x] /= peak;
   for (gint y = 0; y < taps->height; y++) {
     column[y] = gcf_taps_row (taps, 0, y)[pivot];
     for (gint term = 0; term < factors->rank; term++)
       column[y] -= factors->rows[term][pivot] * factors->columns[term][y];
+    column[y] /= row[pivot];
   }
   factors->rows[factors->rank] = row;
   factors->columns[factors->rank++] = column;
+
+  const Rest rest = weigh_rest (taps, factors, line);
+  factors->residues[factors->rank - 1] = rest.weight;
+  return rest;
+}
+
+static GcfFactors *
+new_factors (const GcfTaps *taps)
+{
+  return g_malloc0 (
+      sizeof (GcfFactors) + sizeof (gdouble) * GCF_MAX_RANK * (taps->width + taps->height));
 }
 
 /* Zeros have a rank of 0. */
 static GcfFactors *
 eliminate (const GcfTaps *taps)
 {
-  g_autofree GcfFactors *factors =
-      g_malloc0 (sizeof *factors + sizeof (gdouble) * GCF_MAX_RANK * (taps->width + taps->height));
+  g_autofree GcfFactors *factors = new_factors (taps);
   gdouble line[MAX_SIDE];
   Rest rest = weigh_rest (taps, factors, line);
 
   factors->magnitude = rest.weight;
-  while (factors->rank < GCF_MAX_RANK && rest.weight > NEGLIGIBLE_RESIDUE * factors->magnitude) {
-    add_term (taps, factors, rest.heaviest_row);
-    rest = weigh_rest (taps, factors, line);
-    factors->residues[factors->rank - 1] = rest.weight;
-  }
+  while (factors->rank < GCF_MAX_RANK && rest.weight > NEGLIGIBLE_RESIDUE * factors->magnitude)
+    rest = add_term (taps, factors, rest.heaviest_row, -1);
   return rest.weight <= USEFUL_RESIDUE * factors->magnitude ? g_steal_pointer (&factors) : NULL;
+}
+
+/* The row and the column through any tap that shares neither with the anchor miss a spike there. */
+static GcfFactors *
+split_off_spike (const GcfTaps *taps, gdouble magnitude)
+{
+  const gint anchor_x = taps->anchor_x, anchor_y = taps->anchor_y;
+  gint best_x = 0, best_y = 0;
+  gdouble best = 0;
+
+  for (gint y = 0; y < taps->height; y++) {
+    for (gint x = 0; y != anchor_y && x < taps->width; x++) {
+      if (x != anchor_x && fabs (gcf_taps_row (taps, 0, y)[x]) > best) {
+        best = fabs (gcf_taps_row (taps, 0, y)[x]);
+        best_x = x;
+        best_y = y;
+      }
+    }
+  }
+  if (best == 0)
+    return NULL;
+
+  g_autofree GcfFactors *factors = new_factors (taps);
+  const Rest rest = add_term (taps, factors, best_y, best_x);
+
+  factors->magnitude = magnitude;
+  factors->spike = gcf_taps_row (taps, 0, anchor_y)[anchor_x] -
+      factors->columns[0][anchor_y] * factors->rows[0][anchor_x];
+
+  /* A spike that is heavier than the taps would only cancel part of the term. */
+  const gdouble weight = fabs (factors->spike);
+  if (weight == 0 || weight > 2 * magnitude ||
+      !(rest.weight - weight <= NEGLIGIBLE_RESIDUE * magnitude))
+    return NULL;
+
+  gdouble *row = factors->columns[0] + taps->height, *column = row + taps->width;
+  row[anchor_x] = 1;
+  column[anchor_y] = factors->spike;
+  factors->rows[1] = row;
+  factors->columns[1] = column;
+  factors->residues[1] = MAX (rest.weight - weight, 0);
+  factors->rank = 2;
+  return g_steal_pointer (&factors);
 }
 
 static gboolean
@@ -132,5 +187,9 @@ gcf_factors_find (const GcfTaps *taps)
     return NULL;
 
   g_autofree GcfFactors *factors = eliminate (taps);
-  return factors && factors->rank > 0 ? g_steal_pointer (&factors) : NULL;
+  if (!factors || factors->rank == 0)
+    return NULL;
+
+  GcfFactors *spiked = factors->rank == 2 ? split_off_spike (taps, factors->magnitude) : NULL;
+  return spiked ? spiked : g_steal_pointer (&factors);
 }

@@ -94,7 +94,11 @@ kernel_roll (
     fill_lossy (dice, taps->values, count, cancelling);
   } else if (kind == KERNEL_SHARPEN) {
     add_term (dice, kind, taps, (1 - cancelling) / 2, 1);
-    gcf_taps_row (taps, 0, height / 2)[width / 2] += (1 + cancelling) / 2;
+    /* A spike at the anchor has a route of its own. */
+    const gboolean anchored = g_rand_boolean (dice);
+    gcf_taps_row (
+        taps, 0, anchored ? taps->anchor_y : height / 2)[anchored ? taps->anchor_x : width / 2] +=
+        (1 + cancelling) / 2;
   } else {
     for (gint n = kind == KERNEL_LOW_RANK ? g_rand_int_range (dice, 2, 5) : 1; n > 0; n--)
       add_term (dice, kind, taps, 1, cancelling);

@@ -238,6 +238,7 @@ main (int argc, char **argv)
     { "separable", { 150, 34, KERNEL_SEPARABLE }, 32 },
     { "box", { 100, 24, KERNEL_BOX, .all_light = TRUE }, 16 },
     { "low-rank", { 100, 50, KERNEL_LOW_RANK }, 32 },
+    { "sharpen", { 150, 34, KERNEL_SHARPEN }, 32 },
     { "large-kernels", { 24, 300, KERNEL_SEPARABLE }, 16 },
     { "long-rows", { 300, 600, KERNEL_SEPARABLE, GCF_AXES_ROWS }, 16, CHEAPEST_SIZE },
     { "long-columns", { 300, 600, KERNEL_SEPARABLE, GCF_AXES_COLUMNS }, 16, CHEAPEST_SIZE },

@@ -99,6 +99,22 @@ test_shapes (void)
   }
 }
 
+static void
+test_spike (void)
+{
+  for (gint beside = 0; beside < 2; beside++) {
+    g_autoptr (GcfTaps) taps = make_sum_of_terms (21, 12, 1);
+
+    taps->anchor_x = 3;
+    taps->anchor_y = 11;
+    gcf_taps_row (taps, 0, 11)[3 + beside] += 2.5;
+    assert_rank (taps, 2);
+
+    g_autofree GcfFactors *factors = gcf_factors_find (taps);
+    g_assert_cmpfloat_with_epsilon (factors->spike, beside ? 0 : 2.5, EXACT);
+  }
+}
+
 /* As a file of float32, or of a few decimals, would leave it. */
 static void
 test_rounded (void)
@@ -161,6 +177,7 @@ main (int argc, char **argv)
   g_test_add_func ("/kernel/factors/ranks", test_ranks);
   g_test_add_func ("/kernel/factors/lines", test_lines);
   g_test_add_func ("/kernel/factors/shapes", test_shapes);
+  g_test_add_func ("/kernel/factors/spike", test_spike);
   g_test_add_func ("/kernel/factors/rounded", test_rounded);
   g_test_add_func ("/kernel/factors/every-tap-counts", test_every_tap_counts);
   g_test_add_func ("/kernel/factors/sparse", test_sparse);

@@ -100,7 +100,7 @@ nearness_at (const Frame *map, gint x, gint y)
 static gdouble *
 find_places (const Frame *input, const Frame *map, const Defocus *defocus)
 {
-  gdouble *places = g_new (gdouble, (gsize) input->width * input->height);
+  gdouble *places = g_new0 (gdouble, (gsize) input->width * input->height);
 
   for (gint i = 0; i < input->width * input->height; i++) {
     const gint column = i % input->width, row = i / input->width;
@@ -284,9 +284,12 @@ expect_defocused (const Frame *output, const Frame *input, const Frame *map, con
 {
   const Component *extra = &input->components[FRAME_EXTRA];
   const gint n_fields = input->interlaced ? 2 : 1;
+
+  if (!output || !gst_caps_is_equal (output->caps, input->caps))
+    return expect (FALSE, "no frame with the input's caps came out");
+
   g_autofree gdouble *places = find_places (input, map, defocus);
-  gboolean right = expect (output && gst_caps_is_equal (output->caps, input->caps),
-      "no frame with the input's caps came out");
+  gboolean right = TRUE;
 
   for (gint i = 0; right && i < input->n_colours * n_fields; i++)
     right = expect_plane (

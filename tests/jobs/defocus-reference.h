@@ -12,8 +12,8 @@ typedef struct {
   gint layers;
   gboolean invert_map;
   Border border;
-  gdouble border_value;
   gboolean linear_light; /* not for YUV */
+  gdouble border_value;
 } Defocus;
 
 /* The element's defaults, but for the radius. */

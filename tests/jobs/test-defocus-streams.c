@@ -485,8 +485,10 @@ test_negotiation (const Setup *setup)
   for (gint i = 0; i < 20 && width != 64; i++) {
     g_autoptr (Frame) output = rig_pull (rig, "out");
 
-    if (!expect (output != NULL, "no frame came out"))
+    if (!output) {
+      expect (FALSE, "no frame came out");
       return;
+    }
     width = output->width;
     if (i == 0) {
       g_assert_cmpint (width, ==, 50);

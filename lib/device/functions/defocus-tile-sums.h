@@ -47,7 +47,7 @@ gcf_tile_add_row (GcfRunSums sums, const GcfQuad *taps, gint n_quads, const GcfQ
 
   GCF_UNROLLED
   for (gint i = 0; i < 2 * n; i++)
-    held[i / 2][i % 2] = gcf_tile_take_quad (samples + i / 2 * size + i % 2, paired, twin);
+    held[i / 2][i % 2] = gcf_tile_take_quad (&samples[i / 2 * size + i % 2], paired, twin);
 
   /* Unrolled, the quads that are held take turns without being moved. */
   for (;; n_quads -= GCF_HELD_QUADS, taps += GCF_HELD_QUADS, samples += GCF_HELD_QUADS) {
@@ -58,7 +58,7 @@ gcf_tile_add_row (GcfRunSums sums, const GcfQuad *taps, gint n_quads, const GcfQ
       GCF_UNROLLED
       for (gint p = 0; p < n; p++) {
         held[p][(q + 2) % GCF_HELD_QUADS] =
-            gcf_tile_take_quad (samples + p * size + q + 2, paired, twin);
+            gcf_tile_take_quad (&samples[p * size + q + 2], paired, twin);
       }
       GCF_UNROLLED
       for (gint tap = 0; tap < GCF_QUAD; tap++) {
@@ -82,7 +82,7 @@ GCF_INLINE void
 gcf_tile_sum_parts (const GcfLayerTile *tile, const GcfTileKernel *kernel, gint n, gboolean paired)
 {
   const GcfQuad *taps = tile->room;
-  const GcfTapRow *rows = (const GcfTapRow *) (taps + kernel->n_quads * kernel->n_rows);
+  const GcfTapRow *rows = (const GcfTapRow *) (taps + (gsize) kernel->n_quads * kernel->n_rows);
   GcfQuad *windows = tile->room + gcf_tile_kernel_floats (kernel) / GCF_QUAD;
   const gint pitch = gcf_tile_window_pitch (kernel) / GCF_QUAD;
   const gint size = gcf_tile_window_floats (kernel) / GCF_QUAD;
@@ -90,20 +90,20 @@ gcf_tile_sum_parts (const GcfLayerTile *tile, const GcfTileKernel *kernel, gint 
 
   for (gint own = 0; own < GCF_TILE_OWN_RUNS; own++) {
     const gint member = GCF_TEAM_MEMBER + own, run = member % GCF_TILE_RUNS;
-    const GcfQuad *corner = windows + run % GCF_TILE_SIDE * pitch + run / GCF_TILE_SIDE * 2;
+    const GcfQuad *corner = &windows[run % GCF_TILE_SIDE * pitch + run / GCF_TILE_SIDE * 2];
 
     for (gint i = member / GCF_TILE_RUNS; i < kernel->n_rows; i += GCF_TILE_PARTS) {
       const GcfTapRow row = rows[i];
 
-      gcf_tile_add_row (sums[own], taps + i * kernel->n_quads + row.start, row.length,
-          corner + row.row * pitch + row.start, size, n, paired, (row.twin - row.row) * pitch);
+      gcf_tile_add_row (sums[own], &taps[i * kernel->n_quads + row.start], row.length,
+          &corner[row.row * pitch + row.start], size, n, paired, (row.twin - row.row) * pitch);
     }
   }
   gcf_team_wait ();
 
   for (gint own = 0; own < GCF_TILE_OWN_RUNS; own++) {
     const gint member = GCF_TEAM_MEMBER + own, run = member % GCF_TILE_RUNS;
-    gfloat *corner = (gfloat *) windows + member / GCF_TILE_RUNS * GCF_TILE_SUMS +
+    const gint corner = member / GCF_TILE_RUNS * GCF_TILE_SUMS +
         run % GCF_TILE_SIDE * GCF_TILE_SUMS_PITCH + run / GCF_TILE_SIDE * GCF_TILE_RUN;
 
     GCF_UNROLLED
@@ -111,7 +111,7 @@ gcf_tile_sum_parts (const GcfLayerTile *tile, const GcfTileKernel *kernel, gint 
       const gfloat *from = &sums[own][i / 2][i % 2 ? GCF_QUAD : 0];
       const GcfQuad quad = { { from[0], from[1], from[2], from[3] } };
 
-      ((GcfQuad *) (corner + i / 2 * GCF_TILE_PARTS * GCF_TILE_SUMS))[i % 2] = quad;
+      windows[(corner + i / 2 * GCF_TILE_PARTS * GCF_TILE_SUMS) / GCF_QUAD + i % 2] = quad;
     }
   }
   gcf_team_wait ();

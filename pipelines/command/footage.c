@@ -107,7 +107,7 @@ open_video (Footage *self, GstCaps *cuda_caps)
   self->reader = reader_open (self->input, &request);
   described = first_caps (self->reader);
 
-  if (reader_uses_hardware (self->reader)) {
+  if (part_is_a (reader_get_decoder (self->reader), "Hardware")) {
     request.software = TRUE;
     software = reader_open (self->input, &request);
     if (first_caps (software)) {
@@ -169,6 +169,7 @@ open_file (Footage *self, GstCaps *cuda_caps)
     gst_caps_unref (self->caps);
     open_video (self, NULL);
   }
+  GST_INFO ("Decoding with %" GST_PTR_FORMAT, reader_get_decoder (self->reader));
   track_add_hdr_to_caps (self->track, self->caps);
   find_field_order (self);
 

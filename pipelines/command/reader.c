@@ -3,7 +3,6 @@
 #include <gst/app/app.h>
 #include <gst/pbutils/pbutils.h>
 
-#include "parts.h"
 #include "report.h"
 
 #define POLL_INTERVAL (50 * GST_MSECOND)
@@ -234,12 +233,12 @@ reader_get_chapters (Reader *self)
   return self->chapters ? gst_toc_ref (self->chapters) : NULL;
 }
 
-gboolean
-reader_uses_hardware (Reader *self)
+GstElementFactory *
+reader_get_decoder (Reader *self)
 {
   LOCK_SCOPE (self);
 
-  return self->decoder && part_is_a (gst_element_get_factory (self->decoder), "Hardware");
+  return self->decoder ? gst_element_get_factory (self->decoder) : NULL;
 }
 
 void

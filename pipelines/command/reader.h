@@ -64,7 +64,7 @@ gboolean reader_ended_early (Reader *reader);
 /* These are known after the first packet. The caller owns the tags and the chapters, if any. */
 GstTagList *reader_get_tags (Reader *reader, GstTagScope scope);
 GstToc *reader_get_chapters (Reader *reader);
-gboolean reader_uses_hardware (Reader *reader);
+GstElementFactory *reader_get_decoder (Reader *reader); /* NULL for raw frames; not owned */
 
 /* Lets @pipeline use the memory that the decoder's frames are in. */
 void reader_share_device (Reader *reader, GstElement *pipeline);

@@ -31,7 +31,7 @@ def footage():
 
 def make_vp9(pixel_format, colorimetry):
     need("nvvp9dec")
-    caps = f"video/x-raw,format={pixel_format},colorimetry={colorimetry},width=322,height=182"
+    caps = f"video/x-raw,format={pixel_format},colorimetry={colorimetry},width=328,height=182"
     source = f"videotestsrc num-buffers=5 horizontal-speed=3 ! {caps}"
     launch(f"{source} ! vp9enc lag-in-frames=0 deadline=1 ! webmmux ! filesink location=in.webm")
     return "in.webm"
@@ -43,7 +43,8 @@ def filtered(effect, source, *settings, pixel_format="I420"):
     line = effect, source, "out.mkv", *settings, "--lossless", "--duration=0.2"
     result = attempt(program(), *line, **options)
     assert result.returncode == 0 and "CRITICAL" not in result.stderr, result
-    decode = "filesrc location=out.mkv ! decodebin force-sw-decoders=true"
+    decode = "filesrc location=out.mkv ! matroskademux name=d d.video_0"
+    decode += " ! decodebin force-sw-decoders=true"
     launch(f"{decode} ! video/x-raw,format={pixel_format} ! filesink location=out.raw")
     samples = np.fromfile("out.raw", "u1" if pixel_format == "I420" else "<u2")
     return samples.astype(int), result.stderr

@@ -85,11 +85,8 @@ GCF_INLINE void
 gcf_copy_eights (guint8 *to, const guint8 *from, gsize size)
 {
 #ifdef __CUDA_ARCH__
-  GCF_UNROLLED
-  for (gsize i = 0; i < sizeof (GcfStoredShare) / 8; i++) {
-    if (i < size / 8)
-      ((guint64 *) to)[i] = ((const guint64 *) from)[i];
-  }
+  GCF_FOR_UP_TO (i, size / 8, sizeof (GcfStoredShare) / 8)
+    ((guint64 *) to)[i] = ((const guint64 *) from)[i];
 #else
   memcpy (to, from, size);
 #endif

@@ -74,7 +74,7 @@ typedef struct {
   gfloat furthest; /* squared: no sample is further from its nearest region, or else the feather */
 } GcfCell;
 
-/* Of several regions it names the last, since a sieve's order is left to chance. */
+/* Of several regions the device names the last, since its sieves' order is left to chance. */
 GCF_INLINE GcfCell
 gcf_cell_survey (const GcfRegions *regions, GcfCandidates candidates, GcfRect rect)
 {
@@ -88,8 +88,9 @@ gcf_cell_survey (const GcfRegions *regions, GcfCandidates candidates, GcfRect re
 
     if (gcf_rects_meet (other, catchment)) {
       region = MAX (region, index);
-      if (furthest > 0)
-        furthest = gcf_smaller (furthest, gcf_regions_furthest (regions, other, rect));
+      furthest = gcf_smaller (furthest, gcf_regions_furthest (regions, other, rect));
+      if (furthest == 0 && GCF_TEAM_ROWS == 1)
+        break;
     }
   }
 
@@ -102,18 +103,31 @@ gcf_cell_survey (const GcfRegions *regions, GcfCandidates candidates, GcfRect re
  * in one loop lets the host use its widest vectors, and the device keep them in registers. */
 typedef struct {
   gint across, down; /* halvings */
-  gint per_row, count;
-  gint columns[GCF_SHARE], rows[GCF_SHARE]; /* of each one's first pixel */
-  gfloat weights[GCF_SHARE];                /* at first, squared distances to the nearest region */
+  gint per_row, n_rows, count;
+  gint left, top;            /* of the first one's first pixel */
+  gfloat weights[GCF_SHARE]; /* at first, squared distances to the nearest region */
 } GcfShare;
 
-/* The device unrolls a loop only if it sees a constant bound. */
+/* Counts to @end. The device unrolls a loop only if it sees a constant bound, which is @most. The
+ * host vectorises a short one only if it has not unrolled it. */
 #ifdef __CUDA_ARCH__
-#define GCF_FOR_SHARE(i, share) \
-  GCF_UNROLLED for (gint i = 0; i < GCF_SHARE; i++) if (i < (share)->count)
+#define GCF_FOR_UP_TO(i, end, most) GCF_UNROLLED for (gint i = 0; i < (most); i++) if (i < (end))
 #else
-#define GCF_FOR_SHARE(i, share) for (gint i = 0; (i) < (share)->count; (i)++)
+#define GCF_FOR_UP_TO(i, end, most) _Pragma ("GCC unroll 1") for (gint i = 0; (i) < (end); (i)++)
 #endif
+#define GCF_FOR_SHARE(i, share) GCF_FOR_UP_TO (i, (share)->count, GCF_SHARE)
+
+GCF_INLINE gint
+gcf_share_column (const GcfShare *share, gint i)
+{
+  return share->left + ((i << share->across) & (GCF_CELL - 1));
+}
+
+GCF_INLINE gint
+gcf_share_row (const GcfShare *share, gint i)
+{
+  return share->top + ((gint) ((guint) (i << share->across) / GCF_CELL) << share->down);
+}
 
 /* From @start to the centre of a sample whose first pixel is @pixel. */
 GCF_INLINE gfloat
@@ -122,18 +136,32 @@ gcf_centre_from (gint start, gint pixel, gint halvings)
   return (gfloat) (pixel - start) + (halvings ? 1.0f : 0.5f);
 }
 
+GCF_INLINE gfloat
+gcf_square_past_span (gfloat position, gint length)
+{
+  const gfloat distance = gcf_larger (gcf_larger (-position, position - (gfloat) length), 0);
+
+  return distance * distance;
+}
+
 /* Each of these two lowers the squared distances to those from one more region. */
 
 GCF_INLINE void
 gcf_measure_box (GcfShare *share, GcfRect box)
 {
-  GCF_FOR_SHARE (i, share) {
-    const gfloat x = gcf_centre_from (box.x, share->columns[i], share->across);
-    const gfloat y = gcf_centre_from (box.y, share->rows[i], share->down);
-    const gfloat beside = gcf_larger (gcf_larger (-x, x - (gfloat) box.width), 0);
-    const gfloat above = gcf_larger (gcf_larger (-y, y - (gfloat) box.height), 0);
+  gfloat beside[GCF_CELL];
 
-    share->weights[i] = gcf_smaller (beside * beside + above * above, share->weights[i]);
+  GCF_FOR_UP_TO (x, share->per_row, GCF_CELL) {
+    beside[x] = gcf_square_past_span (
+        gcf_centre_from (box.x, gcf_share_column (share, x), share->across), box.width);
+  }
+  GCF_FOR_UP_TO (y, share->n_rows, 1) {
+    gfloat *weights = share->weights + (gsize) y * share->per_row;
+    const gfloat above = gcf_square_past_span (
+        gcf_centre_from (box.y, share->top + (y << share->down), share->down), box.height);
+
+    GCF_FOR_UP_TO (x, share->per_row, GCF_CELL)
+      weights[x] = gcf_smaller (beside[x] + above, weights[x]);
   }
 }
 
@@ -144,18 +172,19 @@ gcf_measure_ellipse (GcfShare *share, GcfRect rect, const GcfRegions *regions)
   const gint grain_x = regions->grain_x, grain_y = regions->grain_y;
 
   GCF_FOR_SHARE (i, share) {
-    const gfloat u =
-        gcf_grain_offset (share->columns[i], grain_x, rect.x, rect.width) * gcf_divide (1, a);
-    const gfloat v =
-        gcf_grain_offset (share->rows[i], grain_y, rect.y, rect.height) * gcf_divide (1, b);
+    const gfloat u = gcf_grain_offset (gcf_share_column (share, i), grain_x, rect.x, rect.width) *
+        gcf_divide (1, a);
+    const gfloat v = gcf_grain_offset (gcf_share_row (share, i), grain_y, rect.y, rect.height) *
+        gcf_divide (1, b);
 
     share->weights[i] = u * u + v * v <= 1 ? 0 : share->weights[i];
   }
   if (regions->feather == 0)
     return;
   GCF_FOR_SHARE (i, share) {
-    const gfloat x = fabsf (gcf_centre_from (rect.x, share->columns[i], share->across) - a);
-    const gfloat y = fabsf (gcf_centre_from (rect.y, share->rows[i], share->down) - b);
+    const gfloat x =
+        fabsf (gcf_centre_from (rect.x, gcf_share_column (share, i), share->across) - a);
+    const gfloat y = fabsf (gcf_centre_from (rect.y, gcf_share_row (share, i), share->down) - b);
 
     share->weights[i] =
         gcf_smaller (gcf_squared_distance_to_ellipse (a, b, x, y), share->weights[i]);
@@ -196,13 +225,12 @@ gcf_share_weigh (GcfShare *share, const GcfRegions *regions, const GcfCell *cell
   share->across = across;
   share->down = down;
   share->per_row = GCF_CELL >> across;
-  share->count = GCF_TEAM_ROWS > 1 ? share->per_row : GCF_SHARE >> (across + down);
-  GCF_FOR_SHARE (i, share) {
-    share->columns[i] = cell->rect.x + (i << across) % GCF_CELL;
-    share->rows[i] =
-        cell->rect.y + ((GCF_TEAM_MEMBER / GCF_TEAM_COLUMNS + (i << across) / GCF_CELL) << down);
+  share->n_rows = GCF_TEAM_ROWS > 1 ? 1 : GCF_CELL >> down;
+  share->count = share->per_row * share->n_rows;
+  share->left = cell->rect.x;
+  share->top = cell->rect.y + (GCF_TEAM_MEMBER / GCF_TEAM_COLUMNS << down);
+  GCF_FOR_SHARE (i, share)
     share->weights[i] = cell->inside ? 0 : GCF_FAR;
-  }
   if (cell->region >= 0 && !cell->inside)
     gcf_measure_nearest (share, regions, cell);
   if (regions->feather == 0) {

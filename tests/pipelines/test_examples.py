@@ -20,6 +20,23 @@ CPU_STAND_INS = {
     "(memory:CUDAMemory)": "",
 }
 
+# An example in Python that imports nothing is a part of a program, and runs in this one.
+AROUND_A_FRAGMENT = """
+import gi
+gi.require_versions({"Gst": "1.0", "GstController": "1.0"})
+from gi.repository import Gst, GstController
+Gst.init(None)
+pipeline = Gst.parse_launch(
+    "videotestsrc num-buffers=3 ! cufftdefocus name=blur ! fakesink videotestsrc ! blur.map"
+)
+blur = pipeline.get_by_name("blur")
+%s
+pipeline.set_state(Gst.State.PLAYING)
+pipeline.get_bus().poll(Gst.MessageType.EOS | Gst.MessageType.ERROR, Gst.CLOCK_TIME_NONE)
+print(blur.get_property("stats").to_string())
+pipeline.set_state(Gst.State.NULL)
+"""
+
 # Where there is a display or a sound card, the automatic sinks would take them.
 os.environ["GST_PLUGIN_FEATURE_RANK"] = "fakevideosink:MAX,fakeaudiosink:MAX"
 os.environ["LC_ALL"] = "C.UTF-8"
@@ -74,7 +91,8 @@ def runs(line, preparation):
 
 
 def runs_in_python(script):
-    result = attempt(sys.executable, "-c", script)
+    whole = script if "import " in script else AROUND_A_FRAGMENT % script
+    result = attempt(sys.executable, "-c", whole)
     assert result.returncode == 0 and not result.stderr, result
     assert re.search(r"frames=\(guint64\)[1-9]", result.stdout), result
 

@@ -37,7 +37,7 @@ void (*const kernels[]) (GcfPointwise, GcfRect, const GcfRect *) = { GCF_FUNCTIO
 template <typename Arguments>
 constexpr int RESIDENT_TEAMS = 0;
 template <>
-constexpr int RESIDENT_TEAMS<GcfTileArguments> = 4;
+constexpr int RESIDENT_TEAMS<GcfTileArguments> = 6;
 
 template <typename Arguments, void (*FUNCTION) (const Arguments *, gint)>
 __global__ void

@@ -39,6 +39,19 @@
 #define GCF_FOR_OWN_INDICES(i, first, end) \
   GCF_FOR_OWN (i, first, end, GCF_TEAM_MEMBER, (GCF_TEAM_COLUMNS * GCF_TEAM_ROWS))
 
+/* The address of some GCF_TEAM_SHARED @memory, which the device would otherwise work out anew, and
+ * slowly, at each use. They all call it. */
+GCF_INLINE gpointer
+gcf_team_hold (gpointer memory)
+{
+#ifdef __CUDA_ARCH__
+  return __cvta_shared_to_generic (
+      __shfl_sync (G_MAXUINT32, (guint32) __cvta_generic_to_shared (memory), 0));
+#else
+  return memory;
+#endif
+}
+
 /* Waits until every member has come here, after which they see what the others have written. */
 GCF_INLINE void
 gcf_team_wait (void)

@@ -10,7 +10,8 @@
 #define TAP_ROUNDING 1e-10
 
 /* A kernel of that reach has room for a window. */
-#define MOST_QUADS (2 * MOST_REACH / GCF_QUAD + 1)
+#define MOST_QUADS GCF_TILE_MOST_QUADS
+G_STATIC_ASSERT (2 * MOST_REACH / GCF_QUAD < MOST_QUADS);
 G_STATIC_ASSERT (MOST_REACH % GCF_QUAD == 0 && sizeof (GcfTapRow) == GCF_QUAD * sizeof (gfloat));
 G_STATIC_ASSERT ((MOST_QUADS + 1) * GCF_QUAD * (2 * MOST_REACH + 1) +
         (GCF_TILE_SIDE + (MOST_QUADS | 1) * GCF_QUAD) * (GCF_TILE_SIDE + 2 * MOST_REACH) <=
@@ -50,38 +51,56 @@ is_same_upside_down (const GcfTaps *taps)
   return TRUE;
 }
 
+/* An odd pitch puts neighbouring rows in different banks of shared memory. */
+static GcfTileKernel
+measure_windows (const GcfTaps *taps)
+{
+  const GcfSpan reach = gcf_taps_reach_x (taps);
+  GcfTileKernel kernel = { .left = (reach.before + GCF_QUAD - 1) / GCF_QUAD * GCF_QUAD,
+    .top = gcf_taps_reach_y (taps).before,
+    .height = GCF_TILE_SIDE + taps->height - 1 };
+
+  kernel.pitch = ((kernel.left + reach.after + GCF_TILE_SIDE) / GCF_QUAD + 1) | 1;
+  kernel.spacing = MAX (kernel.pitch * kernel.height, GCF_TILE_PARTS * GCF_TILE_SUMS / GCF_QUAD);
+  return kernel;
+}
+
 /* Appends @taps to @floats, as GcfTileKernel describes. */
 static GcfTileKernel
 arrange_taps (const GcfTaps *taps, GArray *floats)
 {
-  const GcfSpan reach = gcf_taps_reach_x (taps);
-  const gint left = (reach.before + GCF_QUAD - 1) / GCF_QUAD * GCF_QUAD;
-  GcfTileKernel kernel = { left, gcf_taps_reach_y (taps).before,
-    (left + reach.after) / GCF_QUAD + 1, taps->height, .paired = is_same_upside_down (taps),
-    .first = (gint) floats->len };
+  GcfTileKernel kernel = measure_windows (taps);
+  const gint last_column = kernel.left + gcf_taps_reach_x (taps).after;
   GcfTapRow rows[2 * MOST_REACH + 1];
 
+  kernel.first = (gint) floats->len / GCF_QUAD;
+  kernel.paired = is_same_upside_down (taps);
   for (gint y = 0; y < (kernel.paired ? (taps->height + 1) / 2 : taps->height); y++) {
-    GcfTapRow row = { .row = y, .twin = taps->height - 1 - y };
-    const gdouble part = kernel.paired && row.twin == y ? 0.5 : 1;
-    gfloat weights[MOST_QUADS * GCF_QUAD] = { 0 };
+    const gint twin = taps->height - 1 - y;
+    const gdouble part = kernel.paired && twin == y ? 0.5 : 1;
+    gfloat weights[MOST_QUADS][GCF_QUAD] = { { 0 } };
+    gint start = MOST_QUADS, end = 0;
 
-    for (gint x = taps->width - 1; x >= 0; x--) {
-      const gint column = left + reach.after - x;
+    for (gint x = 0; x < taps->width; x++) {
+      const gint quad = (last_column - x) / GCF_QUAD;
+      const gfloat weight = (gfloat) (part * gcf_taps_row (taps, 0, twin)[x]);
 
-      weights[column] = (gfloat) (part * gcf_taps_row (taps, 0, row.twin)[x]);
-      if (weights[column] == 0)
-        continue;
-      if (row.length == 0)
-        row.start = column / GCF_QUAD;
-      row.length = column / GCF_QUAD + 1 - row.start;
+      weights[quad][(last_column - x) % GCF_QUAD] = weight;
+      if (weight != 0) {
+        start = quad;
+        end = MAX (end, quad + 1);
+      }
     }
-    if (row.length > 0) {
-      g_array_append_vals (floats, weights, GCF_QUAD * kernel.n_quads);
-      rows[kernel.n_rows++] = row;
+    if (start < end) {
+      rows[kernel.n_rows++] = (GcfTapRow){ kernel.n_quads, end - start, y * kernel.pitch + start,
+        twin * kernel.pitch + start };
+      g_array_append_vals (floats, weights + start, GCF_QUAD * (end - start));
+      kernel.n_quads += end - start;
     }
   }
   g_array_append_vals (floats, rows, GCF_QUAD * kernel.n_rows);
+  kernel.n_quads += kernel.n_rows;
+  kernel.n_windows = (GCF_TILE_ROOM / GCF_QUAD - kernel.n_quads) / kernel.spacing;
   return kernel;
 }
 

@@ -153,7 +153,8 @@ gcf_layer_tile_item (const GcfTileArguments *arguments, gint item)
   item -= bank->first_item;
 
   const GcfLayerTile tile = { arguments, bank, arguments->frame.rasters + bank->first,
-    item % bank->n_across * GCF_TILE_SIDE, item / bank->n_across * GCF_TILE_SIDE, room };
+    item % bank->n_across * GCF_TILE_SIDE, item / bank->n_across * GCF_TILE_SIDE,
+    (GcfQuad *) gcf_team_hold (room) };
   gcf_tile_find_layers (&tile, &within, &nearby);
   if (nearby == arguments->ground)
     return;

@@ -6,14 +6,11 @@
 #define GCF_TILE_AREA (GCF_TILE_SIDE * GCF_TILE_SIDE)
 #define GCF_TILE_OWN_SAMPLES (GCF_TILE_AREA / GCF_TILE_MEMBERS)
 
-/* A run is two quads of results in a row. Each of a few members sums some rows of taps for it. */
+/* A run is two quads of results in a row. A member sums one part of the kernel for one run. */
 #define GCF_TILE_RUN (2 * GCF_QUAD)
-#define GCF_HELD_QUADS 3 /* the samples that a quad of taps weighs for a run */
 #define GCF_TILE_RUNS (GCF_TILE_AREA / GCF_TILE_RUN)
-#define GCF_TILE_PARTS (GCF_TEAM_SIZE / GCF_TILE_RUNS)
-#define GCF_TILE_OWN_RUNS (GCF_TEAM_SIZE / GCF_TILE_MEMBERS)
-#define GCF_TILE_SUMS_PITCH (GCF_TILE_SIDE + GCF_QUAD)
-#define GCF_TILE_SUMS (GCF_TILE_SIDE * GCF_TILE_SUMS_PITCH)
+#define GCF_TILE_OWN_RUNS (GCF_TILE_PARTS * GCF_TILE_RUNS / GCF_TILE_MEMBERS)
+#define GCF_HELD_QUADS 3 /* the samples that a quad of taps weighs for a run */
 
 /* A sample of the result so far, as in defocus.h, and of the layer that is to be laid over it. */
 typedef struct {
@@ -21,132 +18,105 @@ typedef struct {
   gfloat planes[GCF_TILE_PLANES];
 } GcfTileSample;
 
-typedef gfloat GcfRunSums[GCF_PLANES_AT_ONCE][GCF_TILE_RUN];
-
-/* A quad of samples, to which that at @twin from it is added if the kernel is @paired. */
 GCF_INLINE GcfQuad
-gcf_tile_take_quad (const GcfQuad *samples, gboolean paired, gint twin)
+gcf_tile_take_quad (const GcfQuad *samples, const GcfQuad *twins, gboolean paired)
 {
   GcfQuad quad = *samples;
 
   if (paired) {
-    const GcfQuad other = samples[twin];
+    const GcfQuad twin = *twins;
 
     for (gint i = 0; i < GCF_QUAD; i++)
-      quad.at[i] += other.at[i];
+      quad.at[i] += twin.at[i];
   }
   return quad;
 }
 
-/* Adds @n_quads of a row of @taps. The @n windows start at @samples, and are @size quads apart. */
+/* Adds a @row of the kernel in @room to the @sums of the run whose samples start at @corner. */
 GCF_INLINE void
-gcf_tile_add_row (GcfRunSums sums, const GcfQuad *taps, gint n_quads, const GcfQuad *samples,
-    gint size, gint n, gboolean paired, gint twin)
+gcf_tile_add_row (
+    GcfQuad *sums, const GcfQuad *room, GcfTapRow row, const GcfQuad *corner, gboolean paired)
 {
-  GcfQuad held[GCF_PLANES_AT_ONCE][GCF_HELD_QUADS];
-
-  GCF_UNROLLED
-  for (gint i = 0; i < 2 * n; i++)
-    held[i / 2][i % 2] = gcf_tile_take_quad (&samples[i / 2 * size + i % 2], paired, twin);
+  const GcfQuad *taps = room + row.first, *samples = corner + row.samples,
+                *twins = corner + row.twin;
+  GcfQuad held[GCF_HELD_QUADS] = { gcf_tile_take_quad (samples, twins, paired),
+    gcf_tile_take_quad (samples + 1, twins + 1, paired) };
 
   /* Unrolled, the quads that are held take turns without being moved. */
-  for (;; n_quads -= GCF_HELD_QUADS, taps += GCF_HELD_QUADS, samples += GCF_HELD_QUADS) {
-    GCF_UNROLLED
-    for (gint q = 0; q < GCF_HELD_QUADS; q++) {
-      const GcfQuad weights = taps[q];
-
-      GCF_UNROLLED
-      for (gint p = 0; p < n; p++) {
-        held[p][(q + 2) % GCF_HELD_QUADS] =
-            gcf_tile_take_quad (&samples[p * size + q + 2], paired, twin);
-      }
-      GCF_UNROLLED
-      for (gint tap = 0; tap < GCF_QUAD; tap++) {
-        GCF_UNROLLED
-        for (gint i = 0; i < n * GCF_TILE_RUN; i++) {
-          const gint p = i / GCF_TILE_RUN, x = i % GCF_TILE_RUN + tap;
-
-          sums[p][x - tap] +=
-              weights.at[tap] * held[p][(q + x / GCF_QUAD) % GCF_HELD_QUADS].at[x % GCF_QUAD];
-        }
-      }
-      if (q + 1 == n_quads)
-        return;
-    }
-  }
-}
-
-/* Blurs the @n windows, and leaves the parts' sums in their place. @n and @paired are constants
- * once inlined. */
-GCF_INLINE void
-gcf_tile_sum_parts (const GcfLayerTile *tile, const GcfTileKernel *kernel, gint n, gboolean paired)
-{
-  const GcfQuad *taps = tile->room;
-  const GcfTapRow *rows = (const GcfTapRow *) (taps + (gsize) kernel->n_quads * kernel->n_rows);
-  GcfQuad *windows = tile->room + gcf_tile_kernel_floats (kernel) / GCF_QUAD;
-  const gint pitch = gcf_tile_window_pitch (kernel) / GCF_QUAD;
-  const gint size = gcf_tile_window_floats (kernel) / GCF_QUAD;
-  GcfRunSums sums[GCF_TILE_OWN_RUNS] = { { { 0 } } };
-
-  for (gint own = 0; own < GCF_TILE_OWN_RUNS; own++) {
-    const gint member = GCF_TEAM_MEMBER + own, run = member % GCF_TILE_RUNS;
-    const GcfQuad *corner = &windows[run % GCF_TILE_SIDE * pitch + run / GCF_TILE_SIDE * 2];
-
-    for (gint i = member / GCF_TILE_RUNS; i < kernel->n_rows; i += GCF_TILE_PARTS) {
-      const GcfTapRow row = rows[i];
-
-      gcf_tile_add_row (sums[own], &taps[i * kernel->n_quads + row.start], row.length,
-          &corner[row.row * pitch + row.start], size, n, paired, (row.twin - row.row) * pitch);
-    }
-  }
-  gcf_team_wait ();
-
-  for (gint own = 0; own < GCF_TILE_OWN_RUNS; own++) {
-    const gint member = GCF_TEAM_MEMBER + own, run = member % GCF_TILE_RUNS;
-    const gint corner = member / GCF_TILE_RUNS * GCF_TILE_SUMS +
-        run % GCF_TILE_SIDE * GCF_TILE_SUMS_PITCH + run / GCF_TILE_SIDE * GCF_TILE_RUN;
-
-    GCF_UNROLLED
-    for (gint i = 0; i < 2 * n; i++) {
-      const gfloat *from = &sums[own][i / 2][i % 2 ? GCF_QUAD : 0];
-      const GcfQuad quad = { { from[0], from[1], from[2], from[3] } };
-
-      windows[(corner + i / 2 * GCF_TILE_PARTS * GCF_TILE_SUMS) / GCF_QUAD + i % 2] = quad;
-    }
-  }
-  gcf_team_wait ();
-}
-
-GCF_INLINE void
-gcf_tile_blur_windows (const GcfLayerTile *tile, const GcfTileKernel *kernel, gint n)
-{
   GCF_UNROLLED
-  for (gint count = 1; count <= GCF_PLANES_AT_ONCE; count++) {
-    if (n == count && kernel->paired)
-      gcf_tile_sum_parts (tile, kernel, count, TRUE);
-    else if (n == count)
-      gcf_tile_sum_parts (tile, kernel, count, FALSE);
+  for (gint q = 0; q < GCF_TILE_MOST_QUADS; q++) {
+    const GcfQuad weights = taps[q];
+
+    held[(q + 2) % GCF_HELD_QUADS] = gcf_tile_take_quad (samples + q + 2, twins + q + 2, paired);
+    GCF_UNROLLED
+    for (gint step = 0; step < GCF_QUAD * GCF_TILE_RUN; step++) {
+      const gint tap = step / GCF_TILE_RUN, i = step % GCF_TILE_RUN, x = i + tap;
+
+      sums[i / GCF_QUAD].at[i % GCF_QUAD] +=
+          weights.at[tap] * held[(q + x / GCF_QUAD) % GCF_HELD_QUADS].at[x % GCF_QUAD];
+    }
+    if (q + 1 == row.length)
+      return;
   }
 }
 
-/* Gives @samples their @n planes from @first, out of the sums at @parts. */
+/* Blurs the window of @plane, and leaves the parts' sums in its place. The parts differ in length,
+ * so members take them in turn. @paired is a constant once inlined. */
 GCF_INLINE void
-gcf_tile_gather_parts (const gfloat *parts, gint first, gint n, GcfTileSample *samples)
+gcf_tile_sum_parts (
+    const GcfLayerTile *tile, const GcfWindows *windows, gint plane, gboolean paired)
 {
+  const GcfTileKernel *kernel = windows->kernel;
+  const GcfTapRow *rows = (const GcfTapRow *) (tile->room + kernel->n_quads - kernel->n_rows);
+  GcfQuad *window = gcf_tile_window (tile, windows, plane);
+  GcfQuad sums[GCF_TILE_OWN_RUNS][2] = { { { { 0 } } } };
+  gint places[GCF_TILE_OWN_RUNS];
+
+  for (gint own = 0; own < GCF_TILE_OWN_RUNS; own++) {
+    const guint member = GCF_TEAM_MEMBER + own, run = member % GCF_TILE_RUNS;
+    const gint part = (gint) ((member / GCF_TILE_RUNS + plane + windows->layer) % GCF_TILE_PARTS);
+    const gint y = (gint) (run % GCF_TILE_SIDE), x = (gint) (run / GCF_TILE_SIDE * 2);
+
+    GCF_ROLLED
+    for (gint i = part; i < kernel->n_rows; i += GCF_TILE_PARTS)
+      gcf_tile_add_row (sums[own], tile->room, rows[i], &window[y * kernel->pitch + x], paired);
+    places[own] = part * (GCF_TILE_SUMS / GCF_QUAD) + y * (GCF_TILE_SUMS_PITCH / GCF_QUAD) + x;
+  }
+  gcf_team_wait ();
+  for (gint own = 0; own < GCF_TILE_OWN_RUNS; own++) {
+    window[places[own]] = sums[own][0];
+    window[places[own] + 1] = sums[own][1];
+  }
+}
+
+GCF_INLINE guint
+gcf_tile_find_sum (guint index)
+{
+  return index / GCF_TILE_SIDE * GCF_TILE_SUMS_PITCH + index % GCF_TILE_SIDE;
+}
+
+/* Gives @samples the planes that have been summed. */
+GCF_INLINE void
+gcf_tile_gather_parts (const GcfLayerTile *tile, const GcfWindows *windows, GcfTileSample *samples)
+{
+  const gfloat *parts = (const gfloat *) gcf_tile_window (tile, windows, windows->first);
+
+  gcf_team_wait ();
   GCF_UNROLLED
   for (gint plane = 0; plane < GCF_TILE_PLANES; plane++) {
-    if (plane < first || plane >= first + n)
+    if (!gcf_windows_have (windows, plane))
       continue;
     GCF_UNROLLED
     for (gint own = 0; own < GCF_TILE_OWN_SAMPLES; own++) {
-      const gint i = GCF_TEAM_MEMBER + own * GCF_TILE_MEMBERS;
-      const gint at = i / GCF_TILE_SIDE * GCF_TILE_SUMS_PITCH + i % GCF_TILE_SIDE;
-      gfloat sum = 0;
+      const guint member = GCF_TEAM_MEMBER, step = own * GCF_TILE_MEMBERS;
+      const gfloat *first = parts + gcf_tile_find_sum (member) + gcf_tile_find_sum (step);
+      gfloat sum = *first;
 
-      for (gint part = 0; part < GCF_TILE_PARTS; part++)
-        sum += parts[((plane - first) * GCF_TILE_PARTS + part) * GCF_TILE_SUMS + at];
+      for (gsize part = 1; part < GCF_TILE_PARTS; part++)
+        sum += first[part * GCF_TILE_SIDE * GCF_TILE_SUMS_PITCH];
       samples[own].planes[plane] = sum;
     }
+    parts += (gsize) GCF_QUAD * windows->kernel->spacing;
   }
   gcf_team_wait ();
 }
@@ -156,22 +126,25 @@ GCF_INLINE gboolean
 gcf_tile_blur_layer (const GcfLayerTile *tile, gint layer, gint first, GcfTileSample *samples)
 {
   const GcfTileKernel kernel = tile->arguments->kernels[tile->bank->first_kernel + ABS (layer) - 1];
-  const GcfQuad *taps = (const GcfQuad *) (tile->arguments->taps + kernel.first);
-  const gint n_floats = gcf_tile_kernel_floats (&kernel), window = gcf_tile_window_floats (&kernel);
-  const gint n_fitting = 1 + (n_floats + 2 * window <= GCF_TILE_ROOM) +
-      (n_floats + GCF_PLANES_AT_ONCE * window <= GCF_TILE_ROOM);
+  const GcfQuad *quads = (const GcfQuad *) tile->arguments->taps + kernel.first;
   const gint end = GCF_PLANE_COLOURS + tile->bank->n_colours;
 
   GCF_ROLLED
-  for (gint i = GCF_TEAM_MEMBER; i < n_floats / GCF_QUAD; i += GCF_TILE_MEMBERS)
-    tile->room[i] = taps[i];
-  for (; first < end; first += n_fitting) {
-    const gint n = MIN (end - first, n_fitting);
+  for (gint i = GCF_TEAM_MEMBER; i < kernel.n_quads; i += GCF_TILE_MEMBERS)
+    tile->room[i] = quads[i];
+  for (; first < end; first += kernel.n_windows) {
+    const GcfWindows windows = { &kernel, layer, first, MIN (first + kernel.n_windows, end) };
 
-    if (!gcf_tile_fill_windows (tile, &kernel, layer, first, n))
+    if (!gcf_tile_fill_windows (tile, &windows))
       return FALSE;
-    gcf_tile_blur_windows (tile, &kernel, n);
-    gcf_tile_gather_parts ((const gfloat *) tile->room + n_floats, first, n, samples);
+    GCF_ROLLED
+    for (gint plane = first; plane < windows.end; plane++) {
+      if (kernel.paired)
+        gcf_tile_sum_parts (tile, &windows, plane, TRUE);
+      else
+        gcf_tile_sum_parts (tile, &windows, plane, FALSE);
+    }
+    gcf_tile_gather_parts (tile, &windows, samples);
   }
   return TRUE;
 }

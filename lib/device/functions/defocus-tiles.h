@@ -13,40 +13,31 @@
 
 /* Samples and taps are moved in fours. */
 #define GCF_QUAD 4
+#define GCF_TILE_MOST_QUADS 13 /* in a row of taps */
 
-/* A row of taps that are not all zeros. */
+/* Some members sum each part of a kernel's rows, and leave their sums in the window's place. */
+#define GCF_TILE_PARTS 4
+#define GCF_TILE_SUMS_PITCH (GCF_TILE_SIDE + GCF_QUAD)
+#define GCF_TILE_SUMS (GCF_TILE_SIDE * GCF_TILE_SUMS_PITCH)
+
+/* The quads of a row of taps, from the first that is not all zeros to the last. All in quads. */
 typedef struct __attribute__ ((aligned (16), may_alias)) {
-  gint start, length; /* in quads: the part of it that matters */
-  gint row, twin;     /* of the samples that it weighs; the second only in a paired kernel */
+  gint first, length; /* among the kernel's */
+  gint samples, twin; /* in a window, for the tile's corner; the second only in a paired kernel */
 } GcfTapRow;
 
-/* One layer's kernel for one bank. Its floats are its rows of taps, in the order of the samples
- * that they weigh, and then a GcfTapRow for each. */
+/* One layer's kernel for one bank. Its quads are its rows of taps, in the order of the samples that
+ * they weigh, and then a GcfTapRow for each. A window is one plane of the samples in its reach. */
 typedef struct {
-  gint left, top; /* from the first sample that is read to the result; left is whole quads */
-  gint n_quads, height, n_rows;
+  gint first, n_quads; /* among those of all the kernels */
+  gint n_rows;
   gboolean paired; /* it is the same upside down, so one product serves two rows of samples */
-  gint first;      /* of its floats, among those of all the kernels */
+
+  gint left, top;     /* from a window's corner to the tile's; left is whole quads */
+  gint pitch, height; /* of a window: in quads, and in rows */
+  gint spacing;       /* of the windows, in quads */
+  gint n_windows;     /* for which there is room */
 } GcfTileKernel;
-
-GCF_INLINE gint
-gcf_tile_kernel_floats (const GcfTileKernel *kernel)
-{
-  return GCF_QUAD * (kernel->n_quads + 1) * kernel->n_rows;
-}
-
-/* An odd number of quads, so that neighbouring rows are in different banks of shared memory. */
-GCF_INLINE gint
-gcf_tile_window_pitch (const GcfTileKernel *kernel)
-{
-  return GCF_TILE_SIDE + GCF_QUAD * (kernel->n_quads | 1);
-}
-
-GCF_INLINE gint
-gcf_tile_window_floats (const GcfTileKernel *kernel)
-{
-  return gcf_tile_window_pitch (kernel) * (GCF_TILE_SIDE + kernel->height - 1);
-}
 
 /* Neighbouring channels that have the same size, field and taps, and so share their weights. */
 typedef struct {

@@ -59,23 +59,23 @@ gcf_richardson_lucy (GcfRestoration *run, const GcfGrid *grid, GcfOperand *obser
   g_autoptr (GcfOperand) products = gcf_operand_new (pair_form, GCF_EXTENT_FRAME);
   g_autoptr (GcfOperand) estimate = gcf_grid_new_image (grid);
   g_autoptr (GcfOperand) guess = gcf_grid_new_image (grid);
-  g_autoptr (GcfOperand) step = gcf_grid_new_image (grid);
-  g_autoptr (GcfOperand) step_before = gcf_grid_new_image (grid);
-  GcfArguments arguments = { .rl_step = { grid->x.seen, grid->y.seen, grid->kernel_scale } };
+  g_autoptr (GcfOperand) step_before = NULL;
+  GcfOperand *seen = gcf_job_new_image (run->job, grid->form);
+  GcfArguments arguments = { .rl_step = { grid->x.seen, grid->y.seen,
+                                 gcf_kernel_get_taps (grid->blur)->height, grid->kernel_scale } };
 
-  /* Until the first step, its image holds what was seen. */
   gcf_job_pointwise (run->job, GCF_FUNCTION_RL_START, &arguments,
-      (GcfOperand *[]){ step, guess, estimate, observed, NULL }, NULL, 0);
-  g_autoptr (GcfOperand) weight = gcf_operand_ref (add_filtered (run->job, step, grid->mirrored));
+      (GcfOperand *[]){ seen, guess, estimate, observed, NULL }, NULL, 0);
+  g_autoptr (GcfOperand) weight = gcf_operand_ref (add_filtered (run->job, seen, grid->mirrored));
 
   for (guint i = 1;; i++) {
     GcfOperand *ratio = add_filtered (run->job, guess, grid->blur);
 
     gcf_job_pointwise (run->job, GCF_FUNCTION_RL_RATIO, &arguments,
         (GcfOperand *[]){ ratio, observed, NULL }, NULL, 0);
-    GcfOperand *spread = add_filtered (run->job, ratio, grid->mirrored);
+    GcfOperand *step = add_filtered (run->job, ratio, grid->mirrored);
     gcf_job_pointwise (run->job, GCF_FUNCTION_RL_STEP, &arguments,
-        (GcfOperand *[]){ step, guess, spread, weight, NULL }, NULL, 0);
+        (GcfOperand *[]){ guess, step, weight, NULL }, NULL, 0);
 
     arguments.rl_step.extrapolates = i > 1 && i < iterations;
     if (arguments.rl_step.extrapolates)
@@ -85,7 +85,8 @@ gcf_richardson_lucy (GcfRestoration *run, const GcfGrid *grid, GcfOperand *obser
     if (i == iterations)
       return g_steal_pointer (&estimate);
 
-    swap (&step, &step_before);
+    g_clear_pointer (&step_before, gcf_operand_unref);
+    step_before = gcf_operand_ref (step);
     if (!gcf_restoration_continue (run, grid, error))
       return NULL;
   }

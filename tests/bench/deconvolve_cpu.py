@@ -16,7 +16,7 @@ from restoring import Restorer, disc
 from skimage.restoration import richardson_lucy
 
 BLUR = disc(15)
-ITERATIONS = 10
+ITERATIONS = 20  # the default
 
 
 def ours(method: str, iterations: int) -> Contender:

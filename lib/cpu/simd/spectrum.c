@@ -11,9 +11,6 @@
 /* Strips of LANES columns that are transformed together, so that rows are visited less often. */
 #define STRIPS (32 / LANES)
 
-/* How far down a strip the rows are prefetched. */
-#define ROWS_AHEAD 8
-
 #define BINS_PER_ITEM 4096
 
 typedef struct {

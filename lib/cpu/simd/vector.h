@@ -83,6 +83,9 @@ round_up (gint count, gint multiple)
 
 #define CACHE_LINE 64
 
+/* How far down to prefetch rows that are too short and far apart for the processor to foresee. */
+#define ROWS_AHEAD 8
+
 /* Asks for the cache lines of @n_bytes at @ahead bytes from @address, which need not exist. */
 VEC_INLINE void
 prefetch (gconstpointer address, gsize ahead, gsize n_bytes)

@@ -12,6 +12,7 @@
 
 typedef struct {
   gint seen_width, seen_height;
+  gint kernel_height;
   gfloat kernel_scale; /* brings the kernel's sum to 1 */
   gboolean extrapolates;
 } GcfRlArguments;
@@ -45,16 +46,19 @@ gcf_rl_ratio_at (const GcfRaster *rasters, const GcfRlArguments *rl, gint x, gin
   gcf_raster_row (rasters, y)[x] = gcf_rl_is_seen (rl, x, y) ? ratio : 0;
 }
 
-/* The rasters are the step from the guess to the next estimate; the guess; and the ratio and what
- * was seen, each spread back through the kernel. */
+/* The rasters are the guess; and the ratio and what was seen, each spread back through the kernel.
+ * The ratio's becomes the step from the guess to the next estimate, and its scale no longer counts.
+ */
 GCF_INLINE void
 gcf_rl_step_at (const GcfRaster *rasters, const GcfRlArguments *rl, gint x, gint y)
 {
-  const gfloat ratio = gcf_raster_at (rasters + 2, x, y) * rl->kernel_scale;
-  const gfloat weight = gcf_raster_at (rasters + 3, x, y) * rl->kernel_scale;
+  /* Away from the top and bottom all the rows of weights are alike, and one stays in the cache. */
+  const gint weights_row = y < rl->seen_height - rl->kernel_height ? MIN (y, rl->kernel_height) : y;
+  const gfloat ratio = gcf_raster_at (rasters + 1, x, y) * rl->kernel_scale;
+  const gfloat weight = gcf_raster_at (rasters + 2, x, weights_row) * rl->kernel_scale;
 
-  gcf_raster_row (rasters, y)[x] =
-      gcf_raster_row (rasters + 1, y)[x] * gcf_divide (ratio - weight, weight + GCF_RL_DAMPING);
+  gcf_raster_row (rasters + 1, y)[x] =
+      gcf_raster_row (rasters, y)[x] * gcf_divide (ratio - weight, weight + GCF_RL_DAMPING);
 }
 
 /* Takes the step, and guesses further along as far as the last two steps agree. The rasters are the

@@ -36,11 +36,30 @@ joint_caps (GstSample *left)
   return caps;
 }
 
-static void
-paste (Half *half, GstSample *sample, GstVideoFrame *joint, gint x)
+/* A converter that is told to fill half a frame may still write whole rows, so it sees no more. */
+static GstVideoFrame
+view_half (const GstVideoFrame *joint, gint x)
 {
+  const GstVideoFormatInfo *format = joint->info.finfo;
+  GstVideoFrame view = *joint;
+
+  view.info.width /= 2;
+  for (guint plane = 0; plane < format->n_planes; plane++) {
+    gint components[GST_VIDEO_MAX_COMPONENTS], skipped;
+
+    gst_video_format_info_component (format, plane, components);
+    skipped = GST_VIDEO_FORMAT_INFO_SCALE_WIDTH (format, components[0], x) *
+        format->pixel_stride[components[0]];
+    view.data[plane] = (guint8 *) view.data[plane] + skipped;
+  }
+  return view;
+}
+
+static void
+paste (Half *half, GstSample *sample, const GstVideoFrame *joint, gint x)
+{
+  GstVideoFrame frame, view = view_half (joint, x);
   GstVideoInfo info;
-  GstVideoFrame frame;
 
   gst_video_info_from_caps (&info, gst_sample_get_caps (sample));
   /* The converter takes only frames that agree in these, which a spectrum need not. */
@@ -49,15 +68,14 @@ paste (Half *half, GstSample *sample, GstVideoFrame *joint, gint x)
   info.fps_d = joint->info.fps_d;
 
   if (!half->converter) {
-    half->converter = gst_video_converter_new (&info, &joint->info,
-        gst_structure_new ("options", GST_VIDEO_CONVERTER_OPT_DEST_X, G_TYPE_INT, x,
-            GST_VIDEO_CONVERTER_OPT_DEST_WIDTH, G_TYPE_INT, info.width,
-            GST_VIDEO_CONVERTER_OPT_FILL_BORDER, G_TYPE_BOOLEAN, FALSE, NULL));
+    half->converter = gst_video_converter_new (&info, &view.info,
+        gst_structure_new ("options", GST_VIDEO_CONVERTER_OPT_DITHER_METHOD,
+            GST_TYPE_VIDEO_DITHER_METHOD, GST_VIDEO_DITHER_NONE, NULL));
   }
   if (!half->converter ||
       !gst_video_frame_map (&frame, &info, gst_sample_get_buffer (sample), GST_MAP_READ))
     fail ("Cannot put the spectrum beside these frames.");
-  gst_video_converter_frame (half->converter, &frame, joint);
+  gst_video_converter_frame (half->converter, &frame, &view);
   gst_video_frame_unmap (&frame);
 }
 

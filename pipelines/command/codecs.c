@@ -331,7 +331,7 @@ encoding_choose (Encoding *self, const Footage *footage, const Options *options)
   } else if (least == COST_UNUSABLE) {
     fail ("No encoder for '%s' takes frames of %dx%d.", options->output, footage->info.width,
         footage->info.height);
-  } else if (missing && !(self->codec->flags & CODEC_HARDWARE)) {
+  } else if (missing && missing < self->codec && !(self->codec->flags & CODEC_HARDWARE)) {
     report_warning ("%.*s stands in for %.*s, which is in %s.",
         (gint) strcspn (self->codec->recipe, " "), self->codec->recipe,
         (gint) strcspn (missing->recipe, " "), missing->recipe, part_package (missing->recipe));

@@ -7,8 +7,10 @@
 #include "report.h"
 
 /* After stdio.h, which it needs. */
-#include <jerror.h>
 #include <jpeglib.h>
+
+/* After jpeglib.h, whose version decides how the messages are numbered. */
+#include <jerror.h>
 
 #define MARKER_EXIF (JPEG_APP0 + 1)    /* and XMP */
 #define MARKER_PROFILE (JPEG_APP0 + 2) /* and further pictures */

@@ -11,6 +11,8 @@
 
 /* Exact for milliseconds and for all usual frame rates, those of NTSC too. */
 #define USUAL_TIME_SCALE 120000
+/* Of every muxer but Matroska's. */
+#define MIN_SIDE 16
 
 struct Movie {
   const Options *options;
@@ -191,6 +193,11 @@ movie_attach (GstElement *last, Footage *footage, const Options *options)
   self->path = staging_path (options->output);
   self->tracks = g_ptr_array_new_with_free_func ((GDestroyNotify) track_close);
   encoding_choose (&self->encoding, footage, options);
+  if (options->output_type != FILE_MKV &&
+      MIN (self->encoding.info.width, self->encoding.info.height) < MIN_SIDE) {
+    fail ("Cannot write '%s': its frames must be at least %d pixels a side. Write a .mkv.",
+        options->output, MIN_SIDE);
+  }
   warn_of_losses (self, last);
 
   gst_bin_add (GST_BIN (GST_ELEMENT_PARENT (last)), muxer);

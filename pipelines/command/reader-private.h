@@ -28,7 +28,8 @@ struct Reader {
   guint n_ended, idle_polls;
 };
 
-#define LOCK_SCOPE(self) g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&(self)->lock)
+#define LOCK_SCOPE(self) \
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&(self)->lock)
 
 /* With its pipeline built and not started. With @will_seek it passes nothing until it is flushed.
  */

@@ -81,6 +81,8 @@ reader_open (const Input *input, const ReaderRequest *request)
 void
 reader_close (Reader *self)
 {
+  /* A sink that waits to be pulled holds up a change to PLAYING that is still under way. */
+  gst_pad_send_event (GST_BASE_SINK_PAD (self->sink), gst_event_new_flush_start ());
   gst_element_set_state (self->pipeline, GST_STATE_NULL);
   packet_clear (&self->next);
   gst_clear_object (&self->pad);

@@ -73,7 +73,7 @@ report_exit (gint status, const gchar *format, ...)
 void
 report_interrupted (gint signal_number)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&report.lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&report.lock);
 
   if (!staging_discard ())
     return;
@@ -86,7 +86,7 @@ report_interrupted (gint signal_number)
 void
 report_warning (const gchar *format, ...)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&report.lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&report.lock);
   g_autofree gchar *text = NULL;
 
   FORMAT_ARGUMENTS (text, format);
@@ -111,7 +111,7 @@ report_damage (const gchar *format, ...)
 void
 report_line (const gchar *format, ...)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&report.lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&report.lock);
   g_autofree gchar *text = NULL;
 
   FORMAT_ARGUMENTS (text, format);
@@ -134,7 +134,7 @@ report_count_activity (void)
 void
 report_frame (gdouble fraction)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&report.lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&report.lock);
 
   if (report.frames++ == 0)
     report.first_frame = g_get_monotonic_time ();
@@ -182,7 +182,7 @@ draw_bar (const gchar *text)
 void
 report_progress (void)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&report.lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&report.lock);
   g_autofree gchar *text = NULL;
   gint64 now = g_get_monotonic_time ();
 

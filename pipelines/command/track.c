@@ -15,11 +15,12 @@ typedef struct {
   const gchar *recipe;
   guint bits_a_second; /* for each channel */
   guint delay;         /* in samples, where the packets do not tell of it */
+  const gchar *limits; /* caps, where the encoder takes more than players do */
 } SoundCodec;
 
 /* The first that fits is taken. */
 static const SoundCodec sound_codecs[] = {
-  { FILE_MKV, TRUE, "FLAC", "flacenc" },
+  { FILE_MKV, TRUE, "FLAC", "flacenc", .limits = "audio/x-raw, format={ S16LE, S24_32LE }" },
   { FILE_WEBM, FALSE, "Opus", "opusenc", 80000 },
   { FILE_ISO, FALSE, "AAC", "avenc_aac", 96000, 1024 },
   { FILE_ISO, TRUE, "ALAC", "avenc_alac" },
@@ -299,6 +300,8 @@ static GstElement *
 append_encoder (Track *self, GstElement *last, const GstCaps *decoded)
 {
   GstElement *encoder = part_new (self->codec->recipe);
+  g_autoptr (GstCaps) limits =
+      gst_caps_from_string (self->codec->limits ? self->codec->limits : "audio/x-raw");
   gint channels = 2, rate = 48000;
 
   gst_structure_get (gst_caps_get_structure (decoded, 0), "channels", G_TYPE_INT, &channels, "rate",
@@ -313,8 +316,8 @@ append_encoder (Track *self, GstElement *last, const GstCaps *decoded)
   report_warning ("%s is converted to %s, since '%s' cannot hold it as it is.", self->label,
       self->codec->name, self->options->output);
 
-  last = part_append (last, "audioconvert dithering=none");
-  return part_link (part_append (last, "audioresample"), encoder);
+  last = part_append (part_append (last, "audioconvert dithering=none"), "audioresample");
+  return part_link (part_append_caps (last, limits), encoder);
 }
 
 GstPad *

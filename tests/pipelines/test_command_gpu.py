@@ -4,7 +4,6 @@ GStreamer alone makes and reads the files here, since a GPU's host may have no F
 """
 
 import os
-import re
 from pathlib import Path
 
 import numpy as np
@@ -50,11 +49,11 @@ def filtered(effect, source, *settings, pixel_format="I420"):
     return samples.astype(int), result.stderr
 
 
-def expect_no_upload(log, decoder):
+def expect_no_upload(log, decoder, maps=0):
     if "backend=(string)cpu" in log:
         raise Skip("this build does not use the GPU")
     assert f"Decoding with <{decoder}>" in log and "stay in CUDA memory" in log, log
-    assert re.search(r"uploads=\(guint64\)0\b", log), log
+    assert f"uploads=(guint64){maps}," in log, log
 
 
 @case
@@ -70,7 +69,7 @@ def convolves_h264_as_scipy_does():
 def gives_the_cpu_s_result(effect, *settings):
     Path("map.txt").write_text("0 0.5 1")
     on_gpu, log = filtered(effect, footage(), *settings)
-    expect_no_upload(log, "nvh264dec")
+    expect_no_upload(log, "nvh264dec", maps=settings.count("map.txt"))
     on_cpu, _ = filtered(effect, footage(), *settings, "backend=cpu")
     assert np.percentile(abs(on_gpu - on_cpu), 99.9) <= 1
 

@@ -164,6 +164,14 @@ def writes_one_frame_of_a_video():
     assert abs(pixels("out.png") - pixels("in.mp4").reshape(25, -1)[10]).mean() < 1
 
 
+@case
+def ends_while_the_decoder_is_still_starting():
+    """Whether it is depends on a race, which a clip this short loses about once in 15 runs."""
+    make("in.mp4", f"{VIDEO} -frames:v 3")
+    for _ in range(50):
+        command("blur", "in.mp4", "out.png", warnings=["first frame"])
+
+
 def refuses_a_picture(name, cut, message):
     photograph(name)
     Path(name).write_bytes(Path(name).read_bytes()[:cut])
@@ -181,6 +189,8 @@ def refuses_odd_pictures():
     assert "CMYK" in refusal("blur", "print.jpg", "out.jpg")
     Image.new("1", (16385, 1)).save("wide.png")
     assert "16384" in refusal("blur", "wide.png", "out.png")
+    Image.new("L", (64, 14)).save("thin.png")
+    assert "at least 16 pixels" in refusal("blur", "thin.png", "out.mp4")
     for number in 1, 2:
         photograph(f"{number}.png")
     assert "is the input" in refusal("blur", "%d.png", "./%d.png")
@@ -288,14 +298,26 @@ def defocus_follows_a_mask_that_moves():
     assert change[:5].max() < 1 and change[5:].min() > 5, change
 
 
-@case
-def spectrum_keeps_the_left_half():
-    make("in.mkv", f"{VIDEO} -t 0.2 -s 97x64 {PQ} -c:v ffv1")
-    command("spectrum", "in.mkv", "out.mkv", "--lossless")
-    assert shape_of("out.mkv") == (5, 64, 194)
-    luma = pixels("out.mkv", "gray10le", "-vf extractplanes=y").reshape(5, 64, 194)
-    before = pixels("in.mkv", "gray10le", "-vf extractplanes=y").reshape(5, 64, 97)
-    assert np.array_equal(luma[..., :97], before) and luma[0, 32, 97 + 48] == luma[0, :, 97:].max()
+def spectrum_keeps_the_left_half(name, width, pixel_format, plane):
+    codec = "-c:v ffv1" * name.endswith(".mkv")
+    make(name, f"{VIDEO} -frames:v 1 -s {width}x64 -pix_fmt {pixel_format} {codec}")
+    command("spectrum", name, f"both-{name}", "--lossless")
+    assert shape_of(f"both-{name}") == (1, 64, 2 * width)
+    for component in plane:
+        options = "gray16le", f"-vf extractplanes={component}"
+        before = pixels(name, *options)
+        both = pixels(f"both-{name}", *options).reshape(-1, 2 * width >> (component == "u"))
+        left, right = np.hsplit(both, 2)
+        assert np.array_equal(left.ravel(), before)
+    assert right[32, width // 2] == right.max() > 1.5 * np.median(right)
+
+
+case(spectrum_keeps_the_left_half, "a.mkv", 96, "yuv420p", "uy")
+case(spectrum_keeps_the_left_half, "a.mkv", 96, "yuv422p10le", "uy")
+case(spectrum_keeps_the_left_half, "a.mkv", 97, "yuv420p10le", "y")
+case(spectrum_keeps_the_left_half, "a.png", 97, "rgb24", "rb")
+case(spectrum_keeps_the_left_half, "a.png", 97, "rgba64be", "rb")
+case(spectrum_keeps_the_left_half, "a.png", 96, "gray", "y")
 
 
 @case

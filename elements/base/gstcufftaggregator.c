@@ -196,7 +196,8 @@ filter (GstCufftAggregator *self, GstBuffer *input, GstBuffer **output)
     if (!*output)
       return gst_cufft_post_error (self, error);
   }
-  gst_buffer_copy_into (*output, input, GST_BUFFER_COPY_METADATA, 0, -1);
+  /* Deep, which leaves out the metas that would keep upstream's memory alive. */
+  gst_buffer_copy_into (*output, input, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);
 
   gst_cufft_control_enter (priv->control);
   const gboolean drawn = draw (self, input, &picture, *output, &error);

@@ -334,6 +334,35 @@ test_metadata (const Setup *setup)
   }
 }
 
+/* Elements that lend out their pool's memory tie its buffer to the frame with this meta. */
+static void
+test_lets_go_of_parent_buffers (const Setup *setup)
+{
+  const gchar *const elements[] = { "cufftconvolve shape=box", "cufftdeconvolve shape=box",
+    "cufftdefocus", "cufftregion invert=true regions=0,0,4,4" };
+  g_autoptr (Frame) frame = frame_new_random ("GRAY8", 37, 22, 1);
+  g_autoptr (GstBuffer) parent = gst_buffer_new ();
+
+  for (gsize i = 0; i < G_N_ELEMENTS (elements); i++) {
+    g_autoptr (Rig) rig = rig_new ("%s name=filter backend=%s", elements[i], setup->backend);
+    g_autoptr (GstBuffer) lent = frame_to_buffer (frame, rig->strides);
+
+    if (g_str_equal (elements[i], "cufftdefocus")) {
+      g_autofree gchar *map = rig_new_file (rig, "map.txt", "0");
+
+      g_object_set (rig_element (rig, "filter"), "map-location", map, NULL);
+    }
+    /* Its memory is shared, so that nothing is filtered in place. */
+    GstBuffer *buffer = gst_buffer_copy (lent);
+    gst_buffer_add_parent_buffer_meta (buffer, parent);
+    rig_push_buffer (rig, frame->caps, buffer);
+
+    g_autoptr (GstSample) sample = rig_pull_sample (rig, "out");
+    expect (sample && !gst_buffer_get_parent_buffer_meta (gst_sample_get_buffer (sample)),
+        "the output of %s holds its input's parent", elements[i]);
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -350,5 +379,6 @@ main (int argc, char **argv)
   setup_add_fusions ("late-frames-are-dropped", test_late_frames_are_dropped);
   setup_add_fusions ("no-latency", test_no_latency);
   setup_add_fusions ("metadata", test_metadata);
+  setup_add_backends ("lets-go-of-parent-buffers", test_lets_go_of_parent_buffers);
   return setup_run ();
 }

@@ -230,6 +230,14 @@ gcf_cuda_launch_tensor_rows (
         divide_up (Between (*sheet, split).down * PATCH_HEIGHT, Tile::ROWS);
     shared_bytes = MAX (shared_bytes, count_dynamic_bytes (sheet->shape, split));
   }
-  return launch (split ? filter_rows<true> : filter_rows<false>, n_blocks, TILE_THREADS,
-      shared_bytes, stream, *sheets, count_resident_blocks (split) * limits->n_multiprocessors);
+
+  /* Another engine of this context would otherwise lower the kernel's limit on shared memory
+   * between its being set and the launch. */
+  static GMutex lock;
+  g_mutex_lock (&lock);
+  const cudaError_t result =
+      launch (split ? filter_rows<true> : filter_rows<false>, n_blocks, TILE_THREADS, shared_bytes,
+          stream, *sheets, count_resident_blocks (split) * limits->n_multiprocessors);
+  g_mutex_unlock (&lock);
+  return result;
 }

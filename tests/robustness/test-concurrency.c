@@ -105,10 +105,37 @@ test_pipelines (const Setup *setup)
     kernel_free (kernels[k]);
 }
 
+/* These streams launch one GPU kernel, each with another amount of shared memory that is more than
+ * a kernel gets without asking. */
+static void
+test_wide_kernels (const Setup *setup)
+{
+  g_autoptr (GString) line = g_string_new (NULL);
+
+  for (gint sigma = 20; sigma < 40; sigma += 5) {
+    g_string_append_printf (line,
+        "videotestsrc pattern=black num-buffers=10000 ! "
+        "video/x-raw,format=GRAY16_LE,width=64,height=32 ! "
+        "cufftconvolve name=sigma%d backend=%s shape=gaussian sigma=%d ! fakesink ",
+        sigma, setup->backend, sigma);
+  }
+  g_setenv ("GST_CUFFT_PATH", "lowrank", TRUE);
+
+  g_autoptr (Rig) rig = rig_new_pipeline ("%s", line->str);
+  rig_set_state (rig, GST_STATE_PLAYING);
+  if (!expect (rig_wait_for_eos (rig), "the streams did not reach their end"))
+    return;
+
+  g_autoptr (GstStructure) stats = rig_stats (rig, "sigma25");
+  if (!g_str_has_prefix (gst_structure_get_string (stats, "path"), "lowrank"))
+    g_test_skip ("This GPU has no lowrank path.");
+}
+
 int
 main (int argc, char **argv)
 {
   setup_init (&argc, &argv);
   setup_add_fusions ("concurrency/pipelines", test_pipelines);
+  setup_add_cuda ("concurrency/wide-kernels", test_wide_kernels);
   return setup_run ();
 }

@@ -20,7 +20,7 @@ G_DECLARE_FINAL_TYPE (GstCufftConvolve, gst_cufft_convolve, GST, CUFFT_CONVOLVE,
 struct _GstCufftConvolve {
   GstBin parent;
   GstCufftControl *control; /* shared with the stages */
-  GstCufftTeam team;
+  GstCufftSiblings siblings;
   GstPadChainFunction modulate_chain;
 };
 
@@ -47,7 +47,7 @@ stage_with (GstCufftConvolve *self, const GParamSpec *spec)
 {
   for (gint i = 0; i < GST_CUFFT_N_STAGES && spec->owner_type == gst_cufft_convolve_get_type ();
        i++) {
-    GObject *stage = G_OBJECT (self->team.members[i]);
+    GObject *stage = G_OBJECT (self->siblings.members[i]);
 
     if (stage && g_object_class_find_property (G_OBJECT_GET_CLASS (stage), spec->name))
       return stage;
@@ -102,12 +102,12 @@ repeat_notify (GObject *stage, GParamSpec *spec, gpointer self)
 static GstFlowReturn
 chain_after_forward (GstPad *pad, GstObject *modulate, GstBuffer *buffer)
 {
-  const GstCufftTeam *team = GST_CUFFT_ELEMENT (modulate)->team;
-  const GstCufftConvolve *self = GST_CUFFT_CONVOLVE (team->members[GST_CUFFT_N_STAGES]);
+  const GstCufftSiblings *siblings = GST_CUFFT_ELEMENT (modulate)->siblings;
+  const GstCufftConvolve *self = GST_CUFFT_CONVOLVE (siblings->members[GST_CUFFT_N_STAGES]);
 
-  if (team->direct)
+  if (siblings->direct)
     return gst_pad_chain (
-        GST_BASE_TRANSFORM_SINK_PAD (team->members[GST_CUFFT_STAGE_CROP]), buffer);
+        GST_BASE_TRANSFORM_SINK_PAD (siblings->members[GST_CUFFT_STAGE_CROP]), buffer);
   return self->modulate_chain (pad, modulate, buffer);
 }
 
@@ -116,14 +116,14 @@ static void
 gst_cufft_convolve_dispose (GObject *object)
 {
   GstCufftConvolve *self = GST_CUFFT_CONVOLVE (object);
-  GstCufftTeam *team = &self->team;
-  GstObject *modulate = team->members[GST_CUFFT_STAGE_MODULATE];
+  GstCufftSiblings *siblings = &self->siblings;
+  GstObject *modulate = siblings->members[GST_CUFFT_STAGE_MODULATE];
 
   if (modulate)
     gst_pad_set_chain_function (GST_BASE_TRANSFORM_SINK_PAD (modulate), self->modulate_chain);
-  for (gint i = 0; i < GST_CUFFT_N_STAGES && team->members[i]; i++) {
-    GST_CUFFT_ELEMENT (team->members[i])->team = NULL;
-    gst_clear_object (&team->members[i]);
+  for (gint i = 0; i < GST_CUFFT_N_STAGES && siblings->members[i]; i++) {
+    GST_CUFFT_ELEMENT (siblings->members[i])->siblings = NULL;
+    gst_clear_object (&siblings->members[i]);
   }
   PARENT_CLASS->dispose (object);
 }
@@ -163,7 +163,7 @@ gst_cufft_convolve_class_init (GstCufftConvolveClass *klass)
 static void
 gst_cufft_convolve_init (GstCufftConvolve *self)
 {
-  GstObject **members = self->team.members;
+  GstObject **members = self->siblings.members;
 
   self->control = gst_cufft_control_new (GST_ELEMENT (self), sizeof (GstCufftSettings));
   for (gint i = 0; i < GST_CUFFT_N_STAGES; i++) {
@@ -172,7 +172,7 @@ gst_cufft_convolve_init (GstCufftConvolve *self)
 
     gst_cufft_control_share (self->control, stage);
     GST_CUFFT_ELEMENT (stage)->control = self->control;
-    GST_CUFFT_ELEMENT (stage)->team = &self->team;
+    GST_CUFFT_ELEMENT (stage)->siblings = &self->siblings;
     members[i] = gst_object_ref_sink (stage);
     gst_bin_add (GST_BIN (self), stage);
     if (i > 0)

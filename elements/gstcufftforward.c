@@ -124,7 +124,7 @@ find_reach (GstCufftForward *self, const GstCufftChoice *choice, gint frame_widt
 {
   GstCufftReachQuery reach = { .frame_width = frame_width, .axes = choice->settings->axes };
 
-  if (GST_CUFFT_ELEMENT (self)->team)
+  if (GST_CUFFT_ELEMENT (self)->siblings)
     gcf_reach_add (&reach.furthest, gcf_kernel_get_taps (choice->kernel));
   else
     gst_cufft_reach_query_run (GST_BASE_TRANSFORM_SRC_PAD (self), &reach);
@@ -134,11 +134,11 @@ find_reach (GstCufftForward *self, const GstCufftChoice *choice, gint frame_widt
 /* Whether a pad between a bin's stages has a probe, which might map the buffer, or an event that
  * the next buffer has to carry through. GstPad has no function that tells of probes. */
 static gboolean
-needs_every_stage (const GstCufftTeam *team)
+needs_every_stage (const GstCufftSiblings *siblings)
 {
   for (gint i = GST_CUFFT_STAGE_FORWARD; i < GST_CUFFT_STAGE_CROP; i++) {
-    GstPad *src = GST_BASE_TRANSFORM_SRC_PAD (team->members[i]);
-    GstPad *sink = GST_BASE_TRANSFORM_SINK_PAD (team->members[i + 1]);
+    GstPad *src = GST_BASE_TRANSFORM_SRC_PAD (siblings->members[i]);
+    GstPad *sink = GST_BASE_TRANSFORM_SINK_PAD (siblings->members[i + 1]);
 
     if (g_atomic_int_get (&src->num_probes) > 0 || g_atomic_int_get (&sink->num_probes) > 0 ||
         GST_PAD_HAS_PENDING_EVENTS (src))
@@ -149,16 +149,16 @@ needs_every_stage (const GstCufftTeam *team)
 
 /* In a cufftconvolve: whether @input can skip all the stages' work. */
 static gboolean
-decide_for_team (
-    GstCufftForward *self, GstCufftTeam *team, const GstCufftPicture *picture, GstBuffer *input)
+decide_for_siblings (GstCufftForward *self, GstCufftSiblings *siblings,
+    const GstCufftPicture *picture, GstBuffer *input)
 {
-  team->direct = !needs_every_stage (team);
-  team->passing = team->direct &&
+  siblings->direct = !needs_every_stage (siblings);
+  siblings->passing = siblings->direct &&
       gst_cufft_settings_change_nothing (
-          team->choice->settings, team->choice->kernel, &picture->format) &&
-      gst_cufft_output_admit_unfiltered (GST_CUFFT_OUTPUT (team->members[GST_CUFFT_STAGE_CROP]),
+          siblings->choice->settings, siblings->choice->kernel, &picture->format) &&
+      gst_cufft_output_admit_unfiltered (GST_CUFFT_OUTPUT (siblings->members[GST_CUFFT_STAGE_CROP]),
           self->device.engine, picture, input);
-  return team->passing;
+  return siblings->passing;
 }
 
 static GcfSignal *
@@ -179,7 +179,7 @@ gst_cufft_forward_process (GstCufftStage *stage, GstBuffer **buffer, GError **er
   const GstCufftSettings *settings = choice->settings;
   self->axes = settings->axes;
   warn_of_unused_settings (self, settings, &picture.format);
-  if ((element->team && decide_for_team (self, element->team, &picture, *buffer)) ||
+  if ((element->siblings && decide_for_siblings (self, element->siblings, &picture, *buffer)) ||
       (settings->linear_light && !gst_cufft_frame_info_check_transfer (&self->info, error)))
     return NULL;
 
@@ -199,7 +199,7 @@ gst_cufft_forward_process (GstCufftStage *stage, GstBuffer **buffer, GError **er
   g_autoptr (GcfFrame) frame = gst_cufft_frame_import (self->device.engine, &picture, input, error);
   GcfSignal *signal = frame ? gcf_signal_forward (frame, &params, error) : NULL;
 
-  if (!signal || !element->team || !element->team->direct)
+  if (!signal || !element->siblings || !element->siblings->direct)
     return signal;
   signal = gcf_signal_modulate (signal, choice->kernel, error);
   return signal ? gcf_signal_inverse (signal, error) : NULL;

@@ -13,26 +13,27 @@ class_of (gpointer self)
 static gboolean
 leads (const GstCufftElement *self)
 {
-  return !self->team || self->team->members[GST_CUFFT_STAGE_FORWARD] == GST_OBJECT_CAST (self);
+  return !self->siblings ||
+      self->siblings->members[GST_CUFFT_STAGE_FORWARD] == GST_OBJECT_CAST (self);
 }
 
 const GstCufftChoice *
 gst_cufft_element_choose (
     GstCufftElement *self, GstBuffer *buffer, gint frame_width, GcfAxes axes, GError **error)
 {
-  GstCufftTeam *team = self->team;
+  GstCufftSiblings *siblings = self->siblings;
   GstObject *alone = GST_OBJECT_CAST (self);
 
   /* A probe may have slipped in a buffer that the forward never saw. */
-  if (!leads (self) && team->choice)
-    return team->choice;
+  if (!leads (self) && siblings->choice)
+    return siblings->choice;
 
-  gst_cufft_control_sync (self->control, team ? team->members : &alone,
-      team ? G_N_ELEMENTS (team->members) : 1, &self->parent.segment, buffer);
+  gst_cufft_control_sync (self->control, siblings ? siblings->members : &alone,
+      siblings ? G_N_ELEMENTS (siblings->members) : 1, &self->parent.segment, buffer);
 
   const GstCufftChoice *choice = gst_cufft_control_choose (self->control, frame_width, axes, error);
-  if (team)
-    team->choice = choice;
+  if (siblings)
+    siblings->choice = choice;
   return choice;
 }
 
@@ -44,8 +45,8 @@ gst_cufft_element_stop (GstBaseTransform *trans)
   gst_cufft_control_stop (self->control);
   if (leads (self)) {
     gst_cufft_control_forget_choice (self->control);
-    if (self->team)
-      self->team->choice = NULL;
+    if (self->siblings)
+      self->siblings->choice = NULL;
   }
   return TRUE;
 }

@@ -30,12 +30,12 @@ typedef struct {
    * buffer goes straight to the crop. */
   gboolean direct;
   gboolean passing; /* that buffer is the input frame, which is to go out as it came */
-} GstCufftTeam;
+} GstCufftSiblings;
 
 struct _GstCufftElement {
   GstBaseTransform parent;
   GstCufftControl *control;
-  GstCufftTeam *team; /* NULL outside a cufftconvolve */
+  GstCufftSiblings *siblings; /* NULL outside a cufftconvolve */
 };
 
 typedef struct {

@@ -226,9 +226,9 @@ gst_cufft_output_admit_unfiltered (
 static gboolean
 is_passing (GstBaseTransform *trans)
 {
-  const GstCufftTeam *team = GST_CUFFT_ELEMENT (trans)->team;
+  const GstCufftSiblings *siblings = GST_CUFFT_ELEMENT (trans)->siblings;
 
-  return team && team->passing;
+  return siblings && siblings->passing;
 }
 
 /* A frame that was admitted suits the present caps, so any new ones wait for the next. */

@@ -59,9 +59,9 @@ describe_channels (GstCufftStage *self, const GcfSignal *signal)
 void
 gst_cufft_stage_fill_buffer (GstCufftStage *self, GstBuffer *buffer, GcfSignal *signal)
 {
-  const GstCufftTeam *team = GST_CUFFT_ELEMENT (self)->team;
+  const GstCufftSiblings *siblings = GST_CUFFT_ELEMENT (self)->siblings;
 
-  if (!team || !team->direct) {
+  if (!siblings || !siblings->direct) {
     GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, LAYOUT_META);
 
     if (!meta)

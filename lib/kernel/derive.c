@@ -1,6 +1,6 @@
 /* Taps from other taps: subsampled and composed. Declared in taps.h. */
 #include "lib/error.h"
-#include "lib/kernel/sweeps.h"
+#include "lib/kernel/doubles.h"
 #include "lib/kernel/synthesis.h"
 
 #include <string.h>
@@ -41,7 +41,7 @@ halve (const GcfTaps *taps, gint plane, gint shift_x, gint shift_y, GError **err
 
     if (!gcf_may_continue (error))
       return NULL;
-    gcf_sweep_gather (line, shift_y ? row_or (taps, plane, middle - 1, zeros) : zeros,
+    gcf_doubles_gather (line, shift_y ? row_or (taps, plane, middle - 1, zeros) : zeros,
         row_or (taps, plane, middle, zeros),
         shift_y ? row_or (taps, plane, middle + 1, zeros) : zeros, taps->width);
     if (!shift_x)

@@ -2,7 +2,7 @@
  * row's largest value. */
 #include "lib/kernel/factors.h"
 
-#include "lib/kernel/sweeps.h"
+#include "lib/kernel/doubles.h"
 
 #include <math.h>
 
@@ -31,9 +31,9 @@ subtract_terms (const GcfTaps *taps, const GcfFactors *factors, gint y, gdouble 
   gdouble weight = 0;
 
   if (factors->rank == 0)
-    return gcf_sweep_subtract (line, values, values, taps->width, 0);
+    return gcf_doubles_subtract (line, values, values, taps->width, 0);
   for (gint term = 0; term < factors->rank; term++)
-    weight = gcf_sweep_subtract (
+    weight = gcf_doubles_subtract (
         line, term ? line : values, factors->rows[term], taps->width, factors->columns[term][y]);
   return weight;
 }

@@ -1,7 +1,7 @@
 #include "lib/kernel/normalize.h"
 
 #include "lib/error.h"
-#include "lib/kernel/sweeps.h"
+#include "lib/kernel/doubles.h"
 
 #include <math.h>
 
@@ -32,7 +32,7 @@ measure (GcfTaps *const *slices, guint n_slices, gdouble unit, GcfSums *sums, GE
     for (gsize i = 0; i < count; i += RUN) {
       if (!gcf_may_continue (error))
         return FALSE;
-      gcf_sweep_sums (sums, slices[s]->values + i, MIN (RUN, count - i), unit);
+      gcf_doubles_add_up (sums, slices[s]->values + i, MIN (RUN, count - i), unit);
     }
   }
   sums->sum /= slices[0]->n_planes;
@@ -50,7 +50,8 @@ scale (GcfTaps *const *slices, guint n_slices, gdouble factor, GError **error)
     for (gsize i = 0; i < count; i += RUN) {
       if (!gcf_may_continue (error))
         return FALSE;
-      gcf_sweep_scale (slices[s]->values + i, slices[s]->values + i, MIN (RUN, count - i), factor);
+      gcf_doubles_scale (
+          slices[s]->values + i, slices[s]->values + i, MIN (RUN, count - i), factor);
     }
   }
   return TRUE;

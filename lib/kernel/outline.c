@@ -3,7 +3,7 @@
 #include "lib/kernel/outline.h"
 
 #include "lib/error.h"
-#include "lib/kernel/sweeps.h"
+#include "lib/kernel/doubles.h"
 #include "lib/kernel/warp.h"
 
 /* Less coverage than this is the rounding of a sine, and must not make the array larger. */
@@ -236,7 +236,7 @@ gcf_outline_draw (const GcfRecipe *recipe, GcfTaps *taps, GError **error)
       return FALSE;
     for (gint x = touched.first; x <= touched.last; x++) {
       if (x == full.first && x <= full.last) {
-        gcf_sweep_fill (row + x, full.last - x + 1, 1);
+        gcf_doubles_fill (row + x, full.last - x + 1, 1);
         x = full.last;
       } else {
         row[x] = coverage (&outline, x, y);

@@ -5,7 +5,7 @@
 
 #include "lib/bounds.h"
 #include "lib/error.h"
-#include "lib/kernel/sweeps.h"
+#include "lib/kernel/doubles.h"
 
 #include <string.h>
 
@@ -111,7 +111,7 @@ collapse_plane (const GcfResampling *resampling, GcfTaps *taps, gint plane, GErr
     if (!gcf_may_continue (error))
       return FALSE;
     read_row (resampling, plane, y, row);
-    gcf_sweep_sums (&sums, row, resampling->given->width, 1);
+    gcf_doubles_add_up (&sums, row, resampling->given->width, 1);
   }
   taps->values[plane] = sums.sum;
   return TRUE;
@@ -202,7 +202,7 @@ add_edges (const GcfResampling *resampling, GcfTaps *taps, gint plane, Range *ra
     if (y < height)
       read_row (resampling, plane, y, row);
     else
-      gcf_sweep_fill (row, width, 0);
+      gcf_doubles_fill (row, width, 0);
     place_corners (resampling, taps, y + 1, bottoms);
 
     for (gint x = 0; x <= width; x++) {

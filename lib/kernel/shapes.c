@@ -2,8 +2,8 @@
 
 #include "lib/bounds.h"
 #include "lib/error.h"
+#include "lib/kernel/doubles.h"
 #include "lib/kernel/outline.h"
-#include "lib/kernel/sweeps.h"
 #include "lib/kernel/warp.h"
 
 #define GAUSSIAN_REACH_SIGMAS 4
@@ -55,18 +55,18 @@ draw_gaussian (GcfTaps *taps, const Bell *bell, gdouble sum, GError **error)
     if (!gcf_may_continue (error))
       return FALSE;
     if (is_upright (bell)) {
-      gcf_sweep_scale (row, middle, taps->width, bell_height (bell, 0, y - taps->anchor_y));
+      gcf_doubles_scale (row, middle, taps->width, bell_height (bell, 0, y - taps->anchor_y));
     } else {
       for (gint x = 0; x < taps->width; x++)
         row[x] = bell_height (bell, x - taps->anchor_x, y - taps->anchor_y);
     }
-    gcf_sweep_sums (&sums, row, taps->width, 1);
+    gcf_doubles_add_up (&sums, row, taps->width, 1);
   }
 
   for (gint y = 0; y < taps->height; y++) {
     if (!gcf_may_continue (error))
       return FALSE;
-    gcf_sweep_scale (
+    gcf_doubles_scale (
         gcf_taps_row (taps, 0, y), gcf_taps_row (taps, 0, y), taps->width, sum / sums.sum);
   }
   return TRUE;
@@ -86,7 +86,7 @@ draw_laplacian_of_gaussian (GcfTaps *taps, const Bell *bell, GError **error)
       return FALSE;
     for (gint x = 0; x < taps->width; x++)
       row[x] *= 2 - squared_sigmas (bell, x - taps->anchor_x, y - taps->anchor_y);
-    gcf_sweep_sums (&sums, row, taps->width, 1);
+    gcf_doubles_add_up (&sums, row, taps->width, 1);
   }
 
   const gdouble mean = sums.sum / (gdouble) gcf_taps_plane_size (taps);

@@ -2,7 +2,7 @@
 
 #include "lib/bounds.h"
 #include "lib/error.h"
-#include "lib/kernel/sweeps.h"
+#include "lib/kernel/doubles.h"
 
 gboolean
 gcf_taps_check_size (guint64 width, guint64 height, GError **error)
@@ -83,7 +83,7 @@ gcf_taps_sum (const GcfTaps *taps)
 {
   GcfSums sums = { 0 };
 
-  gcf_sweep_sums (&sums, taps->values, gcf_taps_plane_size (taps), 1);
+  gcf_doubles_add_up (&sums, taps->values, gcf_taps_plane_size (taps), 1);
   return sums.sum;
 }
 

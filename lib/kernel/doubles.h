@@ -11,20 +11,20 @@ typedef struct {
 } GcfSums;
 
 /* Adds to @sums those of @count @values, each times @unit. */
-void gcf_sweep_sums (GcfSums *sums, const gdouble *values, gsize count, gdouble unit);
+void gcf_doubles_add_up (GcfSums *sums, const gdouble *values, gsize count, gdouble unit);
 
-void gcf_sweep_fill (gdouble *values, gsize count, gdouble value);
+void gcf_doubles_fill (gdouble *values, gsize count, gdouble value);
 
 /* @result = @values * @factor. They may be one and the same. */
-void gcf_sweep_scale (gdouble *result, const gdouble *values, gsize count, gdouble factor);
+void gcf_doubles_scale (gdouble *result, const gdouble *values, gsize count, gdouble factor);
 
 /* @result = @values - @other * @factor, and returns the sum of its magnitudes. The first two may be
  * one and the same. */
-gdouble gcf_sweep_subtract (
+gdouble gcf_doubles_subtract (
     gdouble *result, const gdouble *values, const gdouble *other, gsize count, gdouble factor);
 
 /* @result = @middle + (@before + @after) / 2. */
-void gcf_sweep_gather (gdouble *result, const gdouble *before, const gdouble *middle,
+void gcf_doubles_gather (gdouble *result, const gdouble *before, const gdouble *middle,
     const gdouble *after, gsize count);
 
 G_END_DECLS

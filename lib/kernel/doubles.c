@@ -1,4 +1,4 @@
-#include "lib/kernel/sweeps.h"
+#include "lib/kernel/doubles.h"
 
 /* The width that every processor has. Compilers would not reorder the sums by themselves. */
 typedef gdouble Pair __attribute__ ((vector_size (16), aligned (8)));
@@ -17,7 +17,7 @@ absolute (Pair pair)
 }
 
 void
-gcf_sweep_sums (GcfSums *sums, const gdouble *values, gsize count, gdouble unit)
+gcf_doubles_add_up (GcfSums *sums, const gdouble *values, gsize count, gdouble unit)
 {
   Pair sum = { 0 }, magnitude = { 0 }, energy = { 0 };
   gsize i = 0;
@@ -42,7 +42,7 @@ gcf_sweep_sums (GcfSums *sums, const gdouble *values, gsize count, gdouble unit)
 }
 
 void
-gcf_sweep_fill (gdouble *values, gsize count, gdouble value)
+gcf_doubles_fill (gdouble *values, gsize count, gdouble value)
 {
   for (gsize i = 0; i + 2 <= count; i += 2)
     *(Pair *) (values + i) = (Pair){ value, value };
@@ -51,7 +51,7 @@ gcf_sweep_fill (gdouble *values, gsize count, gdouble value)
 }
 
 void
-gcf_sweep_scale (gdouble *result, const gdouble *values, gsize count, gdouble factor)
+gcf_doubles_scale (gdouble *result, const gdouble *values, gsize count, gdouble factor)
 {
   for (gsize i = 0; i + 2 <= count; i += 2)
     *(Pair *) (result + i) = load (values + i) * factor;
@@ -60,7 +60,7 @@ gcf_sweep_scale (gdouble *result, const gdouble *values, gsize count, gdouble fa
 }
 
 gdouble
-gcf_sweep_subtract (
+gcf_doubles_subtract (
     gdouble *result, const gdouble *values, const gdouble *other, gsize count, gdouble factor)
 {
   Pair magnitude = { 0 };
@@ -82,7 +82,7 @@ gcf_sweep_subtract (
 }
 
 void
-gcf_sweep_gather (gdouble *result, const gdouble *before, const gdouble *middle,
+gcf_doubles_gather (gdouble *result, const gdouble *before, const gdouble *middle,
     const gdouble *after, gsize count)
 {
   for (gsize i = 0; i + 2 <= count; i += 2)

@@ -270,8 +270,7 @@ install_properties (GObjectClass *klass)
     { offsetof (Settings, threshold), 0,
         g_param_spec_double ("threshold", "Threshold",
             "The score that a match must exceed (0 = unrelated, 1 = the same but for brightness "
-            "and "
-            "contrast)",
+            "and contrast)",
             0, 1, DEFAULT_THRESHOLD, GST_CUFFT_PARAM_CONTROLLABLE) },
     { offsetof (Settings, max_matches), 0,
         g_param_spec_uint ("max-matches", "Most matches",

@@ -3,6 +3,7 @@
 
 #include "elements/base/gstcufftaggregator.h"
 #include "elements/base/gstcufftdevice.h"
+#include "elements/base/gstcufftmappad.h"
 #include "elements/memory/gstcufftoutlet.h"
 
 G_BEGIN_DECLS

@@ -10,12 +10,6 @@ gst_cufft_aggregator_get_private (gpointer self)
   return gst_cufft_aggregator_get_instance_private (self);
 }
 
-GstCufftControl *
-gst_cufft_aggregator_get_control (GstCufftAggregator *self)
-{
-  return gst_cufft_aggregator_get_private (self)->control;
-}
-
 GstCufftMapPad *
 gst_cufft_aggregator_get_map_pad (gpointer self)
 {
@@ -228,11 +222,7 @@ pass_next_frame (GstAggregator *aggregator, gboolean timeout)
   gst_aggregator_pad_drop_buffer (priv->sinkpad);
 
   /* GstAggregator has turned gap events into such buffers. */
-  if (gst_cufft_buffer_is_empty_gap (input) && GST_BUFFER_PTS_IS_VALID (input)) {
-    gst_pad_push_event (aggregator->srcpad,
-        gst_event_new_gap (GST_BUFFER_PTS (input), GST_BUFFER_DURATION (input)));
-  }
-  if (gst_cufft_buffer_is_empty_gap (input))
+  if (gst_cufft_push_if_gap (aggregator->srcpad, input))
     return GST_FLOW_OK;
 
   const GstFlowReturn flow = filter (GST_CUFFT_AGGREGATOR (aggregator), input, &output);

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "elements/base/gstcufftcontrol.h"
-#include "elements/base/gstcufftmappad.h"
-#include "elements/memory/gstcufftpicture.h"
+
+#include <gst/base/gstaggregator.h>
 
 G_BEGIN_DECLS
 
@@ -30,8 +30,5 @@ struct _GstCufftAggregatorClass {
   gboolean (*draw) (GstCufftAggregator *self, const GstCufftMappedWork *work,
       const GcfTarget *target, GError **error);
 };
-
-/* Belongs to @self. */
-GstCufftControl *gst_cufft_aggregator_get_control (GstCufftAggregator *self);
 
 G_END_DECLS

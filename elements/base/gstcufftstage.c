@@ -96,12 +96,8 @@ gst_cufft_stage_generate_output (GstBaseTransform *trans, GstBuffer **output)
     return GST_FLOW_OK;
 
   /* A gap with no pixels stays a gap. */
-  if (gst_cufft_buffer_is_empty_gap (buffer)) {
-    if (GST_BUFFER_PTS_IS_VALID (buffer))
-      gst_pad_push_event (
-          trans->srcpad, gst_event_new_gap (GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer)));
+  if (gst_cufft_push_if_gap (trans->srcpad, buffer))
     return GST_FLOW_OK;
-  }
 
   GstCufftControl *control = GST_CUFFT_ELEMENT (self)->control;
   gst_cufft_control_enter (control);

@@ -66,6 +66,17 @@ gst_cufft_buffer_is_empty_gap (GstBuffer *buffer)
   return GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0;
 }
 
+gboolean
+gst_cufft_push_if_gap (GstPad *srcpad, GstBuffer *buffer)
+{
+  if (!gst_cufft_buffer_is_empty_gap (buffer))
+    return FALSE;
+  if (GST_BUFFER_PTS_IS_VALID (buffer))
+    gst_pad_push_event (
+        srcpad, gst_event_new_gap (GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer)));
+  return TRUE;
+}
+
 void
 gst_cufft_post_warnings (gpointer element, const GPtrArray *warnings)
 {

@@ -45,6 +45,9 @@ void gst_cufft_add_pad_templates (GstElementClass *klass, GstCaps *sink_caps, Gs
 /* Whether @buffer stands for a gap and has no pixels. */
 gboolean gst_cufft_buffer_is_empty_gap (GstBuffer *buffer);
 
+/* The same, and if so pushes a gap event in its place from @srcpad. */
+gboolean gst_cufft_push_if_gap (GstPad *srcpad, GstBuffer *buffer);
+
 /* Posts a warning about the settings of @element for each sentence in @warnings. */
 void gst_cufft_post_warnings (gpointer element, const GPtrArray *warnings);
 

@@ -32,8 +32,7 @@ gst_cufft_kernel_settings_install (
     { FIELD (location), EITHER,
         g_param_spec_string ("kernel-location", "Kernel file",
             slices ? "The kernel as a 3-D NPY or FITS file, or a TIFF with a page for each time "
-                     "slice; "
-                     "overrides kernel-taps"
+                     "slice; overrides kernel-taps"
                    : "The kernel as a text, CSV, NPY, PNG, TIFF, OpenEXR or FITS file; overrides "
                      "kernel-taps and shape",
             NULL, playing) },
@@ -56,8 +55,7 @@ gst_cufft_kernel_settings_install (
     { FIELD (recipe.angle), GST_CUFFT_HAS_KERNEL,
         g_param_spec_double ("angle", "Angle",
             "Direction of motion, of a vertex of polygon, and across the stripes of notch, in "
-            "degrees "
-            "anticlockwise from the right",
+            "degrees anticlockwise from the right",
             -36000, 36000, defaults->angle, controllable) },
     { FIELD (recipe.blades), GST_CUFFT_HAS_KERNEL,
         g_param_spec_int ("blades", "Blades", "Number of sides of polygon", 3, 256,
@@ -121,8 +119,7 @@ gst_cufft_kernel_settings_install (
     { FIELD (recipe.anchor_t), GST_CUFFT_HAS_SLICES,
         g_param_spec_int ("anchor-t", "Anchor t",
             "Time slice of the kernel's origin, in frames from the first (-1 = slices / 2); "
-            "convolving "
-            "waits for that many frames",
+            "convolving waits for that many frames",
             -1, G_MAXINT, defaults->anchor_t, controllable) },
   };
 
@@ -234,8 +231,7 @@ gst_cufft_kernel_settings_find_warnings (
   if (unused)
     g_ptr_array_add (warnings,
         g_strdup_printf ("These settings have no effect on this kernel: %s. Check the shape and "
-                         "the mode, or leave "
-                         "them out.",
+                         "the mode, or leave them out.",
             unused));
   for (guint i = 0; loaded && i < loaded->warnings->len; i++)
     g_ptr_array_add (warnings, g_strdup (loaded->warnings->pdata[i]));

@@ -129,8 +129,7 @@ load_and_measure (GstCufftKernelSlot *slot, const Order *order, GcfTaps *size, G
       !gst_cufft_kernel_settings_have_source (settings)) {
     g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
         "There is no blur to undo. Give it as kernel-location, kernel-taps or kernel, or as a "
-        "shape "
-        "such as shape=disc radius=6.");
+        "shape such as shape=disc radius=6.");
     return FALSE;
   }
   if (slot->loaded_serial != settings->source_serial)

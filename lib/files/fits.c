@@ -101,8 +101,8 @@ read_keywords (fitsfile *fits, GcfFile *file)
       g_ascii_strcasecmp (order, "BOTTOM-UP") == 0)
     gcf_warn (file,
         "Its first row is taken as the top, but ROWORDER says BOTTOM-UP, so the kernel may be "
-        "upside "
-        "down. Reverse its rows, with numpy.flipud() for example, and set ROWORDER to TOP-DOWN.");
+        "upside down. Reverse its rows, with numpy.flipud() for example, and set ROWORDER to "
+        "TOP-DOWN.");
 }
 
 static GPtrArray *

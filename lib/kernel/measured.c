@@ -178,8 +178,7 @@ gcf_recipe_check_blur (const GcfRecipe *recipe, const GcfTaps *given, GPtrArray 
   if (pedestal > 0) {
     g_ptr_array_add (warnings,
         g_strdup_printf ("The kernel stands on a level of about %.3g, which is undone as if it "
-                         "were blur. If that "
-                         "is the camera's dark level, set kernel-background=-1.",
+                         "were blur. If that is the camera's dark level, set kernel-background=-1.",
             pedestal));
     background = gcf_background_find (given, -1);
     if (!weigh (given, &background, &weights, NULL))

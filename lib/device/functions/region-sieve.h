@@ -13,8 +13,8 @@
 #define GCF_SIEVE_SIZE 16384
 #endif
 
-/* So many regions are looked at between two chances to stop. */
-#define GCF_SIEVE_BATCH (8 * GCF_TEAM_COLUMNS * GCF_TEAM_ROWS)
+/* A member tests so many regions at a time, so that their loads overlap and nothing branches. */
+#define GCF_SCOOP 8
 
 typedef struct {
   const GcfRect *rects; /* with their margins, and aligned to 16 bytes; they may leave the frame */
@@ -153,6 +153,47 @@ gcf_candidates_get (GcfCandidates candidates, gint place)
   return candidates.indices ? candidates.indices[place] : place;
 }
 
+/* Some candidates, @apart from one another. It has a bit for each that is left in it. */
+typedef struct {
+  gint first, apart;
+  guint bits;
+} GcfScoop;
+
+/* Keeps those that meet @catchment. */
+GCF_INLINE GcfScoop
+gcf_scoop (
+    const GcfRegions *regions, GcfCandidates candidates, gint first, gint apart, GcfRect catchment)
+{
+  GcfScoop scoop = { first, apart, 0 };
+
+  GCF_UNROLLED
+  for (gint i = 0; i < GCF_SCOOP; i++) {
+    const gint place = first + i * apart, last = candidates.count - 1;
+
+    if (GCF_TEAM_ROWS == 1 && place > last)
+      break;
+
+    const GcfRect rect =
+        gcf_regions_get (regions, gcf_candidates_get (candidates, MIN (place, last)));
+    scoop.bits |= (guint) (gcf_rects_meet (rect, catchment) & (place <= last)) << i;
+  }
+  return scoop;
+}
+
+/* Takes a region out of @scoop, which is not empty, and returns its index. */
+GCF_INLINE gint
+gcf_scoop_take (GcfScoop *scoop, GcfCandidates candidates)
+{
+#ifdef __CUDA_ARCH__
+  const gint bit = __ffs (scoop->bits) - 1;
+#else
+  const gint bit = __builtin_ctz (scoop->bits);
+#endif
+
+  scoop->bits &= scoop->bits - 1;
+  return gcf_candidates_get (candidates, scoop->first + bit * scoop->apart);
+}
+
 /* Whether the part is all inside one region, or all out of their reach. */
 GCF_INLINE gboolean
 gcf_sieve_is_settled (const GcfSieve *sieve)
@@ -165,6 +206,7 @@ GCF_INLINE void
 gcf_sift (GcfSieve *sieve, const GcfRegions *regions, GcfCandidates candidates, GcfRect part)
 {
   const GcfRect catchment = gcf_regions_catchment (regions, part);
+  const gint n_members = GCF_TEAM_COLUMNS * GCF_TEAM_ROWS;
   gboolean held = FALSE;
 
   gcf_team_wait ();
@@ -173,15 +215,14 @@ gcf_sift (GcfSieve *sieve, const GcfRegions *regions, GcfCandidates candidates, 
     sieve->holder = -1;
   }
   gcf_team_wait ();
-  for (gint first = 0; first < candidates.count && !held; first += GCF_SIEVE_BATCH) {
-    GCF_FOR_OWN_INDICES (place, first, MIN (first + GCF_SIEVE_BATCH, candidates.count)) {
-      const gint index = gcf_candidates_get (candidates, place);
+  for (gint first = 0; first < candidates.count && !held; first += GCF_SCOOP * n_members) {
+    GcfScoop scoop = gcf_scoop (regions, candidates, first + GCF_TEAM_MEMBER, n_members, catchment);
+
+    while (scoop.bits) {
+      const gint index = gcf_scoop_take (&scoop, candidates);
       const GcfRect rect = gcf_regions_get (regions, index);
-
-      if (!gcf_rects_meet (rect, catchment))
-        continue;
-
       const gint slot = gcf_team_count (&sieve->count);
+
       if (slot < GCF_SIEVE_SIZE)
         sieve->indices[slot] = index;
       if (rect.width >= part.width && gcf_regions_furthest (regions, rect, part) == 0) {

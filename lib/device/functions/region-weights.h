@@ -82,15 +82,15 @@ gcf_cell_survey (const GcfRegions *regions, GcfCandidates candidates, GcfRect re
   gfloat furthest = GCF_FAR;
   gint region = -1;
 
-  for (gint place = 0; place < candidates.count; place++) {
-    const gint index = gcf_candidates_get (candidates, place);
-    const GcfRect other = gcf_regions_get (regions, index);
+  for (gint first = 0; first < candidates.count && (furthest > 0 || GCF_TEAM_ROWS > 1);
+       first += GCF_SCOOP) {
+    for (GcfScoop scoop = gcf_scoop (regions, candidates, first, 1, catchment); scoop.bits;) {
+      const gint index = gcf_scoop_take (&scoop, candidates);
 
-    if (gcf_rects_meet (other, catchment)) {
       region = MAX (region, index);
-      furthest = gcf_smaller (furthest, gcf_regions_furthest (regions, other, rect));
-      if (furthest == 0 && GCF_TEAM_ROWS == 1)
-        break;
+      if (furthest > 0)
+        furthest = gcf_smaller (
+            furthest, gcf_regions_furthest (regions, gcf_regions_get (regions, index), rect));
     }
   }
 
@@ -197,20 +197,21 @@ gcf_measure_nearest (GcfShare *share, const GcfRegions *regions, const GcfCell *
   const GcfRect catchment = gcf_regions_catchment (regions, cell->rect);
   GcfRect last = { 0, 0, 0, 0 };
 
-  for (gint place = 0; place < cell->candidates.count; place++) {
-    const GcfRect rect = gcf_regions_get (regions, gcf_candidates_get (cell->candidates, place));
+  for (gint first = 0; first < cell->candidates.count; first += GCF_SCOOP) {
+    for (GcfScoop scoop = gcf_scoop (regions, cell->candidates, first, 1, catchment); scoop.bits;) {
+      const GcfRect rect = gcf_regions_get (regions, gcf_scoop_take (&scoop, cell->candidates));
 
-    /* A region that is held for many frames may well stand still. */
-    if (!gcf_rects_meet (rect, catchment) ||
-        (rect.x == last.x && rect.y == last.y && rect.width == last.width &&
-            rect.height == last.height) ||
-        gcf_regions_nearest (regions, rect, cell->rect) > cell->furthest)
-      continue;
-    if (regions->ellipses)
-      gcf_measure_ellipse (share, rect, regions);
-    else
-      gcf_measure_box (share, gcf_regions_box (regions, rect));
-    last = rect;
+      /* A region that is held for many frames may well stand still. */
+      if ((rect.x == last.x && rect.y == last.y && rect.width == last.width &&
+              rect.height == last.height) ||
+          gcf_regions_nearest (regions, rect, cell->rect) > cell->furthest)
+        continue;
+      if (regions->ellipses)
+        gcf_measure_ellipse (share, rect, regions);
+      else
+        gcf_measure_box (share, gcf_regions_box (regions, rect));
+      last = rect;
+    }
   }
 }
 

@@ -40,7 +40,7 @@ static gboolean
 take_caps (GstAggregator *aggregator, GstEvent *event)
 {
   GstCufftAggregatorPrivate *priv = gst_cufft_aggregator_get_private (aggregator);
-  g_autoptr (GstEvent) owned = event;
+  G_GNUC_UNUSED g_autoptr (GstEvent) owned = event;
   g_autoptr (GError) error = NULL;
   GstCaps *caps;
 

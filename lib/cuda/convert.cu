@@ -82,21 +82,28 @@ __launch_bounds__ (THREADS, 5) pack (const __grid_constant__ Conversion conversi
   const GcfLayout *layout = &conversion.layout;
   const GcfLevels *levels = &conversion.levels;
   GcfPixel pixels[CELL] = {}, source[CELL] = {};
-  bool may_be_black = false;
+  const auto may_be_black = [&] {
+    bool any = false;
+
+    if (gcf_dark_floor (layout, levels) > 0)
+      for_each_pixel (
+          [&] (int i) { any |= gcf_pixel_may_be_black (layout, levels, pixels[i], N); });
+    return any;
+  };
 
   wait_for_previous ();
   if (!cell.exists ())
     return;
   cell.read_image (pixels);
-  if (gcf_dark_floor (layout, levels) > 0)
-    for_each_pixel (
-        [&] (int i) { may_be_black |= gcf_pixel_may_be_black (layout, levels, pixels[i], N); });
-  if (may_be_black || levels->mix != 0)
+
+  /* The mix is asked first, so that the source's loads do not wait for the image's. */
+  if (levels->mix != 0 || may_be_black ()) {
     read_source (cell, source);
-  if (may_be_black)
-    for_each_pixel ([&] (int i) {
-      pixels[i] = gcf_pixel_keep_black (layout, levels, pixels[i], source[i], N);
-    });
+    if (may_be_black ())
+      for_each_pixel ([&] (int i) {
+        pixels[i] = gcf_pixel_keep_black (layout, levels, pixels[i], source[i], N);
+      });
+  }
 
   /* Twice, so that the first leaves out what it has ruled out. */
   const auto blend = [&] (int i) {

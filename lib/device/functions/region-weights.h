@@ -110,7 +110,7 @@ typedef struct {
 
 /* Counts to @end. The device unrolls a loop only if it sees a constant bound, which is @most. The
  * host vectorises a short one only if it has not unrolled it. */
-#ifdef __CUDA_ARCH__
+#ifdef __CUDACC__
 #define GCF_FOR_UP_TO(i, end, most) GCF_UNROLLED for (gint i = 0; i < (most); i++) if (i < (end))
 #else
 #define GCF_FOR_UP_TO(i, end, most) _Pragma ("GCC unroll 1") for (gint i = 0; (i) < (end); (i)++)

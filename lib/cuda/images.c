@@ -1,6 +1,7 @@
 /* The passes that make, change, reduce and pack images. */
 
 #include "lib/cuda/private.h"
+#include "lib/device/pointwise.h"
 
 gboolean
 gcf_cuda_unpack (

@@ -3,6 +3,7 @@
 #include "lib/cuda/kernels.h"
 #include "lib/cuda/launch.cuh"
 #include "lib/device/functions/defocus-tile-layers.h"
+#include "lib/device/pointwise.h"
 
 using namespace gcf;
 

@@ -7,13 +7,15 @@
  * back end usable. A long call may fail as gcf_may_continue() does. */
 #pragma once
 
-#include "lib/device/pointwise.h"
+#include "lib/device/functions/solve.h"
 #include "lib/device/reduction.h"
 #include "lib/device/route.h"
+#include "lib/device/transform.h"
 
 G_BEGIN_DECLS
 
 typedef struct GcfBackend GcfBackend;
+typedef struct GcfPointwise GcfPointwise;
 
 /* Moving frames to and from a device with memory of its own. */
 typedef struct {

@@ -79,7 +79,7 @@ gcf_function_wraps (GcfFunction function)
 #define GCF_MAX_RASTERS 16
 
 /* Plain values that own nothing. */
-typedef struct {
+typedef struct GcfPointwise {
   GcfFunction function;
   GcfArguments arguments;
   GcfRaster rasters[GCF_MAX_RASTERS]; /* those of all its images, one image after another */

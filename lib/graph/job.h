@@ -10,6 +10,7 @@
  * job has run. */
 #pragma once
 
+#include "lib/device/pointwise.h"
 #include "lib/graph/frame.h"
 #include "lib/graph/operand.h"
 #include "lib/plan/groups.h"

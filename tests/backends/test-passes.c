@@ -1,4 +1,5 @@
 /* Holds each back end's pointwise loops and reductions to plain C, at awkward sizes. */
+#include "lib/device/pointwise.h"
 #include "tests/backends/run.h"
 
 #define N_ROUNDS 40

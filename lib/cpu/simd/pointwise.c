@@ -2,6 +2,7 @@
 
 #include "lib/cpu/host.h"
 #include "lib/device/functions/defocus-tile-layers.h"
+#include "lib/device/pointwise.h"
 
 /* One thread takes a band's part of every rectangle, since they may overlap or share chroma. */
 #define BAND_HEIGHT 16

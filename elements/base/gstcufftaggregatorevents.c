@@ -138,7 +138,7 @@ sink_query (GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *query)
   if (gst_cufft_device_answer_query (device, query))
     return TRUE;
   if (type == GST_QUERY_ALLOCATION)
-    return gst_cufft_device_propose_allocation (device, query);
+    return gst_cufft_device_propose_allocation (device, query, NULL);
   if (!GST_IS_CUFFT_MAP_PAD (pad) && type == GST_QUERY_CAPS)
     return answer_caps (aggregator, GST_PAD (pad), aggregator->srcpad, query);
   return PARENT_CLASS->sink_query (aggregator, pad, query);

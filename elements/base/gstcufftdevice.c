@@ -113,7 +113,8 @@ gst_cufft_device_answer_query (GstCufftDevice *device, GstQuery *query)
 }
 
 gboolean
-gst_cufft_device_propose_allocation (GstCufftDevice *device, GstQuery *query)
+gst_cufft_device_propose_allocation (
+    GstCufftDevice *device, GstQuery *query, GstMiniObject *offered_stream)
 {
   g_autoptr (GstBufferPool) pool = NULL;
   GstCufftFrameInfo info;
@@ -126,7 +127,8 @@ gst_cufft_device_propose_allocation (GstCufftDevice *device, GstQuery *query)
     return FALSE;
 
   if (info.cuda_memory) {
-    pool = need_pool ? gst_cufft_cuda_pool_new (device->engine, caps, info.size) : NULL;
+    pool = need_pool ? gst_cufft_cuda_pool_new (device->engine, caps, info.size, offered_stream)
+                     : NULL;
   } else {
     GstAllocator *allocator = GST_ALLOCATOR_CAST (device->pinned);
 

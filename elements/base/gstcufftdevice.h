@@ -33,7 +33,10 @@ const gchar *gst_cufft_device_get_backend_name (GstCufftDevice *device, GstCufft
 /* Answers a neighbour's query for a CUDA context; FALSE if it is another or there is none. */
 gboolean gst_cufft_device_answer_query (GstCufftDevice *device, GstQuery *query);
 
-/* Answers an allocation query with the memory that the engine reads fastest. */
-gboolean gst_cufft_device_propose_allocation (GstCufftDevice *device, GstQuery *query);
+/* Answers an allocation query with the memory that the engine reads fastest. An element that may
+ * pass its input on gives its outlet's @offered_stream, and others NULL: upstream then orders its
+ * next write to a buffer after downstream's read, which the engine's stream knows nothing of. */
+gboolean gst_cufft_device_propose_allocation (
+    GstCufftDevice *device, GstQuery *query, GstMiniObject *offered_stream);
 
 G_END_DECLS

@@ -77,10 +77,11 @@ gst_cufft_filter_propose_allocation (
     GstBaseTransform *trans, GstQuery *decide_query, GstQuery *query)
 {
   GstCufftDevice *device = &private_of (trans)->device;
+  GstMiniObject *stream = gst_cufft_output_get_outlet (GST_CUFFT_OUTPUT (trans))->offered_stream;
   guint index;
 
   if (!gst_base_transform_is_in_place (trans))
-    return gst_cufft_device_propose_allocation (device, query);
+    return gst_cufft_device_propose_allocation (device, query, stream);
 
   /* A crop is honoured but not invited, so that regions have one set of coordinates. */
   const gboolean answered = gst_pad_peer_query (trans->srcpad, query);
@@ -90,7 +91,7 @@ gst_cufft_filter_propose_allocation (
     return TRUE;
 
   const guint n_metas = gst_query_get_n_allocation_metas (query);
-  if (!gst_cufft_device_propose_allocation (device, query))
+  if (!gst_cufft_device_propose_allocation (device, query, stream))
     return FALSE;
   while ((index = gst_query_get_n_allocation_metas (query)) > n_metas)
     gst_query_remove_nth_allocation_meta (query, index - 1);

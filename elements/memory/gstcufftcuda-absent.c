@@ -31,7 +31,8 @@ gst_cufft_cuda_get_writer (GstBuffer *buffer)
 }
 
 GstBufferPool *
-gst_cufft_cuda_pool_new (GcfEngine *engine, GstCaps *caps, gsize size)
+gst_cufft_cuda_pool_new (
+    GcfEngine *engine, GstCaps *caps, gsize size, GstMiniObject *offered_stream)
 {
   return NULL;
 }

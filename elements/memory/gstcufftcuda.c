@@ -185,7 +185,8 @@ gst_cufft_cuda_get_writer (GstBuffer *buffer)
 }
 
 GstBufferPool *
-gst_cufft_cuda_pool_new (GcfEngine *engine, GstCaps *caps, gsize size)
+gst_cufft_cuda_pool_new (
+    GcfEngine *engine, GstCaps *caps, gsize size, GstMiniObject *offered_stream)
 {
   const Home *home = home_of (engine);
 
@@ -194,11 +195,13 @@ gst_cufft_cuda_pool_new (GcfEngine *engine, GstCaps *caps, gsize size)
 
   g_autoptr (GstBufferPool) pool = gst_cuda_buffer_pool_new (home->context);
   GstStructure *config = gst_buffer_pool_get_config (pool);
+  GstCudaStream *offered = (GstCudaStream *) offered_stream;
+  GstCudaStream *stream = offered && offered->context == home->context ? offered : home->stream;
 
   gst_buffer_pool_config_set_params (config, caps, (guint) size, 0, 0);
   gst_buffer_pool_config_add_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
-  if (home->stream)
-    gst_buffer_pool_config_set_cuda_stream (config, home->stream);
+  if (stream)
+    gst_buffer_pool_config_set_cuda_stream (config, stream);
   return gst_buffer_pool_set_config (pool, config) ? g_steal_pointer (&pool) : NULL;
 }
 

@@ -21,8 +21,10 @@ GstMapFlags gst_cufft_cuda_map_flag (GcfEngine *engine, GstBuffer *buffer);
 /* For such a buffer, once mapped: the CUDA stream that may still be writing it, or NULL. */
 gpointer gst_cufft_cuda_get_writer (GstBuffer *buffer);
 
-/* An inactive pool of CUDA memory in @engine's context; NULL if it has none. */
-GstBufferPool *gst_cufft_cuda_pool_new (GcfEngine *engine, GstCaps *caps, gsize size);
+/* An inactive pool of CUDA memory in @engine's context; NULL if it has none. The memory has
+ * @offered_stream, or the engine's if that is NULL or of another context. */
+GstBufferPool *gst_cufft_cuda_pool_new (
+    GcfEngine *engine, GstCaps *caps, gsize size, GstMiniObject *offered_stream);
 
 /* A reference to the stream that downstream works on, going by the pool that it @offered in an
  * allocation query. NULL if that is NULL or does not say. */

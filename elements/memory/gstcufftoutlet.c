@@ -75,7 +75,7 @@ acquire_cuda_buffer (GstCufftOutlet *outlet, GcfEngine *engine, const GstVideoRe
   if (outlet->cuda_pool_engine != engine ||
       memcmp (box, &outlet->cuda_pool_box, sizeof *box) != 0) {
     drop_cuda_pool (outlet);
-    outlet->cuda_pool = gst_cufft_cuda_pool_new (engine, outlet->caps, outlet->info.size);
+    outlet->cuda_pool = gst_cufft_cuda_pool_new (engine, outlet->caps, outlet->info.size, NULL);
     if (!outlet->cuda_pool || !gst_buffer_pool_set_active (outlet->cuda_pool, TRUE))
       return NULL;
     outlet->cuda_pool_engine = gcf_engine_ref (engine);

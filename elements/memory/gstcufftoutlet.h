@@ -9,14 +9,14 @@ G_BEGIN_DECLS
 
 typedef struct {
   GstCufftFrameInfo info;
-  gboolean cuda_backend; /* if not, buffers come from the pool in the allocation query */
+  gboolean cuda_backend;         /* if not, buffers come from the pool in the allocation query */
+  GstMiniObject *offered_stream; /* the CUDA stream that downstream reads on, if it says */
 
   /*< private >*/
   GstCaps *caps;
-  gboolean takes_strides;        /* downstream reads GstVideoMeta */
-  GstMiniObject *offered_stream; /* the CUDA stream that downstream reads on, if it says */
-  GstBufferPool *ample_pool;     /* the last of upstream's that had no limit; only compared */
-  GcfBlock *pinned;              /* under the buffer that is being made, if any */
+  gboolean takes_strides;    /* downstream reads GstVideoMeta */
+  GstBufferPool *ample_pool; /* the last of upstream's that had no limit; only compared */
+  GcfBlock *pinned;          /* under the buffer that is being made, if any */
 
   /* Our own rather than downstream's, because its memory must be in the engine's context. */
   GstBufferPool *cuda_pool;

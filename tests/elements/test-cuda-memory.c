@@ -192,6 +192,15 @@ test_slow_reader_behind_tee (const Setup *setup)
   check_slow_reader (setup, "tee");
 }
 
+/* These hand on the filter's own buffer, so they must tell it of the reader's stream. */
+static void
+test_slow_reader_behind_passing (const Setup *setup)
+{
+  check_slow_reader (setup, "cufftconvolve backend=cuda ! " ON_DEVICE);
+  check_slow_reader (setup, "cufftregion backend=cuda ! " ON_DEVICE);
+  check_slow_reader (setup, "cufftregion backend=cuda regions=\"0 0 8 8\" ! " ON_DEVICE);
+}
+
 static void
 test_memory_changes (const Setup *setup)
 {
@@ -237,6 +246,7 @@ main (int argc, char **argv)
   setup_add_cuda_fusions ("races", test_races);
   setup_add_cuda_fusions ("slow-reader", test_slow_reader);
   setup_add_cuda_fusions ("slow-reader-behind-tee", test_slow_reader_behind_tee);
+  setup_add_cuda ("slow-reader-behind-passing", test_slow_reader_behind_passing);
   setup_add_cuda_fusions ("memory-changes", test_memory_changes);
   setup_add_cuda_fusions ("restart", test_restart);
 

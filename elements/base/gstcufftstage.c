@@ -64,8 +64,10 @@ gst_cufft_stage_fill_buffer (GstCufftStage *self, GstBuffer *buffer, GcfSignal *
   if (!siblings || !siblings->direct) {
     GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, LAYOUT_META);
 
-    if (!meta)
-      meta = gst_buffer_add_custom_meta (buffer, LAYOUT_META);
+    /* In GStreamer 1.20 a copied meta is writable only while the buffer that it came from is. */
+    if (meta)
+      gst_buffer_remove_meta (buffer, &meta->meta);
+    meta = gst_buffer_add_custom_meta (buffer, LAYOUT_META);
     gst_structure_set (gst_custom_meta_get_structure (meta), "channels", G_TYPE_VARIANT,
         describe_channels (self, signal), NULL);
   }

@@ -78,6 +78,9 @@ setup_init (gint *argc, gchar ***argv)
   g_test_set_nonfatal_assertions ();
   g_log_set_always_fatal (G_LOG_FATAL_MASK);
   g_log_set_default_handler (fail_on_critical, NULL);
+
+  /* GStreamer 1.20 has set a handler of its own. */
+  g_log_set_handler ("GStreamer", G_LOG_LEVEL_CRITICAL, fail_on_critical, NULL);
 }
 
 gboolean

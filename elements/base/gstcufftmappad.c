@@ -86,13 +86,14 @@ gst_cufft_map_pad_advance (GstCufftMapPad *pad, GstClockTimeDiff time, GstCufftN
   }
 }
 
-/* Handling these two events only sets and clears the pad's mark of EOS. */
+/* Handling these two events only sets and clears the pad's mark of EOS. Before 1.20.4 the first
+ * aborts if a map is queued and the second does nothing, so there an idle pad is waited for. */
 static void
 mark_ended (GstCufftMapPad *pad, gboolean ended)
 {
   g_autoptr (GstElement) aggregator = gst_pad_get_parent_element (GST_PAD (pad));
 
-  if (aggregator) {
+  if (aggregator && GST_CHECK_VERSION (1, 20, 4)) {
     AGGREGATOR_CLASS->sink_event (GST_AGGREGATOR (aggregator), &pad->parent,
         ended ? gst_event_new_eos () : gst_event_new_stream_start ("map"));
   }

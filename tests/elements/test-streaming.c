@@ -338,6 +338,9 @@ test_metadata (const Setup *setup)
 static void
 test_lets_go_of_parent_buffers (const Setup *setup)
 {
+  if (!require_gstreamer (20, 4))
+    return;
+
   const gchar *const elements[] = { "cufftconvolve shape=box", "cufftdeconvolve shape=box",
     "cufftdefocus", "cufftregion invert=true regions=0,0,4,4" };
   g_autoptr (Frame) frame = frame_new_random ("GRAY8", 37, 22, 1);

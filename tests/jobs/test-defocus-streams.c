@@ -107,6 +107,9 @@ test_fast_maps (const Setup *setup)
 static void
 test_frames_end_before_any_map (const Setup *setup)
 {
+  if (!require_gstreamer (20, 4))
+    return;
+
   g_auto (Streams) s = streams_of (defocus_rig_new (setup, SETTINGS));
 
   expect_end (s.rig);
@@ -349,6 +352,9 @@ test_map_caps_meet_a_flush (const Setup *setup)
 static void
 test_unlinking (const Setup *setup)
 {
+  if (!require_gstreamer (20, 4))
+    return;
+
   g_auto (Streams) s = streams_of (defocus_rig_new (setup, SETTINGS));
   g_autofree gchar *black = rig_new_file (s.rig, "black.txt", "0 0");
   GstElement *filter = rig_element (s.rig, "filter");
@@ -404,6 +410,9 @@ test_still_maps (const Setup *setup)
 static void
 test_no_map (const Setup *setup)
 {
+  if (!require_gstreamer (20, 4))
+    return;
+
   g_auto (Streams) s =
       streams_of (rig_new ("cufftdefocus name=filter backend=%s " SETTINGS, setup->backend));
 

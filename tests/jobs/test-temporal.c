@@ -381,6 +381,9 @@ test_discont_stays_on_its_frame (const Setup *setup)
 static void
 test_lets_go_of_parent_buffers (const Setup *setup)
 {
+  if (!require_gstreamer (20, 4))
+    return;
+
   g_autoptr (Rig) rig = new_chain (setup, MEAN_OF_3);
   g_autoptr (Frame) frame = frame_new_muted ("GRAY8", 37, 22, 0);
   g_autoptr (GstBuffer) parent = gst_buffer_new ();

@@ -306,6 +306,15 @@ require_variable (const gchar *name)
 }
 
 gboolean
+require_gstreamer (guint minor, guint micro)
+{
+  if (GST_CHECK_VERSION (1, minor, micro))
+    return TRUE;
+  g_test_skip_printf ("this needs GStreamer 1.%u.%u", minor, micro);
+  return FALSE;
+}
+
+gboolean
 require_cuda_memory (void)
 {
   g_autoptr (GstElementFactory) forward = gst_element_factory_find ("cufftforward");

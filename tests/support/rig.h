@@ -91,6 +91,9 @@ gboolean require_elements (const gchar *names);
 /* The same for an environment variable. */
 gboolean require_variable (const gchar *name);
 
+/* The same for a build against GStreamer 1.@minor.@micro or later. */
+gboolean require_gstreamer (guint minor, guint micro);
+
 /* The same for all that frames in CUDA memory need. */
 gboolean require_cuda_memory (void);
 

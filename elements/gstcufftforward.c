@@ -97,8 +97,9 @@ static gboolean
 gst_cufft_forward_propose_allocation (
     GstBaseTransform *trans, GstQuery *decide_query, GstQuery *query)
 {
-  const GstCufftTeam *team = GST_CUFFT_ELEMENT (trans)->team;
-  GstCufftOutput *crop = team ? GST_CUFFT_OUTPUT (team->members[GST_CUFFT_STAGE_CROP]) : NULL;
+  const GstCufftSiblings *siblings = GST_CUFFT_ELEMENT (trans)->siblings;
+  GstCufftOutput *crop =
+      siblings ? GST_CUFFT_OUTPUT (siblings->members[GST_CUFFT_STAGE_CROP]) : NULL;
 
   return gst_cufft_device_propose_allocation (&GST_CUFFT_FORWARD (trans)->device, query,
       crop ? gst_cufft_output_get_outlet (crop)->offered_stream : NULL);

@@ -191,7 +191,7 @@ test_match (const Setup *setup)
                        "output=scores template-location=\"%s\" ! video/x-raw,format=GRAY8",
           setup->backend, path);
 
-  fail_each_call (setup, elements, "unpack reduce pointwise");
+  fail_each_call (setup, elements, "unpack reduce");
 }
 
 /* No frame may leave unfiltered, whether an atlas or the whole frame was to be filtered. */

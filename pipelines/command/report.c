@@ -215,6 +215,10 @@ report_summary (const GstStructure *stats)
   report_line ("Filtered %" G_GUINT64_FORMAT " frame%s on the %s back end (%s).", report.frames,
       report.frames == 1 ? "" : "s", gst_structure_get_string (stats, "backend"),
       gst_structure_get_string (stats, "device"));
+
+  /* A first frame is never timed, nor is one that is passed on as it came. */
+  if (device_time == 0)
+    return;
   report_line ("The filter took %.2f ms a frame; the whole pipeline ran at %.1f frames a second.",
       seconds (device_time) * 1000, report.frames / elapsed);
 }

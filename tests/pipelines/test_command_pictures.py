@@ -47,6 +47,13 @@ def scene(height=120, width=160):
     return np.kron(blocks, np.ones((10, 10))).round()
 
 
+@case
+def reports_no_time_that_it_has_not_measured():
+    cv2.imwrite("in.png", scene().astype(np.uint8))
+    report = command("blur", "in.png", "out.png")
+    assert "Filtered 1 frame on" in report and "ms a frame" not in report, report
+
+
 def gives_a_png_back(pixel_format, *settings):
     line = f"-f rawvideo -pix_fmt rgba64le -s 53x37 -i - -pix_fmt {pixel_format}"
     make("in.png", line, data=NOISE.tobytes())

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <gst/app/app.h>
 
+#include "caps.h"
 #include "losses.h"
 #include "matrix.h"
 #include "parts.h"

@@ -3,7 +3,7 @@
 #include <gio/gio.h>
 #include <string.h>
 
-#include "input.h"
+#include "iso.h"
 
 static void
 set_dates (Box header, GDateTime *date)
@@ -72,7 +72,7 @@ amend_headers (Box moov, const Amendments *amendments)
     set_dates (box_find (track, "tkhd"), amendments->date);
     set_dates (box_find (track, "mdia/mdhd"), amendments->date);
 
-    if (box_is (track_get_description (track), "tmcd")) {
+    if (box_is (iso_get_description (track), "tmcd")) {
       stretch_time_code (track);
     } else if (box_is (track, "trak") && n < amendments->tracks->len) {
       const TrackAmendment *amendment = &g_array_index (amendments->tracks, TrackAmendment, n++);

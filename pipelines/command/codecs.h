@@ -1,4 +1,4 @@
-/* The video encoders, and the choice among them. */
+/* The video encoders, and how each is set up. */
 #pragma once
 
 #include "footage.h"
@@ -31,11 +31,11 @@ struct Encoding {
   Quality quality;
 };
 
-/* Chooses the first installed encoder that loses least of @footage, or fails. */
-void encoding_choose (Encoding *encoding, const Footage *footage, const Options *options);
+/* In order of preference, up to a NULL recipe. */
+extern const Codec codecs[];
 
 /* NULL if this version of the encoder lacks a setting. */
-GstElement *encoding_new_encoder (const Encoding *encoding);
+GstElement *encoding_new_encoder (const Encoding *self);
 
 /* Whether the footage's RGB becomes YUV. */
-gboolean encoding_leaves_rgb (const Encoding *encoding);
+gboolean encoding_leaves_rgb (const Encoding *self);

@@ -1,6 +1,5 @@
 #include "filter.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "beside.h"
@@ -9,9 +8,6 @@
 #include "report.h"
 #include "sequence.h"
 #include "setting.h"
-
-#define HELP_INDENT 6
-#define HELP_WIDTH 80
 
 struct Filter {
   const Effect *effect;
@@ -26,20 +22,6 @@ make_elements (Filter *self, const gchar *const *stages)
 {
   for (; *stages; stages++)
     g_ptr_array_add (self->elements, gst_object_ref_sink (part_new (*stages)));
-}
-
-static Filter *
-filter_new_bare (const Effect *effect)
-{
-  Filter *self = g_new0 (Filter, 1);
-
-  self->effect = effect;
-  self->elements = g_ptr_array_new ();
-  self->settings = g_ptr_array_new ();
-  make_elements (self, effect->stages);
-  self->n_stages = self->elements->len;
-  make_elements (self, effect->beside);
-  return self;
 }
 
 static GParamSpec *
@@ -112,9 +94,15 @@ add_setting (Filter *self, const gchar *word, gboolean may_be_operand)
 Filter *
 filter_new (const Effect *effect, gchar **settings)
 {
-  Filter *self = filter_new_bare (effect);
+  Filter *self = g_new0 (Filter, 1);
   const gchar *map;
 
+  self->effect = effect;
+  self->elements = g_ptr_array_new ();
+  self->settings = g_ptr_array_new ();
+  make_elements (self, effect->stages);
+  self->n_stages = self->elements->len;
+  make_elements (self, effect->beside);
   for (guint i = 0; settings[i]; i++)
     add_setting (self, settings[i], i == 0 && effect->operand);
 
@@ -250,80 +238,4 @@ filter_get_stats (Filter *self)
 
   g_object_get (self->elements->pdata[self->n_stages - 1], "stats", &stats, NULL);
   return stats;
-}
-
-static void
-print_wrapped (const gchar *text)
-{
-  g_auto (GStrv) words = g_strsplit (text, " ", -1);
-  glong column = 0;
-
-  for (gchar **word = words; *word; word++) {
-    glong length = g_utf8_strlen (*word, -1);
-
-    if (column && column + 1 + length > HELP_WIDTH) {
-      putchar ('\n');
-      column = 0;
-    }
-    printf ("%*s%s", column ? 1 : HELP_INDENT, "", *word);
-    column += (column ? 1 : HELP_INDENT) + length;
-  }
-  putchar ('\n');
-}
-
-static gchar *
-describe_default (const Effect *effect, GParamSpec *property)
-{
-  for (const Default *entry = effect->defaults; entry->property; entry++) {
-    if (!g_str_equal (entry->property, property->name))
-      continue;
-    if (entry->pq)
-      return g_strdup_printf (
-          "%s   (HDR: %s in PQ, %s in HLG)", entry->value, entry->pq, entry->hlg);
-    return g_strdup (entry->value);
-  }
-  if (effect->shape && g_str_equal (property->name, "shape"))
-    return g_strdup (effect->shape);
-  if (effect->size &&
-      (g_str_equal (property->name, "radius") || g_str_equal (property->name, "sigma")))
-    return g_strdup (effect->size);
-  if (effect->alpha_mode && g_str_equal (property->name, "alpha-mode"))
-    return g_strdup (effect->alpha_mode);
-  return setting_describe_default (property);
-}
-
-static void
-print_property (const Effect *effect, GParamSpec *property)
-{
-  g_autofree gchar *value = describe_default (effect, property);
-  g_autofree gchar *values = setting_describe_values (property);
-  g_autofree gchar *text = g_strdup_printf ("%s (%s)", g_param_spec_get_blurb (property), values);
-
-  printf ("  %s=%s\n", property->name, value ? value : "");
-  print_wrapped (text);
-}
-
-void
-filter_print_help (const Effect *effect)
-{
-  static Filter *self;
-  g_autofree gchar *files = g_strjoin (" ", "IN OUT", effect->operand_name, NULL);
-
-  self = filter_new_bare (effect);
-  printf ("Usage: gst-cufft %s %s [PROPERTY=VALUE...] [OPTION...]\n\n%s:\n\n"
-          "  gst-cufft %s in.mp4 out.mp4 %s\n\n"
-          "Settings, with their defaults. A percentage is of the picture's shorter side.\n\n",
-      effect->name, files, effect->summary, effect->name, effect->example);
-
-  for (guint i = 0; i < self->n_stages; i++) {
-    guint n;
-    g_autofree GParamSpec **properties =
-        g_object_class_list_properties (G_OBJECT_GET_CLASS (self->elements->pdata[i]), &n);
-
-    for (guint p = 0; p < n; p++) {
-      if (find_property (self, properties[p]->name) == properties[p] &&
-          g_str_has_prefix (g_type_name (properties[p]->owner_type), "GstCufft"))
-        print_property (effect, properties[p]);
-    }
-  }
 }

@@ -11,16 +11,14 @@ typedef struct Filter Filter;
 Filter *filter_new (const Effect *effect, gchar **settings);
 
 /* The frames that it takes in CUDA memory; empty if none. */
-GstCaps *filter_get_cuda_caps (Filter *filter);
+GstCaps *filter_get_cuda_caps (Filter *self);
 
 /* The name of a MAP that the element cannot read by itself, such as a video; or NULL. */
-const gchar *filter_get_moving_map (Filter *filter);
+const gchar *filter_get_moving_map (Filter *self);
 
 /* Sets it up for upright @frames and links it after @upstream, and after @map if it has a moving
  * one. Returns its last element. */
-GstElement *filter_attach (Filter *filter, GstElement *upstream, GstElement *map,
+GstElement *filter_attach (Filter *self, GstElement *upstream, GstElement *map,
     const GstVideoInfo *frames, gboolean has_alpha);
 
-GstStructure *filter_get_stats (Filter *filter);
-
-void filter_print_help (const Effect *effect);
+GstStructure *filter_get_stats (Filter *self);

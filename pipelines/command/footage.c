@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "caps.h"
 #include "decoders.h"
+#include "iso.h"
 #include "parts.h"
 #include "report.h"
 
@@ -20,12 +22,6 @@ first_caps (Reader *reader)
   const Packet *first = reader_peek (reader);
 
   return first ? gst_sample_get_caps (first->sample) : NULL;
-}
-
-static GstClockTime
-duration_of (GstBuffer *buffer)
-{
-  return GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer) : 0;
 }
 
 static void
@@ -50,12 +46,19 @@ refuse_cut_short (const Input *input)
   GstClockTimeDiff end = 0;
 
   while (reader_pull (reader, &packet))
-    end = MAX (end,
-        MAX (packet.pts, packet.dts) +
-            (GstClockTimeDiff) duration_of (gst_sample_get_buffer (packet.sample)));
+    end = MAX (end, MAX (packet.pts, packet.dts) + packet.duration);
   if (end == 0)
     fail ("'%s' is cut short, and none of it can be read.", input->path);
   report_early_end (input, reader, end);
+}
+
+static gboolean
+is_picture (Reader *reader)
+{
+  const GstCaps *caps = reader_get_track (reader)->caps;
+
+  return caps_are (caps, "image/") && !caps_are (caps, "image/jpeg") &&
+      !caps_are (caps, "image/gif");
 }
 
 G_NORETURN static void
@@ -76,6 +79,8 @@ refuse_unreadable (Footage *self)
         path);
   if (!has_video)
     fail ("'%s' holds no video that GStreamer can read.", path);
+  if (is_picture (self->reader))
+    fail ("GStreamer cannot read the picture '%s'. Save it as a PNG or a JPEG.", path);
   if (self->options->start > 0 && !trouble)
     fail ("'%s' has no frame at or after --start=%g.", path, seconds (self->options->start));
   fail ("'%s' is damaged: no frame of it can be decoded. %s", path, trouble ? trouble : "");
@@ -130,7 +135,7 @@ find_orientation (Footage *self)
   g_autoptr (GstTagList) global = reader_get_tags (self->reader, GST_TAG_SCOPE_GLOBAL);
 
   gst_tag_list_insert (tags, global, GST_TAG_MERGE_KEEP);
-  if (!track_get_orientation (self->track, &self->orientation))
+  if (!iso_get_orientation (self->track, &self->orientation))
     gst_video_orientation_from_tag (tags, &self->orientation);
 }
 
@@ -160,7 +165,7 @@ open_file (Footage *self, GstCaps *cuda_caps)
     refuse_cut_short (self->input);
 
   open_video (self, cuda_caps);
-  self->track = input_find_track (self->input, reader_get_track (self->reader)->stream_id);
+  self->track = iso_find_track (self->input, reader_get_track (self->reader)->stream_id);
   find_orientation (self);
   /* videoflip works in system memory. */
   if (self->orientation != GST_VIDEO_ORIENTATION_IDENTITY &&
@@ -170,7 +175,7 @@ open_file (Footage *self, GstCaps *cuda_caps)
     open_video (self, NULL);
   }
   GST_INFO ("Decoding with %" GST_PTR_FORMAT, reader_get_decoder (self->reader));
-  track_add_hdr_to_caps (self->track, self->caps);
+  iso_add_hdr_to_caps (self->track, self->caps);
   find_field_order (self);
 
   duration = reader_get_duration (self->reader);
@@ -322,7 +327,7 @@ pull_video (Footage *self)
   do {
     if (!reader_pull (self->reader, &packet))
       return end_video (self);
-    duration = duration_of (gst_sample_get_buffer (packet.sample));
+    duration = packet.duration;
     time = GST_CLOCK_STIME_IS_VALID (packet.pts) ? packet.pts : (GstClockTimeDiff) self->end;
   } while (time < 0 && time + duration <= 0);
 

@@ -32,8 +32,8 @@ typedef struct {
 /* Reads as far as the first frame, or fails. A hardware decoder leaves frames in CUDA memory if
  * they fit @cuda_caps, which may be NULL. */
 Footage *footage_open (const gchar *path, const Options *options, GstCaps *cuda_caps);
-void footage_close (Footage *footage);
+void footage_close (Footage *self);
 
 /* Adds to @pipeline what plays up to @max_frames, upright and from time 0. Returns the last of
  * those elements, which converts the frames if they are in system memory. Damage is reported. */
-GstElement *footage_attach (Footage *footage, GstElement *pipeline, guint64 max_frames);
+GstElement *footage_attach (Footage *self, GstElement *pipeline, guint64 max_frames);

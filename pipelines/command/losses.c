@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "iso.h"
 #include "parts.h"
 #include "report.h"
 
@@ -46,7 +47,7 @@ losses_check_video (const Footage *footage)
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (extensions); i++) {
-    if (track_find_extension (footage->track, extensions[i][0]).start)
+    if (iso_find_extension (footage->track, extensions[i][0]).start)
       report_warning ("%s is not kept.", extensions[i][1]);
   }
   if (footage->input && footage->info.colorimetry.transfer == GST_VIDEO_TRANSFER_SMPTE2084)

@@ -2,6 +2,7 @@
 
 #include <gst/app/app.h>
 
+#include "caps.h"
 #include "parts.h"
 #include "report.h"
 

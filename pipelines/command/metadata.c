@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "iso.h"
 #include "parts.h"
 #include "quirks.h"
 #include "report.h"
@@ -64,7 +65,7 @@ static GDateTime *
 find_date (const Input *input, const GstTagList *tags)
 {
   g_autoptr (GstDateTime) tagged = NULL;
-  GDateTime *date = input_get_date (input);
+  GDateTime *date = iso_get_date (input);
 
   if (!date && gst_tag_list_get_date_time (tags, GST_TAG_DATE_TIME, &tagged) &&
       gst_date_time_has_second (tagged))
@@ -114,7 +115,7 @@ carry_time_code (const Footage *footage, const GstTagList *tags, const Options *
 {
   g_autoptr (GstTagList) own = reader_get_tags (footage->reader, GST_TAG_SCOPE_STREAM);
   g_autoptr (GstPad) pad = gst_element_get_static_pad (packets, "src");
-  GstVideoTimeCode *code = input_get_time_code (footage->input);
+  GstVideoTimeCode *code = iso_get_time_code (footage->input);
 
   gst_tag_list_insert (own, tags, GST_TAG_MERGE_APPEND);
   if (!code)

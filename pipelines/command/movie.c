@@ -1,6 +1,8 @@
 #include "movie.h"
 
-#include "codecs.h"
+#include "caps.h"
+#include "choice.h"
+#include "iso.h"
 #include "losses.h"
 #include "matrix.h"
 #include "metadata.h"
@@ -118,7 +120,7 @@ is_exposed (const Footage *footage, Box track)
   GPtrArray *infos = reader_get_tracks (footage->reader);
 
   for (guint i = 0; i < infos->len; i++) {
-    if (input_find_track (footage->input, ((TrackInfo *) infos->pdata[i])->stream_id).start ==
+    if (iso_find_track (footage->input, ((TrackInfo *) infos->pdata[i])->stream_id).start ==
         track.start)
       return TRUE;
   }
@@ -132,10 +134,10 @@ warn_of_unread_tracks (const Footage *footage)
   Box rest = footage->input->moov, track;
 
   while (box_next (&rest, &track)) {
-    Box description = track_get_description (track);
+    Box description = iso_get_description (track);
 
     if (description.start && !box_is (description, "tmcd") && !is_exposed (footage, track) &&
-        !input_is_chapter_track (footage->input, track)) {
+        !iso_is_chapter_track (footage->input, track)) {
       g_autofree gchar *type = g_strescape (description.type, NULL);
 
       report_warning ("A track of '%s' data is not kept: GStreamer cannot read it.", type);
@@ -159,7 +161,7 @@ attach_tracks (Movie *self, GstElement *muxer)
     Track *track;
 
     if (info == reader_get_track (footage->reader) ||
-        input_is_chapter_track (footage->input, input_find_track (footage->input, info->stream_id)))
+        iso_is_chapter_track (footage->input, iso_find_track (footage->input, info->stream_id)))
       continue;
     track =
         track_open (footage->input, i, info, muxer_for (self->options->output_type), self->options);
@@ -231,6 +233,7 @@ movie_finish (Movie *self)
 
   g_array_append_val (tracks, amendment);
   for (guint i = 0; i < self->tracks->len; i++) {
+    track_check_whole (self->tracks->pdata[i]);
     amendment = track_get_amendment (self->tracks->pdata[i]);
     g_array_append_val (tracks, amendment);
   }

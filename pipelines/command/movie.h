@@ -10,4 +10,4 @@ typedef struct Movie Movie;
 Movie *movie_attach (GstElement *last, Footage *footage, const Options *options);
 
 /* Completes the file once its pipeline has stopped, or fails. Frees @movie. */
-void movie_finish (Movie *movie);
+void movie_finish (Movie *self);

@@ -3,11 +3,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "filter.h"
+#include "help.h"
 #include "report.h"
-
-#define USAGE "Usage: gst-cufft EFFECT IN OUT [PROPERTY=VALUE...] [OPTION...]"
 
 static const gchar *const quality_names[N_QUALITIES] = { "low", "medium", "high", "best",
   "lossless" };
@@ -74,23 +73,9 @@ parse_rate (Options *options, const gchar *text)
 }
 
 G_NORETURN static void
-show_help (const GOptionEntry *entries)
+end_after_printing (void)
 {
-  puts (USAGE "\n\n"
-              "Filters the pictures of the video or photograph IN, and writes them with all else\n"
-              "to OUT: .mp4, .mov, .mkv, .webm, .png or .jpg. A name such as frame-%04d.png is a\n"
-              "numbered sequence.\n\n"
-              "Effects, whose settings 'gst-cufft EFFECT --help' lists:");
-  for (const Effect *effect = effects; effect->name; effect++)
-    printf ("  %-18s%s\n", effect->name, effect->summary);
-
-  puts ("\nOptions:");
-  for (const GOptionEntry *entry = entries; entry->description; entry++) {
-    g_autofree gchar *form = g_strjoin ("=", entry->long_name, entry->arg_description, NULL);
-
-    printf ("  --%-16s%s\n", form, entry->description);
-  }
-  exit (EXIT_SUCCESS);
+  _exit (fflush (stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 static const Effect *
@@ -146,15 +131,16 @@ options_parse (Options *options, gint argc, gchar **argv)
     g_autofree gchar *gstreamer = gst_version_string ();
 
     printf ("gst-cufft " VERSION "\n%s\n", gstreamer);
-    exit (EXIT_SUCCESS);
+    end_after_printing ();
   }
   if (words)
     options->effect = find_effect (words[0]);
-  if (help && !words)
-    show_help (entries);
   if (help) {
-    filter_print_help (options->effect);
-    exit (EXIT_SUCCESS);
+    if (words)
+      help_print_effect (options->effect);
+    else
+      help_print (entries);
+    end_after_printing ();
   }
   if (!words || g_strv_length (words) < 3)
     fail_usage ("Name an effect and two files. 'gst-cufft --help' says more.\n" USAGE);

@@ -171,17 +171,6 @@ part_edit_caps (GstElement *element, const gchar *pad_name, CapsEditFunc edit, g
       g_memdup2 (&editor, sizeof editor), g_free);
 }
 
-void
-caps_set_colorimetry (GstCaps *caps, const GstVideoColorimetry *colours)
-{
-  g_autofree gchar *name = gst_video_colorimetry_to_string (colours);
-
-  if (name)
-    gst_caps_set_simple (caps, "colorimetry", G_TYPE_STRING, name, NULL);
-  else
-    gst_structure_remove_field (gst_caps_get_structure (caps, 0), "colorimetry");
-}
-
 static GstPadProbeReturn
 send_event (GstPad *pad, GstPadProbeInfo *info, gpointer event)
 {

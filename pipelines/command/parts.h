@@ -44,8 +44,5 @@ typedef void (*CapsEditFunc) (GstCaps *caps, gconstpointer data);
 void part_edit_caps (
     GstElement *element, const gchar *pad_name, CapsEditFunc edit, gconstpointer data);
 
-/* Unknown colours leave the caps with no such field. */
-void caps_set_colorimetry (GstCaps *caps, const GstVideoColorimetry *colours);
-
 /* Has @element send @event, which it takes, just before its first buffer. */
 void part_announce (GstElement *element, GstEvent *event);

@@ -2,12 +2,8 @@
 
 #include <string.h>
 
+#include "exif.h"
 #include "report.h"
-
-#define EXIF_ORIENTATION 0x0112
-#define EXIF_THUMBNAIL 0x0201
-#define EXIF_THUMBNAIL_SIZE 0x0202
-#define EXIF_ENTRY_SIZE 12
 
 static void
 note_clear (gpointer note)
@@ -118,55 +114,13 @@ turn (Picture *self, guint way)
   gst_video_frame_unmap (&to);
 }
 
-static gsize
-exif_read (Box exif, gsize offset, guint bytes)
-{
-  guint32 value = box_read (exif, offset, bytes);
-
-  return box_read (exif, 0, 1) == 'I' ? GUINT32_SWAP_LE_BE (value) >> (32 - 8 * bytes) : value;
-}
-
-static gsize
-exif_directory_end (Box exif, gsize directory)
-{
-  return directory + 2 + exif_read (exif, directory, 2) * EXIF_ENTRY_SIZE;
-}
-
-/* The offset of a tag's value, or one past the end. */
-static gsize
-exif_find (Box exif, gsize directory, guint tag)
-{
-  for (gsize entry = directory + 2; entry < exif_directory_end (exif, directory);
-       entry += EXIF_ENTRY_SIZE) {
-    if (exif_read (exif, entry, 2) == tag)
-      return entry + 8;
-  }
-  return exif.size;
-}
-
-static void
-wipe_thumbnail (Box exif, gsize directory)
-{
-  gsize link = exif_directory_end (exif, directory), next = exif_read (exif, link, 4);
-  Box thumbnail = box_skip (exif, exif_read (exif, exif_find (exif, next, EXIF_THUMBNAIL), 4));
-  gsize size = exif_read (exif, exif_find (exif, next, EXIF_THUMBNAIL_SIZE), 4);
-
-  if (next && thumbnail.size > 0 && thumbnail.size < exif.size)
-    memset (thumbnail.data, 0, MIN (size, thumbnail.size));
-  box_write (exif, link, 4, 0);
-}
-
 void
 picture_settle_exif (Picture *self)
 {
   Box exif = self->exif ? (Box){ self->exif->data, self->exif->len } : (Box){ NULL };
-  gsize directory = exif_read (exif, 4, 4);
-  gsize orientation = exif_find (exif, directory, EXIF_ORIENTATION);
-  guint way = exif_read (exif, orientation, 2);
+  guint way = exif_take_orientation (exif);
 
-  if (way >= 2 && way <= 8) {
+  if (way != EXIF_UPRIGHT)
     turn (self, way);
-    box_write (exif, orientation, 2, box_read (exif, 0, 1) == 'I' ? 0x0100 : 1);
-  }
-  wipe_thumbnail (exif, directory);
+  exif_erase_thumbnail (exif);
 }

@@ -4,6 +4,7 @@
  * JPEG's chroma, lose colour profiles, and take half a file for a whole one. */
 #pragma once
 
+#include <gst/video/video.h>
 #include <stdio.h>
 
 #include "input.h"
@@ -38,18 +39,18 @@ typedef struct {
 } Picture;
 
 Picture *picture_new (void);
-void picture_free (Picture *picture);
+void picture_free (Picture *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Picture, picture_free)
 
 /* Gives the picture its pixels, mapped for writing. Fails on a size past the limit. */
-void picture_allocate (Picture *picture, const gchar *path, GstVideoFormat format, guint width,
+void picture_allocate (Picture *self, const gchar *path, GstVideoFormat format, guint width,
     guint height, GstVideoFrame *frame);
 
-void picture_add_note (Picture *picture, Note note, const guint8 *data, gsize size);
+void picture_add_note (Picture *self, Note note, const guint8 *data, gsize size);
 
 /* Turns the pixels as the Exif data say, and takes from those the turn and the thumbnail, which
  * would show the picture unfiltered. */
-void picture_settle_exif (Picture *picture);
+void picture_settle_exif (Picture *self);
 
 /* These fail on what they cannot read or write. @frame has the pixels that go with @about, and
  * @path is for messages. */

@@ -1,6 +1,7 @@
 #define _GNU_SOURCE /* for memmem() */
 
 #include "quirks.h"
+#include "iso.h"
 
 #include <gst/base/base.h>
 #include <string.h>
@@ -28,7 +29,7 @@ lengthen_movie (const Input *input, guint64 offset, GstBuffer **buffer)
       position + size > offset + gst_buffer_get_size (*buffer))
     return;
   extra = gst_util_uint64_scale_ceil (
-      input_get_hidden_start (input), box_read_after_dates (header), GST_SECOND);
+      iso_get_hidden_start (input), box_read_after_dates (header), GST_SECOND);
   box_write ((Box){ bytes, size }, 0, size,
       MIN (duration + extra, size == 4 ? G_MAXUINT32 - 1 : G_MAXINT64));
   *buffer = gst_buffer_make_writable (*buffer);
@@ -135,8 +136,8 @@ quirks_guard_decoder (GstElement *decoder)
 }
 
 /* matroskademux gives FLAC's headers as they are, and matroskamux wants them as Ogg has them. */
-GstCaps *
-quirks_caps_for_muxer (GstCaps *caps)
+static GstCaps *
+repack_flac_headers (GstCaps *caps)
 {
   const GValue *headers =
       gst_structure_get_value (gst_caps_get_structure (caps, 0), "streamheader");
@@ -161,6 +162,23 @@ quirks_caps_for_muxer (GstCaps *caps)
   gst_value_array_append_value (&repacked, &header);
   caps = gst_caps_copy (caps);
   gst_caps_set_value (caps, "streamheader", &repacked);
+  return caps;
+}
+
+/* qtdemux 1.22 overlooks the box that marks floating-point sound as little-endian. */
+GstCaps *
+quirks_mend_caps (GstCaps *caps, Box track)
+{
+  static const gchar little_endian[] = "enda\0\1";
+  const gchar *format = gst_structure_get_string (gst_caps_get_structure (caps, 0), "format");
+  Box description = iso_get_description (track);
+
+  if (!format || !g_pattern_match_simple ("F??BE", format) || !description.size ||
+      !memmem (description.data, description.size, little_endian, sizeof little_endian - 1))
+    return repack_flac_headers (caps);
+
+  caps = gst_caps_copy (caps);
+  gst_caps_set_simple (caps, "format", G_TYPE_STRING, format[1] == '3' ? "F32LE" : "F64LE", NULL);
   return caps;
 }
 

@@ -9,8 +9,8 @@ void quirks_guard_demuxer (GstElement *filesrc, GstElement *decodebin, const Inp
 /* Keeps the times of a video decoder's frames right. */
 void quirks_guard_decoder (GstElement *decoder);
 
-/* The caps of a stored track, in the form that muxers want. */
-GstCaps *quirks_caps_for_muxer (GstCaps *caps);
+/* A new reference to a demuxer's @caps for @track, as they should have been. */
+GstCaps *quirks_mend_caps (GstCaps *caps, Box track);
 
 /* Has a Matroska muxer write the text in @tags as it is. */
 void quirks_guard_tags (GstElement *muxer, const GstTagList *tags);

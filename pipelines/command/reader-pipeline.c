@@ -4,6 +4,7 @@
 
 #include <gst/app/app.h>
 
+#include "caps.h"
 #include "parts.h"
 #include "quirks.h"
 #include "reader-private.h"
@@ -70,7 +71,7 @@ on_unknown_format (GstElement *bin, GstPad *pad, GstCaps *caps, Reader *self)
   LOCK_SCOPE (self);
 
   if (!self->missing)
-    self->missing = describe_format (caps);
+    self->missing = caps_describe (caps);
 }
 
 /* MP4 and Matroska store whole packets, and a parser would drop those before an edit's start. */
@@ -153,12 +154,8 @@ on_track_data (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   if (event != GST_EVENT_UNKNOWN && event != GST_EVENT_EOS)
     return GST_PAD_PROBE_OK;
 
-  if (buffer && GST_BUFFER_PTS_IS_VALID (buffer)) {
-    GstClockTime duration =
-        GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer) : 0;
-
-    self->last_end = MAX (self->last_end, GST_BUFFER_PTS (buffer) + duration);
-  }
+  if (buffer && GST_BUFFER_PTS_IS_VALID (buffer))
+    self->last_end = MAX (self->last_end, GST_BUFFER_PTS (buffer) + duration_of (buffer));
   self->n_ended += event == GST_EVENT_EOS;
   self->flowing = TRUE;
   self->idle_polls = 0;

@@ -31,6 +31,12 @@ struct Reader {
 #define LOCK_SCOPE(self) \
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&(self)->lock)
 
+static inline GstClockTime
+duration_of (GstBuffer *buffer)
+{
+  return GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer) : 0;
+}
+
 /* With its pipeline built and not started. With @will_seek it passes nothing until it is flushed.
  */
 Reader *reader_new (const Input *input, const ReaderRequest *request, gboolean will_seek);

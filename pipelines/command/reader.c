@@ -1,27 +1,13 @@
 #include "reader-private.h"
 
 #include <gst/app/app.h>
-#include <gst/pbutils/pbutils.h>
 
+#include "iso.h"
 #include "report.h"
 
 #define POLL_INTERVAL (50 * GST_MSECOND)
 #define MAX_IDLE_POLLS (30 * GST_SECOND / POLL_INTERVAL)
 #define DURATION_TOLERANCE GST_SECOND
-
-gboolean
-caps_are (const GstCaps *caps, const gchar *prefix)
-{
-  return g_str_has_prefix (gst_structure_get_name (gst_caps_get_structure (caps, 0)), prefix);
-}
-
-gchar *
-describe_format (const GstCaps *caps)
-{
-  gchar *name = gst_caps_is_fixed (caps) ? gst_pb_utils_get_codec_description (caps) : NULL;
-
-  return name ? name : g_strdup (gst_structure_get_name (gst_caps_get_structure (caps, 0)));
-}
 
 void
 packet_clear (Packet *packet)
@@ -121,7 +107,7 @@ packet_of (Reader *self, GstSample *sample)
 
   return (Packet){ sample, time_of (self, segment, GST_BUFFER_PTS (buffer)),
     time_of (self, segment, GST_BUFFER_DTS (buffer)), time_of (self, segment, segment->start),
-    time_of (self, segment, segment->stop) };
+    time_of (self, segment, segment->stop), duration_of (buffer) };
 }
 
 /* After a wait in vain. */
@@ -198,8 +184,8 @@ reader_get_duration (Reader *self)
 {
   gint64 duration;
 
-  if (GST_CLOCK_TIME_IS_VALID (input_get_duration (self->input)))
-    return input_get_duration (self->input);
+  if (GST_CLOCK_TIME_IS_VALID (iso_get_duration (self->input)))
+    return iso_get_duration (self->input);
   if (!self->pad || !gst_pad_query_duration (self->pad, GST_FORMAT_TIME, &duration) ||
       duration <= 0)
     return GST_CLOCK_TIME_NONE;

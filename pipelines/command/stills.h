@@ -8,13 +8,13 @@ typedef struct Stills Stills;
 
 /* NULL if @path is a file of another kind. Fails unless there is a first picture. */
 Stills *stills_open (const gchar *path, const Options *options);
-void stills_close (Stills *stills);
+void stills_close (Stills *self);
 
-GstClockTime stills_get_length (Stills *stills);
+GstClockTime stills_get_length (Stills *self);
 
 /* The next picture, and its pixels with their time. NULL at the end. */
-const Picture *stills_peek (Stills *stills);
-GstSample *stills_pull (Stills *stills);
+const Picture *stills_peek (Stills *self);
+GstSample *stills_pull (Stills *self);
 
 /* If the output is pictures too: the oldest that was pulled, less its pixels. For any thread. */
-Picture *stills_take_pulled (Stills *stills);
+Picture *stills_take_pulled (Stills *self);

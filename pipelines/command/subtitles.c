@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "reader.h"
+#include "caps.h"
 #include "report.h"
 
 static gboolean

@@ -1,30 +1,15 @@
 #include "track.h"
 
+#include "caps.h"
+#include "iso.h"
 #include "parts.h"
 #include "quirks.h"
 #include "report.h"
+#include "sound.h"
 #include "subtitles.h"
 
 /* Enough sound before the start for any decoder to settle on. */
 #define MAX_LEAD ((GstClockTimeDiff) (150 * GST_MSECOND))
-
-typedef struct {
-  FileType files;
-  gboolean lossless;
-  const gchar *name;
-  const gchar *recipe;
-  guint bits_a_second; /* for each channel */
-  guint delay;         /* in samples, where the packets do not tell of it */
-  const gchar *limits; /* caps, where the encoder takes more than players do */
-} SoundCodec;
-
-/* The first that fits is taken. */
-static const SoundCodec sound_codecs[] = {
-  { FILE_MKV, TRUE, "FLAC", "flacenc", .limits = "audio/x-raw, format={ S16LE, S24_32LE }" },
-  { FILE_WEBM, FALSE, "Opus", "opusenc", 80000 },
-  { FILE_ISO, FALSE, "AAC", "avenc_aac", 96000, 1024 },
-  { FILE_ISO, TRUE, "ALAC", "avenc_alac" },
-};
 
 /* What repacks a stream for a muxer with no decoding. */
 static const gchar *const parsers[][2] = {
@@ -48,8 +33,8 @@ struct Track {
   gboolean to_plain_text;
 
   gboolean started;
-  GstClockTime lead;  /* before time 0, by which the whole track is moved later */
-  GstClockTime delay; /* that the encoder adds */
+  GstClockTime lead; /* before time 0, by which the whole track is moved later */
+  Conversion conversion;
   GstClockTimeDiff first, last, end, edit_end;
 };
 
@@ -95,19 +80,6 @@ find_parser (const GstCaps *caps, const GstCaps *accepted)
   return NULL;
 }
 
-static const SoundCodec *
-find_sound_codec (const Options *options)
-{
-  const SoundCodec *found = NULL;
-
-  for (guint i = 0; i < G_N_ELEMENTS (sound_codecs); i++) {
-    if ((sound_codecs[i].files & options->output_type) &&
-        (!found || options->quality == QUALITY_LOSSLESS))
-      found = &sound_codecs[i];
-  }
-  return found;
-}
-
 /* Returns whether there is a way into the container. */
 static gboolean
 find_way (Track *self, const GstCaps *caps, const gchar *muxer)
@@ -123,7 +95,7 @@ find_way (Track *self, const GstCaps *caps, const gchar *muxer)
 
   self->parser = find_parser (caps, accepted);
   if (!self->parser && is_sound (self))
-    self->codec = find_sound_codec (self->options);
+    self->codec = sound_find_codec (self->options);
   self->to_plain_text = subtitles_are_text (caps);
   return self->parser || self->codec || self->to_plain_text;
 }
@@ -132,19 +104,21 @@ Track *
 track_open (const Input *input, guint index, const TrackInfo *info, const gchar *muxer,
     const Options *options)
 {
-  g_autofree gchar *format = describe_format (info->caps);
+  Box source = iso_find_track (input, info->stream_id);
+  g_autoptr (GstCaps) caps = quirks_mend_caps (info->caps, source);
+  g_autofree gchar *format = caps_describe (caps);
   g_autoptr (GstCaps) raw = gst_caps_new_empty_simple ("audio/x-raw");
   Track *self = g_new0 (Track, 1);
 
   self->options = options;
   self->input = input;
   self->label = g_strdup_printf ("Track %u (%s)", index + 1, format);
-  self->pad_template = choose_pad_template (info->caps);
-  self->source = input_find_track (input, info->stream_id);
+  self->pad_template = choose_pad_template (caps);
+  self->source = source;
 
   if (is_video (self) && options->effect->conceals) {
     report_warning ("%s is not kept: only the first video is filtered.", self->label);
-  } else if (!find_way (self, info->caps, muxer)) {
+  } else if (!find_way (self, caps, muxer)) {
     report_warning (
         "%s is not kept: GStreamer cannot put it in '%s'.", self->label, options->output);
   } else {
@@ -165,15 +139,6 @@ track_close (Track *self)
 }
 
 static GstClockTimeDiff
-duration_of (const Packet *packet)
-{
-  GstBuffer *buffer = gst_sample_get_buffer (packet->sample);
-
-  return GST_BUFFER_DURATION_IS_VALID (buffer) ? (GstClockTimeDiff) GST_BUFFER_DURATION (buffer)
-                                               : 0;
-}
-
-static GstClockTimeDiff
 start_of (Track *self, const Packet *packet)
 {
   if (GST_CLOCK_STIME_IS_VALID (packet->pts))
@@ -185,7 +150,7 @@ static gboolean
 is_wanted (Track *self, const Packet *packet)
 {
   GstBuffer *buffer = gst_sample_get_buffer (packet->sample);
-  GstClockTimeDiff start = start_of (self, packet), end = start + duration_of (packet);
+  GstClockTimeDiff start = start_of (self, packet), end = start + packet->duration;
 
   if (gst_buffer_get_size (buffer) == 0)
     return FALSE;
@@ -196,7 +161,7 @@ is_wanted (Track *self, const Packet *packet)
     return start >= 0 || end > 0;
 
   /* Muxers take these from the caps. */
-  if (GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_HEADER) && duration_of (packet) == 0)
+  if (GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_HEADER) && packet->duration == 0)
     return FALSE;
   if (packet->edit_start > 0 && (start + end) / 2 < packet->edit_start)
     return FALSE;
@@ -257,7 +222,7 @@ pull_packet (gpointer data)
     return NULL;
   start = start_of (self, &packet);
   /* Matroska need not say how long sound lasts, and MP4 would give the last packet no time. */
-  duration = duration_of (&packet);
+  duration = packet.duration;
   if (duration == 0 && is_sound (self) && self->started)
     duration = MAX (start - self->last, 0);
   self->started = TRUE;
@@ -265,7 +230,7 @@ pull_packet (gpointer data)
   self->end = start + duration;
   self->edit_end = packet.edit_end;
 
-  caps = quirks_caps_for_muxer (gst_sample_get_caps (packet.sample));
+  caps = quirks_mend_caps (gst_sample_get_caps (packet.sample), self->source);
   if (self->to_plain_text) {
     buffer = subtitle_to_plain_text (
         gst_sample_get_buffer (packet.sample), caps, self->options->output_type == FILE_MKV);
@@ -294,30 +259,6 @@ pull_packet (gpointer data)
   GST_BUFFER_PTS (buffer) = GST_BUFFER_DTS (buffer) =
       MAX (start + (GstClockTimeDiff) self->lead, 0);
   return gst_sample_new (buffer, caps, NULL, NULL);
-}
-
-static GstElement *
-append_encoder (Track *self, GstElement *last, const GstCaps *decoded)
-{
-  GstElement *encoder = part_new (self->codec->recipe);
-  g_autoptr (GstCaps) limits =
-      gst_caps_from_string (self->codec->limits ? self->codec->limits : "audio/x-raw");
-  gint channels = 2, rate = 48000;
-
-  gst_structure_get (gst_caps_get_structure (decoded, 0), "channels", G_TYPE_INT, &channels, "rate",
-      G_TYPE_INT, &rate, NULL);
-  if (self->codec->bits_a_second) {
-    g_autofree gchar *bits =
-        g_strdup_printf ("%u", MIN (self->codec->bits_a_second, 4 * (guint) rate) * channels);
-
-    gst_util_set_object_arg (G_OBJECT (encoder), "bitrate", bits);
-  }
-  self->delay = gst_util_uint64_scale_round (self->codec->delay, GST_SECOND, rate);
-  report_warning ("%s is converted to %s, since '%s' cannot hold it as it is.", self->label,
-      self->codec->name, self->options->output);
-
-  last = part_append (part_append (last, "audioconvert dithering=none"), "audioresample");
-  return part_link (part_append_caps (last, limits), encoder);
 }
 
 GstPad *
@@ -371,8 +312,12 @@ track_attach (Track *self, GstElement *muxer)
   g_object_set (last, "handle-segment-change", is_video (self), NULL);
   if (self->parser)
     last = part_append (last, self->parser);
-  if (self->codec)
-    last = append_encoder (self, last, gst_sample_get_caps (first->sample));
+  if (self->codec) {
+    report_warning ("%s is converted to %s, since '%s' cannot hold it as it is.", self->label,
+        self->codec->name, self->options->output);
+    last = sound_append_encoder (
+        last, self->codec, gst_sample_get_caps (first->sample), &self->conversion);
+  }
   track_link_to_muxer (last, muxer, self->pad_template, self->reader);
   return TRUE;
 }
@@ -391,11 +336,20 @@ track_is_optional (Track *self)
   return has_rival && own && self->input->kind == INPUT_MATROSKA && !own->is_default;
 }
 
+void
+track_check_whole (Track *self)
+{
+  if (!sound_is_whole (&self->conversion)) {
+    fail ("%s of '%s' may be damaged: part of it cannot be converted to %s.", self->label,
+        self->input->path, self->codec->name);
+  }
+}
+
 TrackAmendment
 track_get_amendment (Track *self)
 {
-  TrackAmendment amendment = { self->source, self->lead + self->delay, GST_CLOCK_TIME_NONE,
-    track_is_optional (self) };
+  TrackAmendment amendment = { self->source, self->lead + self->conversion.delay,
+    GST_CLOCK_TIME_NONE, track_is_optional (self) };
 
   /* The last packet of sound is filled up past the end. */
   if (is_sound (self)) {

@@ -129,6 +129,13 @@ case(notices_damage, "in.ts", "-c:v libx264", 0.4, 0.6, "zeros")
 case(notices_damage, "in.flv", "-c:v libx264 -c:a aac", 0.5, 1, "nothing")
 
 
+@case
+def notices_sound_that_its_encoder_drops():
+    samples = np.full(48000, np.nan, np.float32).tobytes()
+    make("in.mkv", f"{VIDEO} -f f32le -ar 48000 -i - -c:a copy", data=samples)
+    assert "cannot be converted to AAC" in refusal("blur", "in.mkv", "out.mp4")
+
+
 def names_the_package(plugin, package):
     make_files()
     assert package in refusal("blur", "in.mp4", "out.mp4", env=without_plugins(plugin))

@@ -196,6 +196,8 @@ def refuses_odd_pictures():
     assert "CMYK" in refusal("blur", "print.jpg", "out.jpg")
     Image.new("1", (16385, 1)).save("wide.png")
     assert "16384" in refusal("blur", "wide.png", "out.png")
+    make("deep.tif", f"{VIDEO} -frames:v 1 -pix_fmt rgb48le")
+    assert "Save it as a PNG" in refusal("blur", "deep.tif", "out.png")
     Image.new("L", (64, 14)).save("thin.png")
     assert "at least 16 pixels" in refusal("blur", "thin.png", "out.mp4")
     for number in 1, 2:

@@ -85,6 +85,8 @@ def carries_sound(source, codecs, output, expected):
 
 case(carries_sound, "in.mov", "-c:a pcm_s24le", "out.mov", "pcm_s24le")
 case(carries_sound, "in.mov", "-c:a pcm_s24le", "out.mp4", "aac")
+case(carries_sound, "in.mov", "-c:a pcm_f32le", "out.mp4", "aac")
+case(carries_sound, "in.mov", "-c:a pcm_f32le", "out.mkv", "pcm_f32le")
 case(carries_sound, "in.mp4", "-c:a alac", "out.mkv", "flac")
 case(carries_sound, "in.mkv", "-c:a flac", "out.mkv", "flac")
 case(carries_sound, "in.mkv", "-c:a libvorbis", "out.webm", "vorbis")
@@ -93,6 +95,29 @@ case(carries_sound, "in.webm", "-cpu-used 8", "out.mp4", "opus")
 case(carries_sound, "in.ts", "-c:v libx264 -c:a aac", "out.mp4", "aac")
 case(carries_sound, "in.ts", "-c:v mpeg2video -c:a ac3", "out.mkv", "ac3")
 case(carries_sound, "in.avi", "-c:v mpeg4 -c:a libmp3lame", "out.mkv", "mp3")
+
+
+def keeps_each_channel(codec, layout, output):
+    """Each has a pitch of its own. The fourth is for bass, which encoders treat apart."""
+    pitches = [300, 500, 700, 60, 1100, 1300]
+    tones = "|".join(f"sin({pitch}*2*PI*t)/4" for pitch in pitches)
+    make("in.mkv", f"{VIDEO} -f lavfi -i aevalsrc={tones}:c={layout}:d=1:s=48000 -c:a {codec}")
+    copy("in.mkv", output, warnings=["is converted to"])
+    line = "-map 0:a -af apad=whole_len=48000 -f f32le -"
+    samples = np.frombuffer(ffmpeg("-i", output, *line.split()), np.float32).reshape(-1, 6)
+    assert list(abs(np.fft.rfft(samples[:48000], axis=0)).argmax(axis=0)) == pitches
+
+
+case(keeps_each_channel, "eac3", "5.1(side)", "out.webm")
+case(keeps_each_channel, "eac3", "5.1(side)", "out.mp4")
+case(keeps_each_channel, "aac", "5.1", "out.webm")
+
+
+@case
+def names_channels_that_are_mixed_down():
+    make("in.mkv", f"{VIDEO} {SOUND} -ac 8 -c:a flac")
+    copy("in.mkv", "out.mp4", warnings=["to AAC", "8 channels of sound are mixed down to 6"])
+    assert abs(lag(sound("in.mkv"), sound("out.mp4"))) < 0.012
 
 
 @case

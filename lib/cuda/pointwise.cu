@@ -10,8 +10,14 @@ using namespace gcf;
 namespace
 {
 
-constexpr int THREADS = 128, ROWS = 4;
+constexpr int THREADS = 128;
 constexpr int MAX_RECTS_A_LAUNCH = 65535;
+
+/* That a thread takes in turn. A function that loads much does better with more threads. */
+template <typename Arguments>
+constexpr int ROWS = 4;
+template <>
+constexpr int ROWS<GcfTvArguments> = 1;
 
 /* A block's depth picks its rectangle from @rects, or @only stands for them all. */
 template <typename Arguments, void (*FUNCTION) (const GcfRaster *, const Arguments *, gint, gint)>
@@ -22,17 +28,20 @@ __launch_bounds__ (THREADS)
   wait_for_previous ();
 
   const GcfRect rect = rects ? rects[blockIdx.z] : only;
-  const int x = thread_index (), top = blockIdx.y * ROWS;
+  const int x = thread_index (), top = blockIdx.y * ROWS<Arguments>;
 
-  for (int y = top; x < rect.width && y < min (top + ROWS, rect.height); y++) {
+  for (int y = top; x < rect.width && y < min (top + ROWS<Arguments>, rect.height); y++) {
     FUNCTION (pointwise.rasters, reinterpret_cast<const Arguments *> (&pointwise.arguments),
         rect.x + x, rect.y + y);
   }
 }
 
-#define LIST_KERNEL(name, constant, Arguments) run<Arguments, gcf_##name##_at>,
+#define LIST_KERNEL(name, constant, Arguments) { run<Arguments, gcf_##name##_at>, ROWS<Arguments> },
 
-void (*const kernels[]) (GcfPointwise, GcfRect, const GcfRect *) = { GCF_FUNCTIONS (LIST_KERNEL) };
+const struct {
+  void (*run) (GcfPointwise, GcfRect, const GcfRect *);
+  int rows;
+} kernels[] = { GCF_FUNCTIONS (LIST_KERNEL) };
 
 /* The teams for which a multiprocessor must have registers; 0 leaves that to the compiler. */
 template <typename Arguments>
@@ -72,11 +81,12 @@ gcf_cuda_launch_pointwise (const GcfPointwise *pointwise, const GcfRect *rects,
   }
   for (int done = 0; done < pointwise->n_rects && result == cudaSuccess;
        done += MAX_RECTS_A_LAUNCH) {
-    const dim3 grid (divide_up (width, THREADS), divide_up (height, ROWS),
+    const auto kernel = kernels[pointwise->function];
+    const dim3 grid (divide_up (width, THREADS), divide_up (height, kernel.rows),
         MIN (pointwise->n_rects - done, MAX_RECTS_A_LAUNCH));
 
-    result = launch (kernels[pointwise->function], grid, THREADS, 0, queue, *pointwise,
-        *pointwise->rects, rects ? rects + done : nullptr);
+    result = launch (kernel.run, grid, THREADS, 0, queue, *pointwise, *pointwise->rects,
+        rects ? rects + done : nullptr);
   }
   return result;
 }

@@ -4,7 +4,6 @@
 #include "lib/error.h"
 
 #define LEAST_TILE_SIDE 8
-#define WIDEST_COAT (4 * GCF_CELL)
 
 /* One axis of a region's grid. Tiles meet between chroma samples. */
 typedef struct {
@@ -55,34 +54,6 @@ add_tiles (GArray *tiles, const GcfLayout *layout, GcfRect frame, GcfRect box, g
   }
 }
 
-typedef struct {
-  const GcfCover *cover;
-  GArray *coats, *layers;
-} Painting;
-
-/* Neighbours that have the same single tile become one coat. */
-static void
-add_coats (gpointer data, GcfRect cells)
-{
-  const Painting *painting = data;
-  GArray *coats = painting->coats, *layers = painting->layers;
-
-  for (gint x = cells.x; x < cells.x + cells.width; x += GCF_CELL) {
-    GcfCoat coat = { { x, cells.y, GCF_CELL, GCF_CELL }, (gint) layers->len };
-    GcfCoat *last = x > cells.x ? &g_array_index (coats, GcfCoat, coats->len - 1) : NULL;
-
-    gcf_cover_list (painting->cover, x, cells.y, layers);
-    coat.count = (gint) layers->len - coat.first;
-    if (last && last->count == 1 && coat.count == 1 &&
-        g_array_index (layers, gint, last->first) == g_array_index (layers, gint, coat.first)) {
-      last->rect.width += GCF_CELL;
-      g_array_set_size (layers, coat.first);
-    } else {
-      g_array_append_val (coats, coat);
-    }
-  }
-}
-
 static void
 add_blocks (GArray *blocks, GcfTile *tile)
 {
@@ -126,7 +97,7 @@ gcf_concealment_plan (GcfConcealment *concealment, GcfTable *table, GcfCover *co
       return refuse (error);
   }
   gcf_cover_fill (cover, frame, boxes);
-  gcf_cover_foreach (cover, WIDEST_COAT, add_coats, &(Painting){ cover, coats, layers });
+  gcf_cover_list (cover, coats, layers);
 
   /* Only the tiles that show are summed. */
   g_array_set_size (tiles, boxes->len);

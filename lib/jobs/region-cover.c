@@ -1,79 +1,69 @@
 #include "lib/jobs/region-cover.h"
 
-typedef enum {
-  OUTSIDE,
-  EDGE,
-  INSIDE, /* wholly in one rectangle */
-} Coverage;
+/* All zeros while no rectangle reaches it. */
+typedef struct GcfCoverSquare {
+  gint count, lowest; /* of its links */
+  gboolean covered;
+} Square;
 
 typedef struct {
-  gint rect, next;
+  gint rect, above;
 } Link;
 
 void
 gcf_cover_clear (GcfCover *cover)
 {
-  g_free (cover->coverages);
-  g_free (cover->firsts);
+  g_free (cover->squares);
   g_clear_pointer (&cover->links, g_array_unref);
   *cover = (GcfCover){ 0 };
 }
 
 static gint
-count_cells (gint pixels)
+count_squares (gint pixels)
 {
-  return (pixels + GCF_CELL - 1) / GCF_CELL;
+  return (pixels + GCF_COVER_SIDE - 1) / GCF_COVER_SIDE;
+}
+
+static GcfRect
+locate (const GcfCover *cover, gint column, gint row)
+{
+  return gcf_rect_intersect (cover->frame,
+      (GcfRect){ column * GCF_COVER_SIDE, row * GCF_COVER_SIDE, GCF_COVER_SIDE, GCF_COVER_SIDE });
 }
 
 static void
 start (GcfCover *cover, GcfRect frame)
 {
-  const gsize n_cells = (gsize) count_cells (frame.width) * count_cells (frame.height);
-
   if (frame.width != cover->frame.width || frame.height != cover->frame.height) {
     gcf_cover_clear (cover);
     cover->frame = frame;
-    cover->n_columns = count_cells (frame.width);
-    cover->coverages = g_malloc0 (n_cells + sizeof (guint64));
-    cover->firsts = g_new (gint, n_cells);
+    cover->n_columns = count_squares (frame.width);
+    cover->n_squares = cover->n_columns * count_squares (frame.height);
+    cover->squares = g_new (Square, cover->n_squares);
     cover->links = g_array_new (FALSE, FALSE, sizeof (Link));
   }
-  memset (cover->coverages, OUTSIDE, n_cells);
+  memset (cover->squares, 0, cover->n_squares * sizeof (Square));
   g_array_set_size (cover->links, 0);
 }
 
-/* How many from @coverages on, up to @most, are @wanted. It looks at eight at a time. */
-static gint
-count_equal (const guint8 *coverages, gint most, Coverage wanted)
-{
-  for (gint count = 0; count < most; count += sizeof (guint64)) {
-    guint64 eight;
-
-    memcpy (&eight, coverages + count, sizeof eight);
-    eight = GUINT64_FROM_LE (eight) ^ (G_MAXUINT64 / G_MAXUINT8 * wanted);
-    if (eight != 0)
-      return MIN (count + __builtin_ctzll (eight) / 8, most);
-  }
-  return most;
-}
-
 static void
-visit (GcfCover *cover, const GcfRect *rects, gint index, gint column, gint row)
+slide_under (GcfCover *cover, const GcfRect *rects, gint index, gint column, gint row)
 {
-  const GcfRect cell = gcf_rect_intersect (
-      cover->frame, (GcfRect){ column * GCF_CELL, row * GCF_CELL, GCF_CELL, GCF_CELL });
-  const GcfRect covered = gcf_rect_intersect (cell, rects[index]);
-  const gint place = row * cover->n_columns + column;
-  const Link link = { index, cover->coverages[place] == OUTSIDE ? -1 : cover->firsts[place] };
+  Square *square = &cover->squares[row * cover->n_columns + column];
 
   /* A region that is held for many frames may well stand still. */
-  if (link.next >= 0 &&
-      memcmp (&rects[index], &rects[g_array_index (cover->links, Link, link.next).rect],
-          sizeof *rects) == 0)
+  if (square->covered ||
+      (square->count > 0 &&
+          memcmp (&rects[index], &rects[g_array_index (cover->links, Link, square->lowest).rect],
+              sizeof *rects) == 0))
     return;
-  cover->coverages[place] =
-      covered.width == cell.width && covered.height == cell.height ? INSIDE : EDGE;
-  cover->firsts[place] = (gint) cover->links->len;
+
+  const GcfRect whole = locate (cover, column, row);
+  const GcfRect part = gcf_rect_intersect (whole, rects[index]);
+  const Link link = { index, square->lowest };
+
+  *square = (Square){ square->count + 1, (gint) cover->links->len,
+    part.width == whole.width && part.height == whole.height };
   g_array_append_val (cover->links, link);
 }
 
@@ -84,47 +74,33 @@ gcf_cover_fill (GcfCover *cover, GcfRect frame, const GArray *rects)
 
   start (cover, frame);
   for (gint i = (gint) rects->len - 1; i >= 0; i--) {
-    const GcfRect rect = all[i];
-    const gint end = count_cells (rect.x + rect.width);
+    const gint right = count_squares (all[i].x + all[i].width);
+    const gint bottom = count_squares (all[i].y + all[i].height);
 
-    for (gint row = rect.y / GCF_CELL; row < count_cells (rect.y + rect.height); row++) {
-      const guint8 *coverages = cover->coverages + (gsize) row * cover->n_columns;
-
-      for (gint column = rect.x / GCF_CELL; column < end;) {
-        if (coverages[column] == INSIDE)
-          column += count_equal (coverages + column, end - column, INSIDE);
-        else
-          visit (cover, all, i, column++, row);
-      }
+    for (gint row = all[i].y / GCF_COVER_SIDE; row < bottom; row++) {
+      for (gint column = all[i].x / GCF_COVER_SIDE; column < right; column++)
+        slide_under (cover, all, i, column, row);
     }
   }
 }
 
 void
-gcf_cover_foreach (const GcfCover *cover, gint widest, GcfCoverFunc func, gpointer data)
-{
-  const gint end = cover->n_columns;
-
-  for (gint y = 0; y < cover->frame.height; y += GCF_CELL) {
-    const guint8 *coverages = cover->coverages + (gsize) (y / GCF_CELL) * end;
-
-    for (gint column = 0, count; column < end; column += count) {
-      const Coverage coverage = coverages[column];
-      const gint most = coverage == OUTSIDE ? end : widest / GCF_CELL;
-
-      count = count_equal (coverages + column, MIN (end - column, most), coverage);
-      if (coverage != OUTSIDE)
-        func (data, (GcfRect){ column * GCF_CELL, y, count * GCF_CELL, GCF_CELL });
-    }
-  }
-}
-
-void
-gcf_cover_list (const GcfCover *cover, gint x, gint y, GArray *indices)
+gcf_cover_list (const GcfCover *cover, GArray *coats, GArray *layers)
 {
   const Link *links = (const Link *) cover->links->data;
+  gint n_layers = (gint) layers->len;
 
-  for (gint i = cover->firsts[y / GCF_CELL * cover->n_columns + x / GCF_CELL]; i >= 0;
-       i = links[i].next)
-    g_array_append_val (indices, links[i].rect);
+  g_array_set_size (layers, layers->len + cover->links->len);
+  for (gint place = 0; place < cover->n_squares; place++) {
+    const Square square = cover->squares[place];
+
+    if (square.count == 0)
+      continue;
+
+    const GcfCoat coat = { locate (cover, place % cover->n_columns, place / cover->n_columns),
+      n_layers, square.count };
+    g_array_append_val (coats, coat);
+    for (gint i = 0, link = square.lowest; i < square.count; i++, link = links[link].above)
+      g_array_index (layers, gint, n_layers++) = links[link].rect;
+  }
 }

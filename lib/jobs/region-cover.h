@@ -1,33 +1,28 @@
-/* Which of a pile of rectangles show in each cell of a frame. The work follows the cells that they
- * reach, and passes quickly over those that are already inside one. */
+/* Which of a pile of rectangles show in each square of a frame. The squares are large, since the
+ * host goes through them whenever a rectangle moves. */
 #pragma once
 
-#include "lib/device/functions/move.h"
+#include "lib/device/functions/conceal.h"
 
 G_BEGIN_DECLS
+
+#define GCF_COVER_SIDE 64
 
 /* All zeros at first. */
 typedef struct {
   /*< private >*/
   GcfRect frame;
-  gint n_columns;
-  guint8 *coverages;
-  gint *firsts; /* of each cell's links, unless it is outside */
+  gint n_columns, n_squares;
+  struct GcfCoverSquare *squares;
   GArray *links;
 } GcfCover;
 
-/* Sorts @rects, an array of GcfRect inside @frame with the uppermost last, into its cells. */
+/* Sorts @rects, an array of GcfRect inside @frame with the uppermost last, into its squares. */
 void gcf_cover_fill (GcfCover *cover, GcfRect frame, const GArray *rects);
 
-/* Gets whole cells of one row. */
-typedef void (*GcfCoverFunc) (gpointer data, GcfRect cells);
-
-/* Calls @func for the cells that any rectangle reaches, up to @widest pixels at a time. */
-void gcf_cover_foreach (const GcfCover *cover, gint widest, GcfCoverFunc func, gpointer data);
-
-/* Appends to @indices, in ascending order, the rectangles that reach the cell at (@x, @y), which
- * some do. It leaves out those under one that covers the whole cell. */
-void gcf_cover_list (const GcfCover *cover, gint x, gint y, GArray *indices);
+/* Appends a GcfCoat to @coats for each square that a rectangle reaches, and to @layers their
+ * indices, but for those under one that covers the whole square. */
+void gcf_cover_list (const GcfCover *cover, GArray *coats, GArray *layers);
 
 void gcf_cover_clear (GcfCover *cover);
 

@@ -5,7 +5,8 @@
 #include "lib/graph/canvas.h"
 #include "lib/jobs/region-plan.h"
 
-/* Each block sifts all the regions, so with more than this there are fewer blocks. */
+/* Each block sifts all the regions, so with more than this the host takes fewer blocks. A device
+ * gains more by having many. */
 #define MOST_REGIONS_FOR_STRIPS 1024
 #define TALL_BLOCK (4 * GCF_CELL)
 
@@ -136,7 +137,7 @@ describe_blend (const Work *work, const GcfFrame *original, const GcfFrame *targ
     .target = target->planes,
     .regions = *regions,
     .block_width = on_device ? GCF_STRIP_WIDTH : GCF_MAX_FRAME_SIDE,
-    .block_height = regions->count > MOST_REGIONS_FOR_STRIPS ? TALL_BLOCK : GCF_CELL,
+    .block_height = !on_device && regions->count > MOST_REGIONS_FOR_STRIPS ? TALL_BLOCK : GCF_CELL,
   };
 }
 

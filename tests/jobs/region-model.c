@@ -128,17 +128,24 @@ distance_to_ellipse (Box box, Box grain, gdouble x, gdouble y)
 }
 
 static gdouble
-weight_at (const Regions *regions, Box grain, gdouble x, gdouble y)
+weight_at (const Regions *regions, const Box *grown, Box grain, gdouble x, gdouble y)
 {
   gdouble distance = INFINITY;
 
   for (gsize i = 0; i < regions->n_boxes && distance > 0; i++) {
-    const Box box = widen (regions->boxes[i], regions->margin);
-    const gdouble to_box = distance_to_box (grow (box, grain), x, y);
+    const Box box = grown[i];
+    const gdouble feather = regions->feather;
 
-    if (to_box <= regions->feather)
-      distance =
-          fmin (distance, regions->ellipse ? distance_to_ellipse (box, grain, x, y) : to_box);
+    if (x < box.x - feather || x > box.x + box.width + feather || y < box.y - feather ||
+        y > box.y + box.height + feather)
+      continue;
+
+    const gdouble to_box = distance_to_box (box, x, y);
+    if (to_box <= feather && to_box < distance)
+      distance = fmin (distance,
+          regions->ellipse
+              ? distance_to_ellipse (widen (regions->boxes[i], regions->margin), grain, x, y)
+              : to_box);
   }
 
   const gdouble t = distance == 0 ? 1 : fmax (1 - distance / regions->feather, 0);
@@ -152,7 +159,10 @@ expect_blended (
 {
   const gdouble code = input->is_float ? 1 / 65535.0 : 1;
   g_autofree gchar *caps = gst_caps_to_string (input->caps);
+  g_autofree Box *grown = g_new (Box, regions->n_boxes);
 
+  for (gsize i = 0; i < regions->n_boxes; i++)
+    grown[i] = grow (widen (regions->boxes[i], regions->margin), grain_of (input));
   if (!output || !filtered)
     return expect (FALSE, "no frame came out for %s", caps);
   for (gint c = 0; c < 4; c++) {
@@ -160,7 +170,7 @@ expect_blended (
 
     for (gint i = 0; i < plane->width * plane->height; i++) {
       const gint x = i % plane->width, y = i / plane->width;
-      const gdouble weight = weight_at (regions, grain_of (input),
+      const gdouble weight = weight_at (regions, grown, grain_of (input),
           (x + 0.5) * (1 << plane->shift_x), (y + 0.5) * (1 << plane->shift_y));
       const gdouble change = filtered->components[c].codes[i] - plane->codes[i];
       const gdouble right = plane->codes[i] + weight * change, got = output->components[c].codes[i];

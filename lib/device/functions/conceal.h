@@ -13,7 +13,7 @@ typedef struct {
 } GcfTile;
 
 typedef struct {
-  GcfRect rect;      /* of whole cells */
+  GcfRect rect;      /* on whole chroma samples but at the picture's edge */
   gint first, count; /* the entries of `layers` that name its tiles, the uppermost last */
 } GcfCoat;
 

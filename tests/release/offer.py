@@ -1,4 +1,4 @@
-"""Prints what the plugin on GST_PLUGIN_PATH and the scripts in FOLDER offer their users, as JSON.
+"""Prints what the build on GST_PLUGIN_PATH and the scripts in FOLDER offer their users, as JSON.
 
 Usage: offer.py FOLDER > VERSION.json       at a release, with a build that has CUDA memory
 """
@@ -38,6 +38,9 @@ CHAINS = [
     "cufftforward backend=cpu ! cufftmodulate shape=disc radius=2 ! cufftinverse ! cufftcrop",
     "cufftforward backend=cpu ! cufftview",
     "cufftmatch name=match backend=cpu threshold=0.1 max-matches=1",
+    "cufftregion backend=cpu regions=4,4,8,8",
+    "cufftdefocus name=defocus backend=cpu",
+    "cufftdeconvolve backend=cpu shape=disc radius=2",
 ]
 
 
@@ -87,11 +90,13 @@ def describe_structure(structure: Gst.Structure) -> Entry:
     }
 
 
-def describe_reports(chain: str, template: str) -> Entries:
+def describe_reports(chain: str, picture: str) -> Entries:
     """The messages, metas and stats that one frame through the chain gives."""
     pipeline = Gst.parse_launch(f"{SOURCE} ! {chain} ! fakesink name=sink")
     if match := pipeline.get_by_name("match"):
-        match.set_property("template-location", template)
+        match.set_property("template-location", picture)
+    if defocus := pipeline.get_by_name("defocus"):
+        defocus.set_property("map-location", picture)
     wanted = Gst.MessageType.ELEMENT | Gst.MessageType.EOS | Gst.MessageType.ERROR
     pipeline.set_state(Gst.State.PLAYING)
     try:
@@ -114,9 +119,12 @@ def describe_reports(chain: str, template: str) -> Entries:
         pipeline.set_state(Gst.State.NULL)
 
 
-def describe_script(script: Path) -> Entry:
-    """The positional arguments on its usage line, where brackets enclose optional ones."""
-    text = subprocess.run([script, "--help"], capture_output=True, text=True, check=True).stdout
+def read_help(*command: Path | str) -> str:
+    return subprocess.run([*command, "--help"], capture_output=True, text=True, check=True).stdout
+
+
+def describe_usage(text: str) -> Entry:
+    """The positional arguments on a help's usage line, where brackets enclose optional ones."""
     usage = re.findall(r"^Usage: \S+ ?(.*?)(?:  |$)", text, re.MULTILINE)[0]
     usage = re.sub(r"\[-.*?\]", "", usage)
     return {
@@ -125,17 +133,29 @@ def describe_script(script: Path) -> Entry:
     }
 
 
+def describe_command(program: Path) -> Entries:
+    """Its options, and each effect's arguments and the defaults of its settings."""
+    text = read_help(program)
+    yield "gst-cufft", {"options": re.findall(r"^  (--[\w=-]+)", text, re.MULTILINE)}
+    for effect in re.findall(r"^  (\w+)  ", text, re.MULTILINE):
+        text = read_help(program, effect)
+        defaults = dict(re.findall(r"^  ([\w-]+)=(.*)", text, re.MULTILINE))
+        yield f"gst-cufft {effect}", describe_usage(text) | {"defaults": defaults}
+
+
 def describe(scripts: Path) -> dict[str, Entry]:
     offer: dict[str, Entry] = {}
     for factory in Gst.Registry.get().get_feature_list_by_plugin("cufft"):
         offer.update(describe_element(factory))
-    with tempfile.NamedTemporaryFile("w") as template:
-        print("1 2", "4 3", sep="\n", file=template, flush=True)
+    with tempfile.NamedTemporaryFile("w") as picture:
+        print("1 2", "4 3", sep="\n", file=picture, flush=True)
         for chain in CHAINS:
-            offer.update(describe_reports(chain, template.name))
+            offer.update(describe_reports(chain, picture.name))
     for script in scripts.glob("*.sh"):
         if script.name != "common.sh":
-            offer[f"script {script.name}"] = describe_script(script)
+            offer[f"script {script.name}"] = describe_usage(read_help(script))
+    build = Path(Gst.Registry.get().find_plugin("cufft").get_filename()).parents[1]
+    offer.update(describe_command(build / "pipelines/command/gst-cufft"))
     return json.loads(json.dumps(offer))
 
 

@@ -3,11 +3,13 @@
 docs/restoring.md.
 
 Ours is first checked against float64. Each one's best processor time counts, and ours includes
-reading and writing the 8-bit frame. scikit-image is given float32, at which it is fastest.
+reading and writing the 8-bit frame. scikit-image is given float32, at which it is fastest, and
+float64, which it uses for any other type.
 """
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,21 +46,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     build = Path(__file__).resolve().parents[2] / "build"
     parser.add_argument("--build", type=Path, default=build, help="the Meson build folder")
-    parser.add_argument("--seconds", type=float, default=10, help="of timing")
+    parser.add_argument("--seconds", type=float, default=30, help="of timing")
     options = parser.parse_args()
 
     Gst.init(None)
     Gst.Plugin.load_file(str(options.build / "elements" / "libgstcufft.so"))
-    frame = (make_frame("GRAY8").reshape(HEIGHT, WIDTH) / 255).astype(np.float32)
+    frame = make_frame("GRAY8").reshape(HEIGHT, WIDTH) / 255
     variation, lucy = ours("total-variation", 5), ours("richardson-lucy", ITERATIONS)
-    peer = Contender(lambda: richardson_lucy(frame, BLUR.astype(np.float32), ITERATIONS))
-    race([variation, lucy, peer], options.seconds)
+    peers = {
+        kind: Contender(partial(richardson_lucy, frame.astype(kind), BLUR.astype(kind), ITERATIONS))
+        for kind in ("float32", "float64")
+    }
+    race([variation, lucy, *peers.values()], options.seconds)
 
     print(f"Total variation: {milliseconds(variation.best)} ms a frame")
-    print(
-        f"Richardson-Lucy: {milliseconds(lucy.best / ITERATIONS)} ms an iteration, scikit-image "
-        f"{milliseconds(peer.best / ITERATIONS)}, speed-up {peer.best / lucy.best:.1f}"
-    )
+    print(f"Richardson-Lucy: {milliseconds(lucy.best / ITERATIONS)} ms an iteration")
+    for kind, peer in peers.items():
+        print(
+            f"scikit-image in {kind}: {milliseconds(peer.best / ITERATIONS)}, "
+            f"speed-up {peer.best / lucy.best:.1f}"
+        )
 
 
 if __name__ == "__main__":

@@ -121,6 +121,11 @@ open_video (Footage *self, GstCaps *cuda_caps)
         self->reader = g_steal_pointer (&software);
       }
       described = first_caps (software ? software : self->reader);
+    } else if (described &&
+        !gst_structure_has_field (gst_caps_get_structure (described, 0), "colorimetry")) {
+      report_warning ("The range of '%s' is taken to be limited. If it is full, only a software "
+                      "decoder can tell: install gstreamer1.0-libav.",
+          self->input->path);
     }
   }
   if (!described)

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "iso.h"
+#include "matroska.h"
 #include "parts.h"
-#include "quirks.h"
 #include "report.h"
 
 #define TIME_CODE_KEY "TIMECODE="
@@ -56,7 +56,7 @@ carry_tags (const GstTagList *tags, GstElement *muxer)
       name_lost_tag (lost, tags, tag);
   }
   if (gst_tag_setter_get_tag_list (GST_TAG_SETTER (muxer)))
-    quirks_guard_tags (muxer, gst_tag_setter_get_tag_list (GST_TAG_SETTER (muxer)));
+    matroska_guard_tags (muxer, gst_tag_setter_get_tag_list (GST_TAG_SETTER (muxer)));
   if (lost->len)
     report_warning ("These tags and attachments are not kept: %s.", lost->str);
 }
@@ -182,6 +182,7 @@ metadata_carry (const Footage *footage, const Options *options, GstElement *muxe
     carry_tags (tags, muxer);
 
   amendments->date = find_date (input, tags);
+  matroska_guard_hdr (muxer, footage->caps);
   if (!is_iso)
     g_object_set (muxer, "creation-time", amendments->date, NULL);
   carry_time_code (footage, tags, options, muxer, packets);

@@ -6,8 +6,6 @@
 #include <gst/base/base.h>
 #include <string.h>
 
-#define MATROSKA_TAG_STRING "\x44\x87"
-
 typedef struct {
   const Input *input;
   GstPadGetRangeFunction get_range;
@@ -180,77 +178,4 @@ quirks_mend_caps (GstCaps *caps, Box track)
   caps = gst_caps_copy (caps);
   gst_caps_set_simple (caps, "format", G_TYPE_STRING, format[1] == '3' ? "F32LE" : "F64LE", NULL);
   return caps;
-}
-
-/* matroskamux quotes and escapes a tag's text as for a launch line. The text is never longer than
- * that, and may be padded with zeros, so it is put back in place. */
-static GstPadProbeReturn
-unquote_tag (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
-{
-  const gchar *const *texts = data, *plain = texts[0], *quoted = texts[1];
-  gsize size = strlen (quoted) + 1, offset = 0;
-  const guint8 *found;
-  GstMapInfo map;
-
-  if (!gst_buffer_map (probe->data, &map, GST_MAP_READ))
-    return GST_PAD_PROBE_OK;
-  found = memmem (map.data, map.size, quoted, size);
-  /* A size of up to three bytes lies between the ID and the text. */
-  if (found &&
-      memmem (found - MIN (found - map.data, 5), MIN (found - map.data, 5), MATROSKA_TAG_STRING, 2))
-    offset = found - map.data;
-  gst_buffer_unmap (probe->data, &map);
-
-  if (offset) {
-    probe->data = gst_buffer_make_writable (probe->data);
-    gst_buffer_memset (probe->data, offset, 0, size);
-    gst_buffer_fill (probe->data, offset, plain, strlen (plain));
-  }
-  return GST_PAD_PROBE_OK;
-}
-
-void
-quirks_guard_tags (GstElement *muxer, const GstTagList *tags)
-{
-  g_autoptr (GstPad) pad = gst_element_get_static_pad (muxer, "src");
-
-  for (gint i = 0; GST_IS_TOC_SETTER (muxer) && i < gst_tag_list_n_tags (tags); i++) {
-    const GValue *value =
-        gst_tag_list_get_value_index (tags, gst_tag_list_nth_tag_name (tags, i), 0);
-    g_autofree gchar *quoted = gst_value_serialize (value);
-
-    if (G_VALUE_HOLDS_STRING (value) && !g_str_equal (quoted, g_value_get_string (value))) {
-      gchar *texts[] = { (gchar *) g_value_get_string (value), quoted, NULL };
-
-      gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, unquote_tag, g_strdupv (texts),
-          (GDestroyNotify) g_strfreev);
-    }
-  }
-}
-
-/* matroskamux stops waiting for subtitles once it has their caps. It may then write the header
- * before their language comes, and them far from their place. */
-static gboolean
-keep_waiting (GstPad *pad, GstObject *parent, GstEvent *event)
-{
-  GstPadEventFunction handle = (GstPadEventFunction) pad->eventdata;
-  GstCollectData *data = gst_pad_get_element_private (pad);
-  gboolean handled;
-
-  if (GST_EVENT_TYPE (event) != GST_EVENT_CAPS)
-    return handle (pad, parent, event);
-
-  GST_COLLECT_PADS_STREAM_LOCK (data->collect);
-  handled = handle (pad, parent, event);
-  gst_collect_pads_set_waiting (data->collect, data, TRUE);
-  GST_COLLECT_PADS_STATE_SET (data, GST_COLLECT_PADS_STATE_LOCKED);
-  GST_COLLECT_PADS_STREAM_UNLOCK (data->collect);
-  return handled;
-}
-
-void
-quirks_keep_muxer_waiting (GstPad *pad)
-{
-  if (!GST_IS_AGGREGATOR_PAD (pad))
-    gst_pad_set_event_function_full (pad, keep_waiting, (gpointer) GST_PAD_EVENTFUNC (pad), NULL);
 }

@@ -1,4 +1,5 @@
-/* Ways around faults of GStreamer's elements. They do no harm in versions that have mended them. */
+/* Ways around faults of GStreamer's demuxers and decoders. They do no harm in versions that have
+ * mended them. */
 #pragma once
 
 #include "input.h"
@@ -11,9 +12,3 @@ void quirks_guard_decoder (GstElement *decoder);
 
 /* A new reference to a demuxer's @caps for @track, as they should have been. */
 GstCaps *quirks_mend_caps (GstCaps *caps, Box track);
-
-/* Has a Matroska muxer write the text in @tags as it is. */
-void quirks_guard_tags (GstElement *muxer, const GstTagList *tags);
-
-/* Has a muxer wait for the next buffer on @pad, even if that is a subtitle. */
-void quirks_keep_muxer_waiting (GstPad *pad);

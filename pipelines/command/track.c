@@ -2,6 +2,7 @@
 
 #include "caps.h"
 #include "iso.h"
+#include "matroska.h"
 #include "parts.h"
 #include "quirks.h"
 #include "report.h"
@@ -282,8 +283,8 @@ track_link_to_muxer (GstElement *last, GstElement *muxer, const gchar *pad_templ
   }
   /* Matroska takes a track with no language for English. */
   gst_tag_list_add (tags, GST_TAG_MERGE_KEEP, GST_TAG_LANGUAGE_CODE, "und", NULL);
-  quirks_guard_tags (muxer, tags);
-  quirks_keep_muxer_waiting (pad);
+  matroska_guard_tags (muxer, tags);
+  matroska_keep_waiting (pad);
   part_announce (queue, gst_event_new_tag (tags));
   return pad;
 }

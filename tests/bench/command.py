@@ -20,7 +20,7 @@ from contenders import Table, print_table
 
 CLIP = "/usr/lib/python3/dist-packages/imageio/resources/images/cockatoo.mp4"
 ENCODER = "-c:v libx264 -preset veryfast -crf 18"
-JOBS = (1280, 720, 280, 3), (1920, 1080, 280, 11), (1920, 1080, 280, 50), (3840, 2160, 70, 22)
+JOBS = (1280, 720, 200, 3), (1920, 1080, 100, 11), (1920, 1080, 100, 50), (3840, 2160, 40, 22)
 MIN_PSNR = 35  # gblur's one step is only roughly a Gaussian
 
 

@@ -82,6 +82,13 @@ case(gives_the_cpu_s_result, "spectrum")
 case(gives_the_cpu_s_result, "trails")
 
 
+@case
+def warns_of_a_range_that_only_software_can_tell():
+    _, log = filtered("blur", footage())
+    has_software = attempt("gst-inspect-1.0", "--exists", "avdec_h264").returncode == 0
+    assert has_software or "taken to be limited" in log, log
+
+
 def gives_the_software_decoder_s_result(pixel_format, colorimetry):
     source = make_vp9(pixel_format, colorimetry)
     on_gpu, log = filtered("bloom", source, pixel_format=pixel_format)

@@ -264,6 +264,22 @@ def deblur_undoes_a_blur():
 
 
 @case
+def destripe_removes_stripes():
+    striped = scene() + 20 * np.cos(2 * np.pi * (np.arange(120)[:, None] + 0.5) / 8)
+    result = apply("destripe", striped, "frequency=0.125", "angle=90")
+    assert abs(result - scene()).mean() < abs(striped - scene()).mean() / 3
+
+
+@case
+def trails_fade_over_twelve_frames():
+    for number in range(16):
+        cv2.imwrite(f"{number}.png", np.full((8, 8), 234 * (number == 2), np.uint8))
+    command("trails", "%d.png", "out%d.png")
+    levels = [read(f"out{number}.png")[4, 4] for number in range(16)]
+    assert levels == [0, 0, *range(36, 0, -3), 0, 0], levels
+
+
+@case
 def match_ignores_a_template_s_clear_pixels():
     template = np.dstack([scene()[25:65, 45:85]] * 3 + [np.full((40, 40), 255)])
     template[:, :15] = 255, 255, 255, 0

@@ -171,6 +171,21 @@ case(keeps_hdr_metadata, "out.mp4")
 case(keeps_hdr_metadata, "out.mkv")
 
 
+def keeps_hdr_metadata_in_the_container(output, *options):
+    make("in.mp4", f"{VIDEO} -t 0.2 {HDR}")
+    copy("in.mp4", output, *options)
+    (sides,) = described(output, "side_data_list")
+    found = {key: value for side in sides for key, value in side.items()}
+    keys = "max_luminance", "min_luminance", "red_x", "max_content"
+    assert [found[key] for key in keys] == ["1000/1", "1/10000", "17/25", 1000], found
+    copy(output, "back.mp4")
+    assert hdr_metadata("back.mp4") == hdr_metadata("in.mp4")
+
+
+case(keeps_hdr_metadata_in_the_container, "out.webm")
+case(keeps_hdr_metadata_in_the_container, "out.mkv", "--lossless")
+
+
 @case
 def keeps_hdr_without_x265():
     make("in.mp4", f"{VIDEO} -t 0.2 {HDR}")

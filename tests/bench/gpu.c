@@ -1,4 +1,4 @@
-/* The GPU benchmark. It prints the tables of docs/performance-gpu.md.
+/* The GPU benchmark. docs/performance-gpu.md is made from its tables.
  *
  *   bench-gpu [SECTION...]                               all sections, or those named
  *   bench-gpu settings --only=REGEX                      some rows of that section
@@ -225,7 +225,6 @@ bench_jobs (void)
   g_autoptr (Clip) video = clip_new ("NV12", hd->width, hd->height, MEMORY_CUDA);
   g_autoptr (Kernel) kernel = kernel_new_dense (31, FALSE);
   g_autoptr (Kernel) template = kernel_new_dense (64, FALSE);
-  g_autoptr (Kernel) separable = kernel_new_dense (15, TRUE);
   g_autofree gchar *slices = kernel_to_text (kernel, 9);
   g_autofree gchar *temporal_line =
       g_strdup_printf ("cufftforward backend=cuda ! cuffttemporal anchor-t=0 kernel-taps=\"%s\" ! "
@@ -235,17 +234,12 @@ bench_jobs (void)
   g_autoptr (GstSample) sample = kernel_to_sample (template);
   g_autoptr (Rig) match =
       rig_new_with_sample (video, "cufftmatch name=filter backend=cuda", "template", sample);
-  g_autoptr (Rig) linear =
-      rig_new (video, "cufftconvolve backend=cuda linear-light=true shape=disc radius=15");
 
   print_header ("Other jobs at 1080p in CUDA memory", "job | microseconds");
   g_print ("| cuffttemporal, 9x31x31, a plane | %.0f |\n", rig_time (temporal) / 3);
   g_print ("| nine 31x31 convolutions with fusion=off, a plane | %.0f |\n",
       9 * time_chain (planes, kernel, "fusion=off", FALSE) / 3);
   g_print ("| cufftmatch, 64x64, an NV12 frame | %.0f |\n", rig_time (match));
-  g_print ("| a separable 15x15 kernel, a plane | %.1f |\n",
-      time_chain (planes, separable, "", FALSE) / 3);
-  g_print ("| a disc of radius 15 in linear light, an NV12 frame | %.0f |\n", rig_time (linear));
 }
 
 /* For fitting the planner's costs. A negative K is a separable kernel. */

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Draws docs/images/gpu-speed.png from the first table of docs/performance-gpu.md."""
+"""Draws docs/images/gpu-speed.png from the table of kernel sizes in docs/performance-gpu.md."""
 
 from itertools import dropwhile, takewhile
 from pathlib import Path
@@ -13,15 +13,17 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 CURVES = ("gst-cufft", "textbook", "NPP", "VkFFT")
 
 
-def read_first_table(page: Path) -> list[dict[str, str]]:
-    lines = dropwhile(lambda line: not line.startswith("|"), page.read_text("utf-8").splitlines())
+def read_sizes_table(page: Path) -> list[dict[str, str]]:
+    lines = dropwhile(
+        lambda line: not line.startswith("| K |"), page.read_text("utf-8").splitlines()
+    )
     table = takewhile(lambda line: line.startswith("|"), lines)
     header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in table)
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
 def main() -> None:
-    rows = read_first_table(DOCS / "performance-gpu.md")
+    rows = read_sizes_table(DOCS / "performance-gpu.md")
     figure, axes = pyplot.subplots(figsize=(7, 4), layout="constrained")
     for name in CURVES:
         timed = [row for row in rows if row[name] != "-"]

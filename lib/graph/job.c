@@ -31,25 +31,32 @@ gcf_pass_free (GcfPass *pass)
   g_free (pass);
 }
 
+void
+gcf_job_discard (GcfJob *job)
+{
+  g_slist_free_full (job->images, (GDestroyNotify) gcf_operand_unref);
+  for (GcfPass *next; job->first; job->first = next) {
+    next = job->first->next;
+    gcf_pass_free (job->first);
+  }
+  g_rec_mutex_unlock (&job->engine->lock);
+  g_free (job);
+}
+
 gboolean
 gcf_job_run (GcfJob *job, GError **error)
 {
   GcfEngine *engine = job->engine;
   gboolean ok = gcf_engine_begin (engine, job->label, job->timed, error);
 
-  g_slist_free_full (job->images, (GDestroyNotify) gcf_operand_unref);
+  g_clear_slist (&job->images, (GDestroyNotify) gcf_operand_unref);
   if (ok) {
     ok = gcf_evaluate (engine, g_steal_pointer (&job->first), &job->path, error);
     if (ok && job->counted)
       gcf_engine_count_frame (engine, job->path, job->counted, job->timed);
     gcf_engine_end (engine);
   }
-  for (GcfPass *next; job->first; job->first = next) {
-    next = job->first->next;
-    gcf_pass_free (job->first);
-  }
-  g_rec_mutex_unlock (&engine->lock);
-  g_free (job);
+  gcf_job_discard (job);
   return ok;
 }
 

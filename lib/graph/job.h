@@ -19,12 +19,15 @@ G_BEGIN_DECLS
 
 typedef struct GcfJob GcfJob;
 
-/* Holds the engine for this thread until gcf_job_run(), which must follow. @label is a static name
+/* Holds the engine for this thread until the job is run or discarded. @label is a static name
  * for profilers. The work of a job that is @timed counts towards the stats' device time. */
 GcfJob *gcf_job_new (GcfEngine *engine, const gchar *label, gboolean timed);
 
 /* Runs the passes in order, and frees @job. The device may still be at work when it returns. */
 gboolean gcf_job_run (GcfJob *job, GError **error);
+
+/* Frees @job without running it. */
+void gcf_job_discard (GcfJob *job);
 
 /* Has the stats count a frame of @form if the job succeeds. */
 void gcf_job_count_frame (GcfJob *job, const GcfForm *form);

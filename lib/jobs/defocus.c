@@ -351,7 +351,7 @@ gcf_defocus_render (GcfDefocus *defocus, GcfFrame *frame, GcfFrame *map, GcfKern
   if (defocus->tile_plan.fits) {
     add_tiles (defocus, &rendering, ground);
   } else if (!add_patches (defocus, &rendering, error)) {
-    gcf_job_run (rendering.job, NULL);
+    gcf_job_discard (rendering.job);
     return FALSE;
   }
   gcf_job_count_frame (rendering.job, form);

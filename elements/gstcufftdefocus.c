@@ -29,9 +29,11 @@ typedef struct {
 #define GST_TYPE_CUFFT_DEFOCUS (gst_cufft_defocus_get_type ())
 G_DECLARE_FINAL_TYPE (GstCufftDefocus, gst_cufft_defocus, GST, CUFFT_DEFOCUS, GstCufftAggregator)
 
-/* All the aggregator's thread's. */
 struct _GstCufftDefocus {
   GstCufftAggregator parent;
+  gint location_was_set; /* atomic; the file may have changed under the same name */
+
+  /* The aggregator's thread's. */
   GcfDefocus *defocus;
   GcfFrame *still, *blank;
   gchar *still_location; /* the last that was tried */
@@ -64,7 +66,8 @@ update_still (GstCufftDefocus *self, GcfEngine *engine, const gchar *location, G
 {
   g_autoptr (GError) failure = NULL;
 
-  if (g_strcmp0 (location, self->still_location) == 0)
+  if (!g_atomic_int_compare_and_exchange (&self->location_was_set, TRUE, FALSE) &&
+      g_strcmp0 (location, self->still_location) == 0)
     return TRUE;
 
   GcfFrame *still = load_still (self, engine, location, &failure);
@@ -149,6 +152,13 @@ gst_cufft_defocus_stop (GstAggregator *aggregator)
 }
 
 static void
+gst_cufft_defocus_notify (GObject *object, GParamSpec *spec)
+{
+  if (g_str_equal (spec->name, "map-location"))
+    g_atomic_int_set (&GST_CUFFT_DEFOCUS (object)->location_was_set, TRUE);
+}
+
+static void
 gst_cufft_defocus_class_init (GstCufftDefocusClass *klass)
 {
   const GstCufftProperty table[] = {
@@ -184,6 +194,7 @@ gst_cufft_defocus_class_init (GstCufftDefocusClass *klass)
       "Filter/Effect/Video",
       "Blurs video by a mask or a depth map, with no halo around the subject", GST_CUFFT_AUTHOR);
 
+  G_OBJECT_CLASS (klass)->notify = gst_cufft_defocus_notify;
   GST_AGGREGATOR_CLASS (klass)->stop = gst_cufft_defocus_stop;
   GST_CUFFT_AGGREGATOR_CLASS (klass)->settings_size = sizeof (Settings);
   GST_CUFFT_AGGREGATOR_CLASS (klass)->draw = gst_cufft_defocus_draw;

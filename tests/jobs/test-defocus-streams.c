@@ -396,8 +396,13 @@ test_still_maps (const Setup *setup)
   expect_frames (&s, "s");
   rig_set (s.rig, "filter", "invert-map=false focus-range=0.1 kernel-scale=1");
 
-  g_object_set (rig_element (s.rig, "filter"), "map-location", missing, NULL);
+  g_assert_true (g_file_set_contents (white, "0\n", -1, NULL));
   expect_frames (&s, "s");
+  g_object_set (rig_element (s.rig, "filter"), "map-location", white, NULL);
+  expect_frames (&s, "b");
+
+  g_object_set (rig_element (s.rig, "filter"), "map-location", missing, NULL);
+  expect_frames (&s, "b");
   g_autofree gchar *warning = rig_take_warning (s.rig, 0);
   expect_mention (warning, "missing.png");
 

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -158,7 +159,7 @@ def hdr_metadata(path):
     (frame,) = probe(path, *"-show_frames -read_intervals %+#1".split())["frames"]
     found = {key: value for data in frame["side_data_list"] for key, value in data.items()}
     keys = "red_x green_y blue_x white_point_x max_luminance min_luminance max_content max_average"
-    return [found[key] for key in keys.split()]
+    return [float(Fraction(found[key])) for key in keys.split()]
 
 
 def keeps_hdr_metadata(output):
@@ -179,7 +180,8 @@ def keeps_hdr_metadata_in_the_container(output, *options):
     keys = "max_luminance", "min_luminance", "red_x", "max_content"
     assert [found[key] for key in keys] == ["1000/1", "1/10000", "17/25", 1000], found
     copy(output, "back.mp4")
-    assert hdr_metadata("back.mp4") == hdr_metadata("in.mp4")
+    # matroskademux rounds the primaries down to their last digit.
+    assert np.allclose(hdr_metadata("back.mp4"), hdr_metadata("in.mp4"), rtol=0, atol=3e-5)
 
 
 case(keeps_hdr_metadata_in_the_container, "out.webm")

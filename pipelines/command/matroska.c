@@ -33,10 +33,10 @@ typedef struct {
 static FloatElement
 float_element (guint id, gdouble value)
 {
-  FloatElement element = { .size = 0x80 | sizeof element.value };
+  FloatElement element = { { id >> 8, id & 0xFF }, 0x80 | sizeof element.value };
+  gdouble swapped = GDOUBLE_TO_BE (value);
 
-  GST_WRITE_UINT16_BE (element.id, id);
-  GST_WRITE_DOUBLE_BE (element.value, value);
+  memcpy (element.value, &swapped, sizeof swapped);
   return element;
 }
 

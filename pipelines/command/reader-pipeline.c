@@ -304,7 +304,9 @@ reader_new (const Input *input, const ReaderRequest *request, gboolean will_seek
   self->tags[GST_TAG_SCOPE_STREAM] = gst_tag_list_new_empty ();
   self->tags[GST_TAG_SCOPE_GLOBAL] = gst_tag_list_new_empty ();
   self->pipeline = gst_object_ref_sink (gst_pipeline_new (NULL));
-  self->entry = self->sink = part_new (PART_HANDOVER);
+
+  /* Waiting at the end to be pulled, it would hold up its own change to PLAYING. */
+  self->entry = self->sink = part_new (PART_HANDOVER " wait-on-eos=false");
   bus = gst_element_get_bus (self->pipeline);
   gst_bus_set_sync_handler (bus, on_message, self, NULL);
 

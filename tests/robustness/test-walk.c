@@ -302,9 +302,6 @@ take_walk (const Setup *setup, Variant variant)
             setup->backend, setup->fusion,
             variant == WITH_TEMPORAL ? "cuffttemporal kernel-taps=1|2|3|2|1 ! " : "",
             endings[variant] ? endings[variant] : "");
-  /* An appsink that waits at the end for its frames to be pulled blocks the state change that this
-   * thread makes before it pulls them. */
-  g_object_set (rig_element (rig, "out"), "wait-on-eos", FALSE, NULL);
   g_autoptr (GArray) in_flight = g_array_new (FALSE, FALSE, sizeof (InFlight));
   GstAppSrc *source = GST_APP_SRC (rig_element (rig, "in"));
   Walk walk = {

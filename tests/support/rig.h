@@ -12,7 +12,11 @@ G_BEGIN_DECLS
 
 /* The two ends, for a launch line of one's own. */
 #define RIG_SOURCE "appsrc name=in format=time max-bytes=0"
-#define RIG_SINK(name) "appsink name=" name " sync=false async=false enable-last-sample=false"
+
+/* An appsink that waits at the end for its frames to be pulled holds a lock that its own change to
+ * PLAYING needs. That would block the thread that is to pull them. */
+#define RIG_SINK(name) \
+  "appsink name=" name " sync=false async=false enable-last-sample=false wait-on-eos=false"
 
 typedef struct {
   GstElement *pipeline;

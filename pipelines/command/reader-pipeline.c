@@ -127,6 +127,20 @@ is_long_before_start (Reader *self, GstBuffer *packet)
   return self->hurrying;
 }
 
+/* matroskademux counts a seek from the earliest time that it has met so far, which is a race. The
+ * segment of the video's first packet is the same for every reader. */
+static void
+note_origin (Reader *self)
+{
+  g_autoptr (GstEvent) event = gst_pad_get_sticky_event (self->video_pad, GST_EVENT_SEGMENT, 0);
+  const GstSegment *segment;
+
+  if (!event)
+    return;
+  gst_event_parse_segment (event, &segment);
+  self->origin = segment->start;
+}
+
 /* Sees every track, and lets only this reader's pass. */
 static GstPadProbeReturn
 on_track_data (GstPad *pad, GstPadProbeInfo *info, gpointer data)
@@ -156,8 +170,12 @@ on_track_data (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 
   if (buffer && GST_BUFFER_PTS_IS_VALID (buffer))
     self->last_end = MAX (self->last_end, GST_BUFFER_PTS (buffer) + duration_of (buffer));
+  if (self->awaiting_origin && pad == self->video_pad) {
+    note_origin (self);
+    self->awaiting_origin = FALSE;
+  }
   self->n_ended += event == GST_EVENT_EOS;
-  self->flowing = TRUE;
+  self->flowing = !self->awaiting_origin;
   self->idle_polls = 0;
   g_cond_broadcast (&self->changed);
   report_activity ();
@@ -198,8 +216,10 @@ add_track (Reader *self, GstPad *pad)
   }
 
   g_ptr_array_add (self->tracks, track);
+  if (is_video && !self->video_pad)
+    self->video_pad = pad;
   if (self->request.track == READER_FIRST_VIDEO
-          ? !is_video || self->pad
+          ? pad != self->video_pad
           : self->request.track + 1 != (gint) self->tracks->len)
     return FALSE;
   self->track = track;
@@ -296,10 +316,11 @@ reader_new (const Input *input, const ReaderRequest *request, gboolean will_seek
   self->input = input;
   self->request = *request;
   self->awaiting_seek = will_seek;
+  self->awaiting_origin = will_seek && input->kind == INPUT_MATROSKA;
   self->skipped = will_seek ? 0 : request->start;
   self->hurrying =
       self->skipped > MAX_KEY_INTERVAL && request->decode_to && input->kind == INPUT_OTHER;
-  self->first_time = GST_CLOCK_TIME_NONE;
+  self->first_time = self->origin = GST_CLOCK_TIME_NONE;
   self->tracks = g_ptr_array_new_with_free_func (track_info_free);
   self->tags[GST_TAG_SCOPE_STREAM] = gst_tag_list_new_empty ();
   self->tags[GST_TAG_SCOPE_GLOBAL] = gst_tag_list_new_empty ();

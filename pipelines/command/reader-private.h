@@ -15,15 +15,17 @@ struct Reader {
   GPtrArray *tracks;
   const TrackInfo *track;
   GstPad *pad;
+  GstPad *video_pad; /* the first video's; not owned */
   GstElement *decoder;
   GstTagList *tags[2];
   GstToc *chapters;
   GstContext *device;
   gchar *trouble, *missing;
-  gboolean opened_container, all_tracks_known, flowing, awaiting_seek, stopped;
+  gboolean opened_container, all_tracks_known, flowing, awaiting_origin, awaiting_seek, stopped;
   gboolean trusts_duration; /* the header states it, where others are estimated */
   gboolean hurrying;        /* packets are dropped, as the start is still far off */
   GstClockTime first_time;  /* of this track's packets, while it hurries */
+  GstClockTime origin;      /* where a Matroska file starts, if it is sought in */
   GstClockTime last_end;    /* of any track's packets */
   guint n_ended, idle_polls;
 };

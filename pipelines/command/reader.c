@@ -95,6 +95,8 @@ time_of (Reader *self, const GstSegment *segment, GstClockTime position)
       ? gst_segment_to_running_time_full (segment, GST_FORMAT_TIME, position, &time)
       : 0;
 
+  if (sign && GST_CLOCK_TIME_IS_VALID (self->origin))
+    return GST_CLOCK_DIFF (self->origin + self->request.start, position);
   return sign ? sign * (GstClockTimeDiff) time - (GstClockTimeDiff) self->skipped
               : GST_CLOCK_STIME_NONE;
 }

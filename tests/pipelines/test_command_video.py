@@ -388,6 +388,17 @@ case(takes_a_part, "in.gif", "")
 
 
 @case
+def takes_the_same_part_each_time():
+    """The sound starts before the pictures, and is stored after the first of them."""
+    make("in.mkv", f"{VIDEO} {SOUND} -g 10 -c:a aac")
+    results = set()
+    for _ in range(12):
+        copy("in.mkv", "out.mp4", "--start=0.6")
+        results.add(Path("out.mp4").read_bytes())
+    assert len(results) == 1
+
+
+@case
 def scales_frames_whose_size_changes():
     make("a.h264", f"{VIDEO} -t 0.2")
     make("b.h264", f"{VIDEO} -t 0.2 -s 144x96")

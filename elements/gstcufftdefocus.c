@@ -44,6 +44,31 @@ G_DEFINE_TYPE (GstCufftDefocus, gst_cufft_defocus, GST_TYPE_CUFFT_AGGREGATOR);
 GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (
     cufftdefocus, "cufftdefocus", GST_RANK_NONE, GST_TYPE_CUFFT_DEFOCUS, gst_cufft_debug_init ());
 
+/* Models save raw disparities and masks of 0 and 1, which would come out all near or all far. */
+static void
+warn_of_scale (GcfLoaded *loaded, const gchar *location)
+{
+  const GcfTaps *map = gcf_loaded_get_taps (loaded);
+  const gsize n_values = gcf_taps_plane_size (map) * map->n_planes;
+  gsize n_clipped = 0;
+  gdouble largest = 0;
+
+  for (gsize i = 0; i < n_values; i++) {
+    largest = MAX (largest, map->values[i]);
+    n_clipped += map->values[i] > 1.01 * loaded->white;
+  }
+  const gboolean too_bright = n_clipped > n_values / 2;
+  const gboolean too_dark = largest > 0 && largest < loaded->white / 32;
+
+  if (too_bright || too_dark) {
+    g_ptr_array_add (loaded->warnings,
+        g_strdup_printf ("The values of %s go up to %g, but white is %g, so %s. Scale them to run "
+                         "from 0 to white.",
+            location, largest, loaded->white,
+            too_bright ? "most of it counts as white" : "all of it is nearly black"));
+  }
+}
+
 static GcfFrame *
 load_still (GstCufftDefocus *self, GcfEngine *engine, const gchar *location, GError **error)
 {
@@ -57,6 +82,7 @@ load_still (GstCufftDefocus *self, GcfEngine *engine, const gchar *location, GEr
                          "picture.",
             location));
   }
+  warn_of_scale (loaded, location);
   gst_cufft_post_warnings (self, loaded->warnings);
   return gcf_defocus_map_new (engine, gcf_loaded_get_taps (loaded), loaded->white, error);
 }

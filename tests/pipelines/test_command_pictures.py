@@ -317,6 +317,22 @@ def defocus_keeps_the_subject_sharp():
 
 
 @case
+def defocus_warns_of_a_map_on_another_scale():
+    cv2.imwrite("in.png", scene())
+    slope = np.linspace(0, 1, 64).reshape(8, 8)
+    maps = [
+        (7 + 53 * slope, ["up to 60, but white is 1, so most"]),
+        (slope.round().astype(np.uint8), ["up to 1, but white is 255, so all"]),
+        (1.2 * slope, []),
+        (slope > 0.5, []),
+        (0 * slope, []),
+    ]
+    for values, warnings in maps:
+        np.save("map.npy", values)
+        command("defocus", "in.png", "out.png", "map.npy", warnings=warnings)
+
+
+@case
 def defocus_follows_a_mask_that_moves():
     make("in.mp4", f"{VIDEO} -t 0.4 -qp 0")
     make("mask.mp4", "-f lavfi -i color=white:48x32:d=0.4 -vf drawbox=t=fill:enable=gte(n\\,5)")

@@ -89,8 +89,9 @@ gst_cufft_mapping_open (GstCufftMapping *mapping, GcfEngine *engine, const GstCu
   g_set_error (error, GCF_ERROR, GCF_ERROR_FRAME,
       "A buffer of %" G_GSIZE_FORMAT
       " bytes cannot be mapped as the %dx%d frame of %" G_GSIZE_FORMAT
-      " bytes that the caps describe. Check its size, and its GstVideoMeta if it has one.",
-      gst_buffer_get_size (buffer), info->format.width, info->format.height, info->size);
+      " bytes that the caps describe. Check its size, and its GstVideoMeta if it has one.%s",
+      gst_buffer_get_size (buffer), info->format.width, info->format.height, info->size,
+      info->is_float ? "" : " Without one, GStreamer pads rows to a multiple of 4 bytes.");
   return FALSE;
 }
 

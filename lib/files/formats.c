@@ -37,7 +37,7 @@ static GPtrArray *
 refuse_archive (GcfFile *file, GError **error)
 {
   gcf_refuse (error,
-      "It is an archive, such as .npz, .xlsx or .gz. Unpack it, or save the kernel as NPY or CSV.");
+      "It is an archive, such as .npz, .xlsx or .gz. Unpack it, or save the array as NPY or CSV.");
   return NULL;
 }
 

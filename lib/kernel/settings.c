@@ -116,7 +116,8 @@ gcf_recipe_list_unused (const GcfRecipe *recipe, gboolean taps_given)
   const GcfRecipe defaults = GCF_RECIPE_DEFAULTS;
   const guint uses = find_uses (recipe, taps_given);
   const gboolean no_shape = !taps_given && recipe->shape == GCF_SHAPE_IDENTITY;
-  const gchar *turn = uses & USES_WARP ? "kernel-rotation" : NULL;
+  const gboolean disc = !taps_given && recipe->shape == GCF_SHAPE_DISC && recipe->aspect == 1;
+  const gchar *turn = disc ? "shape=motion" : uses & USES_WARP ? "kernel-rotation" : NULL;
   const gchar *size = no_shape ? "to set shape" : name_size (uses);
   const struct {
     const gchar *name;

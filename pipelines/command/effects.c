@@ -43,7 +43,7 @@ const Effect effects[] = {
     .shape = "gaussian", .size = "1%",
     .defaults = { { "conceal", "1", .unless = "invert=true" } } },
 
-  { "defocus", "Blur the background, by a mask or by depth", "mask.png radius=3%",
+  { "defocus", "Blur the background, by a mask or by depth", "mask.png layers=1 radius=3%",
     { "cufftdefocus" }, .operand = "map-location", .operand_name = "MAP",
     .shape = "disc", .size = "2%",
     .defaults = { { "linear-light", "true" }, { "highlight-boost", "4", .pq = "0", .hlg = "2" } } },

@@ -86,6 +86,8 @@ add_setting (Filter *self, const gchar *word, gboolean may_be_operand)
   } else if (equals) {
     fail_usage ("%s has no setting '%s'. 'gst-cufft %s --help' lists them.", effect->name, name,
         effect->name);
+  } else if (effect->conceals && g_ascii_isdigit (*word)) {
+    fail_usage ("Put all the regions in one pair of quotes, as in %s.", effect->example);
   } else {
     fail_usage ("'%s' is not a setting such as radius=20.", word);
   }

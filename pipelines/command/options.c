@@ -124,8 +124,12 @@ options_parse (Options *options, gint argc, gchar **argv)
   };
   g_option_context_set_help_enabled (context, FALSE);
   g_option_context_add_main_entries (context, entries, NULL);
-  if (!g_option_context_parse (context, &argc, &argv, &error))
-    fail_usage ("%s. 'gst-cufft --help' lists the options.", error->message);
+  if (!g_option_context_parse (context, &argc, &argv, &error)) {
+    fail_usage ("%s. 'gst-cufft --help' lists the options.%s", error->message,
+        error->code == G_OPTION_ERROR_UNKNOWN_OPTION
+            ? " A setting starts with no dashes, as in radius=20."
+            : "");
+  }
 
   if (version) {
     g_autofree gchar *gstreamer = gst_version_string ();

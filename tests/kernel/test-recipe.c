@@ -192,6 +192,9 @@ test_unused (void)
   recipe.sigma = recipe.angle = 5;
   assert_unused (
       &recipe, FALSE, "sigma (did you mean radius?), angle (did you mean kernel-rotation?)");
+  recipe = recipe_of_shape (GCF_SHAPE_DISC);
+  recipe.angle = 5;
+  assert_unused (&recipe, FALSE, "angle (did you mean shape=motion?)");
 
   recipe = GCF_RECIPE_DEFAULTS;
   recipe.domain = GCF_DOMAIN_FREQUENCY;

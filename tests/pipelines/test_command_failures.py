@@ -40,6 +40,8 @@ def refuses_mistakes():
         "blur in.mp4": "Usage:",
         "smudge in.mp4 out.mp4": "not an effect",
         "blur in.mp4 out.mp4 --fast": "--fast",
+        "bokeh in.mp4 out.mp4 --radius 10": "no dashes",
+        "redact in.mp4 out.mp4 4 6 20 30": "quotes",
         "bokeh in.mp4 out.mp4 radius=-5": "radius is a number from 0",
         "bokeh in.mp4 out.mp4 radius=nan": "radius=nan",
         "bokeh in.mp4 out.mp4 radius=1,5": "radius=1,5",

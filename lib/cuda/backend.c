@@ -84,6 +84,7 @@ cuda_end (GcfBackend *backend)
   GcfCuda *cuda = gcf_cuda (backend);
 
   gcf_cuda_timer_stop (&cuda->timer, cuda->compute);
+  gcf_pool_age (cuda->prepared);
   nvtxRangePop ();
   gcf_cuda_context_pop (cuda->context);
 }

@@ -120,6 +120,15 @@ gcf_pool_take (GcfPool *pool, gsize size, GError **error)
   return block;
 }
 
+void
+gcf_pool_age (GcfPool *pool)
+{
+  g_mutex_lock (&pool->lock);
+  pool->requests++;
+  free_idle_locked (pool, IDLE_REQUESTS_STEADY);
+  g_mutex_unlock (&pool->lock);
+}
+
 gsize
 gcf_pool_get_bytes (GcfPool *pool)
 {

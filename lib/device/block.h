@@ -39,6 +39,9 @@ void gcf_pool_close (GcfPool *pool);
 /* A block of exactly @size bytes, or NULL. Idle blocks that have gone unwanted are freed. */
 GcfBlock *gcf_pool_take (GcfPool *pool, gsize size, GError **error);
 
+/* Counts as a request, for a pool that gets too few for its idle blocks to age. */
+void gcf_pool_age (GcfPool *pool);
+
 /* Bytes allocated, idle or not. */
 gsize gcf_pool_get_bytes (GcfPool *pool);
 

@@ -5,6 +5,7 @@
 #define SIZE_CHANGES 200
 #define PIPELINES 200
 #define KERNEL_SWAPS 1000
+#define BLUR_CYCLE 60
 #define FRAMES 100000
 
 static gboolean
@@ -284,12 +285,13 @@ test_deconvolve (const Setup *setup)
   g_autoptr (Rig) rig =
       rig_new ("cufftdeconvolve name=filter backend=%s shape=disc iterations=3", setup->backend);
 
-  swap_blurs (rig, 0, KERNEL_SWAPS / 5);
+  /* Each method holds its own amount, so both footprints are taken at one place in the cycle. */
+  swap_blurs (rig, 0, 3 * BLUR_CYCLE);
   rig_set_state (rig, GST_STATE_NULL);
-  swap_blurs (rig, 0, KERNEL_SWAPS / 5);
+  swap_blurs (rig, 0, 3 * BLUR_CYCLE);
   const Footprint before = footprint_take (setup, rig);
   rig_set_state (rig, GST_STATE_NULL);
-  swap_blurs (rig, KERNEL_SWAPS / 5, KERNEL_SWAPS);
+  swap_blurs (rig, 3 * BLUR_CYCLE, 17 * BLUR_CYCLE);
   expect_no_growth (&before, setup, rig);
 }
 

@@ -69,8 +69,9 @@ private:
 };
 
 /* A plane whose pixels are WORDS words with nothing between them, read and written 8 or 16 aligned
- * bytes at a time. The lanes are in memory's order. Of four words, one is the extra component. */
-template <int SIZE, typename Word, int WORDS>
+ * bytes at a time. The lanes are in memory's order. Of four words, one is the extra component.
+ * PLAIN work has neither a mix nor a constant border. */
+template <int SIZE, typename Word, int WORDS, bool PLAIN = false>
 class PackedRows
 {
   static constexpr int PIXEL_BYTES = WORDS * sizeof (Word), REACH = SIZE / 2;
@@ -136,16 +137,8 @@ public:
         values[i * LANES + lane] = is_own (i) ? own_value (fetched.own, i - REACH, lane)
                                               : value (fetched.beside[place_beside (i)], 0, lane);
     }
-    if (work.border != GCF_BORDER_CONSTANT)
-      return;
-#pragma unroll
-    for (int i = 0; i < PIXELS + 2 * REACH; i++) {
-#pragma unroll
-      for (int lane = 0; lane < LANES; lane++) {
-        if (fetched.outside || (!is_own (i) && beside[place_beside (i)] < 0))
-          values[i * LANES + lane] = lanes[lane].outside;
-      }
-    }
+    if (!PLAIN && work.border == GCF_BORDER_CONSTANT)
+      fill_outside (fetched, values);
   }
 
   __device__ __forceinline__ void store (int y, float *results) const
@@ -154,12 +147,13 @@ public:
       return coders[i % LANES].template code<Word> (work, results[i]);
     };
     const auto two_bytes = [&] (int i) { return __byte_perm (code (i), code (i + 1), 0x40); };
+    const bool mixes = !PLAIN && work.mixes;
     Quads out;
 
-    if (WORDS == 4 || work.mixes)
+    if (WORDS == 4 || mixes)
       out.vector = __ldg (
           reinterpret_cast<const Vector *> (source + (int64_t (y) * lanes->in.stride + offset)));
-    if (work.mixes) {
+    if (mixes) {
 #pragma unroll
       for (int i = 0; i < PIXELS * LANES; i++)
         results[i] = fmaf (own_value (out, i / LANES, i % LANES), lanes[i % LANES].mix,
@@ -188,6 +182,18 @@ private:
   static constexpr __device__ int place_beside (int i)
   {
     return i < REACH ? i : i - PIXELS;
+  }
+
+  __device__ __forceinline__ void fill_outside (const Fetched &fetched, float *values) const
+  {
+#pragma unroll
+    for (int i = 0; i < PIXELS + 2 * REACH; i++) {
+#pragma unroll
+      for (int lane = 0; lane < LANES; lane++) {
+        if (fetched.outside || (!is_own (i) && beside[place_beside (i)] < 0))
+          values[i * LANES + lane] = lanes[lane].outside;
+      }
+    }
   }
 
   /* Of the pixel at @byte of @quad. */

@@ -168,21 +168,31 @@ count_packed_words (const Batch &batch)
   return words;
 }
 
+/* Shorts under the smallest window wait only for memory. There even branches that are never taken
+ * cost time, so plain work has a kernel without them. */
+template <int SIZE, bool SEPARABLE, int WORDS>
+cudaError_t
+launch_packed (const Batch &batch, int *x)
+{
+  if (batch.work.stores == GCF_CUDA_BYTES)
+    return launch_strips<PackedRows<SIZE, uint8_t, WORDS>, SIZE, SEPARABLE> (batch, x);
+  if (!batch.work.mixes && batch.work.border != GCF_BORDER_CONSTANT)
+    return launch_strips<PackedRows<SIZE, uint16_t, WORDS, SIZE == 3>, SIZE, SEPARABLE> (batch, x);
+  return launch_strips<PackedRows<SIZE, uint16_t, WORDS>, SIZE, SEPARABLE> (batch, x);
+}
+
 template <int SIZE, bool SEPARABLE>
 cudaError_t
 launch_window (const Batch &batch)
 {
   const int words = count_packed_words (batch);
-  const bool bytes = batch.work.stores == GCF_CUDA_BYTES;
   cudaError_t result = cudaSuccess;
   int x = 0;
 
   if (words == 1)
-    result = (bytes ? launch_strips<PackedRows<SIZE, uint8_t, 1>, SIZE, SEPARABLE>
-                    : launch_strips<PackedRows<SIZE, uint16_t, 1>, SIZE, SEPARABLE>) (batch, &x);
+    result = launch_packed<SIZE, SEPARABLE, 1> (batch, &x);
   else if (words == 2)
-    result = (bytes ? launch_strips<PackedRows<SIZE, uint8_t, 2>, SIZE, SEPARABLE>
-                    : launch_strips<PackedRows<SIZE, uint16_t, 2>, SIZE, SEPARABLE>) (batch, &x);
+    result = launch_packed<SIZE, SEPARABLE, 2> (batch, &x);
   else if (words == 4)
     result = launch_strips<PackedRows<SIZE, uint8_t, 4>, SIZE, SEPARABLE> (batch, &x);
   return result != cudaSuccess ? result : launch_strips<AnyRows<SIZE>, SIZE, SEPARABLE> (batch, &x);

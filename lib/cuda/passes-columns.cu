@@ -41,10 +41,10 @@ __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
   const int n_uses = passes.n_segments * passes.n_items, n_strips = passes.size_x / COLUMNS;
   const int use = passes.upwards ? n_uses - 1 - blockIdx.x / n_strips : blockIdx.x % n_uses;
   const int strip = passes.upwards ? blockIdx.x % n_strips : blockIdx.x / n_uses;
-  const int segment = passes.upwards ? use / passes.n_items : use % passes.n_segments;
-  const Item item (passes, work, passes.upwards ? use % passes.n_items : use / passes.n_segments);
+  const Item item (passes, work, use % passes.n_items);
   const int height = item.lane.height, pitch = passes.size_x;
-  const int good_y = L::SIZE - work.reach_y.before - work.reach_y.after, first_y = segment * good_y;
+  const int good_y = L::SIZE - work.reach_y.before - work.reach_y.after,
+            first_y = use / passes.n_items * good_y;
   const int place = threadIdx.x % COLUMNS, x = strip * COLUMNS + place;
   const GcfBorder border = work.border;
   const Fold down (border, height, work.reach_y);
@@ -86,12 +86,8 @@ __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
     read_slots<L::SECOND> (values, row);
     fft<L::SECOND, FORWARD> (values);
 #pragma unroll
-    for (int i = 0; i < L::SECOND; i++) {
-      const float2 *bin = spectrum + i * Shape<L>::THREADS;
-
-      /* A large spectrum is not to push the frame's values out of the cache. */
-      values[i] = values[i] * (passes.upwards ? __ldg (bin) : __ldcs (bin));
-    }
+    for (int i = 0; i < L::SECOND; i++)
+      values[i] = values[i] * __ldg (spectrum + i * Shape<L>::THREADS);
     fft<L::SECOND, INVERSE> (values);
     write_slots<L::SECOND> (values, row);
   }

@@ -69,8 +69,7 @@ private:
 };
 
 /* A plane whose pixels are WORDS words with nothing between them, read and written 8 or 16 aligned
- * bytes at a time. The lanes are in memory's order. Of four words, one is the extra component.
- * PLAIN work has neither a mix nor a constant border. */
+ * bytes at a time. The lanes are in memory's order. Of four words, one is the extra component. */
 template <int SIZE, typename Word, int WORDS, bool PLAIN = false>
 class PackedRows
 {

@@ -168,15 +168,14 @@ count_packed_words (const Batch &batch)
   return words;
 }
 
-/* Shorts under the smallest window wait only for memory. There even branches that are never taken
- * cost time, so plain work has a kernel without them. */
+/* Only shorts under the smallest window, which wait for memory, gain from a plain form. */
 template <int SIZE, bool SEPARABLE, int WORDS>
 cudaError_t
 launch_packed (const Batch &batch, int *x)
 {
   if (batch.work.stores == GCF_CUDA_BYTES)
     return launch_strips<PackedRows<SIZE, uint8_t, WORDS>, SIZE, SEPARABLE> (batch, x);
-  if (!batch.work.mixes && batch.work.border != GCF_BORDER_CONSTANT)
+  if (is_plain (batch.work))
     return launch_strips<PackedRows<SIZE, uint16_t, WORDS, SIZE == 3>, SIZE, SEPARABLE> (batch, x);
   return launch_strips<PackedRows<SIZE, uint16_t, WORDS>, SIZE, SEPARABLE> (batch, x);
 }

@@ -28,7 +28,7 @@ rows_to_transform (const Work &work, int height)
       (work.border == GCF_BORDER_CONSTANT && work.reach_y.before + work.reach_y.after > 0);
 }
 
-template <typename L>
+template <typename L, bool PLAIN>
 __global__ void
 __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
     forward_rows (const __grid_constant__ GcfCudaPasses passes, const __grid_constant__ Work work)
@@ -46,7 +46,7 @@ __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
     const int y = first_row + row < item.lane.height ? first_row + row : -1;
     float2 values[L::FIRST];
 
-    load_runs<L::FIRST> (values, work, item.lane,
+    load_runs<L::FIRST, PLAIN> (values, work, item.lane,
         { item.x + t - work.reach_x.before, y, L::SECOND, 0, item.good_x }, column);
     L::first_step (values, item.twiddles_x, t, column);
   }
@@ -64,7 +64,7 @@ __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
   }
 }
 
-template <typename L>
+template <typename L, bool PLAIN>
 __global__ void
 __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
     inverse_rows (const __grid_constant__ GcfCudaPasses passes, const __grid_constant__ Work work)
@@ -95,7 +95,7 @@ __launch_bounds__ (Shape<L>::THREADS, Shape<L>::BLOCKS)
     float2 values[L::FIRST];
 
     L::undo_first_step (values, item.twiddles_x, t, column);
-    store_runs<L::FIRST> (values, work, item.lane,
+    store_runs<L::FIRST, PLAIN> (values, work, item.lane,
         { item.x + t, first_row + row, L::SECOND, 0, item.good_x }, item.x + item.good_x,
         item.lane.height);
   }
@@ -121,8 +121,10 @@ gcf_cuda_launch_rows (
     using L = decltype (length);
     const dim3 grid (
         passes->n_items, divide_up (rows_to_transform (*work, work->height), Shape<L>::ROWS));
+    const auto plain = inverse ? inverse_rows<L, true> : forward_rows<L, true>;
+    const auto general = inverse ? inverse_rows<L, false> : forward_rows<L, false>;
 
-    return launch (inverse ? inverse_rows<L> : forward_rows<L>, grid, Shape<L>::THREADS,
+    return launch (is_plain (*work) ? plain : general, grid, Shape<L>::THREADS,
         Shape<L>::SHARED_BYTES, Queue (stream, work->later_early), *passes, *work);
   });
 }

@@ -164,7 +164,7 @@ fill_outside (float2 *values, const Lane &lane, Runs runs)
 }
 
 /* Loads @runs, wherever they lie. */
-template <int N>
+template <int N, bool PLAIN = false>
 __device__ __forceinline__ void
 load_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, Slots slots)
 {
@@ -184,13 +184,13 @@ load_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, Slots 
     }
     read_slots<N> (values, slots);
   }
-  if (work.loads == GCF_CUDA_WEIGHTED) {
+  if (!PLAIN && work.loads == GCF_CUDA_WEIGHTED) {
     const Weigher weigh (work, lane);
 #pragma unroll
     for (int i = 0; i < N; i++)
       values[i] = { weigh (values[i].x), weigh (values[i].y) };
   }
-  if (work.border == GCF_BORDER_CONSTANT)
+  if (!PLAIN && work.border == GCF_BORDER_CONSTANT)
     fill_outside<N> (values, lane, runs);
 }
 
@@ -289,7 +289,7 @@ count_before (Runs runs, int end_x, int end_y)
 
 /* Stores as much of @runs as is inside the lane and, for the real parts, before @end_x and @end_y.
  * The imaginary parts' limit lies runs.apart further right. */
-template <int N>
+template <int N, bool PLAIN = false>
 __device__ __forceinline__ void
 store_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, int end_x, int end_y)
 {
@@ -298,7 +298,7 @@ store_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, int e
       count_before (runs, min (end_x, lane.width - runs.apart), min (end_y, lane.height));
 
   with_word (work.stores, [&] (auto word) {
-    if (work.mixes)
+    if (!PLAIN && work.mixes)
       mix_runs<N, decltype (word)> (values, work, lane, runs, n_real, n_imaginary);
     store_word_runs<N, decltype (word)> (values, work, lane, runs, n_real, n_imaginary);
   });

@@ -13,6 +13,14 @@ namespace gcf
 using Work = GcfCudaWork;
 using Lane = GcfCudaLane;
 
+/* Most work has no mix, constant border or weighted pixels. Some kernels have a PLAIN form for it,
+ * since even branches that are never taken cost them 5 to 10%. */
+inline bool
+is_plain (const Work &work)
+{
+  return !work.mixes && work.border != GCF_BORDER_CONSTANT && work.loads != GCF_CUDA_WEIGHTED;
+}
+
 /* Calls @function with a value of the type that @word stands for. Weighted pixels count as floats.
  */
 template <typename Function>

@@ -76,7 +76,7 @@ gcf_cuda_narrow (GcfCuda *cuda, const GcfPixels *pixels, GcfPixels *narrow, GErr
   *narrow = (GcfPixels){ 0 };
   gcf_cuda_narrow_layout (&narrow->layout, &pixels->layout);
 
-  const gsize stride = sizeof (guint16) * ((format->width + 63) / 64 * 64);
+  const gsize stride = sizeof (guint16) * 64 * ((format->width + 63) / 64);
   g_autoptr (GcfBlock) block =
       gcf_pool_take (cuda->scratch, stride * format->height * format->n_planes, error);
 

@@ -106,8 +106,11 @@ count_cycles (const GcfCudaTensorShape *shape, gint height, gdouble product, gbo
 {
   const GcfCudaBand *band = &shape->band;
 
-  if (shape->path == GCF_PATH_TENSOR)
-    return DENSE_CYCLES + 8 * ((band->segment_blocks + 1) / 2) * (shape->height | 1) * product;
+  if (shape->path == GCF_PATH_TENSOR) {
+    const gint n_pairs = (band->segment_blocks + 1) / 2;
+
+    return DENSE_CYCLES + 8 * n_pairs * (shape->height | 1) * product;
+  }
   if (shape->path == GCF_PATH_SWEEP) {
     const gdouble rows_read = 1 + shape->height / SWEEP_STRIP_ROWS;
 

@@ -187,7 +187,7 @@ align_input (GcfCuda *cuda, GcfCudaSheet *sheet, gint word, GPtrArray **copies, 
 }
 
 static gboolean
-run_strips (GcfCuda *cuda, GcfCudaSheets *sheets, GError **error)
+run_strips (GcfCuda *cuda, GcfPath path, GcfCudaSheets *sheets, GError **error)
 {
   const gint word = sheets->loads == GCF_CUDA_BYTES ? 1 : 2;
   g_autoptr (GPtrArray) copies = NULL;
@@ -196,7 +196,7 @@ run_strips (GcfCuda *cuda, GcfCudaSheets *sheets, GError **error)
     if (!align_input (cuda, &sheets->sheets[i], word, &copies, error))
       return FALSE;
   }
-  return gcf_cuda_check (sheets->sheets->shape.path == GCF_PATH_SWEEP
+  return gcf_cuda_check (path == GCF_PATH_SWEEP
           ? gcf_cuda_launch_tensor_sweep (sheets, &cuda->limits, cuda->compute)
           : gcf_cuda_launch_tensor_dense (sheets, &cuda->limits, cuda->compute),
       "filtering", error);
@@ -231,6 +231,7 @@ gcf_cuda_tensor_convolve (
     GcfCuda *cuda, const GcfConvolution *convolution, gint first, GError **error)
 {
   const GcfGroup *groups = convolution->groups;
+  const GcfPath path = groups[first].route.path;
   GcfCudaSheets sheets;
   GcfCudaWork work;
   gint end = first;
@@ -243,7 +244,6 @@ gcf_cuda_tensor_convolve (
 
   const gboolean ok =
       (convolution->output || copy_extra_plane (cuda, &convolution->pixels, error)) &&
-      (groups[first].route.path == GCF_PATH_LOW_RANK ? run_low_rank : run_strips) (
-          cuda, &sheets, error);
+      (path == GCF_PATH_LOW_RANK ? run_low_rank (cuda, &sheets, error) : run_strips (cuda, path, &sheets, error));
   return ok ? end - first : 0;
 }

@@ -201,6 +201,7 @@ test_file_warns_once (const Setup *setup)
 
   rig_set (rig, "filter", "kernel-scale=2 sigma=3");
   g_autoptr (Frame) output = rig_filter (rig, input);
+  g_assert_nonnull (output);
   expect_warning (rig, "sigma (did you mean kernel-scale?)");
   expect_no_warning (rig);
 }

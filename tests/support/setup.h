@@ -13,8 +13,8 @@ typedef struct {
   const gchar *backend, *fusion; /* values of the properties */
   const gchar *path;             /* GST_CUFFT_PATH, or NULL to leave it to the planner */
   gint largest_kernel;           /* the side up to which that path is offered */
-  const gchar *isa, *shared_kib; /* GST_CUFFT_CPU_ISA and GST_CUFFT_SHARED_KIB, or NULL */
   gboolean may_decline;          /* the path is not offered for every format, or on every GPU */
+  const gchar *isa, *shared_kib; /* GST_CUFFT_CPU_ISA and GST_CUFFT_SHARED_KIB, or NULL */
 } Setup;
 
 typedef void (*SetupTest) (const Setup *setup);

@@ -107,7 +107,7 @@ fill_passes (GcfFftPlan *plan, GcfFactor *twiddles)
   }
 }
 
-/* Where @position's frequency stands in the usual order, after a cyclic plan's passes. */
+/* Where @position's frequency stands in the usual order, after the passes. */
 static gint
 frequency_at (const GcfFftPlan *plan, gint position)
 {
@@ -158,11 +158,8 @@ plan_new (GcfFftKind kind, gint length)
   *plan =
       (GcfFftPlan){ .kind = kind, .length = length, .capacity = capacity, .positions = positions };
   fill_passes (plan, factors);
-  for (gint i = 0; i < length; i++) {
-    const gboolean shuffled = smooth && kind == GCF_FFT_CYCLIC;
-
-    positions[shuffled ? frequency_at (plan, i) : i] = i;
-  }
+  for (gint i = 0; i < length; i++)
+    positions[smooth ? frequency_at (plan, i) : i] = i;
   if (!smooth && !fill_chirp (plan, factors + capacity, factors + capacity + length))
     return NULL;
   return g_steal_pointer (&plan);

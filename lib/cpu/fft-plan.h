@@ -35,7 +35,7 @@ typedef struct {
   GcfFftKind kind;
   gint length;
   gint capacity;         /* the points that a line must have room for, and that the passes cover */
-  const gint *positions; /* where each frequency of a cyclic transform ends up */
+  const gint *positions; /* where frequency k ends up; if folded, k - 1/4 */
   gint n_passes;
   GcfFftPass passes[GCF_FFT_MAX_PASSES];
 

@@ -1,4 +1,4 @@
-engine_sources += files('backend.c', 'box-shape.c', 'capacity.c', 'fft-plan.c', 'host.c')
+engine_sources += files('backend.c', 'band-limit.c', 'box-shape.c', 'capacity.c', 'fft-plan.c', 'host.c')
 
 # simd/ is compiled once for each instruction set; backend.c picks one at run time.
 cpu_simd_sources = files(

@@ -39,7 +39,7 @@ gcf_cuda_may_narrow (const GcfEnds *ends, const GcfGroup *group)
       continue;
     for (gsize tap = 0; tap < (gsize) taps->width * taps->height; tap++)
       magnitude += fabs (taps->values[tap]);
-    if (!(codes * magnitude <= GCF_CUDA_MAX_CODE_ERROR))
+    if (!(codes * magnitude <= GCF_MAX_CODE_ERROR))
       return FALSE;
   }
   return TRUE;

@@ -93,9 +93,6 @@ gdouble gcf_cuda_price_bytes (const GcfCudaLimits *limits, gdouble n_bytes);
 /* The transforms of @size that overlap-save needs along @length, doing @together pieces in each. */
 gint gcf_cuda_count_pieces (gint length, gint n_taps, gint size, gint together);
 
-/* What a route's shortcuts may cost a result. With rounding's half, it is within one code. */
-#define GCF_CUDA_MAX_CODE_ERROR 0.375
-
 /* narrow.c */
 
 /* Whether @group, whose pixels are not plain words, may be filtered from a frame of this layout. */

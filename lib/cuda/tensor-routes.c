@@ -80,9 +80,9 @@ is_exact_enough (const GcfEnds *ends, GcfCudaTensorErrors errors, gboolean split
     errors.whole += 0x1p-12 * errors.magnitude;
   if (!split)
     return has_codes && layout->format.max_code <= MAX_EXACT_CODE &&
-        codes * errors.whole <= GCF_CUDA_MAX_CODE_ERROR;
+        codes * errors.whole <= GCF_MAX_CODE_ERROR;
   return errors.split <= MAX_FLOAT_ERROR * errors.magnitude ||
-      (has_codes && codes * errors.split <= GCF_CUDA_MAX_CODE_ERROR);
+      (has_codes && codes * errors.split <= GCF_MAX_CODE_ERROR);
 }
 
 static gdouble

@@ -20,6 +20,9 @@ typedef enum {
   GCF_PATH_STAGED,    /* whole spectra, as the chain's stages would make them one by one */
 } GcfPath;
 
+/* What a route's shortcuts may cost a result. With rounding's half, it is within one code. */
+#define GCF_MAX_CODE_ERROR 0.375
+
 typedef struct {
   GcfPath path;
   gint size_x, size_y; /* of the tile, the transforms or the taps; the back end's to define */

@@ -61,7 +61,7 @@ add_term (GRand *dice, KernelKind kind, GcfTaps *taps, gdouble factor, gdouble c
 
     if (kind == KERNEL_BOX)
       fill_level (dice, values, count);
-    else if (kind == KERNEL_SHARPEN)
+    else if (kind == KERNEL_BELL || kind == KERNEL_SHARPEN)
       fill_bell (values, count);
     else if (kind == KERNEL_LOSSY_SEPARABLE)
       fill_lossy (dice, values, count, sqrt (cancelling));

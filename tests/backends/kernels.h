@@ -7,6 +7,7 @@ typedef enum {
   KERNEL_DENSE,
   KERNEL_SEPARABLE,
   KERNEL_BOX,
+  KERNEL_BELL,
   KERNEL_LOW_RANK,
   KERNEL_NEARLY_SEPARABLE, /* by a residue that some depths and gains can ignore, and others not */
   KERNEL_SHARPEN,          /* a strong centre less a bell */

@@ -237,6 +237,7 @@ main (int argc, char **argv)
     { "dense", { 100, 44, .all_light = TRUE }, 32 },
     { "separable", { 150, 34, KERNEL_SEPARABLE }, 32 },
     { "box", { 100, 24, KERNEL_BOX, .all_light = TRUE }, 16 },
+    { "bell", { 150, 90, KERNEL_BELL }, 32, CHEAPEST_SIZE },
     { "low-rank", { 100, 50, KERNEL_LOW_RANK }, 32 },
     { "sharpen", { 150, 34, KERNEL_SHARPEN }, 32 },
     { "large-kernels", { 24, 300, KERNEL_SEPARABLE }, 16 },

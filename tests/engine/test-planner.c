@@ -1,8 +1,11 @@
 /* What the planner chooses when nothing is forced. No frame is filtered, so any size is cheap. */
+#include "lib/cpu/backend.h"
 #include "lib/plan/groups.h"
 #include "lib/plan/planner.h"
 #include "tests/backends/run.h"
 #include "tests/engine/stream.h"
+
+#include <complex.h>
 
 typedef struct {
   GcfLayout layout;
@@ -92,6 +95,52 @@ test_clear_cases (GcfBackend *backend, gconstpointer data)
       g_test_fail ();
     }
   }
+}
+
+/* The taps that a folded transform of @length loses with all but @n_kept frequencies: the sum of
+ * their magnitudes, which is what the worst picture makes of them. */
+static gdouble
+sum_lost_taps (const GcfTaps *taps, gint length, gint n_kept)
+{
+  g_autofree double complex *lost = g_new0 (double complex, 2 * length);
+  gdouble sum = 0;
+
+  for (gint k = n_kept / 2; k < length - n_kept / 2; k++) {
+    const gdouble step = 2 * G_PI * (k - 0.25) / length;
+    double complex response = 0;
+
+    for (gint i = 0; i < taps->width * taps->height; i++) {
+      const gint row = i / taps->width;
+
+      response += taps->values[i] * cexp (-I * step * row);
+    }
+    for (gint y = 0; y < 2 * length; y++)
+      lost[y] += response * cexp (I * step * y) / length;
+  }
+  for (gint y = 0; y < 2 * length; y++)
+    sum += fabs (creal (lost[y]));
+  return sum;
+}
+
+static void
+test_wide_blurs_drop_frequencies (void)
+{
+  const GcfFormat codes = scene_format ("GRAY8", 1920, 1080);
+  const GcfFormat floats = scene_format ("float RGB", 1920, 1080);
+  GcfBackend *backend = gcf_cpu_backend_new (1, NULL);
+
+  for (gint side = 41; side < 200; side += 50) {
+    g_autoptr (GcfKernel) kernel = new_kernel (GCF_SHAPE_GAUSSIAN, side);
+    g_autoptr (Choice) rounded = choose (backend, &codes, &(GcfUnpacking){ 0 }, FALSE, kernel);
+    g_autoptr (Choice) exact = choose (backend, &floats, &(GcfUnpacking){ 0 }, FALSE, kernel);
+    const GcfRoute *route = &rounded->plan.groups->route;
+
+    g_assert_cmpint (route->variant, >, 0);
+    g_assert_cmpfloat (
+        255 * sum_lost_taps (rounded->taps[0], route->size_y / 2, route->variant), <=, 0.375);
+    g_assert_cmpint (exact->plan.groups->route.variant, ==, 0);
+  }
+  backend->funcs->free (backend);
 }
 
 static gdouble
@@ -242,6 +291,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_set_nonfatal_assertions ();
   g_test_add_func ("/planner/weighs-the-ends", test_weighs_the_ends);
+  g_test_add_func ("/planner/wide-blurs-drop-frequencies", test_wide_blurs_drop_frequencies);
   add_for_backends ("clear-cases", test_clear_cases, NULL);
   add_for_backends ("never-dearer-than-staged", test_never_dearer_than_staged, NULL);
   return g_test_run ();

@@ -1,6 +1,7 @@
 /* Costs are in cycles for one vector or one point of a line, fitted to timings with AVX2. */
 #include "lib/cpu/simd/costs.h"
 
+#include "lib/cpu/band-limit.h"
 #include "lib/cpu/simd/box-codes.h"
 #include "lib/cpu/simd/box.h"
 #include "lib/cpu/simd/direct.h"
@@ -23,6 +24,9 @@
 
 /* Up to here each thread has a tile of its own, whatever the frame's size. */
 #define MAX_OWN_TILE_SAMPLES (512 * 512)
+
+/* Keeping more of the frequencies saves less than sorting them out costs. */
+#define MOST_KEPT 0.75
 
 /* How much may be used of each cache before it shows. */
 #define FIRST_CACHE_BYTES (24 << 10)
@@ -83,13 +87,16 @@ octaves_past (gdouble bytes, gdouble cache_bytes)
   return fmin (fmax (log2 (bytes / cache_bytes), 0), 3);
 }
 
+/* With @n_kept vertical frequencies, or for 0 with all. */
 static GcfRoute
-tile_route (const GcfLayout *layout, const GcfGroup *group, GcfPath path, Cut across, Cut down)
+tile_route (
+    const GcfLayout *layout, const GcfGroup *group, GcfPath path, Cut across, Cut down, gint n_kept)
 {
   const gdouble n_tiles = (gdouble) across.n_tiles * down.n_tiles;
   const gdouble n_rows = 0.5 * down.n_tiles * down.length; /* of points, down the frame */
   const gdouble strip_points = n_rows * (across.n_inputs + group->width) / LANES;
-  const gdouble band_points = n_rows * across.n_tiles * across.length / LANES;
+  const gdouble n_band_rows = n_kept > 0 ? (gdouble) down.n_tiles * n_kept : n_rows;
+  const gdouble band_points = n_band_rows * across.n_tiles * across.length / LANES;
 
   /* The tile and the kernel's spectrum have to come from further away as they grow. */
   const gdouble bytes = 2.0 * bundle_size (layout) * across.length * down.length * sizeof (gfloat);
@@ -102,16 +109,30 @@ tile_route (const GcfLayout *layout, const GcfGroup *group, GcfPath path, Cut ac
       band_points * (2 * across.cycles + cache_cycles) +
       n_tiles * (path == GCF_PATH_TILES ? TILE_START_CYCLES : 3 * PASS_START_CYCLES);
 
-  return (GcfRoute){ path, across.length, down.length,
+  return (GcfRoute){ path, across.length, down.length, n_kept,
     .cost = group->n_channels * cycles / CYCLES_A_MICROSECOND };
 }
 
-/* Each width is offered with its best height. */
 static void
-list_tile_routes (const GcfLayout *layout, const GcfGroup *group, GcfPath path, GArray *routes)
+add_band_limited_route (
+    const GcfEnds *ends, const GcfGroup *group, GcfPath path, Cut across, Cut down, GArray *routes)
+{
+  const gint n_kept = round_up (gcf_band_count_needed (ends, group, down.length / 2), LANES);
+  const GcfRoute route = tile_route (ends->layout, group, path, across, down, n_kept);
+
+  if (n_kept <= MOST_KEPT * down.length / 2)
+    g_array_append_val (routes, route);
+}
+
+/* Each width is offered with its best height. Finding what a blur lets through takes time, so that
+ * is done only for the best of those. */
+static void
+list_tile_routes (const GcfEnds *ends, const GcfGroup *group, GcfPath path, GArray *routes)
 {
   g_autoptr (GArray) widths = list_cuts (group, TRUE);
   g_autoptr (GArray) heights = list_cuts (group, FALSE);
+  const Cut *best_across = NULL, *best_down = NULL;
+  gdouble least_cost = INFINITY;
 
   for (guint i = 0; i < widths->len; i++) {
     const Cut across = g_array_index (widths, Cut, i);
@@ -123,13 +144,20 @@ list_tile_routes (const GcfLayout *layout, const GcfGroup *group, GcfPath path, 
       if (path == GCF_PATH_TILES && across.length * down.length > MAX_OWN_TILE_SAMPLES)
         break;
 
-      const GcfRoute route = tile_route (layout, group, path, across, down);
+      const GcfRoute route = tile_route (ends->layout, group, path, across, down, 0);
       if (route.cost < best.cost)
         best = route;
+      if (route.cost < least_cost) {
+        least_cost = route.cost;
+        best_across = &g_array_index (widths, Cut, i);
+        best_down = &g_array_index (heights, Cut, j);
+      }
     }
     if (isfinite (best.cost))
       g_array_append_val (routes, best);
   }
+  if (best_across)
+    add_band_limited_route (ends, group, path, *best_across, *best_down, routes);
 }
 
 /* Half a cycle a tap, and a load for every few taps of a column. */
@@ -190,7 +218,6 @@ add_staged_route (const GcfGroup *group, GArray *routes)
 void
 gcf_list_routes (GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group, GArray *routes)
 {
-  const GcfLayout *layout = ends->layout;
   const gint width = group->taps[0]->width, height = group->taps[0]->height;
 
   if (MAX (width, height) <= DIRECT_MAX_SIDE && width * height <= DIRECT_MAX_TAPS)
@@ -200,8 +227,8 @@ gcf_list_routes (GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group
         group, GCF_PATH_SEPARABLE, sum_cycles (1, height) + sum_cycles (width, 1), routes);
   if (group->separable)
     add_box_route (ends, group, routes);
-  list_tile_routes (layout, group, GCF_PATH_TILES, routes);
-  list_tile_routes (layout, group, GCF_PATH_PASSES, routes);
+  list_tile_routes (ends, group, GCF_PATH_TILES, routes);
+  list_tile_routes (ends, group, GCF_PATH_PASSES, routes);
   if (!ends->packs)
     add_staged_route (group, routes);
 }

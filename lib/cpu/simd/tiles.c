@@ -4,6 +4,7 @@
  * chunks are transformed back and packed. */
 #include "lib/cpu/simd/tiles.h"
 
+#include "lib/cpu/band-limit.h"
 #include "lib/cpu/simd/fft.h"
 #include "lib/cpu/simd/tiling.h"
 
@@ -14,6 +15,7 @@ typedef struct {
   const GcfFftPlan *across, *down;
   gint n_strips, n_bands;
   gsize strip_points; /* one more than is used, or strips would compete for the cache's sets */
+  gint *kept;         /* the points of a strip that make up the bands; NULL if all do */
 } Shape;
 
 /* One bundle of one tile on its way. */
@@ -25,17 +27,47 @@ typedef struct {
   Point *strips; /* channel after channel */
 } Tile;
 
+/* If it succeeds, free @shape's kept afterwards. */
 static gboolean
 shape_init (Shape *shape, GcfHost *host, const GcfRoute *route, GError **error)
 {
   shape->n_strips = route->size_x / LANES;
-  shape->n_bands = route->size_y / 2 / LANES;
+  shape->n_bands = (route->variant > 0 ? route->variant : route->size_y / 2) / LANES;
   shape->strip_points = route->size_y / 2 + 1;
   shape->across = gcf_fft_plans_get (host->plans, GCF_FFT_CYCLIC, route->size_x, error);
   if (!shape->across)
     return FALSE;
   shape->down = gcf_fft_plans_get (host->plans, GCF_FFT_FOLDED, route->size_y / 2, error);
-  return shape->down != NULL;
+  if (!shape->down)
+    return FALSE;
+  shape->kept = route->variant > 0 ? gcf_band_find_positions (shape->down, route->variant) : NULL;
+  return TRUE;
+}
+
+/* Leaves the bands' points at the start of @strip. */
+static void
+forward_strip (const Shape *shape, Point *strip)
+{
+  gcf_fft_forward (shape->down, strip);
+  for (gint i = 0; shape->kept && i < shape->n_bands * LANES; i++)
+    strip[i] = strip[shape->kept[i]];
+}
+
+static void
+inverse_strip (const Shape *shape, Point *strip)
+{
+  if (shape->kept) {
+    const gint n_kept = shape->n_bands * LANES;
+
+    memset (strip + n_kept, 0, (shape->down->length - n_kept) * sizeof *strip);
+    for (gint i = n_kept - 1; i >= 0; i--) {
+      const Point point = strip[i];
+
+      strip[i] = (Point){ 0 };
+      strip[shape->kept[i]] = point;
+    }
+  }
+  gcf_fft_inverse (shape->down, strip);
 }
 
 static gsize
@@ -112,7 +144,7 @@ forward_chunk (gconstpointer data, gint chunk, gpointer scratch)
   }
   for (gint i = 0; i < n_channels (tile); i++) {
     for (gint x = first; x < MIN (first + CHUNK_WIDTH, tile->input.width); x += LANES)
-      gcf_fft_forward (tile->shape.down, strip_at (tile, i, x));
+      forward_strip (&tile->shape, strip_at (tile, i, x));
   }
 }
 
@@ -161,7 +193,7 @@ inverse_chunk (gconstpointer data, gint chunk, gpointer scratch)
 
   for (gint i = 0; i < n_channels (tile); i++) {
     for (gint x = first; x < MIN (first + CHUNK_WIDTH, tile->output.width); x += LANES)
-      gcf_fft_inverse (tile->shape.down, strip_at (tile, i, x));
+      inverse_strip (&tile->shape, strip_at (tile, i, x));
   }
   for (gint half = 0; half < 2; half++) {
     const Bundle bundle = half_bundle (tile, half, first);
@@ -225,6 +257,7 @@ gcf_tiles_convolve (
   if (!shape_init (&tile.shape, host, &group->route, error))
     return FALSE;
 
+  G_GNUC_UNUSED g_autofree gint *kept = tile.shape.kept;
   const gsize tile_bytes = n_channels (&tile) * channel_points (&tile.shape) * sizeof (Point);
 
   if (group->route.path == GCF_PATH_TILES) {
@@ -265,7 +298,7 @@ transform_taps_strip (gconstpointer data, gint strip, gpointer scratch)
     for (gint lane = 0; lane < MIN (LANES, taps->width - strip * LANES); lane++)
       lanes[lane] = (gfloat) (scale * flipped_tap (taps, strip * LANES + lane, y));
   }
-  gcf_fft_forward (task->shape.down, line);
+  forward_strip (&task->shape, line);
 }
 
 static void
@@ -287,6 +320,7 @@ gcf_tiles_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps, GE
   if (!shape_init (&task.shape, host, route, error))
     return NULL;
 
+  G_GNUC_UNUSED g_autofree gint *kept = task.shape.kept;
   g_autoptr (GcfBlock) strips =
       gcf_pool_take (host->pool, n_strips * task.shape.strip_points * sizeof (Point), error);
   g_autoptr (GcfBlock) spectrum = strips

@@ -1,0 +1,16 @@
+/* A wide, smooth blur passes only the lowest frequencies, so a tile need not filter the others. */
+#pragma once
+
+#include "lib/cpu/fft-plan.h"
+#include "lib/device/route.h"
+
+G_BEGIN_DECLS
+
+/* How many of the @length frequencies of a folded transform down the columns must be kept, lowest
+ * first, for no picture to lose more than GCF_MAX_CODE_ERROR. It is even, or @length. */
+gint gcf_band_count_needed (const GcfEnds *ends, const GcfGroup *group, gint length);
+
+/* Where the @count lowest frequencies of @plan end up, in ascending order. The caller frees it. */
+gint *gcf_band_find_positions (const GcfFftPlan *plan, gint count);
+
+G_END_DECLS

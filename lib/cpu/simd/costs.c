@@ -99,7 +99,8 @@ tile_route (
   const gdouble band_points = n_band_rows * across.n_tiles * across.length / LANES;
 
   /* The tile and the kernel's spectrum have to come from further away as they grow. */
-  const gdouble bytes = 2.0 * bundle_size (layout) * across.length * down.length * sizeof (gfloat);
+  const gdouble bytes = 2.0 * bundle_size (layout) * across.length *
+      (n_kept > 0 ? 2 * n_kept : down.length) * sizeof (gfloat);
   const gdouble cache_cycles =
       octaves_past (bytes, SECOND_CACHE_BYTES) + 4 * octaves_past (bytes, THIRD_CACHE_BYTES);
 

@@ -10,12 +10,16 @@
 
 /* A cache line of 8-bit samples. */
 #define CHUNK_WIDTH 64
+#define CHUNK_STRIPS (CHUNK_WIDTH / LANES)
 
 typedef struct {
   const GcfFftPlan *across, *down;
   gint n_strips, n_bands;
-  gsize strip_points; /* one more than is used, or strips would compete for the cache's sets */
-  gint *kept;         /* the points of a strip that make up the bands; NULL if all do */
+  gint *kept; /* the points of a column's transform that make up the bands; NULL if all do */
+
+  /* From one strip to the next, with the bands' points or with all. Each is one more than is used,
+   * or strips would compete for the cache's sets. */
+  gsize strip_points, whole_points;
 } Shape;
 
 /* One bundle of one tile on its way. */
@@ -27,13 +31,20 @@ typedef struct {
   Point *strips; /* channel after channel */
 } Tile;
 
+/* The strips of a chunk with all their points: the tile's own, or if those hold fewer, scratch. */
+typedef struct {
+  Point *strips;
+  gsize channel_points;
+} Chunk;
+
 /* If it succeeds, free @shape's kept afterwards. */
 static gboolean
 shape_init (Shape *shape, GcfHost *host, const GcfRoute *route, GError **error)
 {
   shape->n_strips = route->size_x / LANES;
   shape->n_bands = (route->variant > 0 ? route->variant : route->size_y / 2) / LANES;
-  shape->strip_points = route->size_y / 2 + 1;
+  shape->strip_points = (gsize) shape->n_bands * LANES + 1;
+  shape->whole_points = route->size_y / 2 + 1;
   shape->across = gcf_fft_plans_get (host->plans, GCF_FFT_CYCLIC, route->size_x, error);
   if (!shape->across)
     return FALSE;
@@ -44,30 +55,24 @@ shape_init (Shape *shape, GcfHost *host, const GcfRoute *route, GError **error)
   return TRUE;
 }
 
-/* Leaves the bands' points at the start of @strip. */
+/* In both, @whole is @strip if all points are kept. */
 static void
-forward_strip (const Shape *shape, Point *strip)
+forward_strip (const Shape *shape, Point *whole, Point *strip)
 {
-  gcf_fft_forward (shape->down, strip);
+  gcf_fft_forward (shape->down, whole);
   for (gint i = 0; shape->kept && i < shape->n_bands * LANES; i++)
-    strip[i] = strip[shape->kept[i]];
+    strip[i] = whole[shape->kept[i]];
 }
 
 static void
-inverse_strip (const Shape *shape, Point *strip)
+inverse_strip (const Shape *shape, const Point *strip, Point *whole)
 {
   if (shape->kept) {
-    const gint n_kept = shape->n_bands * LANES;
-
-    memset (strip + n_kept, 0, (shape->down->length - n_kept) * sizeof *strip);
-    for (gint i = n_kept - 1; i >= 0; i--) {
-      const Point point = strip[i];
-
-      strip[i] = (Point){ 0 };
-      strip[shape->kept[i]] = point;
-    }
+    memset (whole, 0, shape->down->length * sizeof *whole);
+    for (gint i = 0; i < shape->n_bands * LANES; i++)
+      whole[shape->kept[i]] = strip[i];
   }
-  gcf_fft_inverse (shape->down, strip);
+  gcf_fft_inverse (shape->down, whole);
 }
 
 static gsize
@@ -76,26 +81,14 @@ channel_points (const Shape *shape)
   return shape->n_strips * shape->strip_points;
 }
 
-static gsize
-line_bytes (const Shape *shape)
-{
-  return shape->across->length * sizeof (Point);
-}
-
-static Patch
-half_patch (const Shape *shape, Point *strips, gint half)
-{
-  return (Patch){ (gfloat *) strips + (gsize) half * LANES, POINT_FLOATS,
-    shape->strip_points * POINT_FLOATS };
-}
-
 static Bundle
-half_bundle (const Tile *tile, gint half, gint x)
+half_bundle (const Tile *tile, Chunk chunk, gint half)
 {
+  const Patch patch = { (gfloat *) chunk.strips + (gsize) half * LANES, POINT_FLOATS,
+    tile->shape.whole_points * POINT_FLOATS };
+
   return bundle_of (&tile->tiling->convolution->pixels.layout,
-      tile->tiling->group->channels[tile->member],
-      patch_from (half_patch (&tile->shape, tile->strips, half), x, 0),
-      channel_points (&tile->shape) * POINT_FLOATS);
+      tile->tiling->group->channels[tile->member], patch, chunk.channel_points * POINT_FLOATS);
 }
 
 /* The part of @rect that lies in one half of the chunk at @x. Its height may be 0 or less. */
@@ -121,14 +114,40 @@ strip_at (const Tile *tile, gint channel, gint x)
       x / LANES * tile->shape.strip_points;
 }
 
+static Chunk
+chunk_at (const Tile *tile, gint x, Point *scratch)
+{
+  if (tile->shape.kept)
+    return (Chunk){ scratch, CHUNK_STRIPS * tile->shape.whole_points };
+  return (Chunk){ strip_at (tile, 0, x), channel_points (&tile->shape) };
+}
+
+static Point *
+whole_strip_at (const Tile *tile, Chunk chunk, gint channel, gint x)
+{
+  return chunk.strips + channel * chunk.channel_points +
+      x % CHUNK_WIDTH / LANES * tile->shape.whole_points;
+}
+
+/* What a thread needs for a line, or for a chunk. */
+static gsize
+scratch_points (const Tile *tile)
+{
+  const Shape *shape = &tile->shape;
+  const gsize for_chunk = shape->kept ? shape->whole_points * CHUNK_STRIPS * n_channels (tile) : 0;
+
+  return MAX ((gsize) shape->across->length, for_chunk);
+}
+
 static void
-forward_chunk (gconstpointer data, gint chunk, gpointer scratch)
+forward_chunk (gconstpointer data, gint index, gpointer scratch)
 {
   const Tile *tile = data;
-  const gint first = chunk * CHUNK_WIDTH, n_rows = tile->shape.down->length;
+  const gint first = index * CHUNK_WIDTH, n_rows = tile->shape.down->length;
+  const Chunk chunk = chunk_at (tile, first, scratch);
 
   for (gint half = 0; half < 2; half++) {
-    const Bundle bundle = half_bundle (tile, half, first);
+    const Bundle bundle = half_bundle (tile, chunk, half);
     const Rect rect = half_rect (tile, tile->input, half, first);
 
     if (rect.height > 0)
@@ -144,7 +163,7 @@ forward_chunk (gconstpointer data, gint chunk, gpointer scratch)
   }
   for (gint i = 0; i < n_channels (tile); i++) {
     for (gint x = first; x < MIN (first + CHUNK_WIDTH, tile->input.width); x += LANES)
-      forward_strip (&tile->shape, strip_at (tile, i, x));
+      forward_strip (&tile->shape, whole_strip_at (tile, chunk, i, x), strip_at (tile, i, x));
   }
 }
 
@@ -186,17 +205,18 @@ correlate_band (gconstpointer data, gint band, gpointer line)
 }
 
 static void
-inverse_chunk (gconstpointer data, gint chunk, gpointer scratch)
+inverse_chunk (gconstpointer data, gint index, gpointer scratch)
 {
   const Tile *tile = data;
-  const gint first = chunk * CHUNK_WIDTH;
+  const gint first = index * CHUNK_WIDTH;
+  const Chunk chunk = chunk_at (tile, first, scratch);
 
   for (gint i = 0; i < n_channels (tile); i++) {
     for (gint x = first; x < MIN (first + CHUNK_WIDTH, tile->output.width); x += LANES)
-      inverse_strip (&tile->shape, strip_at (tile, i, x));
+      inverse_strip (&tile->shape, strip_at (tile, i, x), whole_strip_at (tile, chunk, i, x));
   }
   for (gint half = 0; half < 2; half++) {
-    const Bundle bundle = half_bundle (tile, half, first);
+    const Bundle bundle = half_bundle (tile, chunk, half);
     const Rect rect = half_rect (tile, tile->output, half, first);
 
     if (rect.height > 0)
@@ -204,9 +224,9 @@ inverse_chunk (gconstpointer data, gint chunk, gpointer scratch)
   }
 }
 
-/* On @workers, or if that is NULL on this thread with @line. */
+/* On @workers, or if that is NULL on this thread with @scratch. */
 static gboolean
-filter_tile (Tile *tile, gint index, GcfWorkers *workers, Point *line, GError **error)
+filter_tile (Tile *tile, gint index, GcfWorkers *workers, Point *scratch, GError **error)
 {
   const Tiling *tiling = tile->tiling;
 
@@ -226,10 +246,10 @@ filter_tile (Tile *tile, gint index, GcfWorkers *workers, Point *line, GError **
 
     for (gsize i = 0; i < G_N_ELEMENTS (passes) && tile->output.height > 0; i++) {
       for (gint item = 0; !workers && item < passes[i].n_items; item++)
-        passes[i].func (tile, item, line);
+        passes[i].func (tile, item, scratch);
       if (workers &&
-          !gcf_workers_run (
-              workers, passes[i].func, tile, passes[i].n_items, line_bytes (&tile->shape), error))
+          !gcf_workers_run (workers, passes[i].func, tile, passes[i].n_items,
+              scratch_points (tile) * sizeof (Point), error))
         return FALSE;
     }
   }
@@ -241,7 +261,7 @@ filter_own_tile (gconstpointer data, gint index, gpointer scratch)
 {
   Tile tile = *(const Tile *) data;
 
-  tile.strips = (Point *) scratch + tile.shape.across->length;
+  tile.strips = (Point *) scratch + scratch_points (&tile);
   filter_tile (&tile, index, NULL, scratch, NULL);
 }
 
@@ -262,7 +282,7 @@ gcf_tiles_convolve (
 
   if (group->route.path == GCF_PATH_TILES) {
     return gcf_workers_run (host->workers, filter_own_tile, &tile, tiling_count (&tiling),
-        line_bytes (&tile.shape) + tile_bytes, error);
+        scratch_points (&tile) * sizeof (Point) + tile_bytes, error);
   }
 
   g_autoptr (GcfBlock) shared = gcf_pool_take (host->pool, tile_bytes, error);
@@ -289,7 +309,8 @@ transform_taps_strip (gconstpointer data, gint strip, gpointer scratch)
   const GcfTaps *taps = task->taps;
   const gint n_rows = task->shape.down->length;
   const gdouble scale = 1 / ((gdouble) n_rows * task->shape.across->length);
-  Point *line = task->strips + strip * task->shape.strip_points;
+  Point *kept = task->strips + strip * task->shape.strip_points;
+  Point *line = task->shape.kept ? scratch : kept;
 
   memset (line, 0, n_rows * sizeof *line);
   for (gint y = 0; y < taps->height; y++) {
@@ -298,7 +319,7 @@ transform_taps_strip (gconstpointer data, gint strip, gpointer scratch)
     for (gint lane = 0; lane < MIN (LANES, taps->width - strip * LANES); lane++)
       lanes[lane] = (gfloat) (scale * flipped_tap (taps, strip * LANES + lane, y));
   }
-  forward_strip (&task->shape, line);
+  forward_strip (&task->shape, line, kept);
 }
 
 static void
@@ -324,14 +345,15 @@ gcf_tiles_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps, GE
   g_autoptr (GcfBlock) strips =
       gcf_pool_take (host->pool, n_strips * task.shape.strip_points * sizeof (Point), error);
   g_autoptr (GcfBlock) spectrum = strips
-      ? gcf_pool_take (host->pool, task.shape.n_bands * line_bytes (&task.shape), error)
+      ? gcf_pool_take (host->pool, sizeof (Point) * task.shape.n_bands * route->size_x, error)
       : NULL;
   if (!spectrum)
     return NULL;
 
   task.strips = strips->data;
   task.spectrum = spectrum->data;
-  if (!gcf_workers_run (host->workers, transform_taps_strip, &task, n_strips, 0, error) ||
+  if (!gcf_workers_run (host->workers, transform_taps_strip, &task, n_strips,
+          kept ? task.shape.whole_points * sizeof (Point) : 0, error) ||
       !gcf_workers_run (host->workers, transform_taps_band, &task, task.shape.n_bands, 0, error))
     return NULL;
   return g_steal_pointer (&spectrum);

@@ -244,6 +244,7 @@ gcf_cuda_tensor_convolve (
 
   const gboolean ok =
       (convolution->output || copy_extra_plane (cuda, &convolution->pixels, error)) &&
-      (path == GCF_PATH_LOW_RANK ? run_low_rank (cuda, &sheets, error) : run_strips (cuda, path, &sheets, error));
+      (path == GCF_PATH_LOW_RANK ? run_low_rank (cuda, &sheets, error)
+                                 : run_strips (cuda, path, &sheets, error));
   return ok ? end - first : 0;
 }

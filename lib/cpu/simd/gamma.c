@@ -63,18 +63,24 @@ power_init (Power *power, gdouble p, gint least_exponent)
   }
 }
 
-/* Each thread keeps those of the curve that it met last. */
+/* Each thread keeps those of the curve that it met last. Not in a _Thread_local: Clang 14 leaves
+ * values in AVX-512 registers that a thread's first look-up of one overwrites. */
 static const Powers *
 powers_of (gfloat gamma)
 {
-  static _Thread_local Powers last;
+  static GPrivate key = G_PRIVATE_INIT (g_free);
+  Powers *last = g_private_get (&key);
 
-  if (last.gamma != gamma) {
-    last.gamma = gamma;
-    power_init (&last.to_light, gamma, LEAST_SIGNAL_EXPONENT);
-    power_init (&last.to_signal, 1.0 / gamma, LEAST_LIGHT_EXPONENT);
+  if (!last) {
+    last = g_new0 (Powers, 1);
+    g_private_set (&key, last);
   }
-  return &last;
+  if (last->gamma != gamma) {
+    last->gamma = gamma;
+    power_init (&last->to_light, gamma, LEAST_SIGNAL_EXPONENT);
+    power_init (&last->to_signal, 1.0 / gamma, LEAST_LIGHT_EXPONENT);
+  }
+  return last;
 }
 
 VEC_INLINE Vec

@@ -24,7 +24,8 @@ test_own_limit (gconstpointer resource)
 {
 #ifdef SANITIZED
   g_test_skip ("A sanitizer maps more than any such limit.");
-#else
+  return;
+#endif
   GcfBackend *backend = gcf_cpu_backend_new (1, NULL);
   Stream *stream = stream_new (backend, "GRAY8", 1000, 1000);
   g_autoptr (GError) error = NULL;
@@ -42,7 +43,6 @@ test_own_limit (gconstpointer resource)
   g_assert_true (g_regex_match_simple ("60 slices needs 54.* has 500", error->message, 0, 0));
   stream_free (stream);
   backend->funcs->free (backend);
-#endif
 }
 
 static void

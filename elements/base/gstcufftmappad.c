@@ -11,7 +11,9 @@ struct _GstCufftMapPad {
   guint own_flush, joined_flush; /* as name_flush() has the last of each */
   GstBuffer *taken; /* the head of the queue, once it has been handed out; only compared */
 
-  GstCufftFrameInfo info; /* the aggregator's thread's */
+  /* The aggregator's thread's. */
+  GstCufftFrameInfo info;
+  gboolean restarted; /* a stream of maps has begun since the frames ended, and goes on */
 };
 
 G_DEFINE_TYPE (GstCufftMapPad, gst_cufft_map_pad, GST_TYPE_AGGREGATOR_PAD);
@@ -125,6 +127,9 @@ void
 gst_cufft_map_pad_follow_frames (GstCufftMapPad *pad, gboolean ended)
 {
   g_atomic_int_set (&pad->frames_ended, ended);
+  if (pad->restarted && !ended)
+    mark_ended (pad, FALSE);
+  pad->restarted = FALSE;
   end_if_idle (pad);
 }
 
@@ -142,14 +147,17 @@ gst_cufft_map_pad_handle_event (GstCufftMapPad *pad, GstAggregator *aggregator, 
         gst_cufft_post_error (aggregator, error);
       return error == NULL;
     case GST_EVENT_STREAM_START:
+      pad->restarted = g_atomic_int_get (&pad->frames_ended);
       mark_ended (pad, FALSE);
       end_if_idle (pad);
       return TRUE;
+    case GST_EVENT_EOS:
+      pad->restarted = FALSE;
+      G_GNUC_FALLTHROUGH;
     case GST_EVENT_FLUSH_START:
     case GST_EVENT_FLUSH_STOP:
     case GST_EVENT_SEGMENT:
     case GST_EVENT_GAP:
-    case GST_EVENT_EOS:
       return AGGREGATOR_CLASS->sink_event (aggregator, &pad->parent, g_steal_pointer (&owned));
     default:
       return TRUE;

@@ -241,6 +241,30 @@ test_seeks (const Setup *setup)
   }
 }
 
+/* The maps begin anew while the last that the element has heard of the frames is their end. */
+static void
+test_second_run (const Setup *setup)
+{
+  g_auto (Streams) s = streams_of (defocus_rig_new (setup, SETTINGS));
+  GstAppSink *sink = GST_APP_SINK (rig_element (s.rig, "out"));
+  GstElement *frames = rig_element (s.rig, "in");
+
+  expect_end (s.rig);
+  g_assert_true (rig_set_state (s.rig, GST_STATE_NULL));
+  gst_element_set_locked_state (frames, TRUE);
+  g_assert_true (rig_set_state (s.rig, GST_STATE_PLAYING));
+  rig_push_map (s.rig, s.far, 0, 1);
+  g_assert_null (gst_app_sink_try_pull_sample (sink, 50 * GST_MSECOND));
+  gst_element_set_locked_state (frames, FALSE);
+  gst_element_set_state (frames, GST_STATE_PLAYING);
+
+  expect_frames (&s, "b");
+  rig_push (s.rig, s.input);
+  g_assert_null (gst_app_sink_try_pull_sample (sink, 50 * GST_MSECOND));
+  rig_push_map (s.rig, s.near, 1, 2);
+  expect_pulled (&s, "s");
+}
+
 /* The maps' source cannot seek, and carries on. */
 static void
 test_seek_of_frames_alone (const Setup *setup)
@@ -524,6 +548,7 @@ main (int argc, char **argv)
   setup_add_backends ("focus-pull", test_focus_pull);
   setup_add_backends ("live", test_live);
   setup_add_backends ("seeks", test_seeks);
+  setup_add_backends ("second-run", test_second_run);
   setup_add_backends ("seek-of-frames-alone", test_seek_of_frames_alone);
   setup_add_backends ("refused-seek", test_refused_seek);
   setup_add_backends ("flushes", test_flushes);

@@ -107,9 +107,13 @@ packet_of (Reader *self, GstSample *sample)
   GstBuffer *buffer = gst_sample_get_buffer (sample);
   const GstSegment *segment = gst_sample_get_segment (sample);
 
+  /* Matroska has no edits. The stop that a seek makes up may cut into the last packet. */
+  const GstClockTime stop =
+      self->input->kind == INPUT_MATROSKA ? GST_CLOCK_TIME_NONE : segment->stop;
+
   return (Packet){ sample, time_of (self, segment, GST_BUFFER_PTS (buffer)),
     time_of (self, segment, GST_BUFFER_DTS (buffer)), time_of (self, segment, segment->start),
-    time_of (self, segment, segment->stop), duration_of (buffer) };
+    time_of (self, segment, stop), duration_of (buffer) };
 }
 
 /* After a wait in vain. */

@@ -28,9 +28,14 @@ robustness_tests += {'faults': executable('test-faults', 'test-faults.c', 'fault
 foreach topic, program : robustness_tests
   # GStreamer's plugin scanner cannot load ThreadSanitizer, so there the program loads the plugin.
   loads_plugin = under_tsan and topic != 'faults'
+  env = under_tsan ? environment({'G_SLICE': 'always-malloc'}) : plugin_env
+  if topic in ['interruption', 'limits']
+    # Meson has malloc fill each block, which takes seconds with these kernels.
+    env.set('MALLOC_PERTURB_', '0')
+  endif
   test(topic, program,
     args: loads_plugin ? ['--gst-plugin-load=' + plugin.full_path()] : [],
-    env: under_tsan ? {'G_SLICE': 'always-malloc'} : plugin_env,
+    env: env,
     depends: plugin,
     is_parallel: topic not in ['device', 'leaks'], # they need the GPU's memory to themselves
     protocol: 'tap',

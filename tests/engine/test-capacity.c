@@ -55,9 +55,22 @@ write_limit (const gchar *root, const gchar *name, const gchar *text)
 }
 
 static void
+remove_tree (const gchar *path)
+{
+  g_autoptr (GDir) folder = g_dir_open (path, 0, NULL);
+
+  for (const gchar *name; folder && (name = g_dir_read_name (folder));) {
+    g_autofree gchar *inner = g_build_filename (path, name, NULL);
+
+    remove_tree (inner);
+  }
+  g_assert_no_errno (g_remove (path));
+}
+
+static void
 test_control_groups (void)
 {
-  const gchar *root = g_get_user_cache_dir ();
+  g_autofree gchar *root = g_dir_make_tmp ("gst-cufft-XXXXXX", NULL);
 
   write_limit (root, "user/memory.max", "8000\n");
   write_limit (root, "user/free/memory.max", "max\n");
@@ -75,12 +88,13 @@ test_control_groups (void)
   write_limit (root, "memory.max", "7000\n");
   g_assert_cmpuint (gcf_control_group_limit ("0::/\n", root), ==, 7000);
   g_assert_cmpuint (gcf_control_group_limit ("0::/docker/unseen\n", root), ==, 7000);
+  remove_tree (root);
 }
 
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_data_func ("/capacity/address-space", GINT_TO_POINTER (RLIMIT_AS), test_own_limit);
   g_test_add_data_func ("/capacity/data", GINT_TO_POINTER (RLIMIT_DATA), test_own_limit);
   g_test_add_func ("/capacity/control-groups", test_control_groups);

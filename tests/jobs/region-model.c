@@ -7,8 +7,11 @@ regions_apply (const Regions *regions, GstElement *element)
 {
   g_autoptr (GString) text = g_string_new (NULL);
 
-  for (const Box *box = regions->boxes; box < regions->boxes + regions->n_boxes; box++)
-    g_string_append_printf (text, "%d %d %d %d; ", box->x, box->y, box->width, box->height);
+  for (gint i = 0; i < regions->n_boxes; i++) {
+    const Box box = regions->boxes[i];
+
+    g_string_append_printf (text, "%d %d %d %d; ", box.x, box.y, box.width, box.height);
+  }
   g_object_set (element, "regions", text->str, "margin", regions->margin, "feather",
       regions->feather, "region-shape", regions->ellipse, "invert", regions->invert, "conceal",
       regions->conceal, NULL);

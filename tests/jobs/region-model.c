@@ -7,7 +7,7 @@ regions_apply (const Regions *regions, GstElement *element)
 {
   g_autoptr (GString) text = g_string_new (NULL);
 
-  for (gint i = 0; i < regions->n_boxes; i++) {
+  for (gsize i = 0; i < regions->n_boxes; i++) {
     const Box box = regions->boxes[i];
 
     g_string_append_printf (text, "%d %d %d %d; ", box.x, box.y, box.width, box.height);

@@ -37,6 +37,17 @@ report_early_end (const Input *input, Reader *reader, GstClockTime end)
   }
 }
 
+/* Before any demuxer sees it, so that the message does not depend on how that gives up. */
+static void
+check_index (const Input *input)
+{
+  if (input->kind == INPUT_ISO && !input->moov.start &&
+      (input->cut_short || box_find (input->file, "mdat").start) &&
+      !box_find (input->file, "meta").start)
+    fail ("'%s' has no index, so none of it can be read. Its recording or copying was cut short.",
+        input->path);
+}
+
 /* Finding the end takes moments, where filtering up to it may take hours. */
 static void
 refuse_cut_short (const Input *input)
@@ -73,10 +84,6 @@ refuse_unreadable (Footage *self)
           "gstreamer1.0-plugins-good, -bad and -ugly.",
         path, missing);
   }
-  if (self->input->kind == INPUT_ISO && !self->input->moov.start &&
-      box_find (self->input->file, "mdat").start && !box_find (self->input->file, "meta").start)
-    fail ("'%s' has no index, so none of it can be read. Its recording or copying was cut short.",
-        path);
   if (!has_video)
     fail ("'%s' holds no video that GStreamer can read.", path);
   if (is_picture (self->reader))
@@ -257,6 +264,7 @@ footage_open (const gchar *path, const Options *options, GstCaps *cuda_caps)
     describe_upright (self);
   } else {
     self->input = input_open (path);
+    check_index (self->input);
     open_file (self, cuda_caps);
     describe_upright (self);
     self->has_alpha = GST_VIDEO_INFO_HAS_ALPHA (&self->info) ||

@@ -1,6 +1,7 @@
 #include "lib/cpu/band-limit.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The squared response of @column at @frequency, in cycles a sample, by Goertzel's recurrence. */
 static gdouble
@@ -60,17 +61,15 @@ gcf_band_count_needed (const GcfEnds *ends, const GcfGroup *group, gint length)
   return count;
 }
 
-gint *
-gcf_band_find_positions (const GcfFftPlan *plan, gint count)
+void
+gcf_band_find_positions (const GcfFftPlan *plan, gint count, gint *positions)
 {
-  gint *positions = g_new0 (gint, plan->length);
-
   /* Marks first. The list then overwrites only those that it has passed. */
+  memset (positions, 0, plan->length * sizeof *positions);
   for (gint k = -count / 2; k < count / 2; k++)
     positions[plan->positions[(k + plan->length) % plan->length]] = TRUE;
   for (gint position = 0, n_found = 0; position < plan->length; position++) {
     if (positions[position])
       positions[n_found++] = position;
   }
-  return positions;
 }

@@ -10,7 +10,8 @@ G_BEGIN_DECLS
  * first, for no picture to lose more than GCF_MAX_CODE_ERROR. It is even, or @length. */
 gint gcf_band_count_needed (const GcfEnds *ends, const GcfGroup *group, gint length);
 
-/* Where the @count lowest frequencies of @plan end up, in ascending order. The caller frees it. */
-gint *gcf_band_find_positions (const GcfFftPlan *plan, gint count);
+/* Lists where the @count lowest frequencies of @plan end up, in ascending order. @positions has
+ * room for the plan's length. */
+void gcf_band_find_positions (const GcfFftPlan *plan, gint count, gint *positions);
 
 G_END_DECLS

@@ -95,12 +95,12 @@ tile_route (
   const gdouble n_tiles = (gdouble) across.n_tiles * down.n_tiles;
   const gdouble n_rows = 0.5 * down.n_tiles * down.length; /* of points, down the frame */
   const gdouble strip_points = n_rows * (across.n_inputs + group->width) / LANES;
-  const gdouble n_band_rows = n_kept > 0 ? (gdouble) down.n_tiles * n_kept : n_rows;
-  const gdouble band_points = n_band_rows * across.n_tiles * across.length / LANES;
+  const gdouble n_frequencies = n_kept > 0 ? n_kept : 0.5 * down.length;
+  const gdouble band_points = n_frequencies * down.n_tiles * across.n_tiles * across.length / LANES;
 
   /* The tile and the kernel's spectrum have to come from further away as they grow. */
-  const gdouble bytes = 2.0 * bundle_size (layout) * across.length *
-      (n_kept > 0 ? 2 * n_kept : down.length) * sizeof (gfloat);
+  const gdouble bytes =
+      4.0 * bundle_size (layout) * across.length * n_frequencies * sizeof (gfloat);
   const gdouble cache_cycles =
       octaves_past (bytes, SECOND_CACHE_BYTES) + 4 * octaves_past (bytes, THIRD_CACHE_BYTES);
 
@@ -119,10 +119,12 @@ add_band_limited_route (
     const GcfEnds *ends, const GcfGroup *group, GcfPath path, Cut across, Cut down, GArray *routes)
 {
   const gint n_kept = round_up (gcf_band_count_needed (ends, group, down.length / 2), LANES);
-  const GcfRoute route = tile_route (ends->layout, group, path, across, down, n_kept);
 
-  if (n_kept <= MOST_KEPT * down.length / 2)
+  if (n_kept <= MOST_KEPT * down.length / 2) {
+    const GcfRoute route = tile_route (ends->layout, group, path, across, down, n_kept);
+
     g_array_append_val (routes, route);
+  }
 }
 
 /* Each width is offered with its best height. Finding what a blur lets through takes time, so that

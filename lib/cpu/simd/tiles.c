@@ -15,7 +15,7 @@
 typedef struct {
   const GcfFftPlan *across, *down;
   gint n_strips, n_bands;
-  gint *kept; /* the points of a column's transform that make up the bands; NULL if all do */
+  const gint *kept; /* the points of a column's transform that make up the bands; NULL if all do */
 
   /* From one strip to the next, with the bands' points or with all. Each is one more than is used,
    * or strips would compete for the cache's sets. */
@@ -37,7 +37,7 @@ typedef struct {
   gsize channel_points;
 } Chunk;
 
-/* If it succeeds, free @shape's kept afterwards. */
+/* Leaves the kept points to the caller. */
 static gboolean
 shape_init (Shape *shape, GcfHost *host, const GcfRoute *route, GError **error)
 {
@@ -49,10 +49,20 @@ shape_init (Shape *shape, GcfHost *host, const GcfRoute *route, GError **error)
   if (!shape->across)
     return FALSE;
   shape->down = gcf_fft_plans_get (host->plans, GCF_FFT_FOLDED, route->size_y / 2, error);
-  if (!shape->down)
-    return FALSE;
-  shape->kept = route->variant > 0 ? gcf_band_find_positions (shape->down, route->variant) : NULL;
-  return TRUE;
+  return shape->down != NULL;
+}
+
+/* A prepared kernel is its spectrum's bands, and then any list of the kept points. */
+static gsize
+spectrum_points (const Shape *shape)
+{
+  return (gsize) shape->n_bands * shape->across->length;
+}
+
+static gint *
+kept_in (const GcfBlock *prepared, const Shape *shape)
+{
+  return (gint *) ((Point *) prepared->data + spectrum_points (shape));
 }
 
 /* In both, @whole is @strip if all points are kept. */
@@ -276,8 +286,9 @@ gcf_tiles_convolve (
 
   if (!shape_init (&tile.shape, host, &group->route, error))
     return FALSE;
+  if (group->route.variant > 0)
+    tile.shape.kept = kept_in (group->prepared[0], &tile.shape);
 
-  G_GNUC_UNUSED g_autofree gint *kept = tile.shape.kept;
   const gsize tile_bytes = n_channels (&tile) * channel_points (&tile.shape) * sizeof (Point);
 
   if (group->route.path == GCF_PATH_TILES) {
@@ -341,19 +352,26 @@ gcf_tiles_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps, GE
   if (!shape_init (&task.shape, host, route, error))
     return NULL;
 
-  G_GNUC_UNUSED g_autofree gint *kept = task.shape.kept;
+  const gsize kept_bytes = route->variant > 0 ? task.shape.down->length * sizeof (gint) : 0;
   g_autoptr (GcfBlock) strips =
       gcf_pool_take (host->pool, n_strips * task.shape.strip_points * sizeof (Point), error);
   g_autoptr (GcfBlock) spectrum = strips
-      ? gcf_pool_take (host->pool, sizeof (Point) * task.shape.n_bands * route->size_x, error)
+      ? gcf_pool_take (
+            host->pool, spectrum_points (&task.shape) * sizeof (Point) + kept_bytes, error)
       : NULL;
   if (!spectrum)
     return NULL;
 
+  if (route->variant > 0) {
+    gint *kept = kept_in (spectrum, &task.shape);
+
+    gcf_band_find_positions (task.shape.down, route->variant, kept);
+    task.shape.kept = kept;
+  }
   task.strips = strips->data;
   task.spectrum = spectrum->data;
   if (!gcf_workers_run (host->workers, transform_taps_strip, &task, n_strips,
-          kept ? task.shape.whole_points * sizeof (Point) : 0, error) ||
+          task.shape.kept ? task.shape.whole_points * sizeof (Point) : 0, error) ||
       !gcf_workers_run (host->workers, transform_taps_band, &task, task.shape.n_bands, 0, error))
     return NULL;
   return g_steal_pointer (&spectrum);

@@ -3,8 +3,8 @@
 #include "lib/cpu/capacity.h"
 #include "lib/error.h"
 #include "tests/engine/stream.h"
+#include "tests/support/folder.h"
 
-#include <glib/gstdio.h>
 #include <sys/resource.h>
 
 /* A slice of these frames takes 9 MB. */
@@ -52,19 +52,6 @@ write_limit (const gchar *root, const gchar *name, const gchar *text)
 
   g_assert_no_errno (g_mkdir_with_parents (folder, 0700));
   g_assert_true (g_file_set_contents (path, text, -1, NULL));
-}
-
-static void
-remove_tree (const gchar *path)
-{
-  g_autoptr (GDir) folder = g_dir_open (path, 0, NULL);
-
-  for (const gchar *name; folder && (name = g_dir_read_name (folder));) {
-    g_autofree gchar *inner = g_build_filename (path, name, NULL);
-
-    remove_tree (inner);
-  }
-  g_assert_no_errno (g_remove (path));
 }
 
 static void

@@ -2,8 +2,8 @@
 
 #include "tests/support/compare.h"
 #include "tests/support/expect.h"
+#include "tests/support/folder.h"
 
-#include <glib/gstdio.h>
 #include <gst/app/app.h>
 
 #define POLL_INTERVAL (5 * GST_MSECOND)
@@ -80,19 +80,6 @@ rig_new_file (Rig *rig, const gchar *name, const gchar *contents)
   return path;
 }
 
-static void
-remove_folder (gchar *folder)
-{
-  g_autoptr (GDir) files = g_dir_open (folder, 0, NULL);
-
-  for (const gchar *name = g_dir_read_name (files); name; name = g_dir_read_name (files)) {
-    g_autofree gchar *path = g_build_filename (folder, name, NULL);
-    g_remove (path);
-  }
-  g_rmdir (folder);
-  g_free (folder);
-}
-
 void
 rig_free (Rig *rig)
 {
@@ -106,7 +93,9 @@ rig_free (Rig *rig)
   g_async_queue_unref (rig->errors);
   g_async_queue_unref (rig->warnings);
   g_async_queue_unref (rig->ends);
-  g_clear_pointer (&rig->folder, remove_folder);
+  if (rig->folder)
+    remove_tree (rig->folder);
+  g_free (rig->folder);
   g_free (rig);
 }
 

@@ -1,5 +1,12 @@
-foreach topic : ['deconvolve', 'match', 'match-weights', 'temporal']
+foreach topic : ['deconvolve', 'match', 'match-weights']
   program = executable('test-' + topic, 'test-' + topic + '.c', dependencies: support_dep)
+  test(topic, program, protocol: 'tap', suite: 'jobs', timeout: 600, env: plugin_env,
+    depends: plugin)
+endforeach
+
+foreach topic : ['temporal', 'temporal-stream']
+  program = executable('test-' + topic, 'test-' + topic + '.c', 'temporal-chain.c',
+    dependencies: support_dep)
   test(topic, program, protocol: 'tap', suite: 'jobs', timeout: 600, env: plugin_env,
     depends: plugin)
 endforeach

@@ -400,6 +400,8 @@ def takes_the_same_part_each_time():
         copy("in.mkv", "out.mp4", "--start=0.6")
         results.add(Path("out.mp4").read_bytes())
     assert len(results) == 1
+    lengths = probe("out.mp4", *"-select_streams a -show_entries packet=duration".split())
+    assert lengths["packets"][-1]["duration"] >= 1000, "the last packet of 1024 samples was cut"
 
 
 @case

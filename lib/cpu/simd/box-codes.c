@@ -150,7 +150,7 @@ VEC_INLINE void
 slide_rows (const CodeSums *self, Cells cells, Step step, gint rim, gboolean rounds, gint32 *lines,
     gsize pitch)
 {
-  const gsize last = self->channel->width - LANES, line_cells = CACHE_LINE / cells.step;
+  const gsize last = self->channel->width - LANES, line_cells = GCF_CACHE_LINE / cells.step;
   Ints *sums = self->sums;
   gsize x = 0;
 
@@ -159,8 +159,8 @@ slide_rows (const CodeSums *self, Cells cells, Step step, gint rim, gboolean rou
   while (x + line_cells <= last) {
     UNROLLED
     for (gint row = 0; row < ROWS; row++) {
-      prefetch (step.entering[row + rim] + x * cells.step, step.ahead, 1);
-      prefetch (step.leaving[row + GCF_BOX_MAX_RIM - 1] + x * cells.step, step.ahead, 1);
+      gcf_prefetch (step.entering[row + rim] + x * cells.step, step.ahead, 1);
+      gcf_prefetch (step.leaving[row + GCF_BOX_MAX_RIM - 1] + x * cells.step, step.ahead, 1);
     }
     UNROLLED_BY_FOUR
     for (gsize i = 0; i < line_cells / LANES; i++, x += LANES)

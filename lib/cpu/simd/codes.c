@@ -116,7 +116,7 @@ as_native (Coding coding, gint step)
 VEC_INLINE void
 prefetch_next (const guint8 *cells, gsize n_bytes)
 {
-  prefetch (cells, MAX (n_bytes, CACHE_LINE) + CACHE_LINE - 1, n_bytes);
+  gcf_prefetch (cells, MAX (n_bytes, GCF_CACHE_LINE) + GCF_CACHE_LINE - 1, n_bytes);
 }
 
 VEC_INLINE Vec

@@ -92,7 +92,7 @@ find_energies (Sums sums, const GcfReduction *windows, const gfloat *const rows[
   for (gint x = 0; x < width; x += LANES) {
     UNROLLED
     for (gint i = 0; i < N_NEXT_ROWS; i++)
-      prefetch (rows[i] + x, 0, sizeof (Vec));
+      gcf_prefetch (rows[i] + x, 0, sizeof (Vec));
     UNROLLED
     for (gint half = 0; half < LANES; half += WIDE_LANES) {
       const Wide values = slide (sums.values + x + half, window_width, &last_values);

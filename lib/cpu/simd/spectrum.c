@@ -280,7 +280,7 @@ move_columns (
   for (gint y = 0; y < height; y++, row += pitch) {
     Point *point = lines + (positions ? positions[y] : y);
 
-    prefetch (row, ROWS_AHEAD * pitch * sizeof *row, STRIPS * sizeof (Point) + CACHE_LINE);
+    gcf_prefetch (row, ROWS_AHEAD * pitch * sizeof *row, STRIPS * sizeof (Point) + GCF_CACHE_LINE);
     for (gsize x = 0; x < (gsize) width; x += LANES, point += line_points) {
       if (load)
         *point = point_load_pairs (row + 2 * x, width - x);

@@ -191,7 +191,7 @@ gather_band (const Shape *shape, Point *line, const Point *band, gint width)
   gint x = 0;
 
   for (; x < width; x += LANES, band += shape->strip_points) {
-    prefetch (band, 2 * shape->strip_points * sizeof *band, LANES * sizeof *band);
+    gcf_prefetch (band, 2 * shape->strip_points * sizeof *band, LANES * sizeof *band);
     transpose_points (line + x, band);
   }
   memset (line + x, 0, (shape->across->length - x) * sizeof *line);

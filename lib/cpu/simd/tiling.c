@@ -18,7 +18,7 @@ store_floats (const GcfRaster *raster, Rect rect, Patch from)
   for (gint y = 0; y < rect.height; y++) {
     gfloat *row = gcf_raster_row (raster, rect.y + y) + rect.x;
 
-    prefetch (row, ROWS_AHEAD * sizeof *row * raster->pitch, rect.width * sizeof *row);
+    gcf_prefetch (row, ROWS_AHEAD * sizeof *row * raster->pitch, rect.width * sizeof *row);
     for (gint x = 0; x < rect.width; x += LANES)
       vec_store_some (row + x, vec_load (patch_vector (from, x / LANES, y)), rect.width - x);
   }

@@ -2,7 +2,8 @@
  * which GCF_ISA names, and only this file knows the difference. */
 #pragma once
 
-#include <glib.h>
+#include "lib/device/prefetch.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -81,18 +82,8 @@ round_up (gint count, gint multiple)
   return divide_up (count, multiple) * multiple;
 }
 
-#define CACHE_LINE 64
-
 /* How far down to prefetch rows that are too short and far apart for the processor to foresee. */
 #define ROWS_AHEAD 8
-
-/* Asks for the cache lines of @n_bytes at @ahead bytes from @address, which need not exist. */
-VEC_INLINE void
-prefetch (gconstpointer address, gsize ahead, gsize n_bytes)
-{
-  for (gsize done = 0; done < n_bytes; done += CACHE_LINE)
-    __builtin_prefetch ((gconstpointer) ((guintptr) address + ahead + done), 0, 2);
-}
 
 /* Loads and stores need no alignment. */
 
@@ -150,6 +141,23 @@ VEC_INLINE Vec
 vec_select (Ints condition, Vec if_true, Vec if_false)
 {
   return (Vec) ((condition & (Ints) if_true) | (~condition & (Ints) if_false));
+}
+
+/* A bit for each lane of a comparison, the first lowest. */
+VEC_INLINE guint
+ints_to_bits (Ints condition)
+{
+#if defined(__AVX512F__)
+  return _mm512_movepi32_mask ((__m512i) condition);
+#elif defined(X86)
+  return X86 (movemask_ps) ((Vec) condition);
+#else
+  guint bits = 0;
+
+  for (gint i = 0; i < LANES; i++)
+    bits |= (guint) condition[i] & 1U << i;
+  return bits;
+#endif
 }
 
 /* Both give @limit where @value is NaN. */

@@ -1,8 +1,8 @@
 /* The team function that turns a map of nearness into each pixel's place among the layers. */
 #pragma once
 
+#include "lib/device/prefetch.h"
 #include "lib/device/team.h"
-#include "lib/pixel/image.h"
 
 /* The side of the squares for which the layers are listed. */
 #define GCF_MAP_TILE 16
@@ -98,6 +98,10 @@ gcf_stretch_row (
   const gint width = arguments->width, map_width = arguments->luma.width;
 
   if (map_width == width && left + GCF_MAP_OWN_COLUMNS <= width) {
+    if (kind == GCF_MAP_BYTES) {
+      gcf_prefetch (
+          arguments->bytes + y * arguments->stride + left, GCF_MAP_ITEM_WIDTH, GCF_MAP_ITEM_WIDTH);
+    }
     for (gint i = 0; i < GCF_MAP_OWN_COLUMNS; i++)
       levels[i] = gcf_map_level (arguments, kind, left + i, y);
     return;
@@ -162,6 +166,17 @@ gcf_list_tiles (GcfLayerSet *tiles, gint left, const GcfColumnSets *sets)
   }
 }
 
+/* Most of a mask's rows are as the one above, which the host finds out faster than their layers. */
+GCF_INLINE gboolean
+gcf_repeats (const gfloat *row, const gfloat *above)
+{
+  gint n_changed = 0;
+
+  for (gint i = 0; i < GCF_MAP_OWN_COLUMNS; i++)
+    n_changed += row[i] != above[i];
+  return n_changed == 0;
+}
+
 GCF_INLINE void
 gcf_place_item (const GcfPlaceArguments *arguments, gint item)
 {
@@ -182,6 +197,7 @@ gcf_place_item (const GcfPlaceArguments *arguments, gint item)
     const gfloat odd_part = odd_first ? 1 - rows.part : rows.part;
     gfloat *row = gcf_raster_row (places, y) + left;
 
+    gcf_prefetch_rasters (places, 1, left + GCF_MAP_ITEM_WIDTH, y, GCF_MAP_ITEM_WIDTH);
     if (odd_part < 1)
       gcf_hold_row (arguments, left, odd_first ? rows.after : rows.before, &even_row, even);
     if (odd_part > 0)
@@ -191,6 +207,8 @@ gcf_place_item (const GcfPlaceArguments *arguments, gint item)
 
       row[i] = gcf_lens_place (&lens, of_black + to_white * level);
     }
+    if (GCF_TEAM_ROWS == 1 && y > top && gcf_repeats (row, row - places->pitch))
+      continue;
     for (gint i = 0; i < GCF_MAP_OWN_COLUMNS; i++) {
       const gint towards_focus = (gint) row[i];
       const gfloat rest = row[i] - (gfloat) towards_focus;

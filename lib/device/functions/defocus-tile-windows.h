@@ -81,14 +81,14 @@ gcf_tile_read_inner (const GcfLayerTile *tile, const GcfWindows *windows, gboole
   }
 }
 
-/* For any quad. A constant border has the edge's share. */
+/* For any quad. */
 GCF_INLINE void
 gcf_tile_read_outer (
     const GcfLayerTile *tile, const GcfWindows *windows, gint x, gint y, GcfFrameQuad *quad)
 {
   const GcfBorder border = tile->arguments->frame.border;
   const gboolean constant = border == GCF_BORDER_CONSTANT;
-  const GcfBorder place_border = constant ? GCF_BORDER_REPLICATE : border;
+  const GcfBorder place_border = gcf_place_border (border);
   const gint row = gcf_border_index (place_border, y, tile->frame->height);
 
   GCF_UNROLLED

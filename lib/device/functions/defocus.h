@@ -4,8 +4,8 @@
  * is a finished picture after any layer. */
 #pragma once
 
+#include "lib/device/prefetch.h"
 #include "lib/device/team.h"
-#include "lib/pixel/image.h"
 
 /* Added to the part of a kernel that nearer layers do not hide, before dividing by it. */
 #define GCF_LEAST_VISIBLE 1e-4f
@@ -16,6 +16,7 @@
 /* An item is a strip of a cell. Both heights are in the frame's pixels. */
 #define GCF_LAYER_CELL_HEIGHT 64
 #define GCF_LAYER_STRIP_HEIGHT 8
+#define GCF_LAYER_ROWS_AHEAD 4
 #define GCF_LAYER_CELL_STRIPS (GCF_LAYER_CELL_HEIGHT / GCF_LAYER_STRIP_HEIGHT)
 
 /* In the frame's pixels, on whole chroma samples of the first field. */
@@ -200,13 +201,20 @@ gcf_begin_row (const GcfLayerArguments *arguments, GcfLayerRow row, gint n_colou
   coverage[x] = 0;
 }
 
-/* Makes a layer's image: its share of the frame. A constant border has the nearest edge's share. */
+/* How places go on past the frame. A constant border has the nearest edge's. */
+GCF_INLINE GcfBorder
+gcf_place_border (GcfBorder border)
+{
+  return border == GCF_BORDER_CONSTANT ? GCF_BORDER_REPLICATE : border;
+}
+
+/* Makes a layer's image: its share of the frame. */
 GCF_INLINE void
 gcf_split_row (const GcfLayerArguments *arguments, GcfLayerRow row, gint n_colours)
 {
   const GcfRaster *first = arguments->frame.rasters + row.bank->first;
   const GcfBorder border = arguments->frame.border;
-  const GcfBorder place_border = border == GCF_BORDER_CONSTANT ? GCF_BORDER_REPLICATE : border;
+  const GcfBorder place_border = gcf_place_border (border);
   const gint y = gcf_border_index (place_border, row.y + row.shift_y, first->height);
   const gboolean row_is_outside = gcf_border_index (border, row.y + row.shift_y, first->height) < 0;
   const GcfPlaceRows places = gcf_place_rows (arguments, row.bank, y);
@@ -318,10 +326,36 @@ typedef enum {
   GCF_LAYER_LAY_SHARP,
 } GcfLayerStep;
 
+/* What @step will want a few rows further down. */
+GCF_PREFETCHER void
+gcf_prefetch_step (
+    const GcfLayerArguments *arguments, GcfLayerStep step, GcfLayerRow row, gint n_colours)
+{
+  const GcfBank *bank = row.bank;
+  const gint x = row.left, y = row.y + GCF_LAYER_ROWS_AHEAD, width = row.right - row.left;
+  const gint read_x = x + row.shift_x, read_y = y + row.shift_y;
+  const GcfRaster *layer = arguments->layer.rasters + bank->first_in_layer;
+
+  if (step == GCF_LAYER_LAY)
+    gcf_prefetch_rasters (layer, n_colours + 1, read_x, read_y, width);
+  else
+    gcf_prefetch_rasters (arguments->frame.rasters + bank->first, n_colours, read_x, read_y, width);
+  if (step == GCF_LAYER_SPLIT) {
+    gcf_prefetch_rasters (layer, n_colours + 1, x, y, width);
+  } else {
+    gcf_prefetch_rasters (arguments->result.rasters + bank->first, n_colours, x, y, width);
+    gcf_prefetch_rasters (row.coverage, step != GCF_LAYER_BEGIN || !row.idle, x, y, width);
+  }
+  if ((step == GCF_LAYER_SPLIT || step == GCF_LAYER_LAY_SHARP) && n_colours != 2)
+    gcf_prefetch_rasters (arguments->places.rasters, 1, read_x,
+        read_y * arguments->n_fields + arguments->field, width);
+}
+
 GCF_INLINE void
 gcf_step_row (
     const GcfLayerArguments *arguments, GcfLayerStep step, GcfLayerRow row, gint n_colours)
 {
+  gcf_prefetch_step (arguments, step, row, n_colours);
   if (step == GCF_LAYER_BEGIN)
     gcf_begin_row (arguments, row, n_colours);
   else if (step == GCF_LAYER_SPLIT)

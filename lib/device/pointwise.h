@@ -52,6 +52,7 @@
   EACH (layer_tile, GCF_FUNCTION_LAYER_TILE, GcfTileArguments) \
   EACH (move, GCF_FUNCTION_MOVE, GcfMoveArguments) \
   EACH (blend, GCF_FUNCTION_BLEND, GcfBlendArguments) \
+  EACH (stencil, GCF_FUNCTION_STENCIL, GcfBlendArguments) \
   EACH (sum, GCF_FUNCTION_SUM, GcfConcealArguments) \
   EACH (mean, GCF_FUNCTION_MEAN, GcfConcealArguments) \
   EACH (paint, GCF_FUNCTION_PAINT, GcfConcealArguments)

@@ -142,10 +142,15 @@ describe_blend (const Work *work, const GcfFrame *original, const GcfFrame *targ
 }
 
 static void
-add_blend (GcfJob *job, const GcfBlendArguments *blend)
+add_blend (GcfJob *job, GcfBlendArguments blend)
 {
-  gcf_job_for_items (
-      job, GCF_FUNCTION_BLEND, &(GcfArguments){ .blend = *blend }, gcf_blend_count_items (blend));
+  const gboolean by_stencil =
+      !blend.shifts && !blend.regions.ellipses && blend.regions.feather == 0;
+
+  if (by_stencil)
+    blend.block_height = GCF_STENCIL_HEIGHT;
+  gcf_job_for_items (job, by_stencil ? GCF_FUNCTION_STENCIL : GCF_FUNCTION_BLEND,
+      &(GcfArguments){ .blend = blend }, gcf_blend_count_items (&blend));
 }
 
 /* Conceals the frame in the target. Returns the picture that then holds the original. */
@@ -159,13 +164,13 @@ add_concealing (GcfJob *job, const Work *work)
     GcfBlendArguments near_regions = describe_blend (work, original, &work->filter->saved.frame);
 
     near_regions.coarse = near_regions.has_original = TRUE;
-    add_blend (job, &near_regions);
+    add_blend (job, near_regions);
     original = &work->filter->saved.frame;
   } else if (!work->terms.in_place) {
     GcfBlendArguments everywhere = describe_blend (work, original, &work->target.frame);
 
     everywhere.regions.count = 0;
-    add_blend (job, &everywhere);
+    add_blend (job, everywhere);
   }
   gcf_job_conceal (job, &plan->concealment, &plan->table, &work->target.frame);
   return original;
@@ -193,7 +198,7 @@ draw (gpointer data, const GcfPlanes *planes, GError **error)
   blend.invert = work->params->style.invert;
   blend.has_original = work->terms.in_place || conceals;
   blend.has_filtered = plan->way == GCF_FILTER_INTO_TARGET;
-  add_blend (job, &blend);
+  add_blend (job, blend);
   return gcf_job_run (job, error);
 }
 

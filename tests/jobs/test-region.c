@@ -238,6 +238,13 @@ test_tiny_frames (const Setup *setup)
   }
 }
 
+static Box
+random_box (GRand *random, gint lowest)
+{
+  return (Box){ g_rand_int_range (random, -20, WIDTH), g_rand_int_range (random, -20, lowest),
+    g_rand_int_range (random, 1, 45), g_rand_int_range (random, 1, 45) };
+}
+
 static void
 test_crowds (const Setup *setup)
 {
@@ -249,13 +256,33 @@ test_crowds (const Setup *setup)
   for (gint round = 0; round < 8; round++) {
     const gsize count = round < 6 ? 2 + 3 * (gsize) round : G_N_ELEMENTS (boxes);
 
-    for (gsize i = 0; i < count; i++) {
-      boxes[i] = (Box){ g_rand_int_range (random, -20, WIDTH), g_rand_int_range (random, -20, 200),
-        g_rand_int_range (random, 1, 45), g_rand_int_range (random, 1, 45) };
-    }
+    for (gsize i = 0; i < count; i++)
+      boxes[i] = random_box (random, 200);
     check (pair, input,
         &(Regions){ boxes, count, .feather = round % 2 * 25, .ellipse = round % 3 == 1,
             .conceal = round % 4 });
+  }
+}
+
+/* Too many for an atlas, so the boxes are picked out of the whole frame's result. */
+static void
+test_hard_crowds (const Setup *setup)
+{
+  g_autoptr (Pair) pair = pair_new (setup, BLUR, FALSE);
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  Box boxes[120] = { { 120, 60, 150, 140 } };
+
+  for (guint i = 0; frame_formats[i]; i++) {
+    g_autofree gchar *format =
+        g_strconcat (frame_formats[i], i % 4 == 3 ? ",interlace-mode=interleaved" : "", NULL);
+    g_autoptr (Frame) input = frame_new_random (format, WIDTH + (gint) i % 6, HEIGHT + 3, i);
+
+    for (gsize j = 1; j < G_N_ELEMENTS (boxes); j++)
+      boxes[j] = random_box (random, HEIGHT);
+    pair->parts->strides = i % N_STRIDES;
+    if (check (pair, input,
+            &(Regions){ boxes, G_N_ELEMENTS (boxes), .invert = i % 3 == 1, .conceal = i % 3 == 2 }))
+      expect (input->interlaced || !used_atlas (pair), "%s went through an atlas", format);
   }
 }
 
@@ -267,9 +294,10 @@ test_piles (const Setup *setup)
   g_autoptr (Frame) input = frame_new_random ("NV12", WIDTH, HEIGHT, 1);
   const Box boxes[] = { { 31, 21, 9, 9 }, { 37, 25, 9, 9 }, { 101, 90, 290, 200 } };
 
-  for (gint round = 0; round < 4; round++) {
-    const gsize count = round < 2 ? 2 : 3;
-    const Regions regions = { boxes, count, .feather = 4, .ellipse = round % 2 };
+  for (gint round = 0; round < 6; round++) {
+    const gsize count = round < 3 ? 2 : 3;
+    const Regions regions = { boxes, count, .feather = round % 3 ? 4 : 0, .ellipse = round % 3 == 1,
+      .invert = round == 0 };
     g_autoptr (GString) text = g_string_new (NULL);
 
     for (gsize i = 0; i < 20000 + count - 1; i++) {
@@ -360,6 +388,7 @@ main (gint argc, gchar **argv)
   setup_add_backends ("dither-keeps-its-place", test_dither_keeps_its_place);
   setup_add_backends ("tiny-frames", test_tiny_frames);
   setup_add_backends ("crowds", test_crowds);
+  setup_add_backends ("hard-crowds", test_hard_crowds);
   setup_add_backends ("piles", test_piles);
   setup_add_backends ("conceal-keeps-only-means", test_conceal_keeps_only_means);
   setup_add_backends ("only-conceal-hides-text", test_only_conceal_hides_text);

@@ -45,6 +45,26 @@ gcf_format_n_components (const GcfFormat *format)
   return gcf_format_n_colours (format) + (format->extra != GCF_EXTRA_NONE);
 }
 
+GCF_INLINE const GcfComponent *
+gcf_format_first_in_plane (const GcfFormat *format, gint plane)
+{
+  const GcfComponent *component = format->components;
+
+  while (component->plane != plane)
+    component++;
+  return component;
+}
+
+/* The bytes that @width pixels from column @x have in a row of the plane of @component. */
+GCF_INLINE gint
+gcf_count_row_bytes (const GcfFormat *format, const GcfComponent *component, gint x, gint width)
+{
+  const gint step = component->step, across = component->halvings_x;
+
+  return x + width == format->width ? format->row_bytes[component->plane] - (x >> across) * step
+                                    : (width >> across) * step;
+}
+
 /* This member's share of a row. Writes zeros if @from is NULL. */
 GCF_INLINE void
 gcf_copy_bytes (guint8 *to, const guint8 *from, gint n_bytes)
@@ -71,20 +91,11 @@ GCF_INLINE void
 gcf_copy_piece (const GcfFormat *format, GcfCorner place, gint width, gint height,
     const GcfPlanes *to, GcfCorner to_corner, const GcfPlanes *from, GcfCorner from_corner)
 {
-  gint planes_done = 0;
+  for (gint plane = 0; plane < format->n_planes; plane++) {
+    const GcfComponent *first = gcf_format_first_in_plane (format, plane);
+    const gint step = first->step, across = first->halvings_x, down = first->halvings_y;
+    const gint n_bytes = gcf_count_row_bytes (format, first, place.x, width);
 
-  for (gint i = 0; i < gcf_format_n_components (format); i++) {
-    const GcfComponent *first = &format->components[i];
-    const gint plane = first->plane, down = first->halvings_y;
-    const gint step = first->step, across = first->halvings_x;
-
-    if (planes_done >> plane & 1)
-      continue;
-    planes_done |= 1 << plane;
-
-    const gint n_bytes = place.x + width == format->width
-        ? format->row_bytes[plane] - (place.x >> across) * step
-        : (width >> across) * step;
     GCF_FOR_OWN_ROWS (y, 0, gcf_count_samples (height, down)) {
       gcf_copy_bytes (to->data[plane] + ((to_corner.y >> down) + y) * to->stride[plane] +
               (gsize) (to_corner.x >> across) * step,

@@ -1,8 +1,8 @@
-/* The team function that blends a filtered picture into the original, in and around regions. Its
+/* The team functions that blend a filtered picture into the original, in and around regions. Their
  * items are the blocks of the frame, row by row. */
 #pragma once
 
-#include "lib/device/functions/region-mix.h"
+#include "lib/device/functions/region-stencil.h"
 
 typedef struct {
   GcfFormat format;
@@ -123,13 +123,28 @@ gcf_blend_cell (const GcfBlendArguments *blend, const GcfCell *cell, GcfPlainPar
 }
 
 GCF_INLINE void
-gcf_blend_strip (
-    const GcfBlendArguments *blend, const GcfSieve *sieve, GcfRect strip, GcfPlainPart *pending)
+gcf_blend_boxes (const GcfBlendArguments *blend, const GcfSieve *sieve, GcfRect strip)
+{
+  const GcfMixing mixing = { &blend->format, gcf_place_of (&blend->target, strip),
+    gcf_place_of (blend->invert ? &blend->filtered : &blend->original, strip),
+    gcf_place_of (blend->invert ? &blend->original : &blend->filtered, strip), strip.width,
+    strip.height };
+
+  gcf_stencil_strip (&mixing, &blend->regions, gcf_sieve_candidates (sieve, &blend->regions));
+}
+
+GCF_INLINE void
+gcf_blend_strip (const GcfBlendArguments *blend, const GcfSieve *sieve, GcfRect strip,
+    gboolean by_stencil, GcfPlainPart *pending)
 {
   if (gcf_sieve_is_settled (sieve) || blend->coarse) {
     const GcfPlainPart plain = { strip, sieve->count > 0 ? MAX (sieve->holder, 0) : -1 };
 
     gcf_blend_queue_copy (blend, pending, plain);
+    return;
+  }
+  if (by_stencil) {
+    gcf_blend_boxes (blend, sieve, strip);
     return;
   }
   GCF_FOR_OWN_COLUMNS (column, 0, (strip.width + GCF_CELL - 1) / GCF_CELL) {
@@ -141,8 +156,9 @@ gcf_blend_strip (
   }
 }
 
+/* @by_stencil is a constant once inlined. */
 GCF_INLINE void
-gcf_blend_item (const GcfBlendArguments *blend, gint item)
+gcf_blend_block (const GcfBlendArguments *blend, gint item, gboolean by_stencil)
 {
   GCF_TEAM_SHARED GcfSieve in_block, in_strip;
   const GcfRegions *regions = &blend->regions;
@@ -151,15 +167,16 @@ gcf_blend_item (const GcfBlendArguments *blend, gint item)
   const GcfRect whole = { item % n_across * blend->block_width,
     item / n_across * blend->block_height, blend->block_width, blend->block_height };
   const GcfRect block = gcf_rect_intersect (whole, frame);
+  const gint strip_height = by_stencil ? GCF_STENCIL_HEIGHT : GCF_CELL;
   const GcfPlainPart nothing = { { 0, 0, 0, 0 }, -1 };
   GcfPlainPart pending = nothing;
 
   gcf_sift (&in_block, regions, gcf_sieve_candidates (NULL, regions), block);
 
   const gboolean at_once = gcf_sieve_is_settled (&in_block) ||
-      (block.width <= GCF_STRIP_WIDTH && block.height <= GCF_CELL);
+      (block.width <= GCF_STRIP_WIDTH && block.height <= strip_height);
   const gint width = at_once ? block.width : GCF_STRIP_WIDTH;
-  const gint height = at_once ? block.height : GCF_CELL;
+  const gint height = at_once ? block.height : strip_height;
   for (gint y = block.y; y < block.y + block.height; y += height) {
     for (gint x = block.x; x < block.x + block.width; x += width) {
       const GcfRect unclipped = { x, y, width, height };
@@ -167,8 +184,21 @@ gcf_blend_item (const GcfBlendArguments *blend, gint item)
 
       if (!at_once)
         gcf_sift (&in_strip, regions, gcf_sieve_candidates (&in_block, regions), strip);
-      gcf_blend_strip (blend, at_once ? &in_block : &in_strip, strip, &pending);
+      gcf_blend_strip (blend, at_once ? &in_block : &in_strip, strip, by_stencil, &pending);
     }
   }
   gcf_blend_queue_copy (blend, &pending, nothing);
+}
+
+GCF_INLINE void
+gcf_blend_item (const GcfBlendArguments *blend, gint item)
+{
+  gcf_blend_block (blend, item, FALSE);
+}
+
+/* The same, only for rectangles with no feather and no shifts. */
+GCF_INLINE void
+gcf_stencil_item (const GcfBlendArguments *blend, gint item)
+{
+  gcf_blend_block (blend, item, TRUE);
 }

@@ -15,6 +15,7 @@ cpu_simd_sources = files(
   'simd/pointwise.c',
   'simd/reduce.c',
   'simd/spectrum.c',
+  'simd/stamps.c',
   'simd/tiles.c',
   'simd/tiling.c',
   'simd/unpack.c')

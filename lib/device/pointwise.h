@@ -8,6 +8,7 @@
 
 #include "lib/device/functions/conceal.h"
 #include "lib/device/functions/defocus-map.h"
+#include "lib/device/functions/defocus-stamps.h"
 #include "lib/device/functions/defocus-tiles.h"
 #include "lib/device/functions/defocus.h"
 #include "lib/device/functions/grid.h"
@@ -57,16 +58,21 @@
   EACH (mean, GCF_FUNCTION_MEAN, GcfConcealArguments) \
   EACH (paint, GCF_FUNCTION_PAINT, GcfConcealArguments)
 
+/* And for the team functions that only the CPU has. */
+#define GCF_CPU_FUNCTIONS(EACH) EACH (stamp, GCF_FUNCTION_STAMP, GcfStampArguments)
+
 #define GCF_FUNCTION_CONSTANT(name, constant, Arguments) constant,
 #define GCF_FUNCTION_MEMBER(name, constant, Arguments) Arguments name;
 
 typedef enum {
-  GCF_FUNCTIONS (GCF_FUNCTION_CONSTANT) GCF_TEAM_FUNCTIONS (GCF_FUNCTION_CONSTANT)
+  GCF_FUNCTIONS (GCF_FUNCTION_CONSTANT)
+  GCF_TEAM_FUNCTIONS (GCF_FUNCTION_CONSTANT) GCF_CPU_FUNCTIONS (GCF_FUNCTION_CONSTANT)
 } GcfFunction;
 
 typedef union {
   GCF_FUNCTIONS (GCF_FUNCTION_MEMBER)
   GCF_TEAM_FUNCTIONS (GCF_FUNCTION_MEMBER)
+  GCF_CPU_FUNCTIONS (GCF_FUNCTION_MEMBER)
 } GcfArguments;
 
 /* Whether it reads round the ends of a row. Such a function covers its first raster's whole width.

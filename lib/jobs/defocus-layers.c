@@ -1,10 +1,13 @@
 #include "lib/jobs/defocus-layers.h"
 
+#include "lib/jobs/defocus-stamps.h"
+
 /* The channels that go through the layers together: those of one field, or under a colour kernel
  * one of them. */
 typedef struct {
   GcfJob *job;
   const GcfDefocusPlan *plan;
+  GHashTable *stamps;
   GcfFastLength fast_length;
   gboolean coloured;
   GcfOperand *frame, *places, *result, *coverage;
@@ -113,6 +116,37 @@ add_blurred_layer (
   return TRUE;
 }
 
+static const GcfStamp *
+get_stamp (const Sheet *sheet, gint layer, GcfKernel *kernel, const GcfBank *bank, GError **error)
+{
+  const gint plane = sheet->coloured ? frame_layout (sheet)->channels[bank->first].component : 1;
+  gpointer key = GINT_TO_POINTER (ABS (layer) * GCF_MAX_CHANNELS + bank->first);
+  GcfStamp *stamp = g_hash_table_lookup (sheet->stamps, key);
+
+  if (!stamp && (stamp = gcf_stamp_new (gcf_kernel_get_taps (kernel), plane, bank, error)))
+    g_hash_table_insert (sheet->stamps, key, stamp);
+  return stamp;
+}
+
+static gboolean
+add_stamped_layer (Sheet *sheet, const GcfLayerPlan *plan, GcfKernel *kernel, GError **error)
+{
+  GcfArguments arguments = { .stamp.layer = sheet->arguments.split };
+  GcfStampArguments *own = &arguments.stamp;
+
+  for (gint b = 0; b < own->layer.n_banks; b++) {
+    own->stamps[b] = get_stamp (sheet, plan->layer, kernel, &own->layer.banks[b], error);
+    if (!own->stamps[b])
+      return FALSE;
+  }
+  own->layer.cells = gcf_table_find (&sheet->plan->table, plan->lay);
+  gcf_job_name_path (sheet->job, GCF_PATH_DIRECT);
+  gcf_job_for_items_of (sheet->job, GCF_FUNCTION_STAMP, &arguments,
+      (GcfOperand *[]){ sheet->frame, sheet->places, sheet->result, sheet->coverage, NULL },
+      plan->lay.length);
+  return TRUE;
+}
+
 static gsize
 measure_room (Sheet *sheet, GcfKernel *kernel)
 {
@@ -148,24 +182,29 @@ add_sheet (Sheet *sheet, GcfKernel *kernel, GError **error)
     arguments->place = (gfloat) layer->layer;
     arguments->is_farthest = i == 0;
     arguments->is_nearest = i == plan->n_layers - 1;
-    if (layer->layer == 0)
+    if (layer->layer == 0) {
       add_step (sheet, GCF_FUNCTION_LAY_SHARP, layer->lay, NULL);
-    else if (!add_blurred_layer (
-                 sheet, layer, gcf_defocus_kernel_for_layer (kernel, layer->layer), room, error))
+      continue;
+    }
+
+    GcfKernel *blur = gcf_defocus_kernel_for_layer (kernel, layer->layer);
+    if (layer->stamped ? !add_stamped_layer (sheet, layer, blur, error)
+                       : !add_blurred_layer (sheet, layer, blur, room, error))
       return FALSE;
   }
   return TRUE;
 }
 
 gboolean
-gcf_job_lay_layers (GcfJob *job, const GcfDefocusPlan *plan, GcfKernel *kernel, GcfOperand *frame,
-    GcfOperand *places, GcfOperand *result, GcfFastLength fast_length, GError **error)
+gcf_job_lay_layers (GcfJob *job, const GcfDefocusPlan *plan, GcfKernel *kernel, GHashTable *stamps,
+    GcfOperand *frame, GcfOperand *places, GcfOperand *result, GcfFastLength fast_length,
+    GError **error)
 {
   const GcfLayout *layout = &frame->form->layout;
   const gboolean coloured =
       gcf_kernel_get_taps (kernel)->n_planes > 1 && layout->format.model != GCF_MODEL_GRAY;
   const gint n_together = coloured ? 1 : layout->n_channels / layout->n_fields;
-  Sheet sheet = { job, plan, fast_length, coloured, frame, places, result };
+  Sheet sheet = { job, plan, stamps, fast_length, coloured, frame, places, result };
 
   for (gint first = 0; first < layout->n_channels; first += n_together) {
     find_banks (&sheet, first, n_together);

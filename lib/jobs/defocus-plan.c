@@ -1,5 +1,6 @@
 #include "lib/jobs/defocus-plan.h"
 
+#include "lib/jobs/defocus-stamps.h"
 #include "lib/kernel/reach.h"
 
 /* The frame is taken in bands. A block is the part of a band in one column of tiles. */
@@ -14,6 +15,9 @@
 #define LEAST_GROUND 0.35
 #define MOST_PATCHED 0.9
 
+/* With its long rows, the CPU takes a whole frame as soon as patches of this part of it. */
+#define WHOLE_FRAME_AS_PATCHED 0.6
+
 typedef struct {
   gint x, y;
 } Halo;
@@ -23,7 +27,7 @@ typedef struct {
   const GcfLayerTiles *tiles;
   const GcfLayout *layout;
   GcfKernel *kernel;
-  gint cell_width;
+  GcfLayerTerms terms;
   gint n_bands, n_blocks;
 
   /* For each block. */
@@ -31,6 +35,9 @@ typedef struct {
   GcfLayerSet *column; /* those in its column of tiles, up to column_rows above and below it */
   GcfLayerSet *marks;  /* for any use */
   gint column_rows;
+
+  /* For each layer's bit, about the most pixels that can have a share in it. */
+  gdouble n_pixels[GCF_LAST_LAYER_BIT + 1];
 
   GArray *runs, *split, *lay;
   GcfList whole; /* the cells of the whole frame, once they are needed */
@@ -218,17 +225,23 @@ find_runs (const Planner *planner, const GcfLayerSet *sets, GcfLayerSet wanted, 
 }
 
 static void
-add_cells (const Planner *planner, GArray *cells, GcfLayerCell whole)
+cut_cells (GArray *cells, GcfLayerCell whole, gint width)
 {
   const GcfRect rect = whole.rect;
 
   for (gint y = 0; y < rect.height; y += GCF_LAYER_CELL_HEIGHT) {
-    for (gint x = 0; x < rect.width; x += planner->cell_width) {
-      whole.rect = (GcfRect){ rect.x + x, rect.y + y, MIN (planner->cell_width, rect.width - x),
+    for (gint x = 0; x < rect.width; x += width) {
+      whole.rect = (GcfRect){ rect.x + x, rect.y + y, MIN (width, rect.width - x),
         MIN (GCF_LAYER_CELL_HEIGHT, rect.height - y) };
       g_array_append_val (cells, whole);
     }
   }
+}
+
+static void
+add_cells (const Planner *planner, GArray *cells, GcfLayerCell whole)
+{
+  cut_cells (cells, whole, planner->terms.cell_width);
 }
 
 /* Adds the runs to the cells to lay, each otherwise @like this one. */
@@ -326,6 +339,17 @@ add_idle (const Planner *planner, GcfRect rect)
   add_cells (planner, planner->split, (GcfLayerCell){ rect, .idle = TRUE });
 }
 
+/* Their width, end to end and each with its halo. */
+static gint64
+measure_runs (const Planner *planner, Halo halo)
+{
+  gint64 width = 0;
+
+  for (guint i = 0; i < planner->runs->len; i++)
+    width += g_array_index (planner->runs, GcfRect, i).width + 2 * halo.x;
+  return width;
+}
+
 /* Returns FALSE if the whole frame is cheaper. */
 static gboolean
 shelve_runs (const Planner *planner, GcfLayerPlan *layer, Halo halo)
@@ -335,11 +359,8 @@ shelve_runs (const Planner *planner, GcfLayerPlan *layer, Halo halo)
              height = BAND_HEIGHT + 2 * halo.y;
   const gint most_rows = (gint) (MOST_PATCHED * format->width * format->height / width);
   gint x = 0, y = 0;
-  gint64 needed = 0;
 
-  for (guint i = 0; i < planner->runs->len; i++)
-    needed += g_array_index (planner->runs, GcfRect, i).width + 2 * halo.x;
-  if ((needed / width + 1) * height > most_rows)
+  if ((measure_runs (planner, halo) / width + 1) * height > most_rows)
     return FALSE;
 
   for (guint i = 0; i < planner->runs->len; i++) {
@@ -392,6 +413,41 @@ plan_whole_frame (Planner *planner, GcfLayerPlan *layer, Halo halo)
   add_runs (planner, (GcfLayerCell){ .shift_x = halo.x, .shift_y = halo.y });
 }
 
+/* A pixel is in at most two layers, so the more of them a tile has, the thinner each is. */
+static void
+count_pixels (Planner *planner)
+{
+  const GcfLayerTiles *tiles = planner->tiles;
+
+  for (gint y = 0; y < tiles->n_down; y++) {
+    for (gint x = 0; x < tiles->n_across; x++) {
+      GcfLayerSet set = tile_row (tiles, y)[x];
+      const gdouble each = 2.0 * GCF_MAP_TILE * GCF_MAP_TILE / MAX (__builtin_popcountll (set), 2);
+
+      for (; set; set &= set - 1)
+        planner->n_pixels[__builtin_ctzll (set)] += each;
+    }
+  }
+}
+
+/* Returns FALSE if a convolution is cheaper. */
+static gboolean
+stamp_runs (const Planner *planner, GcfLayerPlan *layer, Halo halo)
+{
+  const GcfFormat *format = &planner->layout->format;
+  const GcfRect *runs = (const GcfRect *) planner->runs->data;
+  const gdouble area = fmin ((gdouble) measure_runs (planner, halo) * (BAND_HEIGHT + 2 * halo.y),
+      WHOLE_FRAME_AS_PATCHED * format->width * format->height);
+
+  layer->stamped = planner->terms.may_stamp &&
+      gcf_stamps_pay (
+          gcf_kernel_get_taps (gcf_defocus_kernel_for_layer (planner->kernel, layer->layer)),
+          planner->n_pixels[__builtin_ctzll (set_of (planner, layer->layer))], area);
+  for (guint i = 0; layer->stamped && i < planner->runs->len; i++)
+    cut_cells (planner->lay, (GcfLayerCell){ runs[i] }, GCF_STAMP_CELL_WIDTH);
+  return layer->stamped;
+}
+
 static void
 plan_layer (Planner *planner, gint index)
 {
@@ -402,14 +458,14 @@ plan_layer (Planner *planner, gint index)
   find_layer_runs (planner, index, halo);
   if (index == 0)
     add_runs (planner, (GcfLayerCell){ .idle = FALSE });
-  else if (!shelve_runs (planner, layer, halo))
+  else if (!stamp_runs (planner, layer, halo) && !shelve_runs (planner, layer, halo))
     plan_whole_frame (planner, layer, halo);
   layer->lay = take_cells (planner, planner->lay);
 }
 
 void
 gcf_defocus_plan_make (GcfDefocusPlan *plan, const GcfLayerTiles *tiles, const GcfLayout *layout,
-    GcfKernel *kernel, gint cell_width)
+    GcfKernel *kernel, GcfLayerTerms terms)
 {
   const gint n_bands = divide_up (layout->format.height, BAND_HEIGHT);
   const gsize n_blocks = (gsize) n_bands * tiles->n_across;
@@ -417,8 +473,8 @@ gcf_defocus_plan_make (GcfDefocusPlan *plan, const GcfLayerTiles *tiles, const G
   g_autoptr (GArray) runs = g_array_new (FALSE, FALSE, sizeof (GcfRect));
   g_autoptr (GArray) split = g_array_new (FALSE, FALSE, sizeof (GcfLayerCell));
   g_autoptr (GArray) lay = g_array_new (FALSE, FALSE, sizeof (GcfLayerCell));
-  Planner planner = { plan, tiles, layout, kernel, cell_width, n_bands, (gint) n_blocks, sets,
-    sets + n_blocks, sets + 2 * n_blocks, -1, runs, split, lay };
+  Planner planner = { plan, tiles, layout, kernel, terms, n_bands, (gint) n_blocks, sets,
+    sets + n_blocks, sets + 2 * n_blocks, -1, .runs = runs, .split = split, .lay = lay };
   Halo widest = { 0, 0 };
 
   for (gint layer = tiles->first_layer; layer <= tiles->last_layer; layer++) {
@@ -426,6 +482,8 @@ gcf_defocus_plan_make (GcfDefocusPlan *plan, const GcfLayerTiles *tiles, const G
 
     widest = (Halo){ MAX (widest.x, halo.x), MAX (widest.y, halo.y) };
   }
+  if (terms.may_stamp)
+    count_pixels (&planner);
   if (layout->border == GCF_BORDER_WRAP)
     wrap_tiles (tiles, widest);
 

@@ -2,7 +2,8 @@
  *
  * A layer that fills little of the frame is cut into patches, which are blurred side by side in a
  * small image, each with the halo that its kernel reads. Where one layer is alone it needs no
- * weights at all; if that is much of the frame it becomes the ground, a plain blur of the whole. */
+ * weights at all; if that is much of the frame it becomes the ground, a plain blur of the whole.
+ * On the CPU, a layer that is only a thin line along an outline is stamped, and needs no image. */
 #pragma once
 
 #include "lib/device/functions/defocus-map.h"
@@ -22,7 +23,8 @@ typedef struct {
 
 typedef struct {
   gint layer;
-  gint width, height; /* of its image, in the frame's pixels; the sharp layer has none */
+  gboolean stamped;
+  gint width, height; /* of its image, in the frame's pixels, unless it is sharp or stamped */
   GcfList split, lay; /* of GcfLayerCell */
 } GcfLayerPlan;
 
@@ -39,9 +41,15 @@ typedef struct {
   GcfTable table;         /* of the lists; not yet sent */
 } GcfDefocusPlan;
 
-/* May spoil @tiles. No cell is wider than @cell_width, which is even. */
+/* What suits a back end. */
+typedef struct {
+  gint cell_width; /* the most; it is even */
+  gboolean may_stamp;
+} GcfLayerTerms;
+
+/* May spoil @tiles. */
 void gcf_defocus_plan_make (GcfDefocusPlan *plan, const GcfLayerTiles *tiles,
-    const GcfLayout *layout, GcfKernel *kernel, gint cell_width);
+    const GcfLayout *layout, GcfKernel *kernel, GcfLayerTerms terms);
 void gcf_defocus_plan_clear (GcfDefocusPlan *plan);
 
 G_END_DECLS

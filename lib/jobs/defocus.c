@@ -25,6 +25,7 @@ struct GcfDefocus {
   GcfKernel *kernel;
   GcfLayout layout;
   GcfTilePlan tile_plan;
+  GHashTable *stamps;
 
   /* What the rest was also made for. The map is NULL if that failed. */
   GcfFrame *map;
@@ -41,6 +42,7 @@ gcf_defocus_new (GcfEngine *engine)
   GcfDefocus *defocus = g_new0 (GcfDefocus, 1);
 
   defocus->engine = gcf_engine_ref (engine);
+  defocus->stamps = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   return defocus;
 }
 
@@ -58,6 +60,7 @@ gcf_defocus_free (GcfDefocus *defocus)
   forget_map (defocus);
   g_clear_object (&defocus->kernel);
   gcf_tile_plan_clear (&defocus->tile_plan);
+  g_hash_table_unref (defocus->stamps);
   gcf_defocus_plan_clear (&defocus->plan);
   gcf_engine_unref (defocus->engine);
   g_free (defocus);
@@ -184,6 +187,15 @@ add_places (GcfDefocus *defocus, GcfJob *job, GcfFrame *map)
       n_items_across * count_tiles (format->height));
 }
 
+/* Or NULL. */
+static const gchar *
+get_forced_path (void)
+{
+  const gchar *forced = g_getenv ("GST_CUFFT_PATH");
+
+  return forced && *forced ? forced : NULL;
+}
+
 /* Runs @job, waits for its list of layers, and plans the patches from that. */
 static gboolean
 plan_patches (GcfDefocus *defocus, GcfJob *job, GError **error)
@@ -204,7 +216,8 @@ plan_patches (GcfDefocus *defocus, GcfJob *job, GError **error)
     return FALSE;
 
   gcf_defocus_plan_make (&defocus->plan, &tiles, &defocus->layout, defocus->kernel,
-      is_on_cpu (defocus) ? CPU_CELL_WIDTH : CUDA_CELL_WIDTH);
+      is_on_cpu (defocus) ? (GcfLayerTerms){ CPU_CELL_WIDTH, !get_forced_path () }
+                          : (GcfLayerTerms){ CUDA_CELL_WIDTH });
   return gcf_table_send (&defocus->plan.table, defocus->engine, 0, error);
 }
 
@@ -213,9 +226,9 @@ plan_patches (GcfDefocus *defocus, GcfJob *job, GError **error)
 static gboolean
 wants_tiles (const GcfDefocus *defocus)
 {
-  const gchar *forced = g_getenv ("GST_CUFFT_PATH");
+  const gchar *forced = get_forced_path ();
 
-  return forced && *forced ? g_str_equal (forced, "direct") : !is_on_cpu (defocus);
+  return forced ? g_str_equal (forced, "direct") : !is_on_cpu (defocus);
 }
 
 static gboolean
@@ -227,6 +240,7 @@ follow_kernel (GcfDefocus *defocus, GcfKernel *kernel, GcfLayout layout, GError 
 
   forget_map (defocus);
   g_clear_object (&defocus->kernel);
+  g_hash_table_remove_all (defocus->stamps);
   defocus->tile_plan.fits = FALSE;
   if (wants_tiles (defocus) &&
       !gcf_tile_plan_make (&defocus->tile_plan, defocus->engine, &layout, kernel, error))
@@ -306,8 +320,8 @@ add_patches (const GcfDefocus *defocus, Rendering *rendering, GError **error)
   }
 
   if (plan->n_layers > 0 &&
-      !gcf_job_lay_layers (
-          job, plan, defocus->kernel, image, defocus->places, result, fast_length, error))
+      !gcf_job_lay_layers (job, plan, defocus->kernel, defocus->stamps, image, defocus->places,
+          result, fast_length, error))
     return FALSE;
   gcf_job_pack (job, result, frame, rendering->levels, rendering->target);
   if (in_parts)

@@ -14,7 +14,7 @@
 #define WIDTH 1920
 #define HEIGHT 1080
 #define N_MAPS 4
-#define CPU_ROUNDS 6
+#define CPU_ROUNDS 12
 
 /* Nearness at a place, in frame heights from the middle of the top edge. */
 typedef gdouble (*Scene) (gdouble x, gdouble y);
@@ -99,20 +99,29 @@ maps_new (Scene scene, gint shrink)
   return maps;
 }
 
-static gdouble
-time_rig (Rig *rig)
-{
-  gdouble best = INFINITY;
+enum {
+  ROW,
+  PLAIN,
+  HARD,
+  N_RIGS
+};
 
-  if (g_str_equal (options.backend, "cuda"))
-    return rig_time (rig);
-  for (gint i = 0; i < CPU_ROUNDS; i++) {
+/* On the CPU they take turns, so a busy machine slows them alike. */
+static void
+time_rigs (Rig *const *rigs, gdouble *times)
+{
+  const gboolean on_cpu = !g_str_equal (options.backend, "cuda");
+
+  for (gint i = 0; i < N_RIGS; i++)
+    times[i] = on_cpu ? INFINITY : rig_time (rigs[i]);
+  for (gint turn = 0; on_cpu && turn < CPU_ROUNDS * N_RIGS; turn++) {
+    const gint i = turn % N_RIGS;
     const clock_t start = clock ();
 
-    rig_run (rig, N_MAPS);
-    best = fmin (best, (gdouble) (clock () - start) * G_USEC_PER_SEC / CLOCKS_PER_SEC / N_MAPS);
+    rig_run (rigs[i], N_MAPS);
+    times[i] =
+        fmin (times[i], (gdouble) (clock () - start) * G_USEC_PER_SEC / CLOCKS_PER_SEC / N_MAPS);
   }
-  return best;
 }
 
 int
@@ -128,24 +137,27 @@ main (int argc, char **argv)
   g_autofree gchar *plain_line = g_strconcat ("cufftconvolve ", common, NULL);
   g_autoptr (Clip) clip = clip_new ("NV12", WIDTH, HEIGHT, MEMORY_CUDA);
   g_autoptr (Rig) plain = rig_new (clip, plain_line);
-  gdouble hard = NAN;
+  g_autofree gchar *hard_line = g_strconcat ("cufftdefocus ", common, NULL);
+  g_autoptr (Clip) masks = maps_new (hard_mask, 1);
+  g_autoptr (Rig) hard = rig_new (clip, hard_line);
 
+  rig_add_maps (hard, masks);
   print_header ("1080p NV12", "map | µs | times `cufftconvolve` | times a hard mask | MB");
   for (gsize i = 0; i < G_N_ELEMENTS (rows); i++) {
     if (!row_is_wanted (rows[i].name))
       continue;
 
-    g_autofree gchar *line = g_strdup_printf ("cufftdefocus %s %s", common, rows[i].settings);
+    g_autofree gchar *line = g_strdup_printf ("%s %s", hard_line, rows[i].settings);
     g_autoptr (Clip) maps = maps_new (rows[i].scene, rows[i].shrink);
     g_autoptr (Rig) rig = rig_new (clip, line);
+    gdouble times[N_RIGS];
 
     rig_add_maps (rig, maps);
-    const gdouble time = time_rig (rig);
-    hard = i == 0 ? time : hard;
+    time_rigs ((Rig *[]){ [ROW] = rig, [PLAIN] = plain, [HARD] = hard }, times);
     g_print ("| %s |", rows[i].name);
-    print_cell (time, 0);
-    print_cell (time / time_rig (plain), 1);
-    print_cell (time / hard, 1);
+    print_cell (times[ROW], 0);
+    print_cell (times[ROW] / times[PLAIN], 1);
+    print_cell (times[ROW] / times[HARD], 1);
     print_cell ((gdouble) rig_get_stat (rig, "memory") / 1e6, 0);
     g_print ("\n");
   }

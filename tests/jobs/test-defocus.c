@@ -175,6 +175,22 @@ test_large_kernels (const Setup *setup)
   }
 }
 
+/* Sums of products give the path no size. Any convolution in the frame's job would. */
+static gboolean
+only_summed (Rig *rig)
+{
+  g_autoptr (GstStructure) stats = rig_stats (rig, "filter");
+
+  return g_strcmp0 (gst_structure_get_string (stats, "path"), "direct") == 0;
+}
+
+/* So few that the CPU stamps their layer. */
+static gdouble
+specks (gdouble x, gdouble y)
+{
+  return fmod (x, 0.33) < 0.01 && fmod (y, 0.49) < 0.015;
+}
+
 /* Off centre, so that a kernel which is flipped or a halo on the wrong side would show. */
 static void
 test_given_kernels (const Setup *setup)
@@ -182,6 +198,7 @@ test_given_kernels (const Setup *setup)
   g_autoptr (Rig) rig = defocus_rig_new (setup, "");
   g_autoptr (Frame) input = frame_new_random ("RGBA", WIDE, TALL, 1);
   g_autoptr (Frame) map = map_new ("GRAY8", 200, 100, soft_mask);
+  g_autoptr (Frame) sparse = map_new ("GRAY8", WIDE, TALL, specks);
 
   for (gint planes = 1; planes <= 3; planes += 2) {
     g_autoptr (Kernel) kernel = kernel_new (27, 21, planes, NULL);
@@ -195,6 +212,8 @@ test_given_kernels (const Setup *setup)
       *kernel_at (kernel, plane, 0, 20 - plane) = (gfloat) plane + 1;
     }
     check (rig, input, map, &defocus);
+    check (rig, input, sparse, &(Defocus){ 16, kernel, .layers = 1 });
+    g_assert_true (only_summed (rig) || g_getenv ("GST_CUFFT_PATH"));
   }
 }
 
@@ -340,7 +359,36 @@ test_staged (const Setup *setup)
   g_unsetenv ("GST_CUFFT_PATH");
 }
 
-/* Only whole tiles give the path no size. A focus in the middle has no plain blur to name. */
+/* Rings that pass through every depth in a few pixels, and leave the frame on all sides. */
+static gdouble
+wires (gdouble x, gdouble y)
+{
+  const gdouble across = 50 * (fmod (hypot (x - 0.45, y - 0.55), 0.44) - 0.1);
+
+  return fabs (across) < 1 ? 0.5 + 0.5 * sin (G_PI * across) : 0.5;
+}
+
+/* The CPU stamps every layer of this map. */
+static void
+test_thin_layers (const Setup *setup)
+{
+  static const gchar *const formats[] = { "NV12", "I420,interlace-mode=interleaved", "RGB",
+    "YUY2" };
+  g_autoptr (Rig) rig = defocus_rig_new (setup, "");
+
+  for (gint i = 0; i < N_BORDERS * 4 && !g_test_failed (); i++) {
+    g_autoptr (Frame) input = frame_new_muted (formats[i % 4], 290 + i, 207 - i, i);
+    g_autoptr (Frame) map = map_new ("GRAY16_LE", input->width, input->height, wires);
+    Defocus defocus = { 2 + i % 3 * 2, .focus = 0.5, .focus_range = 0.05, .layers = 8,
+      .border_value = 0.9 };
+
+    defocus.border = i / 4;
+    check (rig, input, map, &defocus);
+    expect (only_summed (rig), "a layer was convolved in round %d", i);
+  }
+}
+
+/* A focus in the middle has no plain blur to name. */
 static void
 expect_whole_tiles (const Setup *setup, gboolean wanted)
 {
@@ -349,8 +397,7 @@ expect_whole_tiles (const Setup *setup, gboolean wanted)
   g_autoptr (Frame) map = map_new ("GRAY8", 30, 30, depth);
 
   check (rig, input, map, &(Defocus){ 24, .focus = 0.5, .layers = 3 });
-  g_autoptr (GstStructure) stats = rig_stats (rig, "filter");
-  g_assert_cmpint (g_strcmp0 (gst_structure_get_string (stats, "path"), "direct") == 0, ==, wanted);
+  g_assert_cmpint (only_summed (rig), ==, wanted);
 }
 
 /* Each back end takes the other's way: whole tiles on the CPU, and patches on the GPU. */
@@ -423,6 +470,7 @@ main (int argc, char **argv)
   setup_add_backends ("borders", test_borders);
   setup_add_backends ("given-kernels", test_given_kernels);
   setup_add_backends ("large-kernels", test_large_kernels);
+  setup_add_backends ("thin-layers", test_thin_layers);
   setup_add_backends ("other-way", test_other_way);
   setup_add_backends ("hard-mask-leaves-no-halo", test_hard_mask_leaves_no_halo);
   setup_add_backends ("subject-keeps-its-codes", test_subject_keeps_its_codes);

@@ -1,6 +1,7 @@
 #include "lib/cpu/simd/pointwise.h"
 
 #include "lib/cpu/host.h"
+#include "lib/cpu/simd/stamps.h"
 #include "lib/device/functions/defocus-tile-layers.h"
 #include "lib/device/pointwise.h"
 
@@ -75,11 +76,13 @@ count_batch_items (const GcfPointwise *pointwise)
 #define LIST_ITEMS(name, constant, Arguments) [constant] = run_##name,
 
 GCF_TEAM_FUNCTIONS (DEFINE_ITEMS)
+GCF_CPU_FUNCTIONS (DEFINE_ITEMS)
 
 gboolean
 gcf_pointwise (GcfBackend *backend, const GcfPointwise *pointwise, GError **error)
 {
-  static const GcfWorkFunc batches[] = { GCF_TEAM_FUNCTIONS (LIST_ITEMS) };
+  static const GcfWorkFunc batches[] = { GCF_TEAM_FUNCTIONS (LIST_ITEMS)
+        GCF_CPU_FUNCTIONS (LIST_ITEMS) };
   gint end = 0;
 
   if (pointwise->n_items > 0) {

@@ -64,6 +64,73 @@ correlate (gfloat *samples, gint width, gint height, Weights weights)
   }
 }
 
+/* Along a row, each load is unaligned, and slower than a product. So one serves three neighbouring
+ * taps, each in a sum of its own, and those sums are moved into place only at the end. */
+#define ROWS_ALONG 4
+#define PHASES 3
+#define LEAST_PHASED_TAPS (88 / LANES + 1) /* the wider a load, the more often it spans two lines \
+                                            */
+#define ONE_ON(lane) ((lane) + 1)
+#define TWO_ON(lane) ((lane) + 2)
+
+typedef struct {
+  Vec sums[ROWS_ALONG][PHASES];
+} Phases;
+
+VEC_INLINE void
+accumulate_phases (Phases *phases, const gfloat *samples, const gfloat *taps, gint n_taps)
+{
+  UNROLLED
+  for (gint row = 0; row < ROWS_ALONG; row++) {
+    Vec value = vec_load (samples + row * PITCH);
+
+    KEEP_IN_REGISTER (value);
+    UNROLLED
+    for (gint tap = 0; tap < PHASES; tap++) {
+      if (tap < n_taps)
+        phases->sums[row][tap] += taps[tap] * value;
+    }
+  }
+}
+
+VEC_INLINE Phases
+sum_phases (const gfloat *samples, const gfloat *taps, gint n_taps)
+{
+  Phases phases = { 0 };
+  gint done = 0;
+
+  for (; done + PHASES <= n_taps; done += PHASES)
+    accumulate_phases (&phases, samples + done, taps + done, PHASES);
+  if (n_taps - done == 2)
+    accumulate_phases (&phases, samples + done, taps + done, 2);
+  else if (n_taps - done == 1)
+    accumulate_phases (&phases, samples + done, taps + done, 1);
+  return phases;
+}
+
+/* As correlate(), for one row of taps. It loads up to a vector past the samples that it uses. */
+static void
+correlate_rows (gfloat *samples, gint width, gint height, const gfloat *taps, gint n_taps)
+{
+  for (gint y = 0; y < height; y += ROWS_ALONG) {
+    gfloat *at = samples + y * PITCH;
+    Phases last = sum_phases (at, taps, n_taps);
+
+    for (const gfloat *end = at + width; at < end; at += LANES) {
+      const Phases next = sum_phases (at + LANES, taps, n_taps);
+
+      UNROLLED
+      for (gint row = 0; row < ROWS_ALONG; row++) {
+        const Vec *here = last.sums[row], *after = next.sums[row];
+
+        vec_store (at + row * PITCH,
+            here[0] + SHUFFLE (here[1], after[1], ONE_ON) + SHUFFLE (here[2], after[2], TWO_ON));
+      }
+      last = next;
+    }
+  }
+}
+
 static gint
 tile_step_x (const GcfRoute *route)
 {
@@ -79,7 +146,7 @@ tile_step_y (const GcfRoute *route)
 static gsize
 tile_floats (const GcfRoute *route)
 {
-  return PITCH * (tile_step_y (route) + route->size_y - 1);
+  return PITCH * (tile_step_y (route) + route->size_y - 1) + LANES;
 }
 
 static void
@@ -91,7 +158,10 @@ filter_patch (
     return;
   }
   correlate (samples, width + route->size_x - 1, height, (Weights){ weights, 1, route->size_y });
-  correlate (samples, width, height, (Weights){ weights + route->size_y, route->size_x, 1 });
+  if (route->size_x >= LEAST_PHASED_TAPS)
+    correlate_rows (samples, width, height, weights + route->size_y, route->size_x);
+  else
+    correlate (samples, width, height, (Weights){ weights + route->size_y, route->size_x, 1 });
 }
 
 static void

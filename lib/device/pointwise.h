@@ -58,7 +58,7 @@
   EACH (mean, GCF_FUNCTION_MEAN, GcfConcealArguments) \
   EACH (paint, GCF_FUNCTION_PAINT, GcfConcealArguments)
 
-/* And for the team functions that only the CPU has. */
+/* And for those that work through a list on the CPU alone, in a way of their own. */
 #define GCF_CPU_FUNCTIONS(EACH) EACH (stamp, GCF_FUNCTION_STAMP, GcfStampArguments)
 
 #define GCF_FUNCTION_CONSTANT(name, constant, Arguments) constant,

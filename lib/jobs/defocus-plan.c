@@ -15,7 +15,8 @@
 #define LEAST_GROUND 0.35
 #define MOST_PATCHED 0.9
 
-/* With its long rows, the CPU takes a whole frame as soon as patches of this part of it. */
+/* A whole frame has long rows, so the CPU convolves it in the time of patches of this part of it.
+ */
 #define WHOLE_FRAME_AS_PATCHED 0.6
 
 typedef struct {
@@ -36,8 +37,8 @@ typedef struct {
   GcfLayerSet *marks;  /* for any use */
   gint column_rows;
 
-  /* For each layer's bit, about the most pixels that can have a share in it. */
-  gdouble n_pixels[GCF_LAST_LAYER_BIT + 1];
+  /* For each layer's bit, an estimate of the stamps that it would take. */
+  gdouble n_stamps[GCF_LAST_LAYER_BIT + 1];
 
   GArray *runs, *split, *lay;
   GcfList whole; /* the cells of the whole frame, once they are needed */
@@ -413,19 +414,24 @@ plan_whole_frame (Planner *planner, GcfLayerPlan *layer, Halo halo)
   add_runs (planner, (GcfLayerCell){ .shift_x = halo.x, .shift_y = halo.y });
 }
 
-/* A pixel is in at most two layers, so the more of them a tile has, the thinner each is. */
+/* A pixel is in at most two layers, so the more of them a tile has, the thinner each is. But a step
+ * down a column is stamped for every layer that it passes. So each layer from the farthest to the
+ * nearest is charged, and never less than for two outlines. */
 static void
-count_pixels (Planner *planner)
+count_stamps (Planner *planner)
 {
   const GcfLayerTiles *tiles = planner->tiles;
 
   for (gint y = 0; y < tiles->n_down; y++) {
     for (gint x = 0; x < tiles->n_across; x++) {
-      GcfLayerSet set = tile_row (tiles, y)[x];
-      const gdouble each = 2.0 * GCF_MAP_TILE * GCF_MAP_TILE / MAX (__builtin_popcountll (set), 2);
+      const GcfLayerSet set = tile_row (tiles, y)[x];
+      const gdouble each =
+          2.0 * GCF_MAP_TILE * GCF_MAP_TILE / CLAMP (__builtin_popcountll (set), 2, GCF_MAP_TILE);
 
-      for (; set; set &= set - 1)
-        planner->n_pixels[__builtin_ctzll (set)] += each;
+      if (!set)
+        continue;
+      for (gint bit = __builtin_ctzll (set); bit < 64 - __builtin_clzll (set); bit++)
+        planner->n_stamps[bit] += each;
     }
   }
 }
@@ -442,7 +448,7 @@ stamp_runs (const Planner *planner, GcfLayerPlan *layer, Halo halo)
   layer->stamped = planner->terms.may_stamp &&
       gcf_stamps_pay (
           gcf_kernel_get_taps (gcf_defocus_kernel_for_layer (planner->kernel, layer->layer)),
-          planner->n_pixels[__builtin_ctzll (set_of (planner, layer->layer))], area);
+          planner->n_stamps[__builtin_ctzll (set_of (planner, layer->layer))], area);
   for (guint i = 0; layer->stamped && i < planner->runs->len; i++)
     cut_cells (planner->lay, (GcfLayerCell){ runs[i] }, GCF_STAMP_CELL_WIDTH);
   return layer->stamped;
@@ -483,7 +489,7 @@ gcf_defocus_plan_make (GcfDefocusPlan *plan, const GcfLayerTiles *tiles, const G
     widest = (Halo){ MAX (widest.x, halo.x), MAX (widest.y, halo.y) };
   }
   if (terms.may_stamp)
-    count_pixels (&planner);
+    count_stamps (&planner);
   if (layout->border == GCF_BORDER_WRAP)
     wrap_tiles (tiles, widest);
 

@@ -127,28 +127,25 @@ add_filtering (GcfJob *job, const Work *work, GcfFrame *input, GcfForm *form)
 static GcfBlendArguments
 describe_blend (const Work *work, const GcfFrame *original, const GcfFrame *target)
 {
-  const GcfRegions *regions = &work->filter->plan.regions;
-  const gboolean on_device = gcf_engine_get_backend (work->frame->engine)->funcs->bus != NULL;
-
   return (GcfBlendArguments){
     .format = work->frame->format,
     .original = original->planes,
     .filtered = original->planes,
     .target = target->planes,
-    .regions = *regions,
-    .block_width = on_device ? GCF_STRIP_WIDTH : GCF_MAX_FRAME_SIDE,
-    .block_height = !on_device && regions->count > MOST_REGIONS_FOR_STRIPS ? TALL_BLOCK : GCF_CELL,
+    .regions = work->filter->plan.regions,
   };
 }
 
 static void
-add_blend (GcfJob *job, GcfBlendArguments blend)
+add_blend (GcfJob *job, const Work *work, GcfBlendArguments blend)
 {
+  const gboolean on_device = gcf_engine_get_backend (work->frame->engine)->funcs->bus != NULL;
   const gboolean by_stencil =
       !blend.shifts && !blend.regions.ellipses && blend.regions.feather == 0;
+  const gboolean crowded = !on_device && blend.regions.count > MOST_REGIONS_FOR_STRIPS;
 
-  if (by_stencil)
-    blend.block_height = GCF_STENCIL_HEIGHT;
+  blend.block_width = on_device ? GCF_STRIP_WIDTH : GCF_MAX_FRAME_SIDE;
+  blend.block_height = by_stencil ? GCF_STENCIL_HEIGHT : crowded ? TALL_BLOCK : GCF_CELL;
   gcf_job_for_items (job, by_stencil ? GCF_FUNCTION_STENCIL : GCF_FUNCTION_BLEND,
       &(GcfArguments){ .blend = blend }, gcf_blend_count_items (&blend));
 }
@@ -164,13 +161,13 @@ add_concealing (GcfJob *job, const Work *work)
     GcfBlendArguments near_regions = describe_blend (work, original, &work->filter->saved.frame);
 
     near_regions.coarse = near_regions.has_original = TRUE;
-    add_blend (job, near_regions);
+    add_blend (job, work, near_regions);
     original = &work->filter->saved.frame;
   } else if (!work->terms.in_place) {
     GcfBlendArguments everywhere = describe_blend (work, original, &work->target.frame);
 
     everywhere.regions.count = 0;
-    add_blend (job, everywhere);
+    add_blend (job, work, everywhere);
   }
   gcf_job_conceal (job, &plan->concealment, &plan->table, &work->target.frame);
   return original;
@@ -198,7 +195,7 @@ draw (gpointer data, const GcfPlanes *planes, GError **error)
   blend.invert = work->params->style.invert;
   blend.has_original = work->terms.in_place || conceals;
   blend.has_filtered = plan->way == GCF_FILTER_INTO_TARGET;
-  add_blend (job, blend);
+  add_blend (job, work, blend);
   return gcf_job_run (job, error);
 }
 

@@ -51,6 +51,13 @@ thicket (gdouble x, gdouble y)
   return fabs (fmod (fabs (x + y) * 50, 2) - 1);
 }
 
+/* Every row steps across all the layers, of which those between have only a few pixels. */
+static gdouble
+stripes (gdouble x, gdouble y)
+{
+  return fmod (fabs (x), 0.1) < 0.001 && fmod (y, 0.1) < 0.002 ? 0.5 : (gint) (y * HEIGHT) % 2;
+}
+
 static const struct {
   const gchar *name, *settings;
   Scene scene;
@@ -61,6 +68,7 @@ static const struct {
   { "a mask of 480×270, `layers=1`", "layers=1", hard_mask, 4 },
   { "a mask with a soft outline", "", soft_mask, 1 },
   { "a slope through all 8 layers", "", slope, 1 },
+  { "near and far in alternate rows", "", stripes, 1 },
   { "all 8 layers everywhere", "", thicket, 1 },
 };
 

@@ -388,6 +388,23 @@ test_thin_layers (const Setup *setup)
   }
 }
 
+/* Specks at the middle depth, among rows that step right across it. */
+static gdouble
+specks_in_stripes (gdouble x, gdouble y)
+{
+  return specks (x, y) ? 0.5 : (gint) (y * TALL) % 2;
+}
+
+static void
+test_steps_across_a_thin_layer (const Setup *setup)
+{
+  g_autoptr (Rig) rig = defocus_rig_new (setup, "");
+  g_autoptr (Frame) input = frame_new_muted ("NV12", WIDE, TALL, 1);
+  g_autoptr (Frame) map = map_new ("GRAY8", WIDE, TALL, specks_in_stripes);
+
+  check (rig, input, map, &(Defocus){ 6, .focus = 0, .layers = 2 });
+}
+
 /* A focus in the middle has no plain blur to name. */
 static void
 expect_whole_tiles (const Setup *setup, gboolean wanted)
@@ -471,6 +488,7 @@ main (int argc, char **argv)
   setup_add_backends ("given-kernels", test_given_kernels);
   setup_add_backends ("large-kernels", test_large_kernels);
   setup_add_backends ("thin-layers", test_thin_layers);
+  setup_add_backends ("steps-across-a-thin-layer", test_steps_across_a_thin_layer);
   setup_add_backends ("other-way", test_other_way);
   setup_add_backends ("hard-mask-leaves-no-halo", test_hard_mask_leaves_no_halo);
   setup_add_backends ("subject-keeps-its-codes", test_subject_keeps_its_codes);

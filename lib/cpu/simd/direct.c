@@ -68,8 +68,10 @@ correlate (gfloat *samples, gint width, gint height, Weights weights)
  * taps, each in a sum of its own, and those sums are moved into place only at the end. */
 #define ROWS_ALONG 4
 #define PHASES 3
-#define LEAST_PHASED_TAPS (88 / LANES + 1) /* the wider a load, the more often it spans two lines \
-                                            */
+
+/* Measured. The wider a load, the more often it spans two cache lines, and the sooner this pays. */
+#define LEAST_PHASED_TAPS (88 / LANES + 1)
+
 #define ONE_ON(lane) ((lane) + 1)
 #define TWO_ON(lane) ((lane) + 2)
 
@@ -112,6 +114,7 @@ sum_phases (const gfloat *samples, const gfloat *taps, gint n_taps)
 static void
 correlate_rows (gfloat *samples, gint width, gint height, const gfloat *taps, gint n_taps)
 {
+  G_STATIC_ASSERT (PHASES == 3);
   for (gint y = 0; y < height; y += ROWS_ALONG) {
     gfloat *at = samples + y * PITCH;
     Phases last = sum_phases (at, taps, n_taps);

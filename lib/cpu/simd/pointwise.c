@@ -76,15 +76,16 @@ count_batch_items (const GcfPointwise *pointwise)
 #define LIST_ITEMS(name, constant, Arguments) [constant] = run_##name,
 
 GCF_TEAM_FUNCTIONS (DEFINE_ITEMS)
-GCF_CPU_FUNCTIONS (DEFINE_ITEMS)
 
 gboolean
 gcf_pointwise (GcfBackend *backend, const GcfPointwise *pointwise, GError **error)
 {
-  static const GcfWorkFunc batches[] = { GCF_TEAM_FUNCTIONS (LIST_ITEMS)
-        GCF_CPU_FUNCTIONS (LIST_ITEMS) };
+  static const GcfWorkFunc batches[] = { GCF_TEAM_FUNCTIONS (LIST_ITEMS) };
   gint end = 0;
 
+  if (pointwise->function == GCF_FUNCTION_STAMP)
+    return gcf_stamp_cells (
+        gcf_host (backend), &pointwise->arguments.stamp, pointwise->n_items, error);
   if (pointwise->n_items > 0) {
     return gcf_workers_run (gcf_host (backend)->workers, batches[pointwise->function], pointwise,
         divide_up (pointwise->n_items, count_batch_items (pointwise)), 0, error);

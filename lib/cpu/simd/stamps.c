@@ -160,9 +160,9 @@ stamp_window (const Cell *cell, gint n_colours)
       const guint marks = ints_to_bits (
           (vec_load (window.own + first) > 0) | (vec_load (window.rise + first) != 0));
 
-      for (guint left = marks & ((1U << MIN (window.width - first, LANES)) - 1); left;
-           left &= left - 1)
-        stamp_sample (cell, &window, first + __builtin_ctz (left), y, n_colours);
+      for (guint to_do = marks & ((1U << MIN (window.width - first, LANES)) - 1); to_do;
+           to_do &= to_do - 1)
+        stamp_sample (cell, &window, first + __builtin_ctz (to_do), y, n_colours);
     }
   }
 }
@@ -200,12 +200,12 @@ stamp_cell (const Cell *cell, gint n_colours)
   lay (cell, n_colours);
 }
 
-__attribute__ ((flatten)) void
-gcf_stamp_item (const GcfStampArguments *arguments, gint item)
+static __attribute__ ((flatten)) void
+stamp_banks (gconstpointer data, gint item, gpointer rows)
 {
+  const GcfStampArguments *arguments = data;
   const GcfLayerArguments *layer = &arguments->layer;
   const GcfRect whole = layer->cells[item].rect;
-  Row rows[GCF_LAYER_CELL_HEIGHT];
 
   for (gint b = 0; b < layer->n_banks; b++) {
     const GcfBank *bank = layer->banks + b;
@@ -226,4 +226,11 @@ gcf_stamp_item (const GcfStampArguments *arguments, gint item)
     else
       stamp_cell (&cell, 3);
   }
+}
+
+gboolean
+gcf_stamp_cells (GcfHost *host, const GcfStampArguments *arguments, gint n_cells, GError **error)
+{
+  return gcf_workers_run (
+      host->workers, stamp_banks, arguments, n_cells, GCF_LAYER_CELL_HEIGHT * sizeof (Row), error);
 }

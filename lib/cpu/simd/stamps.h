@@ -1,7 +1,10 @@
 /* GCF_FUNCTION_STAMP, which lib/device/functions/defocus-stamps.h describes. */
 #pragma once
 
+#include "lib/cpu/host.h"
 #include "lib/cpu/simd/vector.h"
 #include "lib/device/functions/defocus-stamps.h"
 
-void gcf_stamp_item (const GcfStampArguments *arguments, gint item) GCF_PER_ISA (gcf_stamp_item);
+/* Fails as gcf_workers_run() does. */
+gboolean gcf_stamp_cells (GcfHost *host, const GcfStampArguments *arguments, gint n_cells,
+    GError **error) GCF_PER_ISA (gcf_stamp_cells);

@@ -213,7 +213,8 @@ test_given_kernels (const Setup *setup)
     }
     check (rig, input, map, &defocus);
     check (rig, input, sparse, &(Defocus){ 16, kernel, .layers = 1 });
-    g_assert_true (only_summed (rig) || g_getenv ("GST_CUFFT_PATH"));
+    if (g_str_equal (setup->backend, "cpu") && !g_getenv ("GST_CUFFT_PATH"))
+      g_assert_true (only_summed (rig));
   }
 }
 

@@ -35,7 +35,7 @@ GCF_INLINE guint64
 gcf_first_bytes (gint count)
 {
   const gint some = MAX (count, 0);
-  const guint64 half = 4 * MIN (some, 8);
+  const guint64 half = (guint64) MIN (some, 8) * 4;
 
   return ~(~(guint64) 0 << half << half);
 }

@@ -92,6 +92,18 @@ test_pipelines (const Setup *setup)
   expect_no_growth (&before, setup, NULL);
 }
 
+/* A GPU's old spectrum is given back by another thread. When that is late the pool makes a spare,
+ * and keeps it for a while. This allows for two of 256x256. */
+static Footprint
+take_footprint_among_swaps (const Setup *setup, Rig *rig)
+{
+  Footprint footprint = footprint_take (setup, rig);
+
+  if (g_str_equal (setup->backend, "cuda"))
+    footprint.held[HELD_WORKING] += 1 << 20;
+  return footprint;
+}
+
 /* Every kernel is new. Their sizes repeat every 20, and cover the direct and the FFT paths. */
 static void
 swap_kernels (Rig *rig, gint first, gint count)
@@ -113,7 +125,7 @@ test_kernel_swaps (const Setup *setup)
   g_autoptr (Rig) rig = setup_new_convolve (setup, "");
 
   swap_kernels (rig, 0, KERNEL_SWAPS / 5);
-  const Footprint before = footprint_take (setup, rig);
+  const Footprint before = take_footprint_among_swaps (setup, rig);
   swap_kernels (rig, KERNEL_SWAPS / 5, KERNEL_SWAPS);
   expect_no_growth (&before, setup, rig);
   expect_working (rig);
@@ -219,7 +231,7 @@ test_match (const Setup *setup)
     swap_templates (rig, 0, KERNEL_SWAPS / 5);
     rig_set_state (rig, GST_STATE_NULL);
     swap_templates (rig, 0, KERNEL_SWAPS / 5);
-    const Footprint before = footprint_take (setup, rig);
+    const Footprint before = take_footprint_among_swaps (setup, rig);
     rig_set_state (rig, GST_STATE_NULL);
     swap_templates (rig, KERNEL_SWAPS / 5, KERNEL_SWAPS);
     expect_no_growth (&before, setup, rig);
@@ -289,7 +301,7 @@ test_deconvolve (const Setup *setup)
   swap_blurs (rig, 0, 3 * BLUR_CYCLE);
   rig_set_state (rig, GST_STATE_NULL);
   swap_blurs (rig, 0, 3 * BLUR_CYCLE);
-  const Footprint before = footprint_take (setup, rig);
+  const Footprint before = take_footprint_among_swaps (setup, rig);
   rig_set_state (rig, GST_STATE_NULL);
   swap_blurs (rig, 3 * BLUR_CYCLE, 17 * BLUR_CYCLE);
   expect_no_growth (&before, setup, rig);

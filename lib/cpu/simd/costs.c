@@ -170,6 +170,14 @@ sum_cycles (gint width, gint height)
   return 2 + width * (0.5 * height + 0.4 * divide_up (height, DIRECT_TAPS_AT_ONCE));
 }
 
+static gdouble
+separable_cycles (gint width, gint height)
+{
+  const gboolean folded = DIRECT_FOLDS_ROWS && width > LANES;
+
+  return sum_cycles (1, height) + (folded ? sum_cycles (1, width) : sum_cycles (width, 1));
+}
+
 static void
 add_direct_route (const GcfGroup *group, GcfPath path, gdouble cycles, GArray *routes)
 {
@@ -226,8 +234,7 @@ gcf_list_routes (GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group
   if (MAX (width, height) <= DIRECT_MAX_SIDE && width * height <= DIRECT_MAX_TAPS)
     add_direct_route (group, GCF_PATH_DIRECT, sum_cycles (width, height), routes);
   if (MAX (width, height) <= DIRECT_MAX_SIDE && group->separable)
-    add_direct_route (
-        group, GCF_PATH_SEPARABLE, sum_cycles (1, height) + sum_cycles (width, 1), routes);
+    add_direct_route (group, GCF_PATH_SEPARABLE, separable_cycles (width, height), routes);
   if (group->separable)
     add_box_route (ends, group, routes);
   list_tile_routes (ends, group, GCF_PATH_TILES, routes);

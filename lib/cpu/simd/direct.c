@@ -10,53 +10,63 @@
 #define PITCH ((gsize) 272)
 #define LEAST_TILE_HEIGHT 16
 
-/* Flipped taps, row after row. */
+/* Flipped taps, in rows that are @stride apart. */
 typedef struct {
   const gfloat *values;
   gint width, height;
+  gsize stride;
 } Weights;
 
 /* Adds what @n_taps rows of @weights, from @first_row on, contribute. */
 VEC_INLINE void
-accumulate (Vec sums[ROWS], const gfloat *samples, Weights weights, gsize first_row, gint n_taps)
+accumulate (Vec sums[ROWS], const gfloat *samples, gsize pitch, Weights weights, gsize first_row,
+    gint n_taps)
 {
-  const gfloat *column = weights.values + first_row * weights.width;
+  const gfloat *column = weights.values + first_row * weights.stride;
 
-  samples += first_row * PITCH;
+  samples += first_row * pitch;
   for (const gfloat *end = samples + weights.width; samples < end; samples++, column++) {
     UNROLLED
     for (gint row = 0; row < ROWS + DIRECT_TAPS_AT_ONCE - 1; row++) {
       if (row >= ROWS + n_taps - 1)
         continue;
 
-      Vec value = vec_load (samples + row * PITCH);
+      Vec value = vec_load (samples + row * pitch);
 
       if (n_taps > 1)
         KEEP_IN_REGISTER (value);
       UNROLLED
       for (gint tap = 0; tap < DIRECT_TAPS_AT_ONCE; tap++) {
         if (tap < n_taps && row - tap >= 0 && row - tap < ROWS)
-          sums[row - tap] += column[(gsize) tap * weights.width] * value;
+          sums[row - tap] += column[tap * weights.stride] * value;
       }
     }
   }
 }
 
+/* @pitch is a constant. */
+VEC_INLINE void
+accumulate_all (Vec sums[ROWS], const gfloat *samples, gsize pitch, Weights weights)
+{
+  gint done = 0;
+
+  for (; done + DIRECT_TAPS_AT_ONCE <= weights.height; done += DIRECT_TAPS_AT_ONCE)
+    accumulate (sums, samples, pitch, weights, done, DIRECT_TAPS_AT_ONCE);
+  if (weights.height - done == 2)
+    accumulate (sums, samples, pitch, weights, done, 2);
+  else if (weights.height - done == 1)
+    accumulate (sums, samples, pitch, weights, done, 1);
+}
+
 /* In place: each result replaces the first sample it depends on, which nothing later needs. */
 static void
-correlate (gfloat *samples, gint width, gint height, Weights weights)
+correlate (gfloat *samples, gint width, gint height, const gfloat *taps, gint across, gint down)
 {
   for (gint y = 0; y < height; y += ROWS) {
     for (gfloat *at = samples + y * PITCH, *end = at + width; at < end; at += LANES) {
       Vec sums[ROWS] = { 0 };
-      gint done = 0;
 
-      for (; done + DIRECT_TAPS_AT_ONCE <= weights.height; done += DIRECT_TAPS_AT_ONCE)
-        accumulate (sums, at, weights, done, DIRECT_TAPS_AT_ONCE);
-      if (weights.height - done == 2)
-        accumulate (sums, at, weights, done, 2);
-      else if (weights.height - done == 1)
-        accumulate (sums, at, weights, done, 1);
+      accumulate_all (sums, at, PITCH, (Weights){ taps, across, down, across });
       UNROLLED
       for (gint row = 0; row < ROWS; row++)
         vec_store (at + row * PITCH, sums[row]);
@@ -64,14 +74,42 @@ correlate (gfloat *samples, gint width, gint height, Weights weights)
   }
 }
 
-/* Along a row, each load is unaligned, and slower than a product. So one serves three neighbouring
- * taps, each in a sum of its own, and those sums are moved into place only at the end. */
+/* Along a row, each load is unaligned, and slower than a product. So each correlate_rows(), which
+ * is correlate() for one row of taps, has a load serve several. It goes up to OVERRUN floats past
+ * the samples that it uses. */
+#if DIRECT_FOLDS_ROWS
+
+#define LEAST_ROW_TAPS (LANES + 1)
+#define OVERRUN ((gsize) ROWS * LANES)
+
+/* Samples and taps are both folded into rows of one vector. */
+static void
+correlate_rows (gfloat *samples, gint width, gint height, const gfloat *taps, gint n_taps)
+{
+  const gint n_rows = n_taps / LANES, rest = n_taps % LANES;
+
+  for (gint y = 0; y < height; y++) {
+    for (gfloat *at = samples + y * PITCH, *end = at + width; at < end; at += OVERRUN) {
+      Vec sums[ROWS] = { 0 };
+
+      accumulate_all (sums, at, LANES, (Weights){ taps, rest, n_rows + 1, LANES });
+      accumulate_all (
+          sums, at + rest, LANES, (Weights){ taps + rest, LANES - rest, n_rows, LANES });
+      UNROLLED
+      for (gsize row = 0; row < ROWS; row++)
+        vec_store (at + row * LANES, sums[row]);
+    }
+  }
+}
+
+#else
+
+/* Few kernels are longer than such a vector. So a load serves three neighbouring taps, each in a
+ * sum of its own, and those sums are moved into place only at the end. That takes 32 registers. */
+#define LEAST_ROW_TAPS 6
+#define OVERRUN LANES
 #define ROWS_ALONG 4
 #define PHASES 3
-
-/* Measured. The wider a load, the more often it spans two cache lines, and the sooner this pays. */
-#define LEAST_PHASED_TAPS (88 / LANES + 1)
-
 #define ONE_ON(lane) ((lane) + 1)
 #define TWO_ON(lane) ((lane) + 2)
 
@@ -110,7 +148,6 @@ sum_phases (const gfloat *samples, const gfloat *taps, gint n_taps)
   return phases;
 }
 
-/* As correlate(), for one row of taps. It loads up to a vector past the samples that it uses. */
 static void
 correlate_rows (gfloat *samples, gint width, gint height, const gfloat *taps, gint n_taps)
 {
@@ -134,6 +171,8 @@ correlate_rows (gfloat *samples, gint width, gint height, const gfloat *taps, gi
   }
 }
 
+#endif
+
 static gint
 tile_step_x (const GcfRoute *route)
 {
@@ -149,7 +188,7 @@ tile_step_y (const GcfRoute *route)
 static gsize
 tile_floats (const GcfRoute *route)
 {
-  return PITCH * (tile_step_y (route) + route->size_y - 1) + LANES;
+  return PITCH * (tile_step_y (route) + route->size_y - 1) + OVERRUN;
 }
 
 static void
@@ -157,14 +196,14 @@ filter_patch (
     const GcfRoute *route, const gfloat *weights, gfloat *samples, gint width, gint height)
 {
   if (route->path == GCF_PATH_DIRECT) {
-    correlate (samples, width, height, (Weights){ weights, route->size_x, route->size_y });
+    correlate (samples, width, height, weights, route->size_x, route->size_y);
     return;
   }
-  correlate (samples, width + route->size_x - 1, height, (Weights){ weights, 1, route->size_y });
-  if (route->size_x >= LEAST_PHASED_TAPS)
+  correlate (samples, width + route->size_x - 1, height, weights, 1, route->size_y);
+  if (route->size_x >= LEAST_ROW_TAPS)
     correlate_rows (samples, width, height, weights + route->size_y, route->size_x);
   else
-    correlate (samples, width, height, (Weights){ weights + route->size_y, route->size_x, 1 });
+    correlate (samples, width, height, weights + route->size_y, route->size_x, 1);
 }
 
 static void

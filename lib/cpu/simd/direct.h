@@ -11,6 +11,9 @@
 /* The taps of a column that each loaded vector serves. */
 #define DIRECT_TAPS_AT_ONCE 3
 
+/* Whether a row of taps that is longer than a vector is summed as a column of vectors. */
+#define DIRECT_FOLDS_ROWS (LANES < 16)
+
 /* Both fail only when memory runs out. */
 GcfBlock *gcf_direct_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps,
     GError **error) GCF_PER_ISA (gcf_direct_prepare);

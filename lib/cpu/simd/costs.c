@@ -173,7 +173,7 @@ sum_cycles (gint width, gint height)
 static gdouble
 separable_cycles (gint width, gint height)
 {
-  const gboolean folded = DIRECT_FOLDS_ROWS && width > LANES;
+  const gboolean folded = DIRECT_FOLDS_ROWS && width >= DIRECT_LEAST_ROW_TAPS;
 
   return sum_cycles (1, height) + (folded ? sum_cycles (1, width) : sum_cycles (width, 1));
 }

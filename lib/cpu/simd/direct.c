@@ -79,7 +79,6 @@ correlate (gfloat *samples, gint width, gint height, const gfloat *taps, gint ac
  * the samples that it uses. */
 #if DIRECT_FOLDS_ROWS
 
-#define LEAST_ROW_TAPS (LANES + 1)
 #define OVERRUN ((gsize) ROWS * LANES)
 
 /* Samples and taps are both folded into rows of one vector. */
@@ -106,7 +105,6 @@ correlate_rows (gfloat *samples, gint width, gint height, const gfloat *taps, gi
 
 /* Few kernels are longer than such a vector. So a load serves three neighbouring taps, each in a
  * sum of its own, and those sums are moved into place only at the end. That takes 32 registers. */
-#define LEAST_ROW_TAPS 6
 #define OVERRUN LANES
 #define ROWS_ALONG 4
 #define PHASES 3
@@ -200,7 +198,7 @@ filter_patch (
     return;
   }
   correlate (samples, width + route->size_x - 1, height, weights, 1, route->size_y);
-  if (route->size_x >= LEAST_ROW_TAPS)
+  if (route->size_x >= DIRECT_LEAST_ROW_TAPS)
     correlate_rows (samples, width, height, weights + route->size_y, route->size_x);
   else
     correlate (samples, width, height, weights + route->size_y, route->size_x, 1);

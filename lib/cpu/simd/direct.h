@@ -14,6 +14,9 @@
 /* Whether a row of taps that is longer than a vector is summed as a column of vectors. */
 #define DIRECT_FOLDS_ROWS (LANES < 16)
 
+/* A shorter row of taps is summed with a load for each. */
+#define DIRECT_LEAST_ROW_TAPS (DIRECT_FOLDS_ROWS ? LANES + 1 : 6)
+
 /* Both fail only when memory runs out. */
 GcfBlock *gcf_direct_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps,
     GError **error) GCF_PER_ISA (gcf_direct_prepare);

@@ -77,15 +77,19 @@ count_batch_items (const GcfPointwise *pointwise)
 
 GCF_TEAM_FUNCTIONS (DEFINE_ITEMS)
 
+/* These share out their own items, since each needs scratch memory of its own size. */
+#define RUN_CPU_FUNCTION(name, constant, Arguments) \
+  if (pointwise->function == (constant)) \
+    return gcf_##name##_items ( \
+        gcf_host (backend), &pointwise->arguments.name, pointwise->n_items, error);
+
 gboolean
 gcf_pointwise (GcfBackend *backend, const GcfPointwise *pointwise, GError **error)
 {
   static const GcfWorkFunc batches[] = { GCF_TEAM_FUNCTIONS (LIST_ITEMS) };
   gint end = 0;
 
-  if (pointwise->function == GCF_FUNCTION_STAMP)
-    return gcf_stamp_cells (
-        gcf_host (backend), &pointwise->arguments.stamp, pointwise->n_items, error);
+  GCF_CPU_FUNCTIONS (RUN_CPU_FUNCTION)
   if (pointwise->n_items > 0) {
     return gcf_workers_run (gcf_host (backend)->workers, batches[pointwise->function], pointwise,
         divide_up (pointwise->n_items, count_batch_items (pointwise)), 0, error);

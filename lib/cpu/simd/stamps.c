@@ -229,7 +229,7 @@ stamp_banks (gconstpointer data, gint item, gpointer rows)
 }
 
 gboolean
-gcf_stamp_cells (GcfHost *host, const GcfStampArguments *arguments, gint n_cells, GError **error)
+gcf_stamp_items (GcfHost *host, const GcfStampArguments *arguments, gint n_cells, GError **error)
 {
   return gcf_workers_run (
       host->workers, stamp_banks, arguments, n_cells, GCF_LAYER_CELL_HEIGHT * sizeof (Row), error);

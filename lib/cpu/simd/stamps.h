@@ -6,5 +6,5 @@
 #include "lib/device/functions/defocus-stamps.h"
 
 /* Fails as gcf_workers_run() does. */
-gboolean gcf_stamp_cells (GcfHost *host, const GcfStampArguments *arguments, gint n_cells,
-    GError **error) GCF_PER_ISA (gcf_stamp_cells);
+gboolean gcf_stamp_items (GcfHost *host, const GcfStampArguments *arguments, gint n_cells,
+    GError **error) GCF_PER_ISA (gcf_stamp_items);

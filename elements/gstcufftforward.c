@@ -98,11 +98,21 @@ gst_cufft_forward_propose_allocation (
     GstBaseTransform *trans, GstQuery *decide_query, GstQuery *query)
 {
   const GstCufftSiblings *siblings = GST_CUFFT_ELEMENT (trans)->siblings;
-  GstCufftOutput *crop =
-      siblings ? GST_CUFFT_OUTPUT (siblings->members[GST_CUFFT_STAGE_CROP]) : NULL;
+  GstCufftDevice *device = &GST_CUFFT_FORWARD (trans)->device;
 
-  return gst_cufft_device_propose_allocation (&GST_CUFFT_FORWARD (trans)->device, query,
-      crop ? gst_cufft_output_get_outlet (crop)->offered_stream : NULL);
+  if (!siblings)
+    return gst_cufft_device_propose_allocation (device, query, NULL);
+
+  /* The crop stops before we do, but not while we hold its stream lock. */
+  GstCufftOutput *crop = GST_CUFFT_OUTPUT (siblings->members[GST_CUFFT_STAGE_CROP]);
+  GstPad *pad = GST_BASE_TRANSFORM_SINK_PAD (crop);
+
+  GST_PAD_STREAM_LOCK (pad);
+  const gboolean answered = !gst_cufft_query_is_late (query, pad) &&
+      gst_cufft_device_propose_allocation (
+          device, query, gst_cufft_output_get_outlet (crop)->offered_stream);
+  GST_PAD_STREAM_UNLOCK (pad);
+  return answered;
 }
 
 static void

@@ -13,8 +13,9 @@ drop_made_up_events (GstPad *pad, GstPadProbeInfo *info, gpointer aggregator)
 {
   const GstEventType type = GST_EVENT_TYPE (GST_PAD_PROBE_INFO_EVENT (info));
 
-  return gst_cufft_aggregator_get_private (aggregator)->ending &&
-          (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT)
+  /* The type first, since events out of band come on other threads. */
+  return (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) &&
+          gst_cufft_aggregator_get_private (aggregator)->ending
       ? GST_PAD_PROBE_DROP
       : GST_PAD_PROBE_PASS;
 }
@@ -149,6 +150,8 @@ sink_query (GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *query)
 static gboolean
 sink_query_pre_queue (GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *query)
 {
+  if (gst_cufft_query_is_late (query, GST_PAD (pad)))
+    return FALSE;
   if (!GST_IS_CUFFT_MAP_PAD (pad))
     return PARENT_CLASS->sink_query_pre_queue (aggregator, pad, query);
   return GST_QUERY_TYPE (query) == GST_QUERY_DRAIN || sink_query (aggregator, pad, query);

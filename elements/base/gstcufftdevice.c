@@ -121,8 +121,13 @@ gst_cufft_device_propose_allocation (
   GstCaps *caps;
   gboolean need_pool;
 
+  /* A pad is active a little before its element has started. */
+  GST_OBJECT_LOCK (device->element);
+  const gboolean is_open = device->engine != NULL;
+  GST_OBJECT_UNLOCK (device->element);
+
   gst_query_parse_allocation (query, &caps, &need_pool);
-  if (!device->engine || !caps || !gst_caps_is_fixed (caps) ||
+  if (!is_open || !caps || !gst_caps_is_fixed (caps) ||
       !gst_cufft_frame_info_from_caps (&info, caps, NULL))
     return FALSE;
 

@@ -35,7 +35,8 @@ gboolean gst_cufft_device_answer_query (GstCufftDevice *device, GstQuery *query)
 
 /* Answers an allocation query with the memory that the engine reads fastest. An element that may
  * pass its input on gives its outlet's @offered_stream, and others NULL: upstream then orders its
- * next write to a buffer after downstream's read, which the engine's stream knows nothing of. */
+ * next write to a buffer after downstream's read, which the engine's stream knows nothing of.
+ * The device must not close meanwhile: see gst_cufft_query_is_late(). */
 gboolean gst_cufft_device_propose_allocation (
     GstCufftDevice *device, GstQuery *query, GstMiniObject *offered_stream);
 

@@ -84,6 +84,13 @@ gst_cufft_element_sink_event (GstBaseTransform *trans, GstEvent *event)
   return GST_BASE_TRANSFORM_CLASS (gst_cufft_element_parent_class)->sink_event (trans, event);
 }
 
+static gboolean
+gst_cufft_element_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
+{
+  return !gst_cufft_query_is_late (query, trans->sinkpad) &&
+      GST_BASE_TRANSFORM_CLASS (gst_cufft_element_parent_class)->query (trans, direction, query);
+}
+
 /* Caps cannot be passed on once a flush or a stop has reached the source pad. A plain event
  * function could only refuse them, which upstream would report as a failure to negotiate. */
 static GstFlowReturn
@@ -119,6 +126,7 @@ gst_cufft_element_class_init (GstCufftElementClass *klass)
   GST_ELEMENT_CLASS (klass)->change_state = gst_cufft_element_change_state;
   transform_class->start = gst_cufft_element_start;
   transform_class->stop = gst_cufft_element_stop;
+  transform_class->query = gst_cufft_element_query;
   transform_class->sink_event = gst_cufft_element_sink_event;
   klass->settings_size = sizeof (GstCufftSettings);
   gst_type_mark_as_plugin_api (GST_TYPE_CUFFT_ELEMENT, 0);

@@ -1,5 +1,5 @@
 /* The root of the elements that take one buffer at a time. It has their control, and tells that of
- * flushes and state changes. An override of start(), stop() or sink_event() chains up. */
+ * flushes and state changes. An override of start(), stop(), query() or sink_event() chains up. */
 #pragma once
 
 #include "elements/base/gstcufftcontrol.h"

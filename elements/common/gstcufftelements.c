@@ -77,6 +77,12 @@ gst_cufft_push_if_gap (GstPad *srcpad, GstBuffer *buffer)
   return TRUE;
 }
 
+gboolean
+gst_cufft_query_is_late (GstQuery *query, GstPad *sinkpad)
+{
+  return GST_QUERY_IS_SERIALIZED (query) && !gst_pad_is_active (sinkpad);
+}
+
 void
 gst_cufft_post_warnings (gpointer element, const GPtrArray *warnings)
 {

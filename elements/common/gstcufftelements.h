@@ -48,6 +48,11 @@ gboolean gst_cufft_buffer_is_empty_gap (GstBuffer *buffer);
 /* The same, and if so pushes a gap event in its place from @srcpad. */
 gboolean gst_cufft_push_if_gap (GstPad *srcpad, GstBuffer *buffer);
 
+/* Whether @query is serialised and finds @sinkpad inactive. GStreamer delivers it even then, when
+ * the element may be freeing what the answer needs. If not, the element cannot stop before the
+ * pad's stream lock is released, which such a query holds. */
+gboolean gst_cufft_query_is_late (GstQuery *query, GstPad *sinkpad);
+
 /* Posts a warning about the settings of @element for each sentence in @warnings. */
 void gst_cufft_post_warnings (gpointer element, const GPtrArray *warnings);
 

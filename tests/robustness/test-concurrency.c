@@ -1,5 +1,4 @@
-/* Many pipelines at once, each on its thread, while one more thread changes their kernels. They
- * use the same kernels, so they meet in the caches that the process shares.
+/* Threads that meet in the plugin: pipelines that run at once, and queries that cross a stop.
  *
  * This program runs without the leaks tracer, whose lock would hide races from ThreadSanitizer. */
 #include "tests/support/support.h"
@@ -9,6 +8,7 @@
 #define N_FRAMES 24
 #define FRAMES_A_RUN 8
 #define MEDDLING_PAUSE_US 500
+#define N_STOPS 40
 
 typedef struct {
   Rig *rig;
@@ -64,6 +64,8 @@ new_rig (const Setup *setup, gboolean live)
   return rig;
 }
 
+/* Each pipeline has its thread, while one more thread changes their kernels. They use the same
+ * kernels, so they meet in the caches that the process shares. */
 static void
 test_pipelines (const Setup *setup)
 {
@@ -131,11 +133,93 @@ test_wide_kernels (const Setup *setup)
     g_test_skip ("This GPU has no lowrank path.");
 }
 
+typedef struct {
+  GstPad *pad;
+  GstCaps *caps;
+  gboolean renegotiates;
+  gint n_asked, finished;
+} Upstream;
+
+static gboolean
+ask_for_memory (const Upstream *upstream)
+{
+  g_autoptr (GstQuery) query = gst_query_new_allocation (upstream->caps, TRUE);
+
+  return gst_pad_query (upstream->pad, query);
+}
+
+static gpointer
+keep_asking (gpointer data)
+{
+  Upstream *upstream = data;
+  g_autoptr (GstPad) src = gst_element_get_static_pad (GST_PAD_PARENT (upstream->pad), "src");
+
+  while (!g_atomic_int_get (&upstream->finished)) {
+    if (upstream->renegotiates)
+      gst_pad_mark_reconfigure (src);
+    ask_for_memory (upstream);
+    g_atomic_int_inc (&upstream->n_asked);
+    g_thread_yield ();
+  }
+  return NULL;
+}
+
+static void
+stop_while_asked (Rig *rig, GstPad *pad, gboolean renegotiates)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
+  Upstream upstream = { pad, caps, renegotiates };
+
+  expect (ask_for_memory (&upstream), "%s:%s refuses while it plays", GST_DEBUG_PAD_NAME (pad));
+
+  GThread *thread = g_thread_new ("upstream", keep_asking, &upstream);
+  while (g_atomic_int_get (&upstream.n_asked) == 0)
+    g_thread_yield ();
+  rig_set_state (rig, GST_STATE_READY);
+  g_atomic_int_set (&upstream.finished, TRUE);
+  g_thread_join (thread);
+
+  expect (!ask_for_memory (&upstream), "%s:%s answers once stopped", GST_DEBUG_PAD_NAME (pad));
+}
+
+/* A pipeline stops from its sinks up, so upstream may negotiate with an element that is stopping.
+ */
+static void
+test_queries_while_stopping (const Setup *setup)
+{
+  static const struct {
+    const gchar *before, *after, *pad; /* around the back end */
+  } lines[] = {
+    { "cufftconvolve name=asked", "", "sink" },
+    { "cufftforward name=asked", "! cufftinverse ! cufftcrop", "sink" },
+    { "cufftforward", "! cufftinverse ! cufftcrop name=asked", "sink" },
+    { "cufftregion name=asked", "", "sink" },
+    { "cufftdeconvolve name=asked", "shape=box radius=1 iterations=1", "sink" },
+    { "tee name=t ! queue ! asked.map t. ! queue ! cufftdefocus name=asked", "", "sink" },
+    { "tee name=t ! queue ! asked.map t. ! queue ! cufftdefocus name=asked", "", "map" },
+  };
+  g_autoptr (Frame) input = frame_new_random ("GRAY8", 48, 36, 1);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (lines); i++) {
+    g_autoptr (Rig) rig =
+        rig_new ("%s backend=%s %s", lines[i].before, setup->backend, lines[i].after);
+    g_autoptr (GstPad) pad = gst_element_get_static_pad (rig_element (rig, "asked"), lines[i].pad);
+
+    for (gint stop = 0; stop < N_STOPS && !g_test_failed (); stop++) {
+      g_autoptr (Frame) output = rig_filter (rig, input);
+
+      if (expect (output != NULL, "no frame comes from %s", lines[i].before))
+        stop_while_asked (rig, pad, stop % 2);
+    }
+  }
+}
+
 int
 main (int argc, char **argv)
 {
   setup_init (&argc, &argv);
   setup_add_fusions ("concurrency/pipelines", test_pipelines);
+  setup_add_backends ("concurrency/queries-while-stopping", test_queries_while_stopping);
   setup_add_cuda ("concurrency/wide-kernels", test_wide_kernels);
   return setup_run ();
 }

@@ -21,7 +21,7 @@ typedef struct {
   GstBufferPool *pool; /* for the CPU back end */
   GstCufftNewMap new_map;
   GcfFrame *map;
-  gboolean ending; /* GstAggregator is about to send EOS */
+  GstEventType made_up; /* the event of its own that GstAggregator is about to send, if any */
 } GstCufftAggregatorPrivate;
 
 GstCufftAggregatorPrivate *gst_cufft_aggregator_get_private (gpointer self);

@@ -235,8 +235,9 @@ gst_cufft_aggregator_aggregate (GstAggregator *aggregator, gboolean timeout)
 {
   const GstFlowReturn flow = pass_next_frame (aggregator, timeout);
 
-  gst_cufft_aggregator_get_private (aggregator)->ending =
-      flow == GST_FLOW_EOS || flow == GST_FLOW_ERROR;
+  /* After these GstAggregator sends a segment, and then EOS. */
+  gst_cufft_aggregator_get_private (aggregator)->made_up =
+      flow == GST_FLOW_EOS || flow == GST_FLOW_ERROR ? GST_EVENT_SEGMENT : GST_EVENT_UNKNOWN;
   return flow;
 }
 

@@ -7,17 +7,27 @@
 
 #define PARENT_CLASS GST_AGGREGATOR_CLASS (g_type_class_peek (GST_TYPE_AGGREGATOR))
 
-/* Before its EOS, GstAggregator sends a stream-start and a segment of its own making. */
 static GstPadProbeReturn
-drop_made_up_events (GstPad *pad, GstPadProbeInfo *info, gpointer aggregator)
+drop_made_up_event (GstPad *pad, GstPadProbeInfo *info, gpointer aggregator)
 {
-  const GstEventType type = GST_EVENT_TYPE (GST_PAD_PROBE_INFO_EVENT (info));
+  GstEvent *event = GST_PAD_PROBE_INFO_EVENT (info);
 
-  /* The type first, since events out of band come on other threads. */
-  return (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) &&
-          gst_cufft_aggregator_get_private (aggregator)->ending
+  /* Other events may come on other threads. */
+  return GST_EVENT_IS_STICKY (event) &&
+          GST_EVENT_TYPE (event) == gst_cufft_aggregator_get_private (aggregator)->made_up
       ? GST_PAD_PROBE_DROP
       : GST_PAD_PROBE_PASS;
+}
+
+/* GstAggregator sends a stream-start of its own once, at the latest before its EOS. Even if that is
+ * dropped, it stays on the pad in place of the frames'. So it is drawn out just before theirs
+ * replaces it. Before 1.20.3 a segment would come with it, ahead of the caps. */
+static void
+draw_out_made_up_stream_start (GstAggregator *aggregator)
+{
+  gst_cufft_aggregator_get_private (aggregator)->made_up = GST_EVENT_STREAM_START;
+  if (GST_CHECK_VERSION (1, 20, 3))
+    gst_aggregator_set_src_caps (aggregator, NULL);
 }
 
 static GstFlowReturn
@@ -69,7 +79,9 @@ sink_event (GstAggregator *aggregator, GstAggregatorPad *pad, GstEvent *event)
   if (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS) {
     g_autoptr (GstCufftMapPad) map_pad = gst_cufft_aggregator_get_map_pad (aggregator);
 
-    gst_cufft_aggregator_get_private (aggregator)->ending = FALSE;
+    if (type == GST_EVENT_STREAM_START)
+      draw_out_made_up_stream_start (aggregator);
+    gst_cufft_aggregator_get_private (aggregator)->made_up = GST_EVENT_UNKNOWN;
     if (map_pad)
       gst_cufft_map_pad_follow_frames (map_pad, type == GST_EVENT_EOS);
   }
@@ -188,6 +200,6 @@ gst_cufft_aggregator_class_init_events (GstAggregatorClass *klass)
 void
 gst_cufft_aggregator_init_events (GstAggregator *aggregator)
 {
-  gst_pad_add_probe (aggregator->srcpad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, drop_made_up_events,
+  gst_pad_add_probe (aggregator->srcpad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, drop_made_up_event,
       aggregator, NULL);
 }

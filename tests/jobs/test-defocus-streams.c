@@ -226,6 +226,15 @@ seek (Rig *rig, guint64 frame)
 }
 
 static void
+expect_stream_of_frames (Rig *rig)
+{
+  g_autofree gchar *before = gst_pad_get_stream_id (pad_of (rig, "in", "src"));
+  g_autofree gchar *after = gst_pad_get_stream_id (pad_of (rig, "out", "sink"));
+
+  g_assert_cmpstr (after, ==, before);
+}
+
+static void
 test_seeks (const Setup *setup)
 {
   g_auto (Streams) s = streams_of (defocus_rig_new (setup, SETTINGS));
@@ -235,6 +244,7 @@ test_seeks (const Setup *setup)
   for (guint64 start = 40; start > 0; start -= 10) {
     rig_push_map (s.rig, s.near, s.rig->n_pushed + 1, s.rig->n_pushed + 3);
     expect_frames (&s, "bs");
+    expect_stream_of_frames (s.rig);
     if (start == 20)
       expect_end (s.rig);
     g_assert_true (seek (s.rig, start));
@@ -354,6 +364,24 @@ test_caps_meet_a_flush (const Setup *setup)
   g_autoptr (Frame) output = rig_filter (s.rig, other);
   expect_same_frame (output, other, 0);
   g_assert_true (g_atomic_int_get (&asked));
+}
+
+/* The flush holds the stream's start back, and only the end is left to take it downstream. */
+static void
+test_empty_stream_meets_a_flush (const Setup *setup)
+{
+  g_auto (Streams) s = streams_of (defocus_rig_new (setup, SETTINGS));
+  g_autoptr (GstQuery) drain = gst_query_new_drain ();
+  GstPad *upstream = pad_of (s.rig, "in", "src");
+
+  rig_push_map (s.rig, s.near, 0, 100);
+  expect_frames (&s, "s");
+  gst_pad_push_event (pad_of (s.rig, "filter", "src"), gst_event_new_flush_start ());
+  gst_pad_push_event (upstream, gst_event_new_stream_start ("empty"));
+  gst_pad_peer_query (upstream, drain);
+  flush (s.rig, "in");
+  expect_end (s.rig);
+  expect_stream_of_frames (s.rig);
 }
 
 /* The maps' source knows nothing of this flush, and must carry on. */
@@ -553,6 +581,7 @@ main (int argc, char **argv)
   setup_add_backends ("refused-seek", test_refused_seek);
   setup_add_backends ("flushes", test_flushes);
   setup_add_backends ("caps-meet-a-flush", test_caps_meet_a_flush);
+  setup_add_backends ("empty-stream-meets-a-flush", test_empty_stream_meets_a_flush);
   setup_add_backends ("map-caps-meet-a-flush", test_map_caps_meet_a_flush);
   setup_add_backends ("unlinking", test_unlinking);
   setup_add_backends ("still-maps", test_still_maps);

@@ -259,6 +259,8 @@ test_second_run (const Setup *setup)
   GstAppSink *sink = GST_APP_SINK (rig_element (s.rig, "out"));
   GstElement *frames = rig_element (s.rig, "in");
 
+  if (!require_gstreamer (20, 4))
+    return;
   expect_end (s.rig);
   g_assert_true (rig_set_state (s.rig, GST_STATE_NULL));
   gst_element_set_locked_state (frames, TRUE);
@@ -380,6 +382,7 @@ test_empty_stream_meets_a_flush (const Setup *setup)
   gst_pad_push_event (upstream, gst_event_new_stream_start ("empty"));
   gst_pad_peer_query (upstream, drain);
   flush (s.rig, "in");
+  rig_push_map (s.rig, s.near, 0, 100);
   expect_end (s.rig);
   expect_stream_of_frames (s.rig);
 }

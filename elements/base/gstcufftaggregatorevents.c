@@ -25,9 +25,12 @@ drop_made_up_event (GstPad *pad, GstPadProbeInfo *info, gpointer aggregator)
 static void
 draw_out_made_up_stream_start (GstAggregator *aggregator)
 {
-  gst_cufft_aggregator_get_private (aggregator)->made_up = GST_EVENT_STREAM_START;
+  GstCufftAggregatorPrivate *priv = gst_cufft_aggregator_get_private (aggregator);
+
+  priv->made_up = GST_EVENT_STREAM_START;
   if (GST_CHECK_VERSION (1, 20, 3))
     gst_aggregator_set_src_caps (aggregator, NULL);
+  priv->made_up = GST_EVENT_UNKNOWN;
 }
 
 static GstFlowReturn
@@ -81,7 +84,8 @@ sink_event (GstAggregator *aggregator, GstAggregatorPad *pad, GstEvent *event)
 
     if (type == GST_EVENT_STREAM_START)
       draw_out_made_up_stream_start (aggregator);
-    gst_cufft_aggregator_get_private (aggregator)->made_up = GST_EVENT_UNKNOWN;
+    else
+      gst_cufft_aggregator_get_private (aggregator)->made_up = GST_EVENT_UNKNOWN;
     if (map_pad)
       gst_cufft_map_pad_follow_frames (map_pad, type == GST_EVENT_EOS);
   }

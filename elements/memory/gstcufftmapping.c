@@ -15,14 +15,30 @@ meta_fits (const GstCufftFrameInfo *info, const GstVideoMeta *meta)
 }
 
 static gboolean
-plane_fits (const GstCufftPicture *picture, const GstVideoFrame *frame, gint plane)
+buffer_fits (const GstCufftFrameInfo *info, GstBuffer *buffer, const GstVideoMeta *meta)
 {
-  const GstMapInfo *map = &frame->map[frame->meta ? plane : 0];
-  const gint stride = GST_VIDEO_FRAME_PLANE_STRIDE (frame, plane);
+  const gsize size = gst_buffer_get_size (buffer);
+
+  if (meta ? !meta_fits (info, meta) : size < info->size)
+    return FALSE;
+  for (guint plane = 0; meta && plane < meta->n_planes; plane++) {
+    if (meta->offset[plane] >= size)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* Fails unless the picture's rows of that plane lie inside @map. */
+static gboolean
+set_plane (GstCufftMapping *mapping, const GstCufftPicture *picture, gint plane, guint8 *start,
+    gint stride, const GstMapInfo *map)
+{
   const gint row_bytes = picture->format.row_bytes[plane];
   const gsize extent = gst_cufft_picture_get_offset (picture, plane, stride) +
       (gsize) (picture->format.rows[plane] - 1) * stride + row_bytes;
-  const guint8 *start = frame->data[plane];
+
+  mapping->planes.data[plane] = start;
+  mapping->planes.stride[plane] = stride;
 
   /* A meta's own map function need not say what memory it mapped. */
   return stride >= row_bytes &&
@@ -32,41 +48,43 @@ plane_fits (const GstCufftPicture *picture, const GstVideoFrame *frame, gint pla
 }
 
 static gboolean
-map_video (GstCufftMapping *mapping, const GstCufftPicture *picture, GstMapFlags flags)
+map_planes (GstCufftMapping *mapping, const GstCufftPicture *picture, GstMapFlags flags)
 {
-  const GstCufftFrameInfo *info = picture->info;
-  const GstVideoMeta *meta = gst_buffer_get_video_meta (mapping->buffer);
-  const gsize size = gst_buffer_get_size (mapping->buffer);
+  GstVideoFrame *frame = &mapping->video;
 
-  if (meta ? !meta_fits (info, meta) : size < info->size)
-    return FALSE;
-  for (guint plane = 0; meta && plane < meta->n_planes; plane++) {
-    if (meta->offset[plane] >= size)
-      return FALSE;
-  }
   if (!gst_video_frame_map (
-          &mapping->video, &info->video, mapping->buffer, flags | GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
+          frame, &picture->info->video, mapping->buffer, flags | GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
     return FALSE;
-
-  for (gint plane = 0; plane < info->format.n_planes; plane++) {
-    if (!plane_fits (picture, &mapping->video, plane)) {
-      gst_video_frame_unmap (&mapping->video);
+  for (gint plane = 0; plane < picture->format.n_planes; plane++) {
+    if (!set_plane (mapping, picture, plane, frame->data[plane], frame->info.stride[plane],
+            &frame->map[frame->meta ? plane : 0])) {
+      gst_video_frame_unmap (frame);
       return FALSE;
     }
-    mapping->planes.data[plane] = GST_VIDEO_FRAME_PLANE_DATA (&mapping->video, plane);
-    mapping->planes.stride[plane] = GST_VIDEO_FRAME_PLANE_STRIDE (&mapping->video, plane);
   }
   return TRUE;
 }
 
+/* Floats are no video to GStreamer. CUDA memory is one block, which need not be mapped again for
+ * each plane. */
 static gboolean
-map_floats (GstCufftMapping *mapping, const GstCufftPicture *picture, GstMapFlags flags)
+map_whole (GstCufftMapping *mapping, const GstCufftPicture *picture, const GstVideoMeta *meta,
+    GstMapFlags flags)
 {
-  if (gst_buffer_get_size (mapping->buffer) < picture->info->size ||
-      !gst_buffer_map (mapping->buffer, &mapping->floats, flags))
+  const GstCufftFrameInfo *info = picture->info;
+  const gsize *offsets = meta ? meta->offset : info->video.offset;
+  const gint *strides =
+      meta ? meta->stride : (info->is_float ? info->format.row_bytes : info->video.stride);
+  GstMapInfo *map = &mapping->whole;
+
+  if (!gst_buffer_map (mapping->buffer, map, flags))
     return FALSE;
-  mapping->planes.data[0] = mapping->floats.data;
-  mapping->planes.stride[0] = picture->info->format.row_bytes[0];
+  for (gint plane = 0; plane < picture->format.n_planes; plane++) {
+    if (!set_plane (mapping, picture, plane, map->data + offsets[plane], strides[plane], map)) {
+      gst_buffer_unmap (mapping->buffer, map);
+      return FALSE;
+    }
+  }
   return TRUE;
 }
 
@@ -76,12 +94,15 @@ gst_cufft_mapping_open (GstCufftMapping *mapping, GcfEngine *engine, const GstCu
 {
   const GstCufftFrameInfo *info = picture->info;
   const GstMapFlags on_device = engine ? gst_cufft_cuda_map_flag (engine, buffer) : 0;
+  const GstVideoMeta *meta = info->is_float ? NULL : gst_buffer_get_video_meta (buffer);
 
   mapping->planes = (GcfPlanes){ 0 };
   mapping->on_device = on_device != 0;
   mapping->buffer = buffer;
-  mapping->is_float = info->is_float;
-  if ((info->is_float ? map_floats : map_video) (mapping, picture, flags | on_device)) {
+  mapping->is_whole = info->is_float || on_device;
+  if (buffer_fits (info, buffer, meta) &&
+      (mapping->is_whole ? map_whole (mapping, picture, meta, flags | on_device)
+                         : map_planes (mapping, picture, flags))) {
     gst_cufft_picture_locate (picture, &mapping->planes);
     return TRUE;
   }
@@ -112,8 +133,8 @@ gst_cufft_mapping_open_in_place (GstCufftMapping *mapping, GcfEngine *engine,
 void
 gst_cufft_mapping_close (GstCufftMapping *mapping)
 {
-  if (mapping->buffer && mapping->is_float)
-    gst_buffer_unmap (mapping->buffer, &mapping->floats);
+  if (mapping->buffer && mapping->is_whole)
+    gst_buffer_unmap (mapping->buffer, &mapping->whole);
   else if (mapping->buffer)
     gst_video_frame_unmap (&mapping->video);
   mapping->buffer = NULL;

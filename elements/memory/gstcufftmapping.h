@@ -12,10 +12,10 @@ typedef struct {
 
   /*< private >*/
   GstBuffer *buffer;
-  gboolean is_float;
+  gboolean is_whole;
   union {
     GstVideoFrame video;
-    GstMapInfo floats;
+    GstMapInfo whole;
   };
 } GstCufftMapping;
 

@@ -139,8 +139,10 @@ follow (GcfBackend *backend, gpointer stream, GError **error)
 {
   GcfCuda *cuda = gcf_cuda (backend);
 
-  /* Waiting even for an idle stream leaves a gap between our kernels. */
-  return stream == cuda->compute || cudaStreamQuery (stream) == cudaSuccess ||
+  /* Waiting even for an idle stream leaves a gap between our kernels, but asking whether it is idle
+   * costs the host a microsecond more. Whichever of the two has time to spare pays. */
+  return stream == cuda->compute ||
+      (gcf_cuda_reaper_is_full (cuda->reaper) && cudaStreamQuery (stream) == cudaSuccess) ||
       order_after (cuda, cuda->compute, stream, error);
 }
 

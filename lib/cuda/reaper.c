@@ -245,3 +245,11 @@ gcf_cuda_reaper_add (
   reap (reaper, MAX_PENDING, !waits);
   gcf_cuda_context_pop (reaper->context);
 }
+
+gboolean
+gcf_cuda_reaper_is_full (GcfCudaReaper *reaper)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&reaper->lock);
+
+  return reaper->pending.length >= MAX_PENDING;
+}

@@ -21,4 +21,7 @@ void gcf_cuda_reaper_free (GcfCudaReaper *reaper);
 void gcf_cuda_reaper_add (
     GcfCudaReaper *reaper, cudaStream_t stream, GDestroyNotify release, gpointer data);
 
+/* Whether so many releases are pending that the next may have to wait: the GPU sets the pace. */
+gboolean gcf_cuda_reaper_is_full (GcfCudaReaper *reaper);
+
 G_END_DECLS

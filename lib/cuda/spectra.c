@@ -20,7 +20,8 @@ gcf_cuda_fast_length (gint least)
 {
   static const gint mantissas[] = { 32, 36, 40, 45, 48, 54 };
 
-  for (gint unit = 1;; unit *= 2) {
+  /* The mantissas have six bits, so smaller units fall short. */
+  for (gint unit = 1 << (g_bit_storage (MAX (least, 32)) - 6);; unit *= 2) {
     for (guint i = 0; i < G_N_ELEMENTS (mantissas); i++) {
       const gint length = unit * mantissas[i];
 

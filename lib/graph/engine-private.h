@@ -15,6 +15,7 @@ struct GcfEngine {
   GRecMutex lock;
   GcfCache *cache;
   guint64 n_frames_in, n_jobs;
+  gint64 last_timed; /* monotonic time */
 
   GMutex stats_lock; /* never held for long, so that reading them does not wait for a frame */
   GcfStats stats;

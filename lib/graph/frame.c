@@ -6,13 +6,26 @@
  * which also makes the plans. */
 #define TIMING_INTERVAL 16
 
+/* It costs the host several microseconds too, which tells on frames that take little more. */
+#define TIMING_PAUSE (2 * G_TIME_SPAN_MILLISECOND)
+
+static gboolean
+takes_turn_to_time (GcfEngine *engine)
+{
+  if (engine->n_frames_in++ % TIMING_INTERVAL != 1 ||
+      g_get_monotonic_time () - engine->last_timed < TIMING_PAUSE)
+    return FALSE;
+  engine->last_timed = g_get_monotonic_time ();
+  return TRUE;
+}
+
 static gboolean
 import (GcfFrame *frame, const GcfSource *source, GError **error)
 {
   GcfEngine *engine = frame->engine;
   const GcfBusFuncs *bus = engine->backend->funcs->bus;
 
-  frame->timed = engine->n_frames_in++ % TIMING_INTERVAL == 1;
+  frame->timed = takes_turn_to_time (engine);
   gcf_cache_tick (engine->cache);
   if (!bus)
     return TRUE;

@@ -271,6 +271,22 @@ test_stats (const Setup *setup)
   g_assert_cmpuint (rig_count (rig, "filter", "memory"), >, 0);
 }
 
+/* The second frame is timed however soon it follows the first. */
+static void
+test_device_time (const Setup *setup)
+{
+  g_autoptr (Rig) rig = setup_new_convolve (setup, BOX);
+  g_autoptr (Frame) input = frame_new_flat ("GRAY8", 640, 360, (gfloat[]){ 100, 0, 0, 0 });
+
+  g_autoptr (Frame) first = rig_filter (rig, input);
+  g_assert_nonnull (first);
+  g_assert_cmpuint (rig_count (rig, "filter", "device-time"), ==, 0);
+
+  g_autoptr (Frame) second = rig_filter (rig, input);
+  g_assert_nonnull (second);
+  g_assert_cmpuint (rig_count (rig, "filter", "device-time"), >, 0);
+}
+
 static GParamSpec *
 find_property (GstElement *element, const gchar *name)
 {
@@ -463,6 +479,7 @@ main (int argc, char **argv)
   setup_add_backends ("bad-samples-fail", test_bad_samples_fail);
   setup_add_backends ("active-backend", test_active_backend);
   setup_add_fusions ("stats", test_stats);
+  setup_add_fusions ("device-time", test_device_time);
   setup_add_backends ("convolve-announces-its-backend", test_convolve_announces_its_backend);
   setup_add_fusions ("convolve-equals-the-chain", test_convolve_equals_the_chain);
   return setup_run ();

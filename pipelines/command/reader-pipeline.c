@@ -55,9 +55,6 @@ on_message (GstBus *bus, GstMessage *message, gpointer data)
     if (g_error_matches (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DEMUX) ||
         g_error_matches (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE))
       note_trouble (self, error->message, FALSE);
-  } else if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_HAVE_CONTEXT) {
-    g_clear_pointer (&self->device, gst_context_unref);
-    gst_message_parse_have_context (message, &self->device);
   }
   if (error)
     GST_INFO_OBJECT (GST_MESSAGE_SRC (message), "%s %s", error->message, details);

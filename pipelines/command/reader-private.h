@@ -19,7 +19,6 @@ struct Reader {
   GstElement *decoder;
   GstTagList *tags[2];
   GstToc *chapters;
-  GstContext *device;
   gchar *trouble, *missing;
   gboolean opened_container, all_tracks_known, flowing, awaiting_origin, awaiting_seek, stopped;
   gboolean trusts_duration; /* the header states it, where others are estimated */

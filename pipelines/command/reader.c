@@ -79,7 +79,6 @@ reader_close (Reader *self)
   gst_tag_list_unref (self->tags[GST_TAG_SCOPE_GLOBAL]);
   if (self->chapters)
     gst_toc_unref (self->chapters);
-  g_clear_pointer (&self->device, gst_context_unref);
   g_free (self->trouble);
   g_free (self->missing);
   g_mutex_clear (&self->lock);
@@ -238,11 +237,9 @@ reader_get_decoder (Reader *self)
 void
 reader_share_device (Reader *self, GstElement *pipeline)
 {
-  g_autoptr (GstContext) device = NULL;
+  /* By its type, since a decoder may announce a display for OpenGL as well. */
+  g_autoptr (GstContext) device = gst_element_get_context (self->pipeline, "gst.cuda.context");
 
-  g_mutex_lock (&self->lock);
-  device = self->device ? gst_context_ref (self->device) : NULL;
-  g_mutex_unlock (&self->lock);
   if (device)
     gst_element_set_context (pipeline, device);
 }

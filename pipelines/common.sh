@@ -1,8 +1,5 @@
 # shellcheck shell=bash
-# What the scripts in this folder share. A script's opening comment is its usage text, and its body:
-#
-#   read_arguments "$@"
-#   filter_video blur sigma=3 "${settings[@]}"
+# What the scripts in this folder share. A script's opening comment is its usage text.
 set -euo pipefail
 
 built=${BUILD_DIR:-$(dirname "${BASH_SOURCE[0]}")/../build}

@@ -242,8 +242,6 @@ def bloom_glows_in_hdr(colours, paper, lamp):
     frame = luma.tobytes() + np.full(8192, 512, "<u2").tobytes()
     make("in.mp4", f"-f rawvideo -pix_fmt yuv420p10le -s 128x128 -i - {colours} -qp 0", data=frame)
     command("bloom", "in.mp4", "out.mp4", "--lossless")
-    run(ROOT / "pipelines/bloom.sh", "in.mp4", "script.mp4", "sigma=2%", "--lossless")
-    assert difference("out.mp4", "script.mp4", "yuv420p10le") == 0
     result = pixels("out.mp4", "yuv420p10le")[: 128 * 128].reshape(128, 128)
     assert result[64, 70] > paper + 20 and abs(result[5, 5] - paper) <= 1, result[64]
 

@@ -1,11 +1,14 @@
 """Everything that a release offered is still there, unchanged; there may be more.
 
+A default, a type or an entry may change only if the changelog names it, above that release.
+
 Each VERSION.json is what offer.py printed for that release, and is never edited. The argument is
 "true" if this build has CUDA memory.
 """
 
 import copy
 import json
+import re
 import sys
 from functools import cache
 from pathlib import Path
@@ -27,15 +30,41 @@ def keeps(key, old, new):
     return set(old) <= set(new) if isinstance(old, list) else old == new
 
 
-def breaks(released, offered, place=""):
-    """Says what the release had that is gone or changed."""
+def breaks(released, offered, place=()):
+    """The keys that lead to each thing of the release that is gone or changed, and what it is."""
     for key, old in released.items():
         if key not in offered:
-            yield f"{place}{key} is gone"
+            yield (*place, key), "is gone"
         elif isinstance(old, dict):
-            yield from breaks(old, offered[key], f"{place}{key}: ")
+            yield from breaks(old, offered[key], (*place, key))
         elif not keeps(key, old, offered[key]):
-            yield f"{place}{key} was {old}, and is {offered[key]}"
+            yield (*place, key), f"was {old}, and is {offered[key]}"
+
+
+def name_to_announce(place):
+    """What the changelog must name for this break to pass; None if nothing excuses it."""
+    match place[0].split(), place[1:]:
+        case [_, "property", name], ("default" | "type",):
+            return name
+        case ["gst-cufft", _], ("defaults", name):
+            return name
+        case ["script", name], ():
+            return name
+    return None
+
+
+def unannounced(released, offered, steps):
+    named = set(re.findall(r"`([\w.-]+)[`=]", steps))
+    return [
+        f"{': '.join(place)} {change}"
+        for place, change in breaks(released, offered)
+        if name_to_announce(place) not in named
+    ]
+
+
+def steps_since(version):
+    steps, _ = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8").split(f"\n## {version}\n")
+    return steps
 
 
 @cache
@@ -43,10 +72,10 @@ def offer():
     return describe(ROOT / "pipelines")
 
 
-def is_kept(entries, group):
+def is_kept(entries, group, version):
     if group == "CUDA caps" and not HAS_CUDA_MEMORY:
         raise Skip("the plugin is built without gstreamer-cuda")
-    found = list(breaks(entries, offer()))
+    found = unannounced(entries, offer(), steps_since(version))
     assert not found, "\n".join(found)
 
 
@@ -56,16 +85,16 @@ for version, record in sorted(RECORDS.items()):
         group = "CUDA caps" if " CUDA pad " in name else name.split()[0]
         groups.setdefault(group, {})[name] = entry
     for group, entries in groups.items():
-        case(is_kept, entries, group, name=f"is_kept {version} {group}")
+        case(is_kept, entries, group, version, name=f"is_kept {version} {group}")
 
 
-def judges(n_breaks, key, edit):
+def judges(n_breaks, key, edit, steps=""):
     """The comparison itself, on a copy of the first record with one entry edited."""
-    released = RECORDS["0.1.0"]
+    released = RECORDS["0.2.0"]
     offered = copy.deepcopy(released)
     edit(offered[key] if key else offered)
     assert offered != released
-    found = list(breaks(released, offered))
+    found = unannounced(released, offered, steps)
     assert len(found) == n_breaks, found
 
 
@@ -74,7 +103,7 @@ def replace_in_caps(old, new):
 
 
 GAIN, SHAPE = "cufftcrop property gain", "cufftmodulate property shape"
-PAD, SCRIPT = "cufftforward CUDA pad sink", "script bokeh.sh"
+PAD, SCRIPT = "cufftforward CUDA pad sink", "script demo.sh"
 BREAKS = {
     "element": (None, lambda offered: offered.pop("cufftview")),
     "property": (None, lambda offered: offered.pop(GAIN)),
@@ -101,4 +130,7 @@ for what, (key, edit) in BREAKS.items():
     case(judges, 1, key, edit, name=f"sees a break: {what}")
 for what, (key, edit) in ADDITIONS.items():
     case(judges, 0, key, edit, name=f"allows an addition: {what}")
+case(judges, 0, *BREAKS["default"], "Set `gain=1`.", name="allows a default that is announced")
+case(judges, 1, *BREAKS["default"], "Set `bias=1` for gain.", name="wants the property named")
+case(judges, 1, *BREAKS["range"], "Set `gain=1`.", name="excuses no narrower range")
 main()

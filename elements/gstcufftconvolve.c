@@ -151,7 +151,7 @@ gst_cufft_convolve_class_init (GstCufftConvolveClass *klass)
   object_class->dispatch_properties_changed = gst_cufft_convolve_dispatch_properties_changed;
   object_class->dispose = gst_cufft_convolve_dispose;
   g_object_class_install_property (object_class, PROP_QOS,
-      g_param_spec_boolean ("qos", "QoS", "Handle Quality-of-Service events", TRUE,
+      g_param_spec_boolean ("qos", "QoS", "Handle Quality-of-Service events", FALSE,
           G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS));
 
   gst_element_class_set_static_metadata (element_class, "FFT convolution", "Filter/Effect/Video",

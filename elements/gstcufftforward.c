@@ -124,7 +124,8 @@ warn_of_unused_settings (
   if (settings->padding == GST_CUFFT_PADDING_NONE &&
       settings->border_mode != GCF_BORDER_REPLICATE && settings->border_mode != GCF_BORDER_WRAP)
     warning = "border-mode has no effect with padding=none, which always wraps.";
-  else if (settings->border_value != 0 && settings->border_mode != GCF_BORDER_CONSTANT)
+  else if (settings->border_value != 0 &&
+      gst_cufft_settings_get_unpacking (settings, format).border != GCF_BORDER_CONSTANT)
     warning = "border-value has no effect without border-mode=constant.";
   else if (settings->alpha_mode == GST_CUFFT_ALPHA_GLOW && format->extra != GCF_EXTRA_ALPHA)
     warning = "alpha-mode=glow has no effect on frames without alpha. Use a format such as RGBA.";
@@ -205,7 +206,7 @@ gst_cufft_forward_process (GstCufftStage *stage, GstBuffer **buffer, GError **er
   gst_cufft_picture_mark (&picture, *buffer);
 
   const GcfForwardParams params = {
-    .unpacking = gst_cufft_settings_get_unpacking (settings),
+    .unpacking = gst_cufft_settings_get_unpacking (settings, &picture.format),
     .axes = settings->axes,
     .circular = settings->padding == GST_CUFFT_PADDING_NONE,
     .fuse = settings->fusion == GST_CUFFT_FUSION_AUTO,
@@ -245,7 +246,4 @@ static void
 gst_cufft_forward_init (GstCufftForward *self)
 {
   gst_cufft_device_init (&self->device, GST_ELEMENT (self));
-
-  /* Late frames are dropped here, before any work is spent on them. */
-  gst_base_transform_set_qos_enabled (GST_BASE_TRANSFORM (self), TRUE);
 }

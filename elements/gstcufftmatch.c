@@ -19,8 +19,7 @@
 #include "lib/error.h"
 
 #define DEFAULT_THRESHOLD 0.8
-#define DEFAULT_MAX_MATCHES 10
-#define MOST_MATCHES 1024
+#define MOST_MATCHES 16384
 
 typedef struct {
   GstCufftSettings common; /* the template is in its kernel's sources */
@@ -43,6 +42,7 @@ struct _GstCufftMatch {
   guint template_serial;                /* of the source that was last tried */
   GcfMatcher *matcher;                  /* of the template; NULL until a frame has come */
   GcfFormat format;                     /* that it is for */
+  gboolean told_of_limit;
 };
 
 G_DEFINE_TYPE (GstCufftMatch, gst_cufft_match, GST_TYPE_CUFFT_FILTER);
@@ -61,31 +61,23 @@ gives_scores (gpointer self)
 }
 
 static GcfLoaded *
-load_template (GstCufftMatch *self, const GstCufftKernelSettings *source, GError **error)
+load_template (const GstCufftKernelSettings *source, GError **error)
 {
   if (!gst_cufft_kernel_settings_have_source (source)) {
     g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
         "There is no template to look for. Set template-location or template.");
     return NULL;
   }
-
-  GcfLoaded *loaded = gst_cufft_kernel_settings_load (source, GCF_LOAD_PICTURE, error);
-  if (loaded)
-    gst_cufft_post_warnings (self, loaded->warnings);
-  return loaded;
+  return gst_cufft_kernel_settings_load (source, GCF_LOAD_PICTURE, error);
 }
 
-/* Call once the template has been loaded as @settings say. */
-static void
-settle_alpha (GstCufftMatch *self, const Settings *settings)
+/* What shows of a silhouette is flat, so only its surround can tell it from anything else. */
+static gboolean
+weighs_by_alpha (const GcfLoaded *template, const Settings *settings)
 {
-  self->weighs = settings->template_alpha == GST_CUFFT_TEMPLATE_ALPHA_WEIGHT;
-  if (self->template->alpha && !self->weighs) {
-    GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
-        ("The template's alpha is ignored, so its transparent pixels must match too. Set "
-         "template-alpha=weight to leave them out."),
-        (NULL));
-  }
+  return settings->template_alpha == GST_CUFFT_TEMPLATE_ALPHA_WEIGHT &&
+      (!template->is_silhouette ||
+          gst_cufft_values_chose (&settings->common.values, &settings->template_alpha));
 }
 
 static gboolean
@@ -95,12 +87,12 @@ gst_cufft_match_prepare (GstCufftElement *element, GError **error)
   g_autoptr (GstCufftSettings) common = gst_cufft_control_get_settings (element->control);
   const Settings *settings = (const Settings *) common;
 
-  self->template = load_template (self, &common->kernel, error);
+  self->template = load_template (&common->kernel, error);
   if (!self->template)
     return FALSE;
   self->template_serial = common->kernel.source_serial;
   self->template_alpha = settings->template_alpha;
-  settle_alpha (self, settings);
+  self->weighs = weighs_by_alpha (self->template, settings);
   if (gives_scores (self) && settings->display) {
     GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
         ("display has no effect with output=scores. Leave one of them out."), (NULL));
@@ -116,6 +108,7 @@ gst_cufft_match_stop (GstBaseTransform *trans)
   PARENT_CLASS->stop (trans);
   g_clear_pointer (&self->matcher, gcf_matcher_free);
   g_clear_pointer (&self->template, gcf_loaded_free);
+  self->told_of_limit = FALSE;
   return TRUE;
 }
 
@@ -153,11 +146,10 @@ follow_template (GstCufftMatch *self, const GstCufftWork *work, GError **error)
   if (!reloads && settings->template_alpha == self->template_alpha)
     return TRUE;
 
-  g_autoptr (GcfLoaded) loaded = reloads ? load_template (self, source, &failure) : NULL;
-  const gboolean weighs = settings->template_alpha == GST_CUFFT_TEMPLATE_ALPHA_WEIGHT;
-  GcfMatcher *matcher = reloads && !loaded
-      ? NULL
-      : new_matcher (work, loaded ? loaded : self->template, weighs, &failure);
+  g_autoptr (GcfLoaded) loaded = reloads ? load_template (source, &failure) : NULL;
+  const GcfLoaded *template = reloads ? loaded : self->template;
+  const gboolean weighs = template && weighs_by_alpha (template, settings);
+  GcfMatcher *matcher = template ? new_matcher (work, template, weighs, &failure) : NULL;
 
   if (g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
     g_propagate_error (error, g_steal_pointer (&failure));
@@ -176,7 +168,7 @@ follow_template (GstCufftMatch *self, const GstCufftWork *work, GError **error)
     gcf_loaded_free (self->template);
     self->template = g_steal_pointer (&loaded);
   }
-  settle_alpha (self, settings);
+  self->weighs = weighs;
   return TRUE;
 }
 
@@ -212,8 +204,8 @@ find (GstCufftMatch *self, const GstCufftWork *work, const GcfTarget *map, GErro
   gst_cufft_picture_init (
       &scores, &gst_cufft_output_get_outlet (GST_CUFFT_OUTPUT (self))->info, &work->picture.box);
 
-  const GcfMatchParams params = { (gfloat) settings->threshold, settings->max_matches, map,
-    &scores.format };
+  const GcfMatchParams params = { (gfloat) settings->threshold,
+    settings->max_matches > 0 ? settings->max_matches : MOST_MATCHES, map, &scores.format };
   return gcf_matcher_find (self->matcher, &source, &params, error);
 }
 
@@ -238,6 +230,13 @@ gst_cufft_match_draw (
 
   if (!matches || (displays && matches->len > 0 && !outline (self, work, matches, error)))
     return FALSE;
+  if (matches->len == MOST_MATCHES && !self->told_of_limit) {
+    self->told_of_limit = TRUE;
+    GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
+        ("A frame reaches the limit of %d matches, and any more are left out. Raise the threshold.",
+            MOST_MATCHES),
+        (NULL));
+  }
   gst_cufft_report_matches (GST_BASE_TRANSFORM (self), work->output, matches, &work->picture.box);
   return TRUE;
 }
@@ -260,12 +259,12 @@ install_properties (GObjectClass *klass)
             GST_TYPE_SAMPLE, GST_CUFFT_PARAM_PLAYING) },
     { offsetof (Settings, common.kernel.location), 0,
         g_param_spec_string ("template-location", "Template file",
-            "The picture to find, as a PNG, TIFF, OpenEXR, FITS, NPY, CSV or text file", NULL,
+            "The picture to find, as a PNG, JPEG, TIFF, OpenEXR, FITS, NPY, CSV or text file", NULL,
             GST_CUFFT_PARAM_PLAYING) },
     { offsetof (Settings, template_alpha), 0,
         g_param_spec_enum ("template-alpha", "Template alpha",
             "What becomes of the alpha of a template that has it",
-            gst_cufft_template_alpha_get_type (), GST_CUFFT_TEMPLATE_ALPHA_IGNORE,
+            gst_cufft_template_alpha_get_type (), GST_CUFFT_TEMPLATE_ALPHA_WEIGHT,
             GST_CUFFT_PARAM_PLAYING) },
     { offsetof (Settings, threshold), 0,
         g_param_spec_double ("threshold", "Threshold",
@@ -274,8 +273,9 @@ install_properties (GObjectClass *klass)
             0, 1, DEFAULT_THRESHOLD, GST_CUFFT_PARAM_CONTROLLABLE) },
     { offsetof (Settings, max_matches), 0,
         g_param_spec_uint ("max-matches", "Most matches",
-            "Number of matches to report in a frame at most, best first", 0, MOST_MATCHES,
-            DEFAULT_MAX_MATCHES, GST_CUFFT_PARAM_CONTROLLABLE) },
+            "Number of matches to report in a frame at most, best first (0 = all, up "
+            "to " G_STRINGIFY (MOST_MATCHES) ")",
+            0, MOST_MATCHES, 0, GST_CUFFT_PARAM_CONTROLLABLE) },
     { offsetof (Settings, output), 0,
         g_param_spec_enum ("output", "Output", "What the frames that come out show",
             gst_cufft_match_output_get_type (), GST_CUFFT_MATCH_OUTPUT_PICTURE,

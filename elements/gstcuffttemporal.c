@@ -63,7 +63,6 @@ build_slices (GstCufftTemporal *self, gint *anchor_t, GError **error)
   g_autoptr (GcfLoaded) given = gst_cufft_kernel_settings_load (settings, GCF_LOAD_SLICES, error);
   if (!given)
     return NULL;
-  gst_cufft_post_warnings (self, given->warnings);
   return gcf_recipe_build_slices (&settings->recipe, given->slices, anchor_t, error);
 }
 

@@ -19,6 +19,7 @@ elements_sources = files(
   'base/gstcufftaggregator.c',
   'base/gstcufftaggregatorevents.c',
   'base/gstcufftcontrol.c',
+  'base/gstcufftdetections.c',
   'base/gstcufftdevice.c',
   'base/gstcufftelement.c',
   'base/gstcufftfilter.c',

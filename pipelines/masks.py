@@ -53,7 +53,7 @@ def main() -> None:
     Gst.init(None)
     pipeline = Gst.parse_launch(
         f"{options.source} ! videoconvert ! video/x-raw,format=RGBx "
-        f"! cufftdefocus name=blur layers=1 latency={LATENCY} ! videoconvert ! {options.sink} "
+        f"! cufftdefocus name=blur latency={LATENCY} ! videoconvert ! {options.sink} "
         "appsrc name=masks format=time handle-segment-change=true ! blur.map"
     )
     frames = pipeline.get_by_name("blur").get_static_pad("sink")

@@ -125,7 +125,7 @@ def pairs() -> dict[str, tuple[Picture, Picture]]:
     lines = dict(PICTURE_AND_LINE.findall(pages))
     found = {name: (draw(), run(lines[name], {"in.png": draw()})) for name, draw in INPUTS.items()}
 
-    hide = 'cufftregion regions="70 85 108 130; 222 198 206 42" conceal=1 feather=8'
+    hide = 'cufftregion regions="70 85 108 130; 222 198 206 42" feather=8'
     trail = 'cuffttemporal kernel-taps="6|5|4|3|2|1" anchor-t=0'
     for name, elements, frames in (
         ("hide", hide, [scenes.badge()]),

@@ -113,27 +113,25 @@ gst_cufft_aggregator_negotiate (GstAggregator *aggregator)
   return priv->negotiated && !GST_PAD_IS_FLUSHING (aggregator->srcpad);
 }
 
+/* @buffer is the new map, if there is one, and @picture is set to what it shows. */
 static gboolean
-update_map (GstCufftAggregatorPrivate *priv, GError **error)
+update_map (
+    GstCufftAggregatorPrivate *priv, GstBuffer *buffer, GstCufftPicture *picture, GError **error)
 {
-  g_autoptr (GstBuffer) buffer = g_steal_pointer (&priv->new_map.buffer);
-  GstCufftPicture picture;
-
   if (buffer || priv->new_map.flushed)
     g_clear_pointer (&priv->map, gcf_frame_unref);
   priv->new_map.flushed = FALSE;
   if (!buffer)
     return TRUE;
-  if (!gst_cufft_picture_find (&picture, &priv->new_map.info, buffer, error))
+  if (!gst_cufft_picture_find (picture, &priv->new_map.info, buffer, error))
     return FALSE;
 
-  /* So that chroma is neither uploaded nor unpacked. */
-  if (picture.format.model == GCF_MODEL_YUV) {
-    picture.format.model = GCF_MODEL_GRAY;
-    picture.format.n_planes = 1;
+  /* So that chroma is not uploaded. */
+  if (picture->format.model == GCF_MODEL_YUV && picture->format.extra == GCF_EXTRA_NONE) {
+    picture->format.model = GCF_MODEL_GRAY;
+    picture->format.n_planes = 1;
   }
-  picture.format.extra = GCF_EXTRA_NONE;
-  priv->map = gst_cufft_frame_import (priv->device.engine, &picture, buffer, error);
+  priv->map = gst_cufft_frame_import (priv->device.engine, picture, buffer, error);
   return priv->map != NULL;
 }
 
@@ -156,13 +154,15 @@ draw (GstCufftAggregator *self, GstBuffer *input, const GstCufftPicture *picture
     return FALSE;
 
   g_autoptr (GcfFrame) frame = gst_cufft_frame_import (engine, picture, input, error);
-  if (!frame || !update_map (priv, error) ||
+  g_autoptr (GstBuffer) new_map = g_steal_pointer (&priv->new_map.buffer);
+  GstCufftPicture map_picture;
+  if (!frame || !update_map (priv, new_map, &map_picture, error) ||
       !gst_cufft_outlet_open (
           &priv->outlet, engine, output, &picture->box, &mapping, &target, error))
     return FALSE;
 
-  const GstCufftMappedWork work = { frame, choice, priv->map, map_pad != NULL,
-    map_pad && gst_pad_is_linked (GST_PAD (map_pad)) };
+  const GstCufftMappedWork work = { frame, choice, priv->map, new_map, &map_picture,
+    map_pad != NULL, map_pad && gst_pad_is_linked (GST_PAD (map_pad)) };
   gst_cufft_stats_note_frame (gst_cufft_control_get_stats (priv->control), engine, FALSE);
   return GST_CUFFT_AGGREGATOR_GET_CLASS (self)->draw (self, &work, &target, error);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "elements/base/gstcufftcontrol.h"
+#include "elements/memory/gstcufftpicture.h"
 
 #include <gst/base/gstaggregator.h>
 
@@ -13,7 +14,9 @@ G_BEGIN_DECLS
 typedef struct {
   GcfFrame *frame;
   const GstCufftChoice *choice;
-  GcfFrame *map; /* the newest that is due, with nothing but its luma or colours; or NULL */
+  GcfFrame *map;         /* the newest that is due, without any chroma planes; or NULL */
+  GstBuffer *map_buffer; /* that it is in, or NULL if an earlier frame had it too */
+  const GstCufftPicture *map_picture; /* in that */
   gboolean map_requested, map_linked;
 } GstCufftMappedWork;
 

@@ -1,4 +1,4 @@
-/* The object detections in GStreamer's analytics metas, which came with 1.24.
+/* The object detections and segmentation masks in GStreamer's analytics metas, from 1.24 and 1.26.
  *
  * Their library is in gst-plugins-bad, which the plugin does not otherwise need, and a build that
  * lacked it would let faces through. So it is not linked: whatever made such a meta has loaded it.
@@ -10,9 +10,10 @@
 G_BEGIN_DECLS
 
 typedef void (*GstCufftDetectionFunc) (
-    gpointer data, GQuark type, gint64 x, gint64 y, gint64 width, gint64 height);
+    gpointer data, GQuark type, gdouble x, gdouble y, gdouble width, gdouble height);
 
-/* Calls @func for each detection in @meta, which may be of any kind. Fails if it is an analytics
+/* Calls @func for each detection in @meta, which may be of any kind. A mask that belongs to no
+ * object's box is one with its own bounds, and no type. Fails if it is an analytics
  * meta and the library cannot be found. */
 gboolean gst_cufft_analytics_foreach (
     GstMeta *meta, GstCufftDetectionFunc func, gpointer data, GError **error);

@@ -1,5 +1,6 @@
 #include "elements/base/gstcufftcontrol.h"
 
+#include "elements/common/gstcufftcaps.h"
 #include "elements/kernel/gstcufftkernelslot.h"
 
 /* How long a state change waits to learn whether a kernel's source is bad. */
@@ -32,6 +33,7 @@ struct GstCufftControl {
   Field *fields;               /* by offset */
   guint64 kernel_at;           /* the serial of the last commit that touched the kernel */
   gboolean stopping;
+  gboolean hurries; /* as gst_cufft_control_hurry() asks */
 
   /* Atomic. */
   gint stale;          /* the choice may be out of date */
@@ -57,6 +59,12 @@ is_of_kernel (GParamSpec *spec)
 {
   return gst_cufft_property_get_offset (spec) - offsetof (GstCufftSettings, kernel) <
       sizeof (GstCufftKernelSettings);
+}
+
+static gboolean
+is_urgent (const GstCufftControl *control, GParamSpec *spec)
+{
+  return control->hurries && gst_cufft_property_get_offset (spec) >= sizeof (GstCufftSettings);
 }
 
 static GstCufftSettings *
@@ -123,7 +131,7 @@ commit (GstCufftControl *control, GParamSpec *const *specs, guint n_specs, guint
     if (is_of_kernel (specs[i])) {
       next->kernel.source_serial +=
           specs[i]->value_type == G_TYPE_STRING || specs[i]->value_type == GST_TYPE_SAMPLE;
-    } else if (!touches_kernel || field->state == SET_BY_BINDING) {
+    } else if (!touches_kernel || field->state == SET_BY_BINDING || is_urgent (control, specs[i])) {
       gst_cufft_values_copy_field (&control->loose->values, &next->values, specs[i]);
       field->loose_at = next->values.serial;
     }
@@ -248,6 +256,12 @@ gst_cufft_control_expect_blur (GstCufftControl *control)
   gst_cufft_kernel_slot_expect_blur (control->slot);
 }
 
+void
+gst_cufft_control_hurry (GstCufftControl *control)
+{
+  control->hurries = TRUE;
+}
+
 GstCufftSettings *
 gst_cufft_control_get_settings (GstCufftControl *control)
 {
@@ -294,11 +308,9 @@ static void
 see_caps (GstCufftControl *control, GstEvent *event)
 {
   GstCaps *caps;
-  gint wide = 1, high = 1;
 
   gst_event_parse_caps (event, &caps);
-  gst_structure_get_fraction (gst_caps_get_structure (caps, 0), "pixel-aspect-ratio", &wide, &high);
-  gst_cufft_kernel_slot_set_pixel_aspect (control->slot, wide > 0 ? (gdouble) wide / high : 1);
+  gst_cufft_kernel_slot_set_pixel_aspect (control->slot, gst_cufft_caps_get_pixel_aspect (caps));
   g_atomic_int_set (&control->stale, TRUE);
 }
 

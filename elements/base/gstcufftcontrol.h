@@ -36,6 +36,9 @@ void gst_cufft_control_add_kernel (GstCufftControl *control, GstElement *element
 /* After that: as gst_cufft_kernel_slot_expect_blur(). */
 void gst_cufft_control_expect_blur (GstCufftControl *control);
 
+/* Before it is used: the element's own properties never wait for a kernel. */
+void gst_cufft_control_hurry (GstCufftControl *control);
+
 /* Lets frames have the values that were set of these properties. Announcing them does this. */
 void gst_cufft_control_commit (GstCufftControl *control, GParamSpec **specs, guint n_specs);
 

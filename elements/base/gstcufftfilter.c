@@ -19,6 +19,12 @@ private_of (gpointer self)
   return gst_cufft_filter_get_instance_private (self);
 }
 
+const GstCufftFrameInfo *
+gst_cufft_filter_get_info (GstCufftFilter *self)
+{
+  return &private_of (self)->info;
+}
+
 static gboolean
 gst_cufft_filter_start (GstBaseTransform *trans)
 {

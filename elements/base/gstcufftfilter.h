@@ -25,4 +25,7 @@ struct _GstCufftFilterClass {
   GstCufftOutputClass parent_class;
 };
 
+/* The streaming thread's: what the input's caps say. It belongs to @self. */
+const GstCufftFrameInfo *gst_cufft_filter_get_info (GstCufftFilter *self);
+
 G_END_DECLS

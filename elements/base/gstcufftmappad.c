@@ -2,6 +2,9 @@
 
 #include "elements/common/gstcufftelements.h"
 
+/* Matroska and FLV round times to this. */
+#define TIME_ROUNDING ((GstClockTimeDiff) GST_MSECOND)
+
 struct _GstCufftMapPad {
   GstAggregatorPad parent;
   GstPadChainFunction chain; /* the parent's */
@@ -69,15 +72,17 @@ gst_cufft_map_pad_advance (GstCufftMapPad *pad, GstClockTimeDiff time, GstCufftN
 
     const GstClockTimeDiff start = gst_cufft_get_running_time (&pad->parent, head, &end);
     const gboolean timed = GST_CLOCK_STIME_IS_VALID (start) && GST_CLOCK_STIME_IS_VALID (time);
+    const GstClockTimeDiff slack =
+        timed && end > start ? MIN (TIME_ROUNDING, (end - start) / 4) : TIME_ROUNDING - 1;
 
-    if (timed && start > time)
+    if (timed && start - slack > time)
       return TRUE;
     if (head != g_atomic_pointer_get (&pad->taken) && !gst_cufft_buffer_is_empty_gap (head)) {
       g_atomic_pointer_set (&pad->taken, head);
       gst_buffer_replace (&map->buffer, head);
       map->info = pad->info;
     }
-    if (timed && (start == time || end > time))
+    if (timed && (start >= time - slack || end - slack > time))
       return TRUE;
     gst_aggregator_pad_drop_buffer (&pad->parent);
     g_atomic_pointer_set (&pad->taken, NULL);

@@ -3,12 +3,16 @@
 #include "elements/base/gstcufftanalytics.h"
 #include "lib/bounds.h"
 #include "lib/error.h"
-#include "lib/pixel/image.h"
+#include "lib/jobs/region.h"
 
 #define BETWEEN_REGIONS ";\r\n"
 #define BETWEEN_NUMBERS " \t,"
+#define BETWEEN_TYPES ",;"
 #define MOST_QUOTED 40
 #define FOUND_AT_A_TIME 256
+
+/* For frames that have neither times nor durations. */
+#define ASSUMED_INTERVAL (GST_SECOND / 30)
 
 struct GstCufftRegions {
   gchar *text, *types; /* that were last set */
@@ -19,9 +23,10 @@ struct GstCufftRegions {
   GQuark last_type;
   gboolean wants_last_type;
 
-  GArray *found;  /* oldest first */
-  guint n_found;  /* while metas are read, the part of that which is filled */
-  GArray *counts; /* of guint: how many each frame that is held gave */
+  GArray *found; /* in the frame in hand */
+  guint n_found; /* the part of that which is filled */
+  GstCufftDetections *detections;
+  GstClockTime last_time;
   GArray *all;
 };
 
@@ -32,7 +37,8 @@ gst_cufft_regions_new (void)
 
   regions->fixed = g_array_new (FALSE, FALSE, sizeof (GcfRect));
   regions->found = g_array_new (FALSE, FALSE, sizeof (GcfRect));
-  regions->counts = g_array_new (FALSE, FALSE, sizeof (guint));
+  regions->detections = gst_cufft_detections_new ();
+  regions->last_time = GST_CLOCK_TIME_NONE;
   regions->wants_last_type = TRUE;
   regions->all = g_array_new (FALSE, FALSE, sizeof (GcfRect));
   return regions;
@@ -57,22 +63,9 @@ gst_cufft_regions_free (GstCufftRegions *regions)
   g_array_unref (regions->fixed);
   g_strfreev (regions->wanted);
   g_array_unref (regions->found);
-  g_array_unref (regions->counts);
+  gst_cufft_detections_free (regions->detections);
   g_array_unref (regions->all);
   g_free (regions);
-}
-
-static gint
-within_reach (gint64 position)
-{
-  return (gint) CLAMP (position, -GCF_MAX_REGION_REACH, GCF_MAX_REGION_REACH);
-}
-
-static GcfRect
-rect_between (gint64 left, gint64 top, gint64 right, gint64 bottom)
-{
-  return (GcfRect){ within_reach (left), within_reach (top),
-    within_reach (right) - within_reach (left), within_reach (bottom) - within_reach (top) };
 }
 
 /* Appends the rectangle that @text gives, unless that is blank or empty. Returns what is wrong with
@@ -104,8 +97,7 @@ parse_rect (const gchar *text, GArray *rects)
   if (width < 1 || height < 1)
     return "is smaller than a pixel, so it may be in fractions of the frame";
 
-  const GcfRect rect = rect_between ((gint64) floor (x), (gint64) floor (y),
-      (gint64) ceil (x + width), (gint64) ceil (y + height));
+  const GcfRect rect = gcf_region_between (x, y, x + width, y + height);
   if (rect.width > 0 && rect.height > 0)
     g_array_append_val (rects, rect);
   return NULL;
@@ -138,19 +130,40 @@ gst_cufft_regions_set_fixed (GstCufftRegions *regions, gchar *text, GError **err
   return TRUE;
 }
 
+gboolean
+gst_cufft_regions_check_fixed (
+    const GstCufftRegions *regions, const GcfFormat *format, GError **error)
+{
+  for (guint i = 0; i < regions->fixed->len; i++) {
+    const GcfRect rect = g_array_index (regions->fixed, GcfRect, i);
+    const GcfRect seen =
+        gcf_rect_intersect (rect, (GcfRect){ 0, 0, format->width, format->height });
+
+    if (seen.width <= 0 || seen.height <= 0) {
+      g_set_error (error, GCF_ERROR, GCF_ERROR_SETTINGS,
+          "In regions, \"%d %d %d %d\" is outside the %dx%d frames, so it hides nothing. Give x, "
+          "y, width and height in their pixels, or leave it out.",
+          rect.x, rect.y, rect.width, rect.height, format->width, format->height);
+      return FALSE;
+    }
+  }
+  return TRUE;
+}
+
 void
 gst_cufft_regions_set_types (GstCufftRegions *regions, gchar *types)
 {
   if (!remember (&regions->types, types))
     return;
   g_strfreev (regions->wanted);
-  regions->wanted = types ? g_strsplit (types, ",", -1) : NULL;
+  regions->wanted = types ? g_strsplit_set (types, BETWEEN_TYPES, -1) : NULL;
   for (gchar **name = regions->wanted; name && *name; name++)
     g_strstrip (*name);
   regions->last_type = 0;
-  regions->wants_last_type = !types;
+  regions->wants_last_type = TRUE;
 }
 
+/* A detection without a type may be of any. */
 static gboolean
 is_wanted (const GstCufftRegions *regions, GQuark type)
 {
@@ -158,14 +171,14 @@ is_wanted (const GstCufftRegions *regions, GQuark type)
     if (g_ascii_strcasecmp (*name, g_quark_to_string (type)) == 0)
       return TRUE;
   }
-  return !regions->wanted;
+  return !regions->wanted || !type;
 }
 
 static inline void
-add_found (gpointer data, GQuark type, gint64 x, gint64 y, gint64 width, gint64 height)
+add_found (gpointer data, GQuark type, gdouble x, gdouble y, gdouble width, gdouble height)
 {
   GstCufftRegions *regions = data;
-  const GcfRect rect = rect_between (x, y, x + width, y + height);
+  const GcfRect rect = gcf_region_between (x, y, x + width, y + height);
 
   if (type != regions->last_type) {
     regions->last_type = type;
@@ -200,52 +213,49 @@ find_in_metas (GstCufftRegions *regions, GstBuffer *buffer, GError **error)
   return TRUE;
 }
 
-static void
-drop_stale (GstCufftRegions *regions, guint hold_frames)
+/* Times run backwards in reverse playback. */
+static GstClockTime
+measure_interval (GstCufftRegions *regions, GstBuffer *buffer)
 {
-  const guint n_frames = regions->counts->len - MIN (hold_frames, regions->counts->len);
-  guint n_stale = 0;
+  const GstClockTime before = regions->last_time, time = GST_BUFFER_PTS (buffer);
 
-  for (guint i = 0; i < n_frames; i++)
-    n_stale += g_array_index (regions->counts, guint, i);
-  if (n_frames > 0)
-    g_array_remove_range (regions->counts, 0, n_frames);
-  if (n_stale > 0)
-    g_array_remove_range (regions->found, 0, n_stale);
+  regions->last_time = time;
+  if (GST_CLOCK_TIME_IS_VALID (before) && GST_CLOCK_TIME_IS_VALID (time) && time != before)
+    return MAX (before, time) - MIN (before, time);
+  return GST_BUFFER_DURATION_IS_VALID (buffer) && GST_BUFFER_DURATION (buffer) > 0
+      ? GST_BUFFER_DURATION (buffer)
+      : ASSUMED_INTERVAL;
 }
 
-static gboolean
-add_frame (GstCufftRegions *regions, GstBuffer *buffer, GError **error)
+gboolean
+gst_cufft_regions_see (GstCufftRegions *regions, GstBuffer *buffer, const GcfFormat *format,
+    GstCufftHold hold, GError **error)
 {
-  const guint n_held = regions->n_found = regions->found->len;
-  const gboolean ok = find_in_metas (regions, buffer, error);
-  const guint count = regions->n_found - n_held;
-
-  g_array_set_size (regions->found, regions->n_found);
-  g_array_append_val (regions->counts, count);
-  return ok;
+  regions->n_found = 0;
+  if (!find_in_metas (regions, buffer, error))
+    return FALSE;
+  gst_cufft_detections_add (regions->detections, (const GcfRect *) regions->found->data,
+      regions->n_found, format->width, format->height, measure_interval (regions, buffer), hold);
+  return TRUE;
 }
 
 const GArray *
-gst_cufft_regions_collect (GstCufftRegions *regions, GstBuffer *buffer,
-    const GstCufftPicture *picture, guint hold_frames, GError **error)
+gst_cufft_regions_list (GstCufftRegions *regions, const GstCufftPicture *picture,
+    gdouble fixed_margin, gdouble detected_margin)
 {
-  GArray *found = regions->found, *fixed = regions->fixed, *all = regions->all;
+  GArray *all = g_array_set_size (regions->all, 0);
 
-  drop_stale (regions, hold_frames);
-  if (!add_frame (regions, buffer, error))
-    return NULL;
-  if ((found->len == 0 || fixed->len == 0) && picture->box.x == 0 && picture->box.y == 0)
-    return found->len > 0 ? found : fixed;
+  g_array_append_vals (all, regions->fixed->data, regions->fixed->len);
+  gst_cufft_detections_list (regions->detections, all);
+  if (fixed_margin == 0 && detected_margin == 0 && picture->box.x == 0 && picture->box.y == 0)
+    return all;
 
-  g_array_set_size (all, fixed->len + found->len);
   for (guint i = 0; i < all->len; i++) {
-    GcfRect rect = i < fixed->len ? g_array_index (fixed, GcfRect, i)
-                                  : g_array_index (found, GcfRect, i - fixed->len);
+    GcfRect *rect = &g_array_index (all, GcfRect, i);
 
-    rect.x -= picture->box.x;
-    rect.y -= picture->box.y;
-    g_array_index (all, GcfRect, i) = rect;
+    *rect = gcf_region_add_margin (*rect, i < regions->fixed->len ? fixed_margin : detected_margin);
+    rect->x -= picture->box.x;
+    rect->y -= picture->box.y;
   }
   return all;
 }
@@ -253,6 +263,5 @@ gst_cufft_regions_collect (GstCufftRegions *regions, GstBuffer *buffer,
 void
 gst_cufft_regions_forget (GstCufftRegions *regions)
 {
-  g_array_set_size (regions->found, 0);
-  g_array_set_size (regions->counts, 0);
+  gst_cufft_detections_forget (regions->detections);
 }

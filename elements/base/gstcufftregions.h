@@ -2,6 +2,7 @@
  * those just before. The streaming thread's. */
 #pragma once
 
+#include "elements/base/gstcufftdetections.h"
 #include "elements/memory/gstcufftpicture.h"
 
 G_BEGIN_DECLS
@@ -18,11 +19,19 @@ gboolean gst_cufft_regions_set_fixed (GstCufftRegions *regions, gchar *text, GEr
 /* Of the metas to take. */
 void gst_cufft_regions_set_types (GstCufftRegions *regions, gchar *types);
 
-/* The GcfRect of the next frame, from the corner of its @picture: the fixed ones, those of the last
- * @hold_frames frames, and then its own. They belong to @regions, until the next call. Returns
- * NULL if a meta cannot be read. */
-const GArray *gst_cufft_regions_collect (GstCufftRegions *regions, GstBuffer *buffer,
-    const GstCufftPicture *picture, guint hold_frames, GError **error);
+/* Fails if one of the fixed rectangles misses frames of @format. */
+gboolean gst_cufft_regions_check_fixed (
+    const GstCufftRegions *regions, const GcfFormat *format, GError **error);
+
+/* Takes in the detections of the next frame, which has @format, whether or not that will be
+ * filtered. Fails if a meta cannot be read. */
+gboolean gst_cufft_regions_see (GstCufftRegions *regions, GstBuffer *buffer,
+    const GcfFormat *format, GstCufftHold hold, GError **error);
+
+/* The GcfRect of that frame, from the corner of its @picture and with their margins: the fixed
+ * ones, those that are held, and then its own. They belong to @regions, until the next call. */
+const GArray *gst_cufft_regions_list (GstCufftRegions *regions, const GstCufftPicture *picture,
+    gdouble fixed_margin, gdouble detected_margin);
 
 /* Drops those of earlier frames. */
 void gst_cufft_regions_forget (GstCufftRegions *regions);

@@ -28,7 +28,8 @@ gst_cufft_settings_install (GObjectClass *klass, GstCufftSets sets, const GcfRec
             "Whether the stages may run as one; results are the same either way",
             gst_cufft_fusion_get_type (), GST_CUFFT_FUSION_AUTO, GST_CUFFT_PARAM_PLAYING) },
     { FIELD (border_mode), GST_CUFFT_HAS_BORDER,
-        g_param_spec_enum ("border-mode", "Border mode", "How the frame is extended past its edges",
+        g_param_spec_enum ("border-mode", "Border mode",
+            "How the frame is extended past its edges (constant if only border-value is set)",
             gst_cufft_border_get_type (), GCF_BORDER_REPLICATE, GST_CUFFT_PARAM_PLAYING) },
     { FIELD (border_value), GST_CUFFT_HAS_BORDER,
         g_param_spec_double ("border-value", "Border value",
@@ -45,7 +46,7 @@ gst_cufft_settings_install (GObjectClass *klass, GstCufftSets sets, const GcfRec
     { FIELD (alpha_mode), GST_CUFFT_HAS_TRANSFORM,
         g_param_spec_enum ("alpha-mode", "Alpha mode",
             "What becomes of the alpha of frames that have it", gst_cufft_alpha_mode_get_type (),
-            GST_CUFFT_ALPHA_COPY, GST_CUFFT_PARAM_PLAYING) },
+            GST_CUFFT_ALPHA_AUTO, GST_CUFFT_PARAM_PLAYING) },
     { FIELD (linear_light), GST_CUFFT_HAS_LINEAR_LIGHT,
         g_param_spec_boolean ("linear-light", "Linear light",
             "Filter linear RGB, as a lens does, by the caps' matrix and transfer function", FALSE,
@@ -82,15 +83,11 @@ gst_cufft_settings_install (GObjectClass *klass, GstCufftSets sets, const GcfRec
 GstCufftSettings *
 gst_cufft_settings_new (GObjectClass *klass, gsize size)
 {
-  const GstCufftSettings start = { .kernel.recipe = GCF_RECIPE_DEFAULTS, .gain = DEFAULT_GAIN };
-  GstCufftSettings *settings =
-      (GstCufftSettings *) gst_cufft_values_new (klass, size, &start, sizeof start);
-  GcfRecipe *recipe = &settings->kernel.recipe;
+  const GstCufftSettings start = {
+    .alpha_mode = GST_CUFFT_ALPHA_AUTO, .kernel.recipe = GCF_RECIPE_DEFAULTS, .gain = DEFAULT_GAIN
+  };
 
-  recipe->preset_shape = recipe->shape;
-  recipe->preset_radius = recipe->radius;
-  recipe->preset_sigma = recipe->sigma;
-  return settings;
+  return (GstCufftSettings *) gst_cufft_values_new (klass, size, &start, sizeof start);
 }
 
 void
@@ -99,15 +96,26 @@ gst_cufft_settings_unref (GstCufftSettings *settings)
   gst_cufft_values_unref (&settings->values);
 }
 
-GcfUnpacking
-gst_cufft_settings_get_unpacking (const GstCufftSettings *settings)
+static gboolean
+premultiplies (const GstCufftSettings *settings)
 {
+  return settings->alpha_mode == GST_CUFFT_ALPHA_PREMULTIPLY ||
+      settings->alpha_mode == GST_CUFFT_ALPHA_GLOW;
+}
+
+GcfUnpacking
+gst_cufft_settings_get_unpacking (const GstCufftSettings *settings, const GcfFormat *format)
+{
+  const gboolean implies_constant = settings->border_value != 0 &&
+      !gst_cufft_values_chose (&settings->values, &settings->border_mode);
+
   return (GcfUnpacking){
-    .border = settings->border_mode,
+    .border = implies_constant ? GCF_BORDER_CONSTANT : settings->border_mode,
     .border_value = (gfloat) settings->border_value,
     .threshold = (gfloat) settings->threshold,
     .highlight_boost = (gfloat) settings->highlight_boost,
-    .premultiply = settings->alpha_mode != GST_CUFFT_ALPHA_COPY,
+    .premultiply = premultiplies (settings),
+    .fills = settings->alpha_mode == GST_CUFFT_ALPHA_AUTO || format->type == GCF_SAMPLE_F32,
     .glow = settings->alpha_mode == GST_CUFFT_ALPHA_GLOW,
     .linear_light = settings->linear_light,
   };
@@ -135,5 +143,5 @@ gst_cufft_settings_change_nothing (
   return gcf_taps_plane_size (taps) == 1 && taps->n_planes == 1 && taps->values[0] == 1 &&
       settings->gain == 1 && settings->bias == 0 && settings->mix == 0 &&
       settings->threshold == 0 && settings->highlight_boost == 0 && !settings->linear_light &&
-      (settings->alpha_mode == GST_CUFFT_ALPHA_COPY || format->extra != GCF_EXTRA_ALPHA);
+      (!premultiplies (settings) || format->extra != GCF_EXTRA_ALPHA);
 }

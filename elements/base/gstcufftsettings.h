@@ -49,7 +49,8 @@ void gst_cufft_settings_install (GObjectClass *klass, GstCufftSets sets, const G
 GstCufftSettings *gst_cufft_settings_new (GObjectClass *klass, gsize size);
 void gst_cufft_settings_unref (GstCufftSettings *settings);
 
-GcfUnpacking gst_cufft_settings_get_unpacking (const GstCufftSettings *settings);
+GcfUnpacking gst_cufft_settings_get_unpacking (
+    const GstCufftSettings *settings, const GcfFormat *format);
 GcfLevels gst_cufft_settings_get_levels (const GstCufftSettings *settings);
 
 /* Whether frames of @format come out as they went in, under these settings and @kernel. */

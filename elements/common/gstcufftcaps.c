@@ -1,7 +1,5 @@
 #include "elements/common/gstcufftcaps.h"
 
-#include <gst/video/video.h>
-
 #define CUDA_MEMORY "memory:CUDAMemory"
 
 /* Any format belongs here whose components are whole 8-bit or 16-bit words at a fixed step,
@@ -169,4 +167,34 @@ gst_cufft_caps_have_cuda_backend (const GstCaps *signals)
 {
   return g_strcmp0 (gst_structure_get_string (gst_caps_get_structure (signals, 0), "backend"),
              "cuda") == 0;
+}
+
+GstVideoMultiviewMode
+gst_cufft_caps_get_multiview_mode (const GstCaps *caps)
+{
+  const gchar *mode = gst_structure_get_string (gst_caps_get_structure (caps, 0), "multiview-mode");
+
+  return mode ? gst_video_multiview_mode_from_caps_string (mode) : GST_VIDEO_MULTIVIEW_MODE_NONE;
+}
+
+gdouble
+gst_cufft_caps_get_pixel_aspect (const GstCaps *caps)
+{
+  const GstStructure *fields = gst_caps_get_structure (caps, 0);
+  const GstVideoMultiviewMode mode = gst_cufft_caps_get_multiview_mode (caps);
+  gint wide = 1, high = 1;
+  guint flags = 0;
+
+  gst_structure_get_fraction (fields, "pixel-aspect-ratio", &wide, &high);
+  gst_structure_get_flagset (fields, "multiview-flags", &flags, NULL);
+
+  const gdouble aspect = wide > 0 ? (gdouble) wide / high : 1;
+  if (!(flags & GST_VIDEO_MULTIVIEW_FLAGS_HALF_ASPECT))
+    return aspect;
+  if (mode == GST_VIDEO_MULTIVIEW_MODE_TOP_BOTTOM)
+    return aspect / 2;
+  return mode == GST_VIDEO_MULTIVIEW_MODE_SIDE_BY_SIDE ||
+          mode == GST_VIDEO_MULTIVIEW_MODE_SIDE_BY_SIDE_QUINCUNX
+      ? aspect * 2
+      : aspect;
 }

@@ -4,7 +4,7 @@
  * frame-type (raw or float) and backend (cuda or cpu). Every result is a new reference. */
 #pragma once
 
-#include <gst/gst.h>
+#include <gst/video/video.h>
 
 G_BEGIN_DECLS
 
@@ -38,5 +38,10 @@ GstCaps *gst_cufft_caps_filter (GstCaps *caps, GstCaps *filter);
 /* About fixed caps. */
 gboolean gst_cufft_caps_have_cuda_memory (const GstCaps *frames);
 gboolean gst_cufft_caps_have_cuda_backend (const GstCaps *signals);
+
+/* About fixed caps of any of these kinds. The first is GST_VIDEO_MULTIVIEW_MODE_NONE if they name
+ * none. The second is a pixel's width over its height as it is shown, also in a squeezed view. */
+GstVideoMultiviewMode gst_cufft_caps_get_multiview_mode (const GstCaps *caps);
+gdouble gst_cufft_caps_get_pixel_aspect (const GstCaps *caps);
 
 G_END_DECLS

@@ -82,10 +82,3 @@ gst_cufft_query_is_late (GstQuery *query, GstPad *sinkpad)
 {
   return GST_QUERY_IS_SERIALIZED (query) && !gst_pad_is_active (sinkpad);
 }
-
-void
-gst_cufft_post_warnings (gpointer element, const GPtrArray *warnings)
-{
-  for (guint i = 0; i < warnings->len; i++)
-    GST_ELEMENT_WARNING (element, LIBRARY, SETTINGS, ("%s", (gchar *) warnings->pdata[i]), (NULL));
-}

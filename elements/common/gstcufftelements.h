@@ -53,7 +53,4 @@ gboolean gst_cufft_push_if_gap (GstPad *srcpad, GstBuffer *buffer);
  * pad's stream lock is released, which such a query holds. */
 gboolean gst_cufft_query_is_late (GstQuery *query, GstPad *sinkpad);
 
-/* Posts a warning about the settings of @element for each sentence in @warnings. */
-void gst_cufft_post_warnings (gpointer element, const GPtrArray *warnings);
-
 G_END_DECLS

@@ -57,10 +57,13 @@ GType
 gst_cufft_alpha_mode_get_type (void)
 {
   static const GEnumValue values[] = {
-    { GST_CUFFT_ALPHA_COPY, "Leave alpha as it is", "copy" },
+    { GST_CUFFT_ALPHA_COPY, "Leave alpha as it is, and filter the colours that it hides too",
+        "copy" },
     { GST_CUFFT_ALPHA_PREMULTIPLY, "Weight colour by alpha, and filter alpha too", "premultiply" },
     { GST_CUFFT_ALPHA_GLOW, "The same, and raise alpha so that added light shows outside an object",
         "glow" },
+    { GST_CUFFT_ALPHA_AUTO,
+        "Blurs spread alpha, other kernels keep it, and hidden colours never count", "auto" },
     { 0 },
   };
   static GType type;

@@ -25,6 +25,7 @@ typedef enum {
   GST_CUFFT_ALPHA_COPY,
   GST_CUFFT_ALPHA_PREMULTIPLY,
   GST_CUFFT_ALPHA_GLOW,
+  GST_CUFFT_ALPHA_AUTO,
 } GstCufftAlphaMode;
 
 typedef enum {

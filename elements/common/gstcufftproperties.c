@@ -29,6 +29,12 @@ field_of (const GstCufftValues *values, GParamSpec *spec)
   return (guint8 *) values + gst_cufft_property_get_offset (spec);
 }
 
+static gsize
+index_of (GParamSpec *spec)
+{
+  return gst_cufft_property_get_offset (spec) / sizeof (gint);
+}
+
 static gboolean
 is_pointer (const GParamSpec *spec)
 {
@@ -62,12 +68,14 @@ gst_cufft_values_new (GObjectClass *klass, gsize size, gconstpointer start, gsiz
   guint n_specs;
   g_autofree GParamSpec **specs = g_object_class_list_properties (klass, &n_specs);
 
+  g_assert (size <= GST_CUFFT_VALUES_MAX_SIZE);
   memcpy (values, start, start_size);
   values->specs = g_ptr_array_new ();
   for (guint i = 0; i < n_specs; i++) {
     if (gst_cufft_property_get_offset (specs[i]) > 0) {
       g_ptr_array_add (values->specs, specs[i]);
       gst_cufft_values_set (values, specs[i], g_param_spec_get_default_value (specs[i]));
+      values->chosen[index_of (specs[i])] = FALSE;
     }
   }
   return values;
@@ -121,6 +129,7 @@ gst_cufft_values_set (GstCufftValues *values, GParamSpec *spec, const GValue *va
 {
   gpointer field = field_of (values, spec);
 
+  values->chosen[index_of (spec)] = TRUE;
   switch (G_TYPE_FUNDAMENTAL (spec->value_type)) {
     case G_TYPE_DOUBLE:
       *(gdouble *) field = g_value_get_double (value);
@@ -181,6 +190,7 @@ gst_cufft_values_copy_field (GstCufftValues *to, const GstCufftValues *from, GPa
 {
   gpointer field = field_of (to, spec), source = field_of (from, spec);
 
+  to->chosen[index_of (spec)] = from->chosen[index_of (spec)];
   if (is_pointer (spec))
     replace (spec, field, acquire (spec, *(gpointer *) source));
   else

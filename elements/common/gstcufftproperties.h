@@ -39,10 +39,13 @@ void gst_cufft_install_properties (GObjectClass *klass, const GstCufftProperty *
 /* 0 for a property that was installed in any other way. */
 gsize gst_cufft_property_get_offset (GParamSpec *spec);
 
+#define GST_CUFFT_VALUES_MAX_SIZE 1024
+
 /* The first member of such a struct. It is reference-counted, and owns what its fields point to. */
 typedef struct {
-  GPtrArray *specs; /* of its fields */
-  guint64 serial;   /* its owner's to use */
+  GPtrArray *specs;                                         /* of its fields */
+  guint64 serial;                                           /* its owner's to use */
+  guint8 chosen[GST_CUFFT_VALUES_MAX_SIZE / sizeof (gint)]; /* by offset: it has been set */
 } GstCufftValues;
 
 /* A struct of @size with the defaults of @klass's properties. It begins as @start, which has
@@ -57,6 +60,13 @@ void gst_cufft_values_unref (GstCufftValues *values);
 void gst_cufft_values_set (GstCufftValues *values, GParamSpec *spec, const GValue *value);
 void gst_cufft_values_get (const GstCufftValues *values, GParamSpec *spec, GValue *value);
 void gst_cufft_values_copy_field (GstCufftValues *to, const GstCufftValues *from, GParamSpec *spec);
+
+/* Whether @field, which lies in @values, has been set, if only to its default. */
+static inline gboolean
+gst_cufft_values_chose (const GstCufftValues *values, gconstpointer field)
+{
+  return values->chosen[((const guint8 *) field - (const guint8 *) values) / sizeof (gint)];
+}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftValues, gst_cufft_values_unref)
 

@@ -33,8 +33,8 @@ gst_cufft_kernel_settings_install (
         g_param_spec_string ("kernel-location", "Kernel file",
             slices ? "The kernel as a 3-D NPY or FITS file, or a TIFF with a page for each time "
                      "slice; overrides kernel-taps"
-                   : "The kernel as a text, CSV, NPY, PNG, TIFF, OpenEXR or FITS file; overrides "
-                     "kernel-taps and shape",
+                   : "The kernel as a text, CSV, NPY, PNG, JPEG, TIFF, OpenEXR or FITS file; "
+                     "overrides kernel-taps and shape",
             NULL, playing) },
     { FIELD (taps), EITHER,
         g_param_spec_string ("kernel-taps", "Kernel taps",
@@ -42,8 +42,9 @@ gst_cufft_kernel_settings_install (
                    : "The kernel as text, such as \"1 2 1; 2 4 2; 1 2 1\"; overrides shape",
             NULL, playing) },
     { FIELD (recipe.shape), GST_CUFFT_HAS_KERNEL,
-        g_param_spec_enum ("shape", "Shape", "A built-in kernel", gst_cufft_shape_get_type (),
-            defaults->shape, playing) },
+        g_param_spec_enum ("shape", "Shape",
+            "A built-in kernel (if not set, the one that radius, sigma and the like imply)",
+            gst_cufft_shape_get_type (), defaults->shape, playing) },
     { FIELD (recipe.radius), GST_CUFFT_HAS_KERNEL,
         g_param_spec_double ("radius", "Radius",
             "Radius of box, disc and polygon, and half the length of motion, in pixels", 0, 1e6,
@@ -110,8 +111,9 @@ gst_cufft_kernel_settings_install (
             controllable) },
     { FIELD (recipe.aspect), GST_CUFFT_HAS_KERNEL,
         g_param_spec_double ("kernel-aspect", "Kernel aspect",
-            "Further factor on the kernel's width (0 = undo the frames' pixel aspect ratio)", 0,
-            1e6, defaults->aspect, controllable) },
+            "Further factor on the kernel's width (0 = undo the frames' pixel aspect ratio, as a "
+            "shape does if this is not set)",
+            0, 1e6, defaults->aspect, controllable) },
     { FIELD (recipe.rotation), GST_CUFFT_HAS_KERNEL,
         g_param_spec_double ("kernel-rotation", "Kernel rotation",
             "Degrees that the kernel is turned anticlockwise, once scaled and stretched", -36000,
@@ -130,6 +132,34 @@ gboolean
 gst_cufft_kernel_settings_have_source (const GstCufftKernelSettings *settings)
 {
   return settings->sample || settings->location || settings->taps;
+}
+
+GcfRecipe
+gst_cufft_kernel_settings_get_recipe (
+    const GstCufftKernelSettings *settings, const GstCufftValues *values)
+{
+  const GcfRecipe *own = &settings->recipe;
+  const struct {
+    gconstpointer field;
+    GcfSetting setting;
+  } fields[] = {
+    { &own->shape, GCF_SETTING_SHAPE },
+    { &own->radius, GCF_SETTING_RADIUS },
+    { &own->sigma, GCF_SETTING_SIGMA },
+    { &own->angle, GCF_SETTING_ANGLE },
+    { &own->blades, GCF_SETTING_BLADES },
+    { &own->amount, GCF_SETTING_AMOUNT },
+    { &own->frequency, GCF_SETTING_FREQUENCY },
+    { &own->bandwidth, GCF_SETTING_BANDWIDTH },
+    { &own->aspect, GCF_SETTING_ASPECT },
+    { &own->background, GCF_SETTING_BACKGROUND },
+    { &own->anchor_mode, GCF_SETTING_ANCHOR_MODE },
+  };
+  GcfRecipe recipe = *own;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (fields); i++)
+    recipe.chosen |= gst_cufft_values_chose (values, fields[i].field) ? fields[i].setting : 0;
+  return recipe;
 }
 
 static GcfLoaded *
@@ -205,11 +235,12 @@ gst_cufft_kernel_settings_are_quick (const GstCufftKernelSettings *settings)
       ((growth <= 1 && recipe->rotation == 0) || growth * (gdouble) bytes / 4 <= QUICK_REACH);
 }
 
-static gchar *
-list_unused (const GstCufftKernelSettings *settings)
+gchar *
+gst_cufft_kernel_settings_list_unused (
+    const GstCufftKernelSettings *settings, const GcfRecipe *recipe)
 {
   g_autofree gchar *of_recipe =
-      gcf_recipe_list_unused (&settings->recipe, gst_cufft_kernel_settings_have_source (settings));
+      gcf_recipe_list_unused (recipe, gst_cufft_kernel_settings_have_source (settings));
   const gchar *names[4] = { NULL };
   guint n_names = 0;
 
@@ -219,23 +250,4 @@ list_unused (const GstCufftKernelSettings *settings)
     names[n_names++] = "kernel-taps";
   names[n_names] = of_recipe;
   return names[0] ? g_strjoinv (", ", (gchar **) names) : NULL;
-}
-
-GPtrArray *
-gst_cufft_kernel_settings_find_warnings (
-    const GstCufftKernelSettings *settings, const GcfLoaded *loaded)
-{
-  GPtrArray *warnings = g_ptr_array_new_with_free_func (g_free);
-  g_autofree gchar *unused = list_unused (settings);
-
-  if (unused)
-    g_ptr_array_add (warnings,
-        g_strdup_printf ("These settings have no effect on this kernel: %s. Check the shape and "
-                         "the mode, or leave them out.",
-            unused));
-  for (guint i = 0; loaded && i < loaded->warnings->len; i++)
-    g_ptr_array_add (warnings, g_strdup (loaded->warnings->pdata[i]));
-  if (loaded && settings->recipe.mode == GCF_MODE_DECONVOLVE)
-    gcf_recipe_check_blur (&settings->recipe, gcf_loaded_get_taps (loaded), warnings);
-  return warnings;
 }

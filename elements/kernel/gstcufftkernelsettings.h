@@ -25,6 +25,10 @@ void gst_cufft_kernel_settings_install (
 
 gboolean gst_cufft_kernel_settings_have_source (const GstCufftKernelSettings *settings);
 
+/* Its recipe, with what has been chosen of it in the @values that @settings lie in. */
+GcfRecipe gst_cufft_kernel_settings_get_recipe (
+    const GstCufftKernelSettings *settings, const GstCufftValues *values);
+
 /* The values of the source that holds, or a single 1 if none does; NULL if they cannot be read. */
 GcfLoaded *gst_cufft_kernel_settings_load (
     const GstCufftKernelSettings *settings, GcfLoadAs as, GError **error);
@@ -32,9 +36,8 @@ GcfLoaded *gst_cufft_kernel_settings_load (
 /* Whether building the kernel surely takes only a small part of a frame's time. */
 gboolean gst_cufft_kernel_settings_are_quick (const GstCufftKernelSettings *settings);
 
-/* A new array of sentences on what the user may not have meant, in the settings or in the source's
- * values, which are @loaded or NULL. */
-GPtrArray *gst_cufft_kernel_settings_find_warnings (
-    const GstCufftKernelSettings *settings, const GcfLoaded *loaded);
+/* As gcf_recipe_list_unused() for @recipe, with the sources that another overrides. */
+gchar *gst_cufft_kernel_settings_list_unused (
+    const GstCufftKernelSettings *settings, const GcfRecipe *recipe);
 
 G_END_DECLS

@@ -17,6 +17,10 @@ typedef struct {
   gdouble pixel_aspect;
   GcfAxes axes;
   guint serial;
+
+  /* Worked out as it is built. */
+  gboolean is_first; /* no older kernel could stay */
+  GcfRecipe recipe;
 } Order;
 
 struct GstCufftKernelSlot {
@@ -99,18 +103,9 @@ gst_cufft_kernel_slot_set_pixel_aspect (GstCufftKernelSlot *slot, gdouble pixel_
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
 
-  if (pixel_aspect != slot->wanted.pixel_aspect && slot->wanted.settings->recipe.aspect == 0)
+  if (pixel_aspect != slot->wanted.pixel_aspect)
     slot->awaited = ++slot->wanted.serial;
   slot->wanted.pixel_aspect = pixel_aspect;
-}
-
-static GcfRecipe
-get_recipe (const Order *order)
-{
-  GcfRecipe recipe = order->settings->recipe;
-
-  recipe.pixel_aspect = order->pixel_aspect;
-  return recipe;
 }
 
 static const GcfTaps *
@@ -120,13 +115,33 @@ get_given (const GstCufftKernelSlot *slot)
 }
 
 static gboolean
-load_and_measure (GstCufftKernelSlot *slot, const Order *order, GcfTaps *size, GError **error)
+undoes_given_blur (const GstCufftKernelSlot *slot, const Order *order)
+{
+  return slot->loaded && (slot->is_blur || order->recipe.mode == GCF_MODE_DECONVOLVE);
+}
+
+/* Taps that are typed or computed are exact, but those in a file have mostly been measured. */
+static gboolean
+comes_from_file (const Order *order)
+{
+  return !order->settings->sample && order->settings->location;
+}
+
+/* Also works out the recipe of @order. An application that goes from shape to shape while playing
+ * leaves the sizes of the others set, so only the first must have its own. */
+static gboolean
+load_and_measure (GstCufftKernelSlot *slot, Order *order, GcfTaps *size, GError **error)
 {
   const GstCufftKernelSettings *settings = order->settings;
-  const GcfRecipe recipe = get_recipe (order);
+  const gboolean has_source = gst_cufft_kernel_settings_have_source (settings);
+  GcfRecipe *recipe = &order->recipe;
 
-  if (slot->is_blur && recipe.shape == GCF_SHAPE_IDENTITY &&
-      !gst_cufft_kernel_settings_have_source (settings)) {
+  *recipe = gst_cufft_kernel_settings_get_recipe (settings, order->values);
+  recipe->pixel_aspect = order->pixel_aspect;
+  if (!gcf_recipe_infer (recipe, has_source, error) ||
+      (order->is_first && !gcf_recipe_check_size (recipe, has_source, error)))
+    return FALSE;
+  if (slot->is_blur && recipe->shape == GCF_SHAPE_IDENTITY && !has_source) {
     g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
         "There is no blur to undo. Give it as kernel-location, kernel-taps or kernel, or as a "
         "shape such as shape=disc radius=6.");
@@ -135,24 +150,25 @@ load_and_measure (GstCufftKernelSlot *slot, const Order *order, GcfTaps *size, G
   if (slot->loaded_serial != settings->source_serial)
     g_clear_pointer (&slot->loaded, gcf_loaded_free);
   slot->loaded_serial = settings->source_serial;
-  if (!slot->loaded && gst_cufft_kernel_settings_have_source (settings)) {
+  if (!slot->loaded && has_source) {
     slot->loaded = gst_cufft_kernel_settings_load (settings, GCF_LOAD_KERNEL, error);
     if (!slot->loaded)
       return FALSE;
   }
-  return gcf_recipe_measure (&recipe, get_given (slot), order->frame_width, size, error);
+  if (undoes_given_blur (slot, order) && comes_from_file (order))
+    gcf_recipe_mend_blur (recipe, get_given (slot));
+  return gcf_recipe_measure (recipe, get_given (slot), order->frame_width, size, error);
 }
 
 static GcfKernel *
 make_kernel (GstCufftKernelSlot *slot, const Order *order, GError **error)
 {
-  const GcfRecipe recipe = get_recipe (order);
-
   if (order->settings->layers > 0)
-    return gcf_defocus_kernel_new (&recipe, get_given (slot), order->settings->layers, error);
+    return gcf_defocus_kernel_new (
+        &order->recipe, get_given (slot), order->settings->layers, error);
 
   g_autoptr (GcfTaps) taps =
-      gcf_recipe_build (&recipe, get_given (slot), order->frame_width, error);
+      gcf_recipe_build (&order->recipe, get_given (slot), order->frame_width, error);
 
   if (!taps || !gcf_axes_allow (order->axes, taps, error) || !gcf_may_continue (error))
     return NULL;
@@ -162,14 +178,21 @@ make_kernel (GstCufftKernelSlot *slot, const Order *order, GError **error)
 
 /* What was said at the last build is not said again. */
 static void
-add_new_warnings (
-    GstCufftKernelSlot *slot, const GstCufftKernelSettings *settings, GPtrArray *warnings)
+add_new_warnings (GstCufftKernelSlot *slot, const Order *order, GPtrArray *warnings)
 {
   g_autoptr (GPtrArray) before = slot->warnings;
+  g_autofree gchar *unused =
+      gst_cufft_kernel_settings_list_unused (order->settings, &order->recipe);
 
-  slot->warnings = gst_cufft_kernel_settings_find_warnings (settings, slot->loaded);
-  if (slot->is_blur)
-    gcf_recipe_check_blur (&settings->recipe, get_given (slot), slot->warnings);
+  slot->warnings = g_ptr_array_new_with_free_func (g_free);
+  if (unused) {
+    g_ptr_array_add (slot->warnings,
+        g_strdup_printf ("These settings have no effect on this kernel: %s. Check the shape and "
+                         "the mode, or leave them out.",
+            unused));
+  }
+  if (undoes_given_blur (slot, order) && !comes_from_file (order))
+    gcf_recipe_check_blur (&order->recipe, get_given (slot), slot->warnings);
   for (guint i = 0; i < slot->warnings->len; i++) {
     const gchar *warning = slot->warnings->pdata[i];
 
@@ -188,7 +211,8 @@ build (GstCufftKernelSlot *slot, GcfTaps *large, GPtrArray *warnings, GError **e
   GcfTaps size;
 
   g_mutex_lock (&slot->lock);
-  const Order order = slot->wanted;
+  Order order = slot->wanted;
+  order.is_first = !slot->kernel;
   const gboolean up_to_date = slot->kernel && slot->built == order.serial;
   g_autoptr (GstCufftValues) values = gst_cufft_values_ref (order.values);
   g_mutex_unlock (&slot->lock);
@@ -205,7 +229,7 @@ build (GstCufftKernelSlot *slot, GcfTaps *large, GPtrArray *warnings, GError **e
   if (g_error_matches (*error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
   if (kernel)
-    add_new_warnings (slot, order.settings, warnings);
+    add_new_warnings (slot, &order, warnings);
 
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
   slot->built = order.serial;
@@ -230,7 +254,9 @@ build_and_report (GstCufftKernelSlot *slot, gboolean has_old_kernel, GcfTaps *la
   if (failure)
     GST_ELEMENT_WARNING (slot->element, LIBRARY, SETTINGS,
         ("%s The previous kernel stays.", failure->message), (NULL));
-  gst_cufft_post_warnings (slot->element, warnings);
+  for (guint i = 0; i < warnings->len; i++)
+    GST_ELEMENT_WARNING (
+        slot->element, LIBRARY, SETTINGS, ("%s", (gchar *) warnings->pdata[i]), (NULL));
   return TRUE;
 }
 

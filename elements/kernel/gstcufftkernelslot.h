@@ -19,8 +19,8 @@ typedef struct GstCufftKernelSlot GstCufftKernelSlot;
 GstCufftKernelSlot *gst_cufft_kernel_slot_new (GstElement *element, GCancellable *cancellable);
 void gst_cufft_kernel_slot_free (GstCufftKernelSlot *slot);
 
-/* Before it is used: the kernel is a blur to undo. So it has to be given, and what looks like an
- * accident of its measurement draws a warning. */
+/* Before it is used: the kernel is a blur to undo. So it has to be given, and a file is taken
+ * for a measurement. */
 void gst_cufft_kernel_slot_expect_blur (GstCufftKernelSlot *slot);
 
 /* Keeps a reference to @values, which must not change any more, and of which @settings are a part.
@@ -28,7 +28,7 @@ void gst_cufft_kernel_slot_expect_blur (GstCufftKernelSlot *slot);
 void gst_cufft_kernel_slot_change (GstCufftKernelSlot *slot, GstCufftValues *values,
     const GstCufftKernelSettings *settings, gboolean exact);
 
-/* That of the frames to come, for kernel-aspect=0. */
+/* That of the frames to come, as they are shown. */
 void gst_cufft_kernel_slot_set_pixel_aspect (GstCufftKernelSlot *slot, gdouble pixel_aspect);
 
 /* New references to the kernel for the next frame, and in @values to the last change that has been

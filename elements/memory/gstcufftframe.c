@@ -147,6 +147,37 @@ describe_floats (GstCufftFrameInfo *info, const GstStructure *caps)
   return TRUE;
 }
 
+static gboolean
+find_packing (const GstCaps *caps, GcfPacking *packing, GError **error)
+{
+  switch (gst_cufft_caps_get_multiview_mode (caps)) {
+    case GST_VIDEO_MULTIVIEW_MODE_SIDE_BY_SIDE:
+    case GST_VIDEO_MULTIVIEW_MODE_SIDE_BY_SIDE_QUINCUNX:
+      *packing = GCF_PACKING_SIDE_BY_SIDE;
+      return TRUE;
+    case GST_VIDEO_MULTIVIEW_MODE_TOP_BOTTOM:
+      *packing = GCF_PACKING_TOP_BOTTOM;
+      return TRUE;
+    case GST_VIDEO_MULTIVIEW_MODE_COLUMN_INTERLEAVED:
+    case GST_VIDEO_MULTIVIEW_MODE_ROW_INTERLEAVED:
+    case GST_VIDEO_MULTIVIEW_MODE_CHECKERBOARD:
+      *packing = GCF_PACKING_INTERLEAVED;
+      return TRUE;
+    case GST_VIDEO_MULTIVIEW_MODE_FRAME_BY_FRAME:
+    case GST_VIDEO_MULTIVIEW_MODE_MULTIVIEW_FRAME_BY_FRAME:
+      *packing = GCF_PACKING_ALTERNATE;
+      return TRUE;
+    case GST_VIDEO_MULTIVIEW_MODE_SEPARATED:
+      g_set_error_literal (error, GCF_ERROR, GCF_ERROR_FRAME,
+          "Each buffer of this stereo video holds several frames, and only the first would be "
+          "filtered. Repack them side by side or top and bottom, with glviewconvert for example.");
+      return FALSE;
+    default:
+      *packing = GCF_PACKING_NONE;
+      return TRUE;
+  }
+}
+
 gboolean
 gst_cufft_frame_info_from_caps (GstCufftFrameInfo *info, const GstCaps *caps, GError **error)
 {
@@ -174,7 +205,7 @@ gst_cufft_frame_info_from_caps (GstCufftFrameInfo *info, const GstCaps *caps, GE
   }
   gcf_format_resize (format, format->width, format->height);
   find_transfer (info->video.colorimetry.transfer, &format->transfer);
-  return TRUE;
+  return find_packing (caps, &format->packing, error);
 }
 
 gboolean

@@ -14,7 +14,7 @@ typedef struct {
   gsize size;         /* of a buffer without GstVideoMeta */
 } GstCufftFrameInfo;
 
-/* Fails for caps that are incomplete or past the size limit. */
+/* Fails for caps that are incomplete, past the size limit, or of several frames a buffer. */
 gboolean gst_cufft_frame_info_from_caps (
     GstCufftFrameInfo *info, const GstCaps *caps, GError **error);
 

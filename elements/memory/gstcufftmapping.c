@@ -34,7 +34,8 @@ set_plane (GstCufftMapping *mapping, const GstCufftPicture *picture, gint plane,
     gint stride, const GstMapInfo *map)
 {
   const gint row_bytes = picture->format.row_bytes[plane];
-  const gsize extent = gst_cufft_picture_get_offset (picture, plane, stride) +
+  const gsize extent =
+      gcf_format_get_offset (&picture->format, plane, stride, picture->x, picture->y) +
       (gsize) (picture->format.rows[plane] - 1) * stride + row_bytes;
 
   mapping->planes.data[plane] = start;
@@ -103,7 +104,7 @@ gst_cufft_mapping_open (GstCufftMapping *mapping, GcfEngine *engine, const GstCu
   if (buffer_fits (info, buffer, meta) &&
       (mapping->is_whole ? map_whole (mapping, picture, meta, flags | on_device)
                          : map_planes (mapping, picture, flags))) {
-    gst_cufft_picture_locate (picture, &mapping->planes);
+    mapping->planes = gcf_planes_from (&mapping->planes, &picture->format, picture->x, picture->y);
     return TRUE;
   }
   mapping->buffer = NULL;

@@ -176,7 +176,7 @@ target_pinned (GcfTarget *target, const GstCufftPicture *picture, GcfBlock *pinn
     target->planes.stride[plane] =
         info->is_float ? info->format.row_bytes[0] : info->video.stride[plane];
   }
-  gst_cufft_picture_locate (picture, &target->planes);
+  target->planes = gcf_planes_from (&target->planes, &picture->format, picture->x, picture->y);
 }
 
 gboolean

@@ -82,21 +82,3 @@ gst_cufft_picture_mark (const GstCufftPicture *picture, GstBuffer *buffer)
   crop->width = picture->box.w;
   crop->height = picture->box.h;
 }
-
-gsize
-gst_cufft_picture_get_offset (const GstCufftPicture *picture, gint plane, gsize stride)
-{
-  const GcfComponent *first = picture->format.components;
-
-  while (first->plane != plane)
-    first++;
-  return (picture->y >> first->halvings_y) * stride +
-      (gsize) (picture->x >> first->halvings_x) * first->step;
-}
-
-void
-gst_cufft_picture_locate (const GstCufftPicture *picture, GcfPlanes *planes)
-{
-  for (gint plane = 0; plane < picture->format.n_planes; plane++)
-    planes->data[plane] += gst_cufft_picture_get_offset (picture, plane, planes->stride[plane]);
-}

@@ -29,11 +29,4 @@ gboolean gst_cufft_picture_fills_frame (const GstCufftPicture *picture);
  * and no other. */
 void gst_cufft_picture_mark (const GstCufftPicture *picture, GstBuffer *buffer);
 
-/* The bytes from the start of @plane to the picture's corner. Chroma starts with the sample that
- * covers that pixel. */
-gsize gst_cufft_picture_get_offset (const GstCufftPicture *picture, gint plane, gsize stride);
-
-/* Moves @planes from the buffer's corner to the picture's. */
-void gst_cufft_picture_locate (const GstCufftPicture *picture, GcfPlanes *planes);
-
 G_END_DECLS

@@ -11,6 +11,7 @@ cpu_simd_sources = files(
   'simd/fft.c',
   'simd/funcs.c',
   'simd/gamma.c',
+  'simd/opacity.c',
   'simd/pack.c',
   'simd/pointwise.c',
   'simd/reduce.c',

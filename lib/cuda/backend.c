@@ -5,6 +5,9 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+/* The priority of a stream for whose kernels the host waits. */
+#define URGENT (-1)
+
 static void
 destroy_stream (cudaStream_t stream, gboolean owned)
 {
@@ -29,6 +32,7 @@ cuda_free (GcfBackend *backend)
     gcf_cuda_timer_clear (&cuda->timer);
     if (cuda->handover)
       gcf_cuda_note (cudaEventDestroy (cuda->handover), "destroying an event");
+    gcf_cuda_note (cudaFreeHost (cuda->opacity), "freeing memory");
     gcf_cuda_context_pop (cuda->context);
   }
   gcf_pool_close (cuda->scratch);
@@ -129,6 +133,7 @@ static const GcfBackendFuncs cuda_funcs = {
   .convolve = gcf_cuda_convolve,
   .pointwise = gcf_cuda_pointwise,
   .reduce = gcf_cuda_reduce,
+  .find_opacity = gcf_cuda_find_opacity,
   .forward = gcf_cuda_forward,
   .multiply = gcf_cuda_multiply,
   .inverse = gcf_cuda_inverse,
@@ -174,10 +179,10 @@ describe_device (GcfCuda *cuda, gint device_id, GError **error)
 
 /* None of them waits for the NULL stream, on which others may do anything. */
 static gboolean
-make_stream (cudaStream_t *stream, GError **error)
+make_stream (cudaStream_t *stream, gint priority, GError **error)
 {
-  return gcf_cuda_check (
-      cudaStreamCreateWithFlags (stream, cudaStreamNonBlocking), "making a stream", error);
+  return gcf_cuda_check (cudaStreamCreateWithPriority (stream, cudaStreamNonBlocking, priority),
+      "making a stream", error);
 }
 
 static gboolean
@@ -188,8 +193,8 @@ start (GcfCuda *cuda, const GcfCudaParams *params, GError **error)
   cuda->compute = params->stream;
   cuda->owns_compute = !params->stream;
   const gboolean ok = describe_device (cuda, params->device_id, error) &&
-      (params->stream || make_stream (&cuda->compute, error)) &&
-      make_stream (&cuda->upload, error) && make_stream (&cuda->download, error) &&
+      (params->stream || make_stream (&cuda->compute, 0, error)) &&
+      make_stream (&cuda->upload, URGENT, error) && make_stream (&cuda->download, 0, error) &&
       gcf_cuda_check (cudaEventCreateWithFlags (&cuda->handover, cudaEventDisableTiming),
           "making an event", error);
   gcf_cuda_context_pop (cuda->context);

@@ -181,6 +181,29 @@ gcf_cuda_upload (GcfCuda *cuda, gconstpointer host, gsize size, GError **error)
       : NULL;
 }
 
+/* On the upload stream, so that the last frame is still being filtered while the host waits. */
+gboolean
+gcf_cuda_find_opacity (GcfBackend *backend, const GcfOpacityScan *scan, GcfWriter writer,
+    GcfOpacity *opacity, GError **error)
+{
+  GcfCuda *cuda = gcf_cuda (backend);
+  const gchar *doing = "looking at alpha";
+  cudaStream_t before = writer.our_work ? cuda->compute : writer.stream;
+
+  if (!cuda->opacity &&
+      !gcf_cuda_check (
+          cudaMallocHost ((gpointer *) &cuda->opacity, sizeof *cuda->opacity), doing, error))
+    return FALSE;
+  *cuda->opacity = (GcfCudaOpacity){ FALSE };
+  if ((before && !order_after (cuda, cuda->upload, before, error)) ||
+      !gcf_cuda_check (gcf_cuda_launch_opacity (scan, cuda->opacity, cuda->upload), doing, error) ||
+      !gcf_cuda_check (cudaStreamSynchronize (cuda->upload), doing, error))
+    return FALSE;
+  *opacity = cuda->opacity->holed ? GCF_HOLED
+                                  : (cuda->opacity->translucent ? GCF_TRANSLUCENT : GCF_OPAQUE);
+  return TRUE;
+}
+
 const GcfBusFuncs gcf_cuda_bus = {
   .upload = upload,
   .retire = retire,

@@ -140,4 +140,12 @@ cudaError_t gcf_cuda_launch_rows (
 cudaError_t gcf_cuda_launch_columns (
     const GcfCudaPasses *passes, const GcfCudaWork *work, cudaStream_t stream);
 
+/* In page-locked memory. A launch only sets them. */
+typedef struct {
+  gboolean translucent, holed;
+} GcfCudaOpacity;
+
+cudaError_t gcf_cuda_launch_opacity (
+    const GcfOpacityScan *scan, GcfCudaOpacity *found, cudaStream_t stream);
+
 G_END_DECLS

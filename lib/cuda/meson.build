@@ -124,6 +124,7 @@ nvcc_command = [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o
 foreach name : [
   'convert',
   'direct',
+  'opacity',
   'passes-columns',
   'passes-rows',
   'pointwise',

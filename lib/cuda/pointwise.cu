@@ -18,6 +18,8 @@ template <typename Arguments>
 constexpr int ROWS = 4;
 template <>
 constexpr int ROWS<GcfTvArguments> = 1;
+template <>
+constexpr int ROWS<GcfFillArguments> = 1;
 
 /* A block's depth picks its rectangle from @rects, or @only stands for them all. */
 template <typename Arguments, void (*FUNCTION) (const GcfRaster *, const Arguments *, gint, gint)>

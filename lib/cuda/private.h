@@ -25,7 +25,8 @@ typedef struct {
   cudaEvent_t handover; /* recorded on one stream and at once awaited on another */
 
   GcfPool *scratch, *incoming, *outgoing, *pinned, *relays, *prepared, *arguments;
-  GcfWorkers *copiers; /* NULL until a pageable frame comes */
+  GcfCudaOpacity *opacity; /* NULL until a frame is scanned */
+  GcfWorkers *copiers;     /* NULL until a pageable frame comes */
   GcfCudaReaper *reaper;
   GcfCudaTimer timer;
   GQueue plans; /* cuFFT's, the last used first */
@@ -46,6 +47,8 @@ gcf_cuda_round_size (gsize size)
 
 /* bus.c */
 extern const GcfBusFuncs gcf_cuda_bus;
+gboolean gcf_cuda_find_opacity (GcfBackend *backend, const GcfOpacityScan *scan, GcfWriter writer,
+    GcfOpacity *opacity, GError **error);
 
 /* Scratch that @size bytes at @host, which have been read when it returns, are on their way to. */
 GcfBlock *gcf_cuda_upload (GcfCuda *cuda, gconstpointer host, gsize size, GError **error);

@@ -11,6 +11,7 @@
 #include "lib/device/reduction.h"
 #include "lib/device/route.h"
 #include "lib/device/transform.h"
+#include "lib/pixel/opacity.h"
 
 G_BEGIN_DECLS
 
@@ -59,6 +60,12 @@ typedef struct {
   gint64 timed_ns;    /* spent on work that begin() was told to time */
 } GcfUsage;
 
+/* What may still be writing a frame, apart from its upload. */
+typedef struct {
+  gpointer stream;   /* a CUDA stream, or NULL */
+  gboolean our_work; /* the back end's calls so far */
+} GcfWriter;
+
 typedef enum {
   GCF_BACKEND_CPU,
   GCF_BACKEND_CUDA,
@@ -106,6 +113,10 @@ typedef struct {
   gboolean (*convolve) (GcfBackend *backend, const GcfConvolution *convolution, GError **error);
   gboolean (*pointwise) (GcfBackend *backend, const GcfPointwise *pointwise, GError **error);
   gboolean (*reduce) (GcfBackend *backend, const GcfReduction *reduction, GError **error);
+
+  /* Has the answer when it returns. It waits for @writer, but not for other work. */
+  gboolean (*find_opacity) (GcfBackend *backend, const GcfOpacityScan *scan, GcfWriter writer,
+      GcfOpacity *opacity, GError **error);
 
   /* Whole spectra, one channel at a time. Transforms may have any size, primes included. */
 

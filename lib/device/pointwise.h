@@ -11,6 +11,7 @@
 #include "lib/device/functions/defocus-stamps.h"
 #include "lib/device/functions/defocus-tiles.h"
 #include "lib/device/functions/defocus.h"
+#include "lib/device/functions/fill.h"
 #include "lib/device/functions/grid.h"
 #include "lib/device/functions/match.h"
 #include "lib/device/functions/move.h"
@@ -40,6 +41,10 @@
   EACH (rl_ratio, GCF_FUNCTION_RL_RATIO, GcfRlArguments) \
   EACH (rl_step, GCF_FUNCTION_RL_STEP, GcfRlArguments) \
   EACH (rl_guess, GCF_FUNCTION_RL_GUESS, GcfRlArguments) \
+  EACH (pull_pixels, GCF_FUNCTION_PULL_PIXELS, GcfFillArguments) \
+  EACH (pull, GCF_FUNCTION_PULL, GcfFillArguments) \
+  EACH (push, GCF_FUNCTION_PUSH, GcfFillArguments) \
+  EACH (push_pixels, GCF_FUNCTION_PUSH_PIXELS, GcfFillArguments) \
   EACH (outline, GCF_FUNCTION_OUTLINE, GcfPixels) \
   EACH (view, GCF_FUNCTION_VIEW, GcfViewArguments)
 

@@ -106,7 +106,6 @@ find_first_row (GcfDialect *dialect, gboolean typed)
     dialect->bracketed = line.has_bracket && enter_code (dialect);
     if (dialect->bracketed || (line.first_word.start ? typed : line.n_numbers > 0))
       return;
-    dialect->titled |= line.first_word.start != NULL;
     dialect->start = (GcfLexer){ next.at, next.line, next.steps };
   }
 }

@@ -8,7 +8,6 @@ G_BEGIN_DECLS
 
 typedef struct {
   GcfLexer start;           /* at the first row, set up for the text's commas */
-  gboolean titled;          /* there are title lines before it */
   gboolean bracketed;       /* source code or its printout */
   gboolean in_call;         /* the brackets are the argument of "array(" or the like */
   gboolean semicolon_cells; /* semicolons end cells, not rows */

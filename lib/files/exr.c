@@ -227,6 +227,7 @@ read_picture (Decoder *decoder, GError **error)
   taps->middle_shift_y = ((gdouble) display.min.y + display.max.y - data.min.y - data.max.y) / 2;
   if (decoder->channels->entries[decoder->plane_channel[0]].pixel_type == EXR_PIXEL_UINT)
     decoder->file->white = G_MAXUINT32;
+  decoder->file->premultiplied = TRUE;
 
   for (gint y = 0; y < taps->height; y += decoder->chunk_height) {
     for (gint x = 0; x < taps->width; x += decoder->chunk_width) {

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/files/orientation.h"
 #include "lib/files/reader.h"
 
 #define MAX_AXES 9
@@ -99,10 +100,7 @@ read_keywords (fitsfile *fits, GcfFile *file)
 
   if (fits_read_key_str (fits, "ROWORDER", order, NULL, &status) == 0 &&
       g_ascii_strcasecmp (order, "BOTTOM-UP") == 0)
-    gcf_warn (file,
-        "Its first row is taken as the top, but ROWORDER says BOTTOM-UP, so the kernel may be "
-        "upside down. Reverse its rows, with numpy.flipud() for example, and set ROWORDER to "
-        "TOP-DOWN.");
+    file->orientation = GCF_ORIENTATION_BOTTOM_LEFT;
 }
 
 static GPtrArray *
@@ -122,7 +120,7 @@ read_image (fitsfile *fits, GcfFile *file, GError **error)
     for (gint row = 0; row < taps->n_planes * taps->height; row++, first += taps->width) {
       gint status = 0, any_undefined;
 
-      /* BLANK pixels become NaN, which the caller refuses. */
+      /* BLANK pixels become NaN. */
       if (fits_read_img_dbl (fits, 0, first, taps->width, NAN, gcf_taps_row (taps, 0, row),
               &any_undefined, &status)) {
         refuse_status (status, error);

@@ -13,6 +13,9 @@
 #ifndef HAVE_PNG
 #define gcf_read_png NULL
 #endif
+#ifndef HAVE_JPEG
+#define gcf_read_jpeg NULL
+#endif
 #ifndef HAVE_TIFF
 #define gcf_read_tiff NULL
 #endif
@@ -52,7 +55,8 @@ static const Format formats[] = {
   { "\x93NUMPY", 6, gcf_read_npy, "NPY" },
   { "PK\x03\x04", 4, refuse_archive },
   { "\x1f\x8b", 2, refuse_archive },
-  { "\x89PNG", 4, gcf_read_png, "PNG", "png", "libpng-dev" },
+  { "\x89PNG", 4, gcf_read_png, "PNG", "png", "libpng-dev and libexif-dev" },
+  { "\xff\xd8\xff", 3, gcf_read_jpeg, "JPEG", "jpeg", "libjpeg-dev and libexif-dev" },
   { "II*\0", 4, gcf_read_tiff, "TIFF", "tiff", "libtiff-dev" },
   { "MM\0*", 4, gcf_read_tiff, "TIFF", "tiff", "libtiff-dev" },
   { "II+\0", 4, gcf_read_tiff, "BigTIFF", "tiff", "libtiff-dev" },
@@ -130,8 +134,8 @@ check_not_foreign (const gchar *head, gsize length, GError **error)
 
   g_autofree gchar *description = g_content_type_get_description (type);
   return gcf_refuse (error,
-      "Its format, %s (%s), is not one that is read. Save it as PNG, TIFF, OpenEXR, FITS, NPY or "
-      "text.",
+      "Its format, %s (%s), is not one that is read. Save it as PNG, JPEG, TIFF, OpenEXR, FITS, "
+      "NPY or text.",
       description, type);
 }
 
@@ -156,7 +160,7 @@ read_file (GcfFile *file, GError **error)
 
   g_autofree gchar *text =
       check_not_foreign (head, length, error) ? gcf_file_read_all (file, error) : NULL;
-  return text ? gcf_parse_text (text, file->size, file, error) : NULL;
+  return text ? gcf_parse_text (text, file->size, FALSE, error) : NULL;
 }
 
 GPtrArray *

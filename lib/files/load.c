@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "lib/files/formats.h"
+#include "lib/files/orientation.h"
 #include "lib/files/planes.h"
 #include "lib/files/samples.h"
 #include "lib/files/text.h"
@@ -49,17 +50,7 @@ gcf_loaded_free (GcfLoaded *loaded)
 {
   g_clear_pointer (&loaded->slices, g_ptr_array_unref);
   g_clear_pointer (&loaded->alpha, gcf_taps_unref);
-  g_ptr_array_unref (loaded->warnings);
   g_free (loaded);
-}
-
-static GcfLoaded *
-loaded_new (void)
-{
-  GcfLoaded *loaded = g_new (GcfLoaded, 1);
-
-  *loaded = (GcfLoaded){ .white = 1, .warnings = g_ptr_array_new_with_free_func (g_free) };
-  return loaded;
 }
 
 static gboolean
@@ -92,20 +83,22 @@ check_slices (const GPtrArray *slices, GcfLoadAs as, GError **error)
     return gcf_refuse (error,
         "It holds %u slices or pages. Give one, or use cuffttemporal for a 3-D kernel.",
         slices->len);
-  for (gint s = 0; s < (gint) slices->len; s++)
+  for (gint s = 0; as != GCF_LOAD_MAP && s < (gint) slices->len; s++)
     if (!check_finite (slices->pdata[s], slices->len > 1 ? s : -1, error))
       return FALSE;
   return TRUE;
 }
 
-/* Takes @read, which has no slices if @error is set. Every message starts with @origin. */
+/* Takes @slices, which are NULL if @error is set. Every message starts with @origin. */
 static GcfLoaded *
-finish (GcfLoaded *read, GcfLoadAs as, const gchar *origin, GError **error)
+finish (GPtrArray *slices, const GcfFile *file, GcfLoadAs as, const gchar *origin, GError **error)
 {
-  g_autoptr (GcfLoaded) loaded = read;
+  g_autoptr (GcfLoaded) loaded = g_new (GcfLoaded, 1);
 
-  if (!loaded->slices || !check_slices (loaded->slices, as, error) ||
-      !gcf_planes_settle (loaded, as, error)) {
+  *loaded = (GcfLoaded){ slices, .white = file ? file->white : 1 };
+  if (!slices || (file && !gcf_slices_orient (slices, file->orientation, error)) ||
+      !check_slices (slices, as, error) ||
+      !gcf_planes_settle (loaded, as, file && file->premultiplied, error)) {
     /* A reader that was stopped may take what it had so far for a broken file. */
     if (!gcf_may_continue (NULL)) {
       g_clear_error (error);
@@ -113,11 +106,6 @@ finish (GcfLoaded *read, GcfLoadAs as, const gchar *origin, GError **error)
     }
     g_prefix_error (error, "%s", origin);
     return NULL;
-  }
-  for (guint i = 0; i < loaded->warnings->len; i++) {
-    g_autofree gchar *warning = loaded->warnings->pdata[i];
-
-    loaded->warnings->pdata[i] = g_strconcat (origin, warning, NULL);
   }
   return g_steal_pointer (&loaded);
 }
@@ -128,13 +116,10 @@ gcf_loaded_from_file (const gchar *path, GcfLoadAs as, GError **error)
   G_GNUC_UNUSED g_auto (Latch) latch = latch_enter ();
   g_autofree gchar *name = g_filename_display_name (path);
   g_autofree gchar *origin =
-      g_strdup_printf ("%s \"%s\": ", as == GCF_LOAD_PICTURE ? "File" : "Kernel file", name);
-  GcfLoaded *loaded = loaded_new ();
-  GcfFile file = { .over_time = as == GCF_LOAD_SLICES, .white = 1, .warnings = loaded->warnings };
+      g_strdup_printf ("%s \"%s\": ", as >= GCF_LOAD_PICTURE ? "File" : "Kernel file", name);
+  GcfFile file = { .over_time = as == GCF_LOAD_SLICES, .white = 1 };
 
-  loaded->slices = gcf_read_path (path, &file, error);
-  loaded->white = file.white;
-  return finish (loaded, as, origin, error);
+  return finish (gcf_read_path (path, &file, error), &file, as, origin, error);
 }
 
 GcfLoaded *
@@ -142,10 +127,9 @@ gcf_loaded_from_text (const gchar *text, GcfLoadAs as, GError **error)
 {
   G_GNUC_UNUSED g_auto (Latch) latch = latch_enter ();
   g_autofree gchar *copy = g_strdup (text);
-  GcfLoaded *loaded = loaded_new ();
 
-  loaded->slices = gcf_parse_text (copy, strlen (copy), NULL, error);
-  return finish (loaded, as, "Kernel text: ", error);
+  return finish (
+      gcf_parse_text (copy, strlen (copy), TRUE, error), NULL, as, "Kernel text: ", error);
 }
 
 GcfLoaded *
@@ -153,11 +137,9 @@ gcf_loaded_from_floats (
     gconstpointer floats, gint width, gint height, gint n_channels, GcfLoadAs as, GError **error)
 {
   const GcfStoredType type = { GCF_STORED_FLOAT, sizeof (gfloat), G_BYTE_ORDER == G_BIG_ENDIAN };
-  GcfLoaded *loaded = loaded_new ();
+  GPtrArray *slices = gcf_slices_new ((GcfExtent){ width, height, 1, n_channels }, error);
 
-  loaded->slices = gcf_slices_new ((GcfExtent){ width, height, 1, n_channels }, error);
-  if (loaded->slices &&
-      !gcf_samples_convert_pixels (type, floats, gcf_loaded_get_taps (loaded), error))
-    g_clear_pointer (&loaded->slices, g_ptr_array_unref);
-  return finish (loaded, as, "Sample: ", error);
+  if (slices && !gcf_samples_convert_pixels (type, floats, slices->pdata[0], error))
+    g_clear_pointer (&slices, g_ptr_array_unref);
+  return finish (slices, NULL, as, "Sample: ", error);
 }

@@ -8,18 +8,18 @@
 G_BEGIN_DECLS
 
 typedef enum {
-  GCF_LOAD_KERNEL,  /* one slice; alpha is the shape, or else is dropped with a warning */
+  GCF_LOAD_KERNEL,  /* one slice; alpha is the shape, or else weighs the colours */
   GCF_LOAD_SLICES,  /* the same for a 3-D kernel, whose third axis is time */
   GCF_LOAD_PICTURE, /* one slice, such as a template; its alpha is left to the caller */
+  GCF_LOAD_MAP,     /* a picture whose values need not be finite */
 } GcfLoadAs;
 
 /* Owns all that it points to. */
 typedef struct {
-  GPtrArray *slices; /* a GcfTaps each, all of one size: finite, as stored, in one plane or three */
+  GPtrArray *slices; /* a GcfTaps each, all of one size: upright, in one plane or three */
   GcfTaps *alpha; /* of a picture, from 0 to 1; NULL if there is none, or it is the same all over */
   gdouble white;  /* the largest value of the stored integer type; 1 for floats and text */
-  GPtrArray
-      *warnings; /* whole sentences for the user, where the values may not be what was meant */
+  gboolean is_silhouette; /* it has alpha, and one colour wherever that shows any */
 } GcfLoaded;
 
 /* The format is told by content, never by name. Each of these returns NULL if it fails. */

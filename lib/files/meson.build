@@ -1,15 +1,32 @@
-engine_sources += files('dialect.c', 'formats.c', 'lexer.c', 'load.c', 'npy.c', 'planes.c',
-  'reader.c', 'samples.c', 'text.c')
+engine_sources += files('dialect.c', 'formats.c', 'lexer.c', 'load.c', 'npy.c',
+  'orientation.c', 'planes.c', 'reader.c', 'samples.c', 'text.c')
 
 # The optional formats. Tests write their files with the same libraries.
 format_deps = []
 format_args = []
 
-png_dep = dependency('libpng', version: '>= 1.6', required: get_option('png'), include_type: 'system')
+# A photograph or its mask would lie on its side if its Exif orientation were not read.
+exif_dep = dependency('libexif', include_type: 'system',
+  required: get_option('png').enabled() or get_option('jpeg').enabled())
+if exif_dep.found()
+  format_deps += exif_dep
+  format_args += '-DHAVE_EXIF'
+endif
+
+png_dep = dependency('libpng', version: '>= 1.6.32', include_type: 'system',
+  required: get_option('png').require(exif_dep.found()))
 if png_dep.found()
   engine_sources += files('png.c')
   format_deps += png_dep
   format_args += '-DHAVE_PNG'
+endif
+
+jpeg_dep = dependency('libjpeg', include_type: 'system',
+  required: get_option('jpeg').require(exif_dep.found()))
+if jpeg_dep.found()
+  engine_sources += files('jpeg.c')
+  format_deps += jpeg_dep
+  format_args += '-DHAVE_JPEG'
 endif
 
 tiff_dep = dependency('libtiff-4', required: get_option('tiff'), include_type: 'system')

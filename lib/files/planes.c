@@ -87,6 +87,21 @@ copy_alpha (const GcfTaps *from, const GcfTaps *to, gdouble white, GError **erro
   return TRUE;
 }
 
+static gboolean
+weigh_by_alpha (const GcfTaps *taps, gdouble white, GError **error)
+{
+  for (gint i = 0; i < count_colours (taps) * taps->height; i++) {
+    const gdouble *alpha = gcf_taps_row (taps, count_colours (taps), i % taps->height);
+    gdouble *colour = gcf_taps_row (taps, 0, i);
+
+    if (!gcf_may_continue (error))
+      return FALSE;
+    for (gint x = 0; x < taps->width; x++)
+      colour[x] *= alpha[x] / white;
+  }
+  return TRUE;
+}
+
 static void
 keep_planes (const GPtrArray *slices, gint n_planes)
 {
@@ -101,7 +116,7 @@ keep_planes (const GPtrArray *slices, gint n_planes)
 }
 
 static gboolean
-settle_alpha (GcfLoaded *loaded, GcfLoadAs as, GError **error)
+settle_alpha (GcfLoaded *loaded, GcfLoadAs as, gboolean premultiplied, GError **error)
 {
   const GcfTaps *first = gcf_loaded_get_taps (loaded);
   Survey survey = { 0 };
@@ -111,30 +126,31 @@ settle_alpha (GcfLoaded *loaded, GcfLoadAs as, GError **error)
 
   /* A picture keeps its colours if they show anything: a dark shape must not turn bright. */
   const gboolean is_shape = survey.alpha_varies &&
-      !(as == GCF_LOAD_PICTURE ? survey.colour_varies : survey.visible_colour_varies);
+      !(as >= GCF_LOAD_PICTURE ? survey.colour_varies : survey.visible_colour_varies);
   if (is_shape) {
     for (guint s = 0; s < loaded->slices->len; s++)
       if (!copy_alpha (loaded->slices->pdata[s], loaded->slices->pdata[s], 0, error))
         return FALSE;
-  } else if (survey.alpha_varies && as == GCF_LOAD_PICTURE) {
+  } else if (survey.alpha_varies && as >= GCF_LOAD_PICTURE) {
+    loaded->is_silhouette = !survey.visible_colour_varies;
     loaded->alpha = gcf_taps_new (first->width, first->height, 1, error);
     if (!loaded->alpha || !copy_alpha (first, loaded->alpha, loaded->white, error))
       return FALSE;
-  } else if (survey.alpha_varies && survey.colour_differs) {
-    g_ptr_array_add (loaded->warnings,
-        g_strdup ("Its alpha is ignored, so transparent pixels count with the colour that they "
-                  "hide. Flatten it onto black."));
+  } else if (survey.alpha_varies && survey.colour_differs && !premultiplied) {
+    for (guint s = 0; s < loaded->slices->len; s++)
+      if (!weigh_by_alpha (loaded->slices->pdata[s], loaded->white, error))
+        return FALSE;
   }
   keep_planes (loaded->slices, is_shape ? 1 : count_colours (first));
   return TRUE;
 }
 
 gboolean
-gcf_planes_settle (GcfLoaded *loaded, GcfLoadAs as, GError **error)
+gcf_planes_settle (GcfLoaded *loaded, GcfLoadAs as, gboolean premultiplied, GError **error)
 {
   const GcfTaps *first = gcf_loaded_get_taps (loaded);
 
-  if (first->n_planes > count_colours (first) && !settle_alpha (loaded, as, error))
+  if (first->n_planes > count_colours (first) && !settle_alpha (loaded, as, premultiplied, error))
     return FALSE;
   for (guint s = 0; s < loaded->slices->len; s++)
     if (gcf_taps_have_colour (loaded->slices->pdata[s]))

@@ -1,6 +1,7 @@
 /* PNG, through libpng. Samples are taken as stored: no gamma, no scaling of low depths. */
 #include <png.h>
 
+#include "lib/files/orientation.h"
 #include "lib/files/reader.h"
 #include "lib/files/samples.h"
 
@@ -59,6 +60,7 @@ decode (Decoder *decoder, GError **error)
   /* Our own limits give a better message. Profiles and text are not even unpacked. */
   png_set_user_limits (png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   png_set_keep_unknown_chunks (png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+  png_set_keep_unknown_chunks (png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
   png_read_info (png, info);
   decoder->slices = gcf_slices_new (get_extent (decoder), error);
   if (!decoder->slices)
@@ -87,7 +89,12 @@ decode (Decoder *decoder, GError **error)
       return FALSE;
     png_read_row (png, decoder->pixels + i % taps->height * stride, NULL);
   }
-  png_read_end (png, NULL);
+  png_read_end (png, info);
+
+  png_uint_32 exif_size;
+  png_bytep exif;
+  if (png_get_eXIf_1 (png, info, &exif_size, &exif))
+    decoder->file->orientation = gcf_exif_find_orientation (exif, exif_size);
 
   /* It also scales low depths up to a byte. */
   for (gsize i = 0; expanded && depth < 8 && i < stride * taps->height; i++)

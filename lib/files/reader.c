@@ -81,12 +81,6 @@ gcf_scratch_new (guint64 size, GError **error)
   return memory;
 }
 
-void
-gcf_warn (GcfFile *file, const gchar *warning)
-{
-  g_ptr_array_add (file->warnings, g_strdup (warning));
-}
-
 gboolean
 gcf_refuse (GError **error, const gchar *format, ...)
 {

@@ -12,16 +12,17 @@ G_BEGIN_DECLS
 typedef struct {
   FILE *stream;
   guint64 size;
-  gboolean over_time;  /* a third axis is time, not colour */
-  gdouble white;       /* starts at 1; a reader of integers sets their largest value */
-  GPtrArray *warnings; /* owns its strings */
+  gboolean over_time;     /* a third axis is time, not colour */
+  gdouble white;          /* starts at 1; a reader of integers sets their largest value */
+  gboolean premultiplied; /* its colours are weighted by its alpha already */
+  gint orientation;       /* as in orientation.h, or 0; the caller applies it */
 } GcfFile;
 
 /* Returns an array that owns one GcfTaps a slice, or NULL with an error. Alpha, if any, is a last
  * plane. The caller adds the file's name to messages, and checks that the values are finite. */
 typedef GPtrArray *GcfReader (GcfFile *file, GError **error);
 
-GcfReader gcf_read_npy, gcf_read_png, gcf_read_tiff, gcf_read_exr, gcf_read_fits;
+GcfReader gcf_read_npy, gcf_read_png, gcf_read_jpeg, gcf_read_tiff, gcf_read_exr, gcf_read_fits;
 
 /* Sizes as a file claims them. */
 typedef struct {
@@ -48,9 +49,6 @@ gchar *gcf_file_read_all (GcfFile *file, GError **error);
 
 /* Memory for a decoder to work in; free with g_free(). NULL if it runs out. */
 gpointer gcf_scratch_new (guint64 size, GError **error);
-
-/* Says that the values, though read, may not be what was meant. */
-void gcf_warn (GcfFile *file, const gchar *warning);
 
 /* Sets GCF_ERROR_FILE. Returns FALSE. */
 gboolean gcf_refuse (GError **error, const gchar *format, ...) G_GNUC_PRINTF (2, 3);

@@ -31,6 +31,7 @@ typedef struct {
   GcfExtent extent;  /* the slices so far, and the size of the first */
   guint64 n_rows;    /* so far in this slice */
   Row row, first_row;
+  gboolean open_ended;      /* in a table, every row so far ends with a delimiter */
   gint depth, number_depth; /* of brackets: now, and around every number */
 } Parser;
 
@@ -55,6 +56,7 @@ end_row (Parser *parser, GError **error)
   if (first->length == 0)
     parser->first_row = row;
   parser->n_rows++;
+  parser->open_ended &= row.gap > 0;
   if (!gcf_taps_check_size (row.length, parser->n_rows, error)) {
     g_prefix_error (error, "Up to line %u: ", row.line);
     return FALSE;
@@ -95,6 +97,10 @@ end_slice (Parser *parser, guint line, GError **error)
         "On line %u, a slice ends after %" G_GUINT64_FORMAT " rows, but the first has "
         "%" G_GUINT64_FORMAT ". Make all slices the same size.",
         line, parser->n_rows, extent->height);
+  if (parser->open_ended && extent->height > 1 &&
+      (extent->width < extent->height ||
+          (extent->width > extent->height && extent->width % 2 == 0)))
+    return gcf_refuse (error, "Up to line %u, the last column is empty. Fill or remove it.", line);
   extent->n_slices++;
   parser->n_rows = 0;
   return gcf_extent_check (*extent, error);
@@ -209,13 +215,6 @@ close_bracket (Parser *parser, const GcfToken *token, GError **error)
   return parser->depth > 0 || !parser->dialect->in_call || leave_call (parser, error);
 }
 
-static gboolean
-take_delimiter (Parser *parser, const GcfToken *token, GError **error)
-{
-  parser->row.gap++;
-  return ++parser->row.cell < MAX_CELLS || refuse_empty_cell (token->line, error);
-}
-
 /* NumPy wraps long rows, while in MATLAB's single brackets a line is a row. */
 static gboolean
 take_newline (Parser *parser, const GcfToken *token, GError **error)
@@ -245,13 +244,14 @@ take_token (Parser *parser, const GcfToken *token, GError **error)
       if (dialect->semicolon_cells)
         return gcf_token_refuse (token,
             "is not between digits, and semicolons separate the cells. Use one separator.", error);
-      return take_delimiter (parser, token, error);
+      break;
     case GCF_TOKEN_SEMICOLON:
       if (parser->depth > 1 && parser->row.length > 0)
         return gcf_token_refuse (
             token, "is inside inner brackets. Write the rows in one pair of brackets.", error);
-      return dialect->semicolon_cells ? take_delimiter (parser, token, error)
-                                      : end_row (parser, error);
+      if (!dialect->semicolon_cells)
+        return end_row (parser, error);
+      break;
     case GCF_TOKEN_NEWLINE:
       return take_newline (parser, token, error);
     case GCF_TOKEN_BAR:
@@ -263,6 +263,8 @@ take_token (Parser *parser, const GcfToken *token, GError **error)
     default:
       return refuse_word (token, error);
   }
+  parser->row.gap++;
+  return ++parser->row.cell < MAX_CELLS || refuse_empty_cell (token->line, error);
 }
 
 static gboolean
@@ -280,61 +282,60 @@ walk (Parser *parser, GError **error)
   if (parser->depth > 0)
     return gcf_refuse (
         error, "On line %u, the text ends inside brackets. Paste the whole array.", last_line);
-  if (!end_row (parser, error))
-    return FALSE;
-  return parser->n_rows == 0 || end_slice (parser, last_line, error);
+  return end_row (parser, error) && (parser->n_rows == 0 || end_slice (parser, last_line, error));
 }
 
-/* Data frames are saved with numbered rows or columns, which show as a count along one edge. Around
- * a square, that is all but certain. A square of whole numbers is more likely a kernel. */
+/* Numbered rows or columns count along an edge, but so may a square kernel of whole numbers. */
 static gboolean
-check_labels (
-    const GcfTaps *taps, gboolean row, const GcfDialect *dialect, GcfFile *file, GError **error)
+check_labels (const GcfTaps *taps, gboolean row, const Row *first, GError **error)
 {
   const gint length = row ? taps->width : taps->height, depth = row ? taps->height : taps->width;
-  const gdouble first = taps->values[0];
-  gboolean counts = length > 1 && depth > 1 && (first == 0 || first == 1), fractions = FALSE;
+  gboolean counts = length > 1 && depth > 1 && (taps->values[0] == 0 || taps->values[0] == 1);
+  gboolean doubtful = length > 2 && length != depth && (first->delimited || !first->spaced);
 
   for (gint i = 1; counts && i < length; i++)
-    counts = taps->values[(gsize) i * (row ? 1 : taps->width)] == first + i;
-  for (gsize i = 0; counts && !fractions && i < gcf_taps_plane_size (taps); i++)
-    fractions = taps->values[i] != rint (taps->values[i]);
-  if (!counts ||
-      !(fractions || (length > 2 && length != depth && (first == 0 || (!row && dialect->titled)))))
-    return TRUE;
+    counts = taps->values[(gsize) i * (row ? 1 : taps->width)] == taps->values[0] + i;
+  for (gsize i = 0; counts && !doubtful && i < gcf_taps_plane_size (taps); i++)
+    doubtful = taps->values[i] != rint (taps->values[i]);
+  return !counts || !doubtful ||
+      gcf_refuse (error,
+          "From line %u, the first %s counts up like labels. Remove it or, if it holds taps, put "
+          "the kernel in brackets.",
+          first->line, row ? "row" : "column");
+}
 
-  g_autofree gchar *doubt =
-      g_strdup_printf ("From line %u, the first %s counts up like labels. Remove it or, if it "
-                       "holds taps, put the kernel in brackets.",
-          dialect->start.line, row ? "row" : "column");
-  if (length > 2 && depth == length + 1 && (row ? first == 0 : dialect->titled))
-    return gcf_refuse (error, "%s", doubt);
-  gcf_warn (file, doubt);
-  return TRUE;
+/* pandas and R leave no doubt: their labels meet in an empty corner. */
+static gchar *
+erase_labels (gchar *text)
+{
+  if (!g_regex_match_simple ("\\A(?:([,;\t])0\\g{1}1|\"\",\").*\n\"?\\d", text, G_REGEX_RAW, 0))
+    return text;
+  *text = '#';
+  for (gchar *at = text; (at = strchr (at, '\n')) && strspn (++at, "\"0123456789");)
+    memset (at, ' ', MIN (strcspn (at, ",;\t") + 1, strcspn (at, "\n")));
+  return text;
 }
 
 GPtrArray *
-gcf_parse_text (gchar *text, gsize size, GcfFile *file, GError **error)
+gcf_parse_text (gchar *text, gsize size, gboolean typed, GError **error)
 {
   GcfDialect dialect;
 
-  if (!gcf_lexer_prepare (text, size, error) || !gcf_dialect_detect (text, !file, &dialect, error))
+  if (!gcf_lexer_prepare (text, size, error) ||
+      !gcf_dialect_detect (erase_labels (text), typed, &dialect, error))
     return NULL;
 
-  Parser measure = {
-    .dialect = &dialect, .typed = !file, .lexer = dialect.start, .extent.n_planes = 1
-  };
+  const gboolean table = !typed && !dialect.bracketed;
+  Parser measure = { &dialect, typed, dialect.start, .extent.n_planes = 1, .open_ended = table };
   Parser store = measure;
   if (!walk (&measure, error) || !gcf_may_continue (error) ||
       !gcf_dialect_check_titles (text, &dialect, measure.extent, error))
     return NULL;
 
   g_autoptr (GPtrArray) slices = store.slices = gcf_slices_new (measure.extent, error);
-  if (!slices || !walk (&store, error))
-    return NULL;
-  if (file && !dialect.bracketed &&
-      !(check_labels (slices->pdata[0], TRUE, &dialect, file, error) &&
-          check_labels (slices->pdata[0], FALSE, &dialect, file, error)))
+  if (!slices || !walk (&store, error) ||
+      (table && !check_labels (slices->pdata[0], TRUE, &store.first_row, error)) ||
+      (table && !check_labels (slices->pdata[0], FALSE, &store.first_row, error)))
     return NULL;
   return g_steal_pointer (&slices);
 }

@@ -5,8 +5,8 @@
 
 G_BEGIN_DECLS
 
-/* Parses the @size bytes of @text, which a NUL follows, and spoils them. @file is NULL for text
- * that was typed into a property. Returns as a GcfReader does. */
-GPtrArray *gcf_parse_text (gchar *text, gsize size, GcfFile *file, GError **error);
+/* Parses the @size bytes of @text, which a NUL follows, and spoils them. It may have been
+ * @typed into a property. Returns as a GcfReader does. */
+GPtrArray *gcf_parse_text (gchar *text, gsize size, gboolean typed, GError **error);
 
 G_END_DECLS

@@ -80,11 +80,7 @@ gcf_stack_arrange (
         stack.channels, stack.slices, stack.frames);
 
   /* Some writers call the pages of any plain stack channels, so a lone third axis can be time. */
-  if (colour && depth == 1 && file->over_time) {
-    gcf_warn (file,
-        "Its three channels are taken as time slices. If they are R, G and B, save it as one RGB "
-        "page.");
-  } else if (colour) {
+  if (colour && (depth > 1 || !file->over_time)) {
     extent->n_planes = 3;
     extent->n_slices = depth;
     *channel_step = (guint) MIN (stack.channel_step, depth);

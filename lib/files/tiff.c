@@ -25,6 +25,7 @@ typedef struct {
   guint16 bits, n_samples;
   gboolean packed;   /* samples are not whole bytes */
   gboolean separate; /* each plane has its own blocks */
+  gboolean negative; /* white is zero */
   guint32 block_width, block_height;
   guint16 *palette[3];
 } Page;
@@ -127,8 +128,9 @@ static gboolean
 describe_colour (const Decoder *decoder, Page *page, GError **error)
 {
   TIFF *tiff = decoder->tiff;
-  guint16 photometric = get_short (tiff, TIFFTAG_PHOTOMETRIC);
+  guint16 photometric = PHOTOMETRIC_MINISBLACK;
 
+  TIFFGetField (tiff, TIFFTAG_PHOTOMETRIC, &photometric);
   page->n_samples = get_short (tiff, TIFFTAG_SAMPLESPERPIXEL);
   page->separate = get_short (tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
   page->extent.n_planes = page->n_samples;
@@ -137,6 +139,10 @@ describe_colour (const Decoder *decoder, Page *page, GError **error)
       get_short (tiff, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG &&
       TIFFSetField (tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB))
     photometric = PHOTOMETRIC_RGB;
+
+  /* Arrays of booleans are written this way with 1 for true, and ImageJ means only its display. */
+  page->negative = photometric == PHOTOMETRIC_MINISWHITE && page->bits > 1 &&
+      !gcf_stack_is_imagej (decoder->description);
 
   /* ImageJ's lookup table is only how it shows the values. */
   if (photometric == PHOTOMETRIC_PALETTE && gcf_stack_is_imagej (decoder->description))
@@ -180,6 +186,14 @@ describe_page (const Decoder *decoder, Page *page, GError **error)
   return TRUE;
 }
 
+static gdouble
+white_of (const Page *page)
+{
+  if (page->palette[0])
+    return G_MAXUINT16;
+  return page->packed ? exp2 (page->bits) - 1 : gcf_stored_type_white (page->type);
+}
+
 /* Packed samples start at a byte's highest bit, in either byte order. */
 static guint
 unpack_bits (const guint8 *row, gsize first, guint n_bits)
@@ -206,6 +220,8 @@ convert_row (const Page *page, const guint8 *row, gint plane, gsize count, gdoub
 
   for (gsize x = 0; page->palette[0] && x < count; x++)
     values[x] = page->palette[plane][(gsize) values[x]];
+  for (gsize x = 0; page->negative && plane == 0 && x < count; x++)
+    values[x] = white_of (page) - values[x];
 }
 
 static gsize
@@ -299,31 +315,19 @@ find_pages (Decoder *decoder, GArray *pages, GcfExtent *extent, GError **error)
   }
 }
 
-/* Notes what the current page's tags would have a viewer do to its values. */
+/* What the current page's tags say of its values. */
 static gboolean
-read_display_tags (const Decoder *decoder, GcfFile *file, GError **error)
+read_meaning (const Decoder *decoder, GcfFile *file, GError **error)
 {
-  guint16 photometric = PHOTOMETRIC_MINISBLACK;
+  guint16 n_extras = 0, *extras = NULL;
   Page page;
 
   if (!describe_page (decoder, &page, error))
     return FALSE;
-  file->white = page.packed ? exp2 (page.bits) - 1 : gcf_stored_type_white (page.type);
-  if (page.palette[0])
-    file->white = G_MAXUINT16;
-
-  if (get_short (decoder->tiff, TIFFTAG_ORIENTATION) > ORIENTATION_TOPLEFT)
-    gcf_warn (file,
-        "Its orientation tag is not applied, so it may be turned or mirrored from what a viewer "
-        "shows. Save it with its first row at the top and no such tag.");
-
-  /* Masks are often written this way with 1 for the shape, and ImageJ means only its display. */
-  TIFFGetField (decoder->tiff, TIFFTAG_PHOTOMETRIC, &photometric);
-  if (photometric == PHOTOMETRIC_MINISWHITE && page.bits > 1 &&
-      !gcf_stack_is_imagej (decoder->description))
-    gcf_warn (file,
-        "Its values are taken as stored, but it is tagged white-is-zero, so a viewer shows their "
-        "negative. Save it with black as zero.");
+  file->white = white_of (&page);
+  file->orientation = get_short (decoder->tiff, TIFFTAG_ORIENTATION);
+  TIFFGetField (decoder->tiff, TIFFTAG_EXTRASAMPLES, &n_extras, &extras);
+  file->premultiplied = n_extras > 0 && extras[0] == EXTRASAMPLE_ASSOCALPHA;
   return TRUE;
 }
 
@@ -349,8 +353,7 @@ read_pages (Decoder *decoder, GcfFile *file, GError **error)
     return NULL;
 
   g_autoptr (GPtrArray) slices = gcf_slices_new (extent, error);
-  if (!slices || !go_to_page (decoder, pages, 0, error) ||
-      !read_display_tags (decoder, file, error))
+  if (!slices || !go_to_page (decoder, pages, 0, error) || !read_meaning (decoder, file, error))
     return NULL;
   for (guint i = 0; i < pages->len; i++) {
     GcfTaps target = *(GcfTaps *) slices->pdata[step ? i / (3 * step) * step + i % step : i];

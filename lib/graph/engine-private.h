@@ -15,7 +15,8 @@ struct GcfEngine {
   GRecMutex lock;
   GcfCache *cache;
   guint64 n_frames_in, n_jobs;
-  gint64 last_timed; /* monotonic time */
+  gboolean frame_is_counted; /* by the job of its first view */
+  gint64 last_timed;         /* monotonic time */
 
   GMutex stats_lock; /* never held for long, so that reading them does not wait for a frame */
   GcfStats stats;

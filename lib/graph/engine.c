@@ -110,8 +110,8 @@ gcf_engine_count_frame (GcfEngine *engine, const gchar *path, const GcfForm *for
   GcfStats *stats = &engine->stats;
 
   g_mutex_lock (&engine->stats_lock);
-  stats->frames++;
-  engine->n_timed_frames += timed;
+  stats->frames += !engine->frame_is_counted;
+  engine->n_timed_frames += timed && !engine->frame_is_counted;
   stats->padded_width = form->geometry.channels[0].width;
   stats->padded_height = form->geometry.channels[0].height;
   g_strlcpy (stats->path, path, sizeof stats->path);

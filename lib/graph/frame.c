@@ -49,6 +49,7 @@ gcf_frame_new (GcfEngine *engine, const GcfSource *source, GError **error)
   frame->planes = source->planes;
   frame->release = source->release;
   frame->data = source->data;
+  frame->writer.stream = source->stream;
 
   if (!gcf_engine_begin (engine, "import", FALSE, error))
     return NULL;
@@ -60,7 +61,8 @@ gcf_frame_new (GcfEngine *engine, const GcfSource *source, GError **error)
 GcfFrame *
 gcf_frame_ref (GcfFrame *frame)
 {
-  return g_atomic_rc_box_acquire (frame);
+  (void) g_atomic_rc_box_acquire (frame->whole ? frame->whole : frame);
+  return frame;
 }
 
 static gboolean
@@ -85,7 +87,32 @@ copy_planes (GcfFrame *frame, GError **error)
   }
   frame->planes = planes;
   frame->copied = g_steal_pointer (&block);
+  frame->writer = (GcfWriter){ .our_work = TRUE };
+  for (gsize i = 0; i < G_N_ELEMENTS (frame->views); i++) {
+    GcfFrame *view = frame->views[i];
+
+    if (view) {
+      view->planes = gcf_planes_from (&planes, format, view->x, view->y);
+      view->writer = frame->writer;
+    }
+  }
   return TRUE;
+}
+
+GcfFrame *
+gcf_frame_new_copy (const GcfFrame *frame, GError **error)
+{
+  g_autoptr (GcfFrame) copy = g_atomic_rc_box_new0 (GcfFrame);
+
+  copy->engine = gcf_engine_ref (frame->engine);
+  copy->format = frame->format;
+  copy->timed = frame->timed;
+  if (!gcf_engine_begin (copy->engine, "copy", copy->timed, error))
+    return NULL;
+  copy->planes = frame->planes;
+  const gboolean ok = copy_planes (copy, error);
+  gcf_engine_end (copy->engine);
+  return ok ? g_steal_pointer (&copy) : NULL;
 }
 
 gboolean
@@ -110,6 +137,12 @@ frame_finalize (gpointer data)
   GcfFrame *frame = data;
   GcfBackend *backend = frame->engine->backend;
 
+  for (gsize i = 0; i < G_N_ELEMENTS (frame->views); i++) {
+    if (frame->views[i])
+      g_clear_pointer (&frame->views[i]->filled, gcf_frame_unref);
+    g_free (frame->views[i]);
+  }
+  g_clear_pointer (&frame->filled, gcf_frame_unref);
   if (frame->uploaded)
     backend->funcs->bus->retire (backend, frame->uploaded);
   g_clear_pointer (&frame->copied, gcf_block_unref);
@@ -121,7 +154,7 @@ frame_finalize (gpointer data)
 void
 gcf_frame_unref (GcfFrame *frame)
 {
-  g_atomic_rc_box_release_full (frame, frame_finalize);
+  g_atomic_rc_box_release_full (frame->whole ? frame->whole : frame, frame_finalize);
 }
 
 gboolean

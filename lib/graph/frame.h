@@ -26,21 +26,33 @@ typedef struct {
 } GcfTarget;
 
 /* A frame where the back end can read it. Reference-counted and immutable. */
-typedef struct {
+typedef struct GcfFrame GcfFrame;
+struct GcfFrame {
   GcfEngine *engine;
   GcfFormat format;
   GcfPlanes planes;
   gboolean timed; /* whether its work counts towards the stats' device time */
+  gint x, y;      /* of a view, its corner in the whole frame */
 
   /*< private >*/
   GcfBlock *uploaded, *copied;
   GDestroyNotify release;
   gpointer data;
-} GcfFrame;
+  GcfFrame *whole; /* that a view belongs to */
+
+  /* Under the engine's lock. */
+  GcfWriter writer;
+  gboolean scanned; /* for its opacity */
+  GcfOpacity opacity;
+  GcfFrame *filled, *views[4]; /* NULL until they are wanted */
+};
 
 /* Starts uploading @source if it needs that. Its release function is called once, on any thread,
  * as soon as nothing will read it again; also if this fails and returns NULL. */
 GcfFrame *gcf_frame_new (GcfEngine *engine, const GcfSource *source, GError **error);
+
+/* A copy in the back end's memory, which its maker may change. NULL on failure. */
+GcfFrame *gcf_frame_new_copy (const GcfFrame *frame, GError **error);
 
 GcfFrame *gcf_frame_ref (GcfFrame *frame);
 void gcf_frame_unref (GcfFrame *frame);

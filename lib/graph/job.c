@@ -1,4 +1,7 @@
+#include "lib/graph/fill.h"
 #include "lib/graph/pass.h"
+
+#define FAINTEST_MIX 1e-30f
 
 struct GcfJob {
   GcfEngine *engine;
@@ -43,11 +46,34 @@ gcf_job_discard (GcfJob *job)
   g_free (job);
 }
 
+/* Filling is a job of its own, which runs first. */
+static gboolean
+fill_frames (GcfPass *pass, GError **error)
+{
+  for (; pass; pass = pass->next) {
+    if (!pass->frame || !(pass->output ? pass->output : pass->inputs[0])->form->layout.fills)
+      continue;
+
+    GcfFrame *filled = gcf_frame_get_filled (pass->frame, error);
+    if (!filled)
+      return FALSE;
+
+    /* A float that was not finite stays so, by a mix that is too small to change any other. */
+    if (pass->kind == GCF_PASS_PACK && filled != pass->frame &&
+        filled->format.type == GCF_SAMPLE_F32)
+      pass->levels.mix = MAX (pass->levels.mix, FAINTEST_MIX);
+    else
+      pass->frame = filled;
+  }
+  return TRUE;
+}
+
 gboolean
 gcf_job_run (GcfJob *job, GError **error)
 {
   GcfEngine *engine = job->engine;
-  gboolean ok = gcf_engine_begin (engine, job->label, job->timed, error);
+  gboolean ok =
+      fill_frames (job->first, error) && gcf_engine_begin (engine, job->label, job->timed, error);
 
   g_clear_slist (&job->images, (GDestroyNotify) gcf_operand_unref);
   if (ok) {

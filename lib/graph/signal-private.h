@@ -37,11 +37,17 @@ struct GcfSignal {
   gboolean padded;
   gboolean edited; /* it stems from given values */
 
+  /* Of the kernels so far. The last two are known only where they decide what becomes of alpha. */
+  gboolean spreads;     /* some pixel reaches another, in space or in time */
+  gboolean keeps_alpha; /* one of them is no blur */
+  gboolean translucent; /* so is some frame that they spread */
+
   /* The last that were computed, by their layout's to_rgb, since branches may want both. Under the
    * engine's lock. */
   GcfValues values[2];
+  GcfSignal *views[2]; /* of a stereo frame, once they are wanted; likewise */
 
-  guint n_terms;
+  guint n_terms, centre;
   GcfTerm terms[];
 };
 

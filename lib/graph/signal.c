@@ -1,6 +1,8 @@
 #include "lib/graph/signal-private.h"
 
 #include "lib/error.h"
+#include "lib/graph/fill.h"
+#include "lib/graph/stereo.h"
 
 GcfSignal *
 gcf_signal_new (const GcfSignal *like, GcfOrigin origin, GcfForm *form, guint n_terms)
@@ -16,6 +18,9 @@ gcf_signal_new (const GcfSignal *like, GcfOrigin origin, GcfForm *form, guint n_
     .reach = like->reach,
     .padded = like->padded,
     .edited = like->edited,
+    .spreads = like->spreads,
+    .keeps_alpha = like->keeps_alpha,
+    .translucent = like->translucent,
     .n_terms = n_terms,
   };
   memset (signal->terms, 0, n_terms * sizeof (GcfTerm));
@@ -41,16 +46,19 @@ gcf_signal_unref (GcfSignal *signal)
   }
   for (gsize i = 0; i < G_N_ELEMENTS (signal->values); i++)
     g_clear_pointer (&signal->values[i].operand, gcf_operand_unref);
+  for (gsize i = 0; i < G_N_ELEMENTS (signal->views); i++)
+    g_clear_pointer (&signal->views[i], gcf_signal_unref);
   gcf_form_unref (signal->form);
   gcf_frame_unref (signal->frame);
   g_free (signal);
 }
 
-/* Takes over a signal that is just made, and computes it now if it is not to be fused. */
+/* Takes over a signal that is just made, and computes it now if it is not to be fused. Stereo
+ * frames leave that to their views. */
 static GcfSignal *
 settle (GcfSignal *signal, const gchar *label, GError **error)
 {
-  if (signal->params.fuse)
+  if (signal->params.fuse || gcf_format_is_stereo (&signal->frame->format))
     return signal;
 
   GcfJob *job = gcf_job_new (signal->frame->engine, label, signal->frame->timed);
@@ -97,17 +105,48 @@ gcf_axes_allow (GcfAxes axes, const GcfTaps *taps, GError **error)
   return FALSE;
 }
 
+/* Whether what becomes of the alpha of @signal goes by its kernels. */
+static gboolean
+adapts_to_kernels (const GcfSignal *signal)
+{
+  return signal->params.unpacking.fills && signal->frame->format.extra == GCF_EXTRA_ALPHA &&
+      !signal->edited;
+}
+
+static gboolean
+survey_alpha (GcfSignal *product, GcfKernel *const *kernels, GError **error)
+{
+  product->keeps_alpha |= !gcf_kernels_are_blur (kernels, product->n_terms);
+  for (guint i = 0; i < product->n_terms; i++) {
+    const GcfSignal *input = product->terms[i].input;
+    GcfOpacity opacity = GCF_OPAQUE;
+
+    product->keeps_alpha |= input->keeps_alpha;
+    if (product->spreads && !product->keeps_alpha &&
+        !gcf_frame_get_opacity (input->frame, &opacity, error))
+      return FALSE;
+    product->translucent |= input->translucent || opacity != GCF_OPAQUE;
+  }
+  return TRUE;
+}
+
 /* The form of @product, which so far has that of its centre. The form of its @newest input is kept
  * if it serves, as it nearly always does. */
 static GcfForm *
 choose_form (const GcfSignal *product, GcfForm *newest, gboolean colour_kernel, GError **error)
 {
   const GcfLayout *layout = &product->form->layout;
-  GcfLayout as_rgb;
+  const gboolean premultiply = adapts_to_kernels (product)
+      ? product->translucent && !product->keeps_alpha
+      : layout->premultiply;
+  GcfLayout other;
 
-  if (colour_kernel && !layout->to_rgb) {
-    gcf_layout_init (&as_rgb, &product->frame->format, &product->params.unpacking, TRUE);
-    layout = &as_rgb;
+  if ((colour_kernel && !layout->to_rgb) || premultiply != layout->premultiply) {
+    GcfUnpacking unpacking = product->params.unpacking;
+
+    unpacking.premultiply = premultiply;
+    gcf_layout_init (&other, &product->frame->format, &unpacking, colour_kernel || layout->to_rgb);
+    layout = &other;
   }
   if ((layout == &newest->layout || gcf_layout_equal (layout, &newest->layout)) &&
       (product->edited || gcf_geometry_covers (&newest->geometry, layout, &product->reach)))
@@ -145,11 +184,15 @@ product_new (GcfSignal *const *spectra, GcfKernel *const *kernels, guint n_terms
   for (guint i = 0; i < n_terms; i++) {
     product->terms[i] = (GcfTerm){ gcf_signal_ref (spectra[i]), g_object_ref (kernels[i]) };
     product->edited |= spectra[i]->edited;
+    product->spreads |= spectra[i]->spreads || i > 0 || gcf_taps_plane_size (taps) > 1;
     colour_kernel |= gcf_kernel_get_taps (kernels[i])->n_planes > 1;
     if (i != centre)
       gcf_reach_merge (&product->reach, &spectra[i]->reach);
   }
   gcf_reach_add (&product->reach, taps);
+  product->centre = centre;
+  if (adapts_to_kernels (product) && !survey_alpha (product, kernels, error))
+    return NULL;
 
   GcfForm *form = gcf_axes_allow (product->params.axes, taps, error)
       ? choose_form (product, spectra[0]->form, colour_kernel, error)
@@ -183,14 +226,67 @@ gcf_signal_sum (GcfSignal *const *spectra, GcfKernel *const *kernels, guint n_te
   return product ? settle (product, "sum", error) : NULL;
 }
 
+/* Where no pixel reaches another, those under an alpha of 0 can come back as they were. */
+static GcfForm *
+choose_last_form (const GcfSignal *spectrum, GError **error)
+{
+  if (spectrum->spreads || !adapts_to_kernels (spectrum))
+    return gcf_form_ref (spectrum->form);
+
+  GcfLayout layout = spectrum->form->layout;
+  layout.fills = FALSE;
+  return form_new (spectrum, &layout, &spectrum->params.reach, error);
+}
+
 GcfSignal *
 gcf_signal_inverse (GcfSignal *spectrum, GError **error)
 {
-  GcfSignal *inverse = gcf_signal_new (spectrum, GCF_ORIGIN_INVERSE, spectrum->form, 1);
+  g_autoptr (GcfForm) form = choose_last_form (spectrum, error);
 
+  if (!form) {
+    gcf_signal_unref (spectrum);
+    return NULL;
+  }
+
+  GcfSignal *inverse = gcf_signal_new (spectrum, GCF_ORIGIN_INVERSE, form, 1);
   inverse->padded = TRUE;
   inverse->terms[0].input = spectrum;
   return settle (inverse, "inverse", error);
+}
+
+gboolean
+gcf_signal_separates_views (const GcfSignal *signal)
+{
+  return gcf_format_is_stereo (&signal->frame->format) && signal->spreads && !signal->edited;
+}
+
+GcfSignal *
+gcf_signal_get_view (GcfSignal *signal, gint index, GError **error) // NOLINT(misc-no-recursion)
+{
+  GcfFrame *frame = signal->frame;
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&frame->engine->lock);
+  GcfSignal **view = &signal->views[index];
+
+  if (*view)
+    return *view;
+
+  g_autofree GcfSignal **inputs = g_new (GcfSignal *, signal->n_terms);
+  g_autofree GcfKernel **kernels = g_new (GcfKernel *, signal->n_terms);
+  for (guint i = 0; i < signal->n_terms; i++) {
+    inputs[i] = gcf_signal_get_view (signal->terms[i].input, index, error);
+    kernels[i] = signal->terms[i].kernel;
+    if (!inputs[i])
+      return NULL;
+  }
+
+  if (signal->n_terms == 0)
+    *view = gcf_signal_forward (
+        gcf_frame_get_view (frame, frame->format.packing, index), &signal->params, error);
+  else if (signal->origin == GCF_ORIGIN_INVERSE)
+    *view = gcf_signal_inverse (gcf_signal_ref (inputs[0]), error);
+  else
+    *view = gcf_signal_sum (inputs, kernels, signal->n_terms, signal->centre, error);
+  return *view;
 }
 
 GcfEngine *

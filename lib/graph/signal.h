@@ -15,7 +15,7 @@ G_BEGIN_DECLS
 typedef struct GcfSignal GcfSignal;
 
 typedef struct {
-  GcfUnpacking unpacking;
+  GcfUnpacking unpacking; /* if it fills, blurs premultiply frames that are not opaque */
   GcfAxes axes;
   gboolean circular; /* transform at the exact size */
   gboolean fuse;     /* put off the work until the result is wanted */
@@ -38,6 +38,13 @@ GcfSignal *gcf_signal_sum (GcfSignal *const *spectra, GcfKernel *const *kernels,
 /* A signal like @original that has the values at @host, in gcf_signal_read()'s layout. It cannot be
  * made again, so it keeps its padding whatever follows. */
 GcfSignal *gcf_signal_new_edited (GcfSignal *original, gconstpointer host, GError **error);
+
+/* The same steps, taken on view number @index of its stereo frames. It belongs to @signal, which
+ * gcf_signal_separates_views(). */
+GcfSignal *gcf_signal_get_view (GcfSignal *signal, gint index, GError **error);
+
+/* Whether it would mix the views of a stereo frame, and can be made again for each. */
+gboolean gcf_signal_separates_views (const GcfSignal *signal);
 
 GcfSignal *gcf_signal_ref (GcfSignal *signal);
 void gcf_signal_unref (GcfSignal *signal);

@@ -14,11 +14,11 @@ gcf_table_start (GcfTable *table)
 }
 
 GcfList
-gcf_table_add (GcfTable *table, GArray *items)
+gcf_table_add (GcfTable *table, const GArray *items)
 {
   static const guint8 padding[LIST_ALIGNMENT];
   const GcfList list = { table->host->len, items->len };
-  const guint size = items->len * g_array_get_element_size (items);
+  const guint size = items->len * g_array_get_element_size ((GArray *) items);
 
   if (size > 0) {
     g_byte_array_append (table->host, (const guint8 *) items->data, size);

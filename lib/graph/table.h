@@ -21,7 +21,7 @@ typedef struct {
 void gcf_table_start (GcfTable *table);
 
 /* Copies @items. */
-GcfList gcf_table_add (GcfTable *table, GArray *items);
+GcfList gcf_table_add (GcfTable *table, const GArray *items);
 
 /* Gives the back end the lists, and after them @spare_bytes for passes to write. Work that was
  * queued before still sees the old ones. */

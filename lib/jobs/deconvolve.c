@@ -1,6 +1,7 @@
 #include "lib/jobs/deconvolve.h"
 
 #include "lib/error.h"
+#include "lib/graph/stereo.h"
 #include "lib/jobs/deconvolve-grid.h"
 #include "lib/kernel/normalize.h"
 #include "lib/kernel/response.h"
@@ -141,7 +142,8 @@ static gboolean
 follow_frame (GcfRestorer *restorer, const GcfFrame *frame, gboolean linear_light, GError **error)
 {
   const GcfFastLength fast_length = gcf_engine_get_backend (frame->engine)->funcs->fast_length;
-  const GcfUnpacking unpacking = { GCF_BORDER_REPLICATE, .linear_light = linear_light };
+  const GcfUnpacking unpacking = { GCF_BORDER_REPLICATE, .linear_light = linear_light,
+    .fills = TRUE };
   const GcfTaps *taps = gcf_kernel_get_taps (restorer->kernel);
   const gboolean iterates = restorer->method != GCF_METHOD_WIENER;
   GcfReach reach = { 0 };
@@ -231,12 +233,22 @@ restore_channel (const GcfRestorer *restorer, GcfRestoration *run, GcfOperand *i
   return restored != NULL;
 }
 
-gboolean
-gcf_restorer_render (GcfRestorer *restorer, GcfFrame *frame, gboolean linear_light,
-    const GcfRestoreParams *params, const GcfLevels *levels, const GcfTarget *target,
-    GError **error)
+typedef struct {
+  GcfRestorer *restorer;
+  gboolean linear_light;
+  const GcfRestoreParams *params;
+  const GcfLevels *levels;
+} Work;
+
+static gboolean
+render_view (gpointer data, gint index, GcfFrame *frame, const GcfTarget *target, GError **error)
 {
-  if (!follow_frame (restorer, frame, linear_light, error))
+  const Work *work = data;
+  GcfRestorer *restorer = work->restorer;
+  const GcfRestoreParams *params = work->params;
+  const GcfLevels *levels = work->levels;
+
+  if (!follow_frame (restorer, frame, work->linear_light, error))
     return FALSE;
 
   const GcfLayout *layout = &restorer->form->layout;
@@ -255,4 +267,13 @@ gcf_restorer_render (GcfRestorer *restorer, GcfFrame *frame, gboolean linear_lig
   gcf_job_pack (run.job, image, frame, levels, target);
   gcf_job_count_frame (run.job, restorer->grids[0].form);
   return gcf_job_run (run.job, error);
+}
+
+gboolean
+gcf_restorer_render (GcfRestorer *restorer, GcfFrame *frame, gboolean linear_light,
+    const GcfRestoreParams *params, const GcfLevels *levels, const GcfTarget *target,
+    GError **error)
+{
+  return gcf_frame_render_views (
+      frame, target, render_view, &(Work){ restorer, linear_light, params, levels }, error);
 }

@@ -67,13 +67,14 @@ gcf_defocus_free (GcfDefocus *defocus)
 }
 
 GcfFrame *
-gcf_defocus_map_new (GcfEngine *engine, const GcfTaps *picture, gdouble white, GError **error)
+gcf_defocus_map_new (
+    GcfEngine *engine, const GcfTaps *picture, gdouble white, GcfMapSurvey *survey, GError **error)
 {
   const gsize n_pixels = gcf_taps_plane_size (picture), step = picture->n_planes > 1 ? n_pixels : 0;
   const gdouble *red = picture->values, *green = red + step, *blue = green + step;
-  gfloat *levels = g_try_new (gfloat, n_pixels);
+  gfloat *values = g_try_new (gfloat, n_pixels);
 
-  if (!levels) {
+  if (!values) {
     g_set_error (error, GCF_ERROR, GCF_ERROR_MEMORY,
         "Out of memory for a map of %dx%d. Use a smaller one.", picture->width, picture->height);
     return NULL;
@@ -82,13 +83,17 @@ gcf_defocus_map_new (GcfEngine *engine, const GcfTaps *picture, gdouble white, G
     const gdouble luma =
         green[i] + PICTURE_KR * (red[i] - green[i]) + PICTURE_KB * (blue[i] - green[i]);
 
-    levels[i] = (gfloat) CLAMP (luma / white, 0, 1);
+    values[i] = fabs (luma) <= FLT_MAX ? (gfloat) luma : NAN;
   }
 
-  const GcfSource source = { gcf_format_float (picture->width, picture->height),
-    { { (guint8 *) levels }, { picture->width * sizeof *levels } }, .release = g_free,
-    .data = levels };
-  return gcf_frame_new (engine, &source, error);
+  GcfSource source = { gcf_format_float (picture->width, picture->height),
+    { { (guint8 *) values }, { picture->width * sizeof *values } }, .release = g_free,
+    .data = values };
+  source.format.components[0].range = (gfloat) white;
+  if (!survey || gcf_map_survey_add (survey, &source.format, &source.planes, TRUE, error))
+    return gcf_frame_new (engine, &source, error);
+  g_free (values);
+  return NULL;
 }
 
 /* The size of the place at @distance from the focus, made whole if it all but is. */
@@ -120,10 +125,26 @@ add_floats (GcfJob *job, gint width, gint height)
   return gcf_job_new_image (job, form);
 }
 
-static GcfOperand *
-add_unpacked (GcfJob *job, GcfFrame *map)
+/* The part of a map of @format that says what is near, with its codes for levels. */
+static GcfFormat
+describe_map (GcfFormat format, gboolean by_alpha)
 {
-  g_autoptr (GcfForm) form = gcf_form_new_plain (&map->format, NULL);
+  if (by_alpha)
+    format.components[0] = format.components[GCF_COMPONENT_EXTRA];
+  if (by_alpha || format.model == GCF_MODEL_YUV)
+    format.model = GCF_MODEL_GRAY;
+  format.extra = GCF_EXTRA_NONE;
+  for (gint i = 0; i < gcf_format_n_colours (&format); i++) {
+    format.components[i].black = 0;
+    format.components[i].range = 1;
+  }
+  return format;
+}
+
+static GcfOperand *
+add_unpacked (GcfJob *job, GcfFrame *map, const GcfFormat *format)
+{
+  g_autoptr (GcfForm) form = gcf_form_new_plain (format, NULL);
 
   return gcf_job_unpack (job, map, form);
 }
@@ -142,6 +163,8 @@ kind_of (const GcfDefocus *defocus, const GcfFormat *map)
 
   if (map->model == GCF_MODEL_RGB)
     return GCF_MAP_RGB;
+  if (map->type == GCF_SAMPLE_F32)
+    return GCF_MAP_FLOATS;
   return map->components[0].step > 1 || (stretched && is_on_cpu (defocus)) ? GCF_MAP_GREY
                                                                            : GCF_MAP_BYTES;
 }
@@ -165,25 +188,32 @@ add_places (GcfDefocus *defocus, GcfJob *job, GcfFrame *map)
   const GcfFormat *format = &defocus->layout.format;
   const gint n_items_across = (format->width - 1) / GCF_MAP_ITEM_WIDTH + 1;
   const gint floats_a_tile = sizeof (GcfLayerSet) / sizeof (gfloat);
-  const GcfMapKind kind = kind_of (defocus, &map->format);
-  const GcfArguments arguments = { .place = { .kind = kind,
-                                       .luma = map->format.components[0],
-                                       .bytes = map->planes.data[0],
-                                       .stride = map->planes.stride[0],
-                                       .kr = map->format.kr,
-                                       .kb = map->format.kb,
-                                       .width = format->width,
-                                       .inverted = defocus->focus.inverted,
-                                       .lens = defocus->lens,
-                                       .first_layer = (gint) floorf (defocus->lens.farthest) } };
+  const GcfMapScale scale = defocus->focus.scale;
+  const GcfFormat read = describe_map (map->format, scale.by_alpha);
+  const GcfMapKind kind = kind_of (defocus, &read);
+  const GcfPlaceArguments place = {
+    .kind = kind,
+    .map_width = read.width,
+    .map_height = read.height,
+    .bytes = gcf_component_row (read.components, &map->planes, 0),
+    .stride = map->planes.stride[read.components[0].plane],
+    .kr = read.kr,
+    .kb = read.kb,
+    .width = format->width,
+    .far = (gfloat) scale.far,
+    .per_code = (gfloat) (1 / (scale.near - scale.far)),
+    .lens = defocus->lens,
+    .first_layer = (gint) floorf (defocus->lens.farthest),
+  };
 
   defocus->tiles = gcf_operand_ref (
       add_floats (job, tile_pitch (format) * floats_a_tile, count_tiles (format->height)));
   defocus->places =
       gcf_operand_ref (add_floats (job, n_items_across * GCF_MAP_ITEM_WIDTH, format->height));
-  gcf_job_for_items_of (job, GCF_FUNCTION_PLACE, &arguments,
+  gcf_job_for_items_of (job, GCF_FUNCTION_PLACE, &(GcfArguments){ .place = place },
       (GcfOperand *[]){ defocus->places, defocus->tiles,
-          kind == GCF_MAP_BYTES ? NULL : add_unpacked (job, map), NULL },
+          kind == GCF_MAP_BYTES || kind == GCF_MAP_FLOATS ? NULL : add_unpacked (job, map, &read),
+          NULL },
       n_items_across * count_tiles (format->height));
 }
 
@@ -251,10 +281,16 @@ follow_kernel (GcfDefocus *defocus, GcfKernel *kernel, GcfLayout layout, GError 
 }
 
 static gboolean
+is_same_focus (GcfFocus a, GcfFocus b)
+{
+  return a.nearness == b.nearness && a.range == b.range && a.scale.far == b.scale.far &&
+      a.scale.near == b.scale.near && a.scale.by_alpha == b.scale.by_alpha;
+}
+
+static gboolean
 follow_map (GcfDefocus *defocus, GcfFrame *frame, GcfFrame *map, GcfFocus focus, GError **error)
 {
-  if (map == defocus->map && focus.nearness == defocus->focus.nearness &&
-      focus.range == defocus->focus.range && focus.inverted == defocus->focus.inverted)
+  if (map == defocus->map && is_same_focus (focus, defocus->focus))
     return TRUE;
 
   /* The engine times one in so many of all that it imports, which may always be a map. */

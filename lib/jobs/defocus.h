@@ -4,6 +4,7 @@
 
 #include "lib/graph/frame.h"
 #include "lib/jobs/defocus-kernel.h"
+#include "lib/jobs/defocus-scale.h"
 
 G_BEGIN_DECLS
 
@@ -13,7 +14,7 @@ typedef struct GcfDefocus GcfDefocus;
 
 typedef struct {
   gfloat nearness, range; /* that are sharp */
-  gboolean inverted;      /* white is far */
+  GcfMapScale scale;
 } GcfFocus;
 
 typedef struct {
@@ -26,11 +27,12 @@ typedef struct {
 GcfDefocus *gcf_defocus_new (GcfEngine *engine);
 void gcf_defocus_free (GcfDefocus *defocus);
 
-/* A map of the luma of @picture, whose level of 1 is @white. NULL on failure. */
+/* A map of the luma of @picture, whose level of 1 is @white. Unless @survey is NULL, the map is
+ * added to that. NULL on failure. */
 GcfFrame *gcf_defocus_map_new (
-    GcfEngine *engine, const GcfTaps *picture, gdouble white, GError **error);
+    GcfEngine *engine, const GcfTaps *picture, gdouble white, GcfMapSurvey *survey, GError **error);
 
-/* @map is grey or RGB, of any size. @kernel is of gcf_defocus_kernel_new(). It keeps a reference to
+/* @map has any format and size. @kernel is of gcf_defocus_kernel_new(). It keeps a reference to
  * both until it is given others. */
 gboolean gcf_defocus_render (GcfDefocus *defocus, GcfFrame *frame, GcfFrame *map, GcfKernel *kernel,
     const GcfDefocusParams *params, const GcfTarget *target, GError **error);

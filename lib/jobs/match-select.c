@@ -1,5 +1,7 @@
 #include "lib/jobs/match-select.h"
 
+#include "lib/bounds.h"
+
 #include <stdlib.h>
 
 /* Ties go by position, because back ends list peaks in any order. */
@@ -13,13 +15,21 @@ compare_peaks (const void *a, const void *b)
   return first->y != second->y ? first->y - second->y : first->x - second->x;
 }
 
-static gboolean
-overlaps_any (const GArray *matches, const GcfPeak *peak)
+/* On a grid of the template's size no two matches start in one square, so those are their keys. */
+static gpointer
+square_of (gint column, gint row)
 {
-  for (guint i = 0; i < matches->len; i++) {
-    const GcfRect *box = &g_array_index (matches, GcfMatch, i).box;
+  return GINT_TO_POINTER (row * (GCF_MAX_FRAME_SIDE + 2) + column);
+}
 
-    if (abs (peak->x - box->x) < box->width && abs (peak->y - box->y) < box->height)
+static gboolean
+overlaps_any (GHashTable *taken, const GcfPeak *peak, gint width, gint height)
+{
+  for (gint i = 0; i < 9; i++) {
+    const GcfPeak *other = g_hash_table_lookup (
+        taken, square_of (peak->x / width + i % 3 - 1, peak->y / height + i / 3 - 1));
+
+    if (other && abs (peak->x - other->x) < width && abs (peak->y - other->y) < height)
       return TRUE;
   }
   return FALSE;
@@ -29,10 +39,11 @@ GArray *
 gcf_select_matches (GcfPeakList *list, gint width, gint height, guint limit)
 {
   GArray *matches = g_array_new (FALSE, FALSE, sizeof (GcfMatch));
+  g_autoptr (GHashTable) taken = g_hash_table_new (NULL, NULL);
 
   qsort (list->peaks, list->count, sizeof (GcfPeak), compare_peaks);
   for (gint i = 0; i < list->count && matches->len < limit; i++) {
-    const GcfPeak *peak = &list->peaks[i];
+    GcfPeak *peak = &list->peaks[i];
     const GcfMatch match = {
       .box = { peak->x, peak->y, width, height },
       .x = peak->x + (gdouble) peak->shift_x,
@@ -40,8 +51,10 @@ gcf_select_matches (GcfPeakList *list, gint width, gint height, guint limit)
       .score = peak->value,
     };
 
-    if (!overlaps_any (matches, peak))
+    if (!overlaps_any (taken, peak, width, height)) {
       g_array_append_val (matches, match);
+      g_hash_table_insert (taken, square_of (peak->x / width, peak->y / height), peak);
+    }
   }
   return matches;
 }

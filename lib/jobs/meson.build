@@ -7,6 +7,7 @@ engine_sources += files(
   'defocus-kernel.c',
   'defocus-layers.c',
   'defocus-plan.c',
+  'defocus-scale.c',
   'defocus-stamps.c',
   'defocus-tiles.c',
   'defocus.c',

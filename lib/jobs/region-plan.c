@@ -20,8 +20,22 @@ margin_for (gint length, gdouble margin)
   return (gint) (MIN (length * margin, FURTHEST_EDGE) + (1 - MARGIN_SLACK));
 }
 
-static GcfRect
-add_margin (GcfRect rect, gdouble margin)
+static gint
+within_reach (gdouble position)
+{
+  return (gint) CLAMP (position, -GCF_MAX_REGION_REACH, GCF_MAX_REGION_REACH);
+}
+
+GcfRect
+gcf_region_between (gdouble left, gdouble top, gdouble right, gdouble bottom)
+{
+  const gint x = within_reach (floor (left)), y = within_reach (floor (top));
+
+  return (GcfRect){ x, y, within_reach (ceil (right)) - x, within_reach (ceil (bottom)) - y };
+}
+
+GcfRect
+gcf_region_add_margin (GcfRect rect, gdouble margin)
 {
   const gint x = margin_for (rect.width, margin), y = margin_for (rect.height, margin);
 
@@ -55,7 +69,7 @@ gcf_regions_change_frame (const GArray *rects, const GcfRegionStyle *style, cons
 
   const GcfRegions regions = describe_regions (rects, style, &layout);
   for (gint i = 0; i < regions.count; i++) {
-    if (find_reach (&regions, add_margin (regions.rects[i], style->margin), format, &reach))
+    if (find_reach (&regions, regions.rects[i], format, &reach))
       return TRUE;
   }
   return style->invert;
@@ -106,18 +120,6 @@ add_atlas_lists (GcfRegionPlan *plan, const GcfRegions *regions, gint widest)
   plan->shifts = gcf_table_add (&plan->table, shifts);
 }
 
-static GArray *
-add_margins (const GArray *rects, gdouble margin)
-{
-  if (margin == 0)
-    return g_array_ref ((GArray *) rects);
-
-  GArray *wider = g_array_copy ((GArray *) rects);
-  for (guint i = 0; i < wider->len; i++)
-    g_array_index (wider, GcfRect, i) = add_margin (g_array_index (wider, GcfRect, i), margin);
-  return wider;
-}
-
 static guint
 count_most_patches (GcfEngine *engine, guint n_regions)
 {
@@ -145,8 +147,7 @@ gcf_region_plan_update (GcfRegionPlan *plan, GcfEngine *engine, const GcfRegionT
   if (serves (plan, terms, rects))
     return TRUE;
 
-  g_autoptr (GArray) wider = add_margins (rects, style->margin);
-  const GcfRegions regions = describe_regions (wider, style, &terms->layout);
+  const GcfRegions regions = describe_regions (rects, style, &terms->layout);
 
   g_clear_pointer (&plan->rects, g_array_unref);
   if (!plan->atlas)
@@ -157,14 +158,20 @@ gcf_region_plan_update (GcfRegionPlan *plan, GcfEngine *engine, const GcfRegionT
   plan->terms = *terms;
   plan->way = choose_way (plan, &regions);
 
-  const GcfList listed = gcf_table_add (&plan->table, wider);
+  const GcfList listed = gcf_table_add (&plan->table, rects);
   if (plan->way == GCF_FILTER_ATLAS)
     add_atlas_lists (plan, &regions, gcf_widest_move (engine));
 
+  GcfRegions concealed = regions;
+  const GcfRect frame = { 0, 0, terms->layout.format.width, terms->layout.format.height };
+  if (style->invert) {
+    concealed.rects = &frame;
+    concealed.count = 1;
+  }
   plan->concealment = (GcfConcealment){ 0 };
   if ((style->conceal > 0 &&
           !gcf_concealment_plan (&plan->concealment, &plan->table, &plan->cover, &terms->layout,
-              &regions, (gint) style->conceal, error)) ||
+              &concealed, (gint) style->conceal, error)) ||
       !gcf_table_send (
           &plan->table, engine, gcf_concealment_spare_bytes (&plan->concealment), error))
     return FALSE;

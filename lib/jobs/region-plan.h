@@ -1,6 +1,7 @@
 /* The host's part of filtering regions: the lists that the passes work through.
  *
  *   1. With conceal: copy the source to the target, or else save what painting would spoil. Paint.
+ *      With invert, or holes to fill, that is done in a copy of the frame instead.
  *   2. Gather the atlas, unless the whole frame is filtered.
  *   3. Filter.
  *   4. Blend, which also copies whatever else the target lacks. */

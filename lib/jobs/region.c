@@ -1,8 +1,8 @@
 #include "lib/jobs/region.h"
 
 #include "lib/bounds.h"
-#include "lib/error.h"
 #include "lib/graph/canvas.h"
+#include "lib/graph/fill.h"
 #include "lib/jobs/region-plan.h"
 
 /* Each block sifts all the regions, so with more than this the host takes fewer blocks. A device
@@ -22,8 +22,10 @@ typedef struct {
   GcfRegionFilter *filter;
   GcfFrame *frame;
   const GcfRegionParams *params;
+  GcfUnpacking unpacking;
   GcfRegionTerms terms;
   GcfCanvas target;
+  GcfFrame *copy; /* of the frame, if it is to be changed before it is filtered; or NULL */
 } Work;
 
 GcfRegionFilter *
@@ -43,22 +45,58 @@ gcf_region_filter_free (GcfRegionFilter *filter)
   g_free (filter);
 }
 
-gboolean
-gcf_region_style_check (const GcfRegionStyle *style, GError **error)
-{
-  if (!style->invert || style->conceal == 0)
-    return TRUE;
-  g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
-      "conceal hides the regions, but invert=true keeps them sharp. Leave one of them out.");
-  return FALSE;
-}
-
 /* Whether some of the original has to be kept from conceal's paint. That covers whole boxes, and
  * only an ellipse leaves some of its box to the original. */
 static gboolean
-saves_original (const GcfRegionTerms *terms)
+saves_original (const Work *work)
 {
-  return terms->in_place && terms->style.conceal > 0 && terms->style.shape == GCF_REGION_ELLIPSE;
+  const GcfRegionTerms *terms = &work->terms;
+
+  return !work->copy && terms->in_place && terms->style.conceal > 0 &&
+      terms->style.shape == GCF_REGION_ELLIPSE;
+}
+
+/* Scans only what the kernel reads, where that is known. */
+static gboolean
+find_opacity (const Work *work, GcfOpacity *opacity, GError **error)
+{
+  const GcfRegionPlan *plan = &work->filter->plan;
+  const GcfFormat *format = &work->frame->format;
+
+  *opacity = GCF_OPAQUE;
+  if (plan->way == GCF_FILTER_NOTHING || !gcf_format_may_have_holes (format))
+    return TRUE;
+  if (plan->way != GCF_FILTER_ATLAS)
+    return gcf_frame_get_opacity (work->frame, opacity, error);
+
+  const GArray *patches = plan->atlas->patches;
+  const GcfRect whole = { 0, 0, format->width, format->height };
+  g_autofree GcfRect *parts = g_new (GcfRect, patches->len);
+  for (guint i = 0; i < patches->len; i++) {
+    const GcfRect read = g_array_index (patches, GcfPatch, i).read;
+
+    /* Past its edges these borders repeat parts of the frame that may lie anywhere. */
+    parts[i] = gcf_rect_intersect (read, whole);
+    if (memcmp (&parts[i], &read, sizeof read) != 0 &&
+        work->terms.layout.border != GCF_BORDER_REPLICATE &&
+        work->terms.layout.border != GCF_BORDER_CONSTANT)
+      return gcf_frame_get_opacity (work->frame, opacity, error);
+  }
+  return gcf_frame_scan_parts (work->frame, parts, (gint) patches->len, opacity, error);
+}
+
+static gboolean
+make_copy (Work *work, GError **error)
+{
+  const GcfRegionStyle *style = &work->terms.style;
+  GcfOpacity opacity;
+
+  if (!find_opacity (work, &opacity, error))
+    return FALSE;
+  if (opacity != GCF_HOLED && !(style->invert && style->conceal > 0))
+    return TRUE;
+  work->copy = gcf_frame_new_copy (work->frame, error);
+  return work->copy && (opacity != GCF_HOLED || gcf_frame_fill_holes (work->copy, error));
 }
 
 /* Makes room for what is filtered, and returns its form, or NULL. */
@@ -72,7 +110,7 @@ prepare_filtering (const Work *work, GError **error)
   GcfFormat format = layout.format;
   GcfReach reach = { 0 };
 
-  if ((saves_original (&work->terms) && !gcf_canvas_fit (&filter->saved, engine, &format, error)) ||
+  if ((saves_original (work) && !gcf_canvas_fit (&filter->saved, engine, &format, error)) ||
       (plan->way == GCF_FILTER_FRAME &&
           !gcf_canvas_fit (&filter->filtered_frame, engine, &format, error)))
     return NULL;
@@ -81,7 +119,7 @@ prepare_filtering (const Work *work, GError **error)
     if (!gcf_canvas_fit (&filter->atlas, engine, &format, error) ||
         !gcf_canvas_fit (&filter->filtered_atlas, engine, &format, error))
       return NULL;
-    gcf_layout_init (&layout, &format, &work->params->unpacking, layout.to_rgb);
+    gcf_layout_init (&layout, &format, &work->unpacking, layout.to_rgb);
   }
   gcf_reach_add (&reach, gcf_kernel_get_taps (work->params->kernel));
   return gcf_form_new (&layout, GCF_AXES_BOTH, FALSE, &reach,
@@ -150,26 +188,27 @@ add_blend (GcfJob *job, const Work *work, GcfBlendArguments blend)
       &(GcfArguments){ .blend = blend }, gcf_blend_count_items (&blend));
 }
 
-/* Conceals the frame in the target. Returns the picture that then holds the original. */
+/* Conceals the frame in @input, which is the copy or else the target. Returns the picture that then
+ * holds the original. */
 static const GcfFrame *
-add_concealing (GcfJob *job, const Work *work)
+add_concealing (GcfJob *job, const Work *work, const GcfFrame *input)
 {
   const GcfRegionPlan *plan = &work->filter->plan;
   const GcfFrame *original = work->frame;
 
-  if (saves_original (&work->terms)) {
+  if (saves_original (work)) {
     GcfBlendArguments near_regions = describe_blend (work, original, &work->filter->saved.frame);
 
     near_regions.coarse = near_regions.has_original = TRUE;
     add_blend (job, work, near_regions);
     original = &work->filter->saved.frame;
-  } else if (!work->terms.in_place) {
+  } else if (!work->terms.in_place && !work->copy) {
     GcfBlendArguments everywhere = describe_blend (work, original, &work->target.frame);
 
     everywhere.regions.count = 0;
     add_blend (job, work, everywhere);
   }
-  gcf_job_conceal (job, &plan->concealment, &plan->table, &work->target.frame);
+  gcf_job_conceal (job, &plan->concealment, &plan->table, input);
   return original;
 }
 
@@ -186,14 +225,15 @@ draw (gpointer data, const GcfPlanes *planes, GError **error)
     return FALSE;
   work->target = gcf_canvas_over (frame->engine, &frame->format, planes);
 
+  GcfFrame *input = work->copy ? work->copy : (conceals ? &work->target.frame : frame);
   GcfJob *job = gcf_job_new (frame->engine, "region", frame->timed);
-  GcfBlendArguments blend =
-      describe_blend (work, conceals ? add_concealing (job, work) : frame, &work->target.frame);
+  GcfBlendArguments blend = describe_blend (
+      work, conceals ? add_concealing (job, work, input) : frame, &work->target.frame);
 
-  blend.filtered = add_filtering (job, work, conceals ? &work->target.frame : frame, form)->planes;
+  blend.filtered = add_filtering (job, work, input, form)->planes;
   blend.shifts = plan->way == GCF_FILTER_ATLAS ? gcf_table_find (&plan->table, plan->shifts) : NULL;
   blend.invert = work->params->style.invert;
-  blend.has_original = work->terms.in_place || conceals;
+  blend.has_original = work->terms.in_place || input == &work->target.frame;
   blend.has_filtered = plan->way == GCF_FILTER_INTO_TARGET;
   add_blend (job, work, blend);
   return gcf_job_run (job, error);
@@ -204,16 +244,21 @@ gcf_region_filter_render (GcfRegionFilter *filter, GcfFrame *frame, const GcfReg
     const GcfTarget *target, GError **error)
 {
   const GcfTaps *taps = gcf_kernel_get_taps (params->kernel);
-  Work work = { filter, frame, params,
+  Work work = { filter, frame, params, params->unpacking,
     { .style = params->style,
         .reach_x = gcf_taps_reach_x (taps),
         .reach_y = gcf_taps_reach_y (taps),
         .border_value = params->unpacking.border_value,
         .in_place = target->planes.data[0] == frame->planes.data[0] } };
 
-  gcf_layout_init (&work.terms.layout, &frame->format, &params->unpacking, taps->n_planes > 1);
-  return gcf_region_style_check (&params->style, error) &&
-      gcf_region_plan_update (
-          &filter->plan, frame->engine, &work.terms, params->rects, taps, error) &&
+  /* Holes are filled in the frame, and not in the pictures that are made from it. */
+  work.unpacking.fills = FALSE;
+  gcf_layout_init (&work.terms.layout, &frame->format, &work.unpacking, taps->n_planes > 1);
+
+  const gboolean ok = gcf_region_plan_update (
+                          &filter->plan, frame->engine, &work.terms, params->rects, taps, error) &&
+      make_copy (&work, error) &&
       gcf_target_draw (target, frame->engine, &frame->format, draw, &work, error);
+  g_clear_pointer (&work.copy, gcf_frame_unref);
+  return ok;
 }

@@ -13,15 +13,15 @@ typedef enum {
 
 /* Named after the properties that set them. */
 typedef struct {
-  gdouble margin, feather;
+  gdouble feather;
   GcfRegionShape shape;
   gboolean invert;
-  guint conceal;
-  guint spare; /* in place of padding, so that styles compare as bytes */
+  guint conceal; /* with invert, on a grid over the frame */
+  guint spare;   /* in place of padding, so that styles compare as bytes */
 } GcfRegionStyle;
 
 typedef struct {
-  const GArray *rects; /* of GcfRect: not empty, and within GCF_MAX_REGION_REACH of the corner */
+  const GArray *rects; /* of GcfRect: not empty, and as gcf_region_add_margin() limits them */
   GcfRegionStyle style;
   GcfKernel *kernel;
   GcfUnpacking unpacking; /* without premultiplying */
@@ -34,8 +34,12 @@ typedef struct GcfRegionFilter GcfRegionFilter;
 GcfRegionFilter *gcf_region_filter_new (void);
 void gcf_region_filter_free (GcfRegionFilter *filter);
 
-/* Fails for a style that contradicts itself. */
-gboolean gcf_region_style_check (const GcfRegionStyle *style, GError **error);
+/* The whole pixels that lie between these edges, cut off at GCF_MAX_REGION_REACH from the corner.
+ */
+GcfRect gcf_region_between (gdouble left, gdouble top, gdouble right, gdouble bottom);
+
+/* Such a @rect, with @margin of its size added on each side, or as much as can ever matter. */
+GcfRect gcf_region_add_margin (GcfRect rect, gdouble margin);
 
 /* Whether any sample of a frame of @format could change. */
 gboolean gcf_regions_change_frame (

@@ -97,6 +97,13 @@ gcf_history_push (GcfHistory *history, GcfSignal *spectrum, GError **error)
   const gboolean is_first = !history->spectra[0];
 
   if (history->length > 1 &&
+      gcf_signal_get_frame (spectrum)->format.packing == GCF_PACKING_ALTERNATE) {
+    g_set_error_literal (error, GCF_ERROR, GCF_ERROR_FRAME,
+        "The frames of this stereo video show its views in turn, so a kernel across frames would "
+        "mix them. Repack them side by side or top and bottom, with glviewconvert for example.");
+    return FALSE;
+  }
+  if (history->length > 1 &&
       ((is_first && !check_memory (history, spectrum, error)) ||
           !gcf_frame_leave_source (gcf_signal_get_frame (spectrum), error)))
     return FALSE;

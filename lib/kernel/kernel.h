@@ -18,4 +18,8 @@ GcfKernel *gcf_kernel_new (GcfTaps *taps);
 /* Belongs to @kernel. */
 GcfTaps *gcf_kernel_get_taps (GcfKernel *kernel);
 
+/* Whether the sum of @kernels moves light about, and neither makes nor loses any: no tap is
+ * negative, and each plane's come to 1. The first call reads all the taps. */
+gboolean gcf_kernels_are_blur (GcfKernel *const *kernels, guint n_kernels);
+
 G_END_DECLS

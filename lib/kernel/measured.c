@@ -9,6 +9,12 @@
 #define MEDIAN_DEVIATION 0.6745
 #define LOW_QUANTILE 1.645
 
+/* Noise dips no lower than this, even in the largest kernel; a blur's peak and sum stand higher. */
+#define DEEPEST_DIP_SIGMAS 8
+
+/* Taps from the middle. A blur of an even size may be half a tap off, and is centred. */
+#define MOST_OFF_CENTRE 0.75
+
 /* A smaller kernel's rim is part of its shape. */
 #define LEAST_SIDE_WITH_PEDESTAL 7
 
@@ -158,40 +164,95 @@ find_pedestal (const GcfTaps *taps, const Weights *weights)
   const gdouble slope = fabs (measure_ring (taps, plane, 1).level - level);
   const gdouble share =
       level * (gdouble) gcf_taps_plane_size (taps) * taps->n_planes / weights->total;
-  return share > 0.05 && slope < 0.1 * MIN (level, weights->peak / taps->n_planes - 1.1 * level)
+  return fabs (share) > 0.05 &&
+          slope < 0.1 * MIN (fabs (level), weights->peak / taps->n_planes - 1.1 * fabs (level))
       ? level
       : 0;
+}
+
+gboolean
+gcf_is_noisy_blur (const GcfTaps *const *slices, guint n_slices)
+{
+  const gsize count = gcf_taps_plane_size (slices[0]) * slices[0]->n_planes;
+  gdouble lowest = 0, highest = 0, sum = 0;
+
+  if (MAX (slices[0]->width, slices[0]->height) < LEAST_SIDE_WITH_PEDESTAL)
+    return FALSE;
+
+  const gdouble noise = measure_ring (slices[0], slices[0]->n_planes / 2, 0).noise;
+  const gdouble bound = DEEPEST_DIP_SIGMAS * noise;
+  for (guint s = 0; s < n_slices; s++) {
+    for (gsize i = 0; i < count && lowest > -bound; i++) {
+      if (i % slices[s]->width == 0 && !gcf_may_continue (NULL))
+        return FALSE;
+      lowest = MIN (lowest, slices[s]->values[i]);
+      highest = MAX (highest, slices[s]->values[i]);
+      sum += slices[s]->values[i];
+    }
+  }
+  return lowest < 0 && lowest > -bound && highest > bound &&
+      sum > bound * sqrt ((gdouble) count * n_slices);
+}
+
+/* Those that no setting has dealt with; 0 where there is none. */
+typedef struct {
+  gdouble pedestal, off_centre;
+} Flaws;
+
+static Flaws
+find_flaws (const GcfRecipe *recipe, const GcfTaps *given)
+{
+  GcfBackground background = gcf_background_find (given, recipe->background);
+  Flaws flaws = { 0 };
+  Weights weights;
+
+  if (recipe->domain != GCF_DOMAIN_SPACE || !weigh (given, &background, &weights, NULL))
+    return flaws;
+  if (!(recipe->chosen & GCF_SETTING_BACKGROUND) && recipe->background == 0)
+    flaws.pedestal = find_pedestal (given, &weights);
+  if (flaws.pedestal != 0) {
+    background = gcf_background_find (given, -1);
+    if (!weigh (given, &background, &weights, NULL))
+      return flaws;
+  }
+
+  const gdouble dx = recipe->anchor_x < 0 ? weights.centroid.x - gcf_middle (given).x : 0;
+  const gdouble dy = recipe->anchor_y < 0 ? weights.centroid.y - gcf_middle (given).y : 0;
+  if (!(recipe->chosen & GCF_SETTING_ANCHOR_MODE) && MAX (fabs (dx), fabs (dy)) > MOST_OFF_CENTRE)
+    flaws.off_centre = hypot (dx, dy);
+  return flaws;
+}
+
+void
+gcf_recipe_mend_blur (GcfRecipe *recipe, const GcfTaps *given)
+{
+  if (recipe->domain == GCF_DOMAIN_SPACE && !(recipe->chosen & GCF_SETTING_BACKGROUND) &&
+      gcf_is_noisy_blur (&given, 1))
+    recipe->background = -1;
+
+  const Flaws flaws = find_flaws (recipe, given);
+  if (flaws.pedestal != 0)
+    recipe->background = -1;
+  if (flaws.off_centre > 0)
+    recipe->anchor_mode = GCF_ANCHOR_CENTROID;
 }
 
 void
 gcf_recipe_check_blur (const GcfRecipe *recipe, const GcfTaps *given, GPtrArray *warnings)
 {
-  if (!given || recipe->domain != GCF_DOMAIN_SPACE)
-    return;
+  const Flaws flaws = find_flaws (recipe, given);
 
-  GcfBackground background = gcf_background_find (given, recipe->background);
-  Weights weights;
-  if (!weigh (given, &background, &weights, NULL))
-    return;
-
-  const gdouble pedestal = recipe->background == 0 ? find_pedestal (given, &weights) : 0;
-  if (pedestal > 0) {
+  if (flaws.pedestal != 0) {
     g_ptr_array_add (warnings,
         g_strdup_printf ("The kernel stands on a level of about %.3g, which is undone as if it "
                          "were blur. If that is the camera's dark level, set kernel-background=-1.",
-            pedestal));
-    background = gcf_background_find (given, -1);
-    if (!weigh (given, &background, &weights, NULL))
-      return;
+            flaws.pedestal));
   }
-
-  const gdouble dx = recipe->anchor_x < 0 ? weights.centroid.x - gcf_middle (given).x : 0;
-  const gdouble dy = recipe->anchor_y < 0 ? weights.centroid.y - gcf_middle (given).y : 0;
-  if (recipe->anchor_mode == GCF_ANCHOR_MIDDLE && MAX (fabs (dx), fabs (dy)) > 0.75) {
+  if (flaws.off_centre > 0) {
     g_ptr_array_add (warnings,
         g_strdup_printf (
             "The kernel's centroid is %.1f taps from its middle, so undoing it shifts the picture. "
-            "Set anchor-mode=centroid or, if the shift is meant, anchor-x and anchor-y.",
-            hypot (dx, dy)));
+            "Set anchor-mode=centroid or, if the shift is meant, anchor-mode=middle.",
+            flaws.off_centre));
   }
 }

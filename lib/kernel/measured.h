@@ -34,4 +34,7 @@ gcf_middle (const GcfTaps *taps)
 gboolean gcf_centre_find (const GcfTaps *taps, const GcfBackground *background, GcfAnchorMode mode,
     GcfVector *centre, GError **error);
 
+/* Whether @slices, which are of one size, are a blur whose only negative taps are its noise. */
+gboolean gcf_is_noisy_blur (const GcfTaps *const *slices, guint n_slices);
+
 G_END_DECLS

@@ -263,6 +263,8 @@ gcf_recipe_build (const GcfRecipe *recipe, const GcfTaps *given, gint frame_widt
   GcfNormalize normalize = recipe->normalize;
   if (normalize == GCF_NORMALIZE_AUTO && gcf_settings_by_frequency (recipe, given != NULL))
     normalize = GCF_NORMALIZE_NONE;
+  else if (normalize == GCF_NORMALIZE_AUTO && given && gcf_is_noisy_blur (&given, 1))
+    normalize = GCF_NORMALIZE_SUM;
 
   g_autoptr (GcfTaps) taps = given ? start_from_given (recipe, given, &plan, error)
                                    : start_from_shape (recipe, frame_width, &plan, error);
@@ -357,7 +359,10 @@ gcf_recipe_build_slices (
     g_ptr_array_add (slices, slice);
   }
 
-  if (!gcf_normalize ((GcfTaps **) slices->pdata, slices->len, recipe->normalize, error))
+  const gboolean sums = recipe->normalize == GCF_NORMALIZE_AUTO &&
+      gcf_is_noisy_blur ((const GcfTaps **) given->pdata, given->len);
+  if (!gcf_normalize ((GcfTaps **) slices->pdata, slices->len,
+          sums ? GCF_NORMALIZE_SUM : recipe->normalize, error))
     return NULL;
 
   const gint anchor = recipe->anchor_t < 0 ? (last + 1) / 2 : recipe->anchor_t;

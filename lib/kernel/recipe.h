@@ -53,6 +53,25 @@ typedef enum {
   GCF_AXES_COLUMNS,
 } GcfAxes;
 
+/* The values of a recipe, as bits. */
+typedef enum {
+  GCF_SETTING_RADIUS = 1 << 0,
+  GCF_SETTING_SIGMA = 1 << 1,
+  GCF_SETTING_ANGLE = 1 << 2,
+  GCF_SETTING_BLADES = 1 << 3,
+  GCF_SETTING_AMOUNT = 1 << 4,
+  GCF_SETTING_FREQUENCY = 1 << 5,
+  GCF_SETTING_BANDWIDTH = 1 << 6,
+  GCF_SETTING_ANCHORS = 1 << 7,
+  GCF_SETTING_SHAPE = 1 << 8,
+  GCF_SETTING_DOMAIN = 1 << 9,
+  GCF_SETTING_REGULARIZATION = 1 << 10,
+  GCF_SETTING_WARP = 1 << 11, /* the scale and the rotation */
+  GCF_SETTING_ASPECT = 1 << 12,
+  GCF_SETTING_BACKGROUND = 1 << 13,
+  GCF_SETTING_ANCHOR_MODE = 1 << 14,
+} GcfSetting;
+
 /* Plain values, named after the properties that set them. */
 typedef struct {
   GcfShape shape;
@@ -67,9 +86,7 @@ typedef struct {
   gdouble background, scale, aspect, rotation; /* kernel-background and so on */
   gdouble pixel_aspect; /* the frames' pixel aspect ratio, which an aspect of 0 undoes */
 
-  /* The element's own defaults, which nobody chose. */
-  GcfShape preset_shape;
-  gdouble preset_radius, preset_sigma;
+  guint chosen; /* the GcfSetting of those that were set, of all on which a default depends */
 } GcfRecipe;
 
 #define GCF_RECIPE_DEFAULTS \
@@ -85,9 +102,14 @@ typedef struct {
       .anchor_t = -1, \
       .scale = 1, \
       .aspect = 1, \
-      .pixel_aspect = 1, \
-      .preset_radius = 8, \
-      .preset_sigma = 2 })
+      .pixel_aspect = 1 })
+
+/* Gives the shape and the aspect, unless they were chosen, what the other settings imply. Fails if
+ * those could mean several shapes. */
+gboolean gcf_recipe_infer (GcfRecipe *recipe, gboolean taps_given, GError **error);
+
+/* Fails if a size was chosen, but only one that the shape does not have. */
+gboolean gcf_recipe_check_size (const GcfRecipe *recipe, gboolean taps_given, GError **error);
 
 /* The taps of @recipe, in convolution form whatever its mode. They start from @given, which is
  * finite and left untouched, or from the recipe's shape if that is NULL. Only the ramp reads
@@ -113,11 +135,13 @@ gboolean gcf_recipe_measure (
 GPtrArray *gcf_recipe_build_slices (
     const GcfRecipe *recipe, const GPtrArray *given, gint *anchor_t, GError **error);
 
-/* For whoever undoes the blur that @given holds: adds to @warnings, as strings to free with
- * g_free(), what looks like an accident of its measurement, and the remedy. @given may be NULL. */
+/* For whoever undoes the blur that @given holds. A measurement stands on a dark level, has noise
+ * and is off centre: the first sets the background and the anchor mode against that, unless they
+ * were chosen. The second only adds the remedies to @warnings, as strings to free with g_free(). */
+void gcf_recipe_mend_blur (GcfRecipe *recipe, const GcfTaps *given);
 void gcf_recipe_check_blur (const GcfRecipe *recipe, const GcfTaps *given, GPtrArray *warnings);
 
-/* The property names of the values in @recipe that differ from their defaults yet have no effect,
+/* The property names of the values in @recipe that were set yet have no effect,
  * each with what was probably meant, as in "radius (did you mean sigma?), blades"; NULL if there
  * are none. Free with g_free(). */
 gchar *gcf_recipe_list_unused (const GcfRecipe *recipe, gboolean taps_given);

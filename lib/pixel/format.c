@@ -36,6 +36,26 @@ gcf_format_resize (GcfFormat *format, gint width, gint height)
   }
 }
 
+gsize
+gcf_format_get_offset (const GcfFormat *format, gint plane, gsize stride, gint x, gint y)
+{
+  const GcfComponent *first = format->components;
+
+  while (first->plane != plane)
+    first++;
+  return (y >> first->halvings_y) * stride + (gsize) (x >> first->halvings_x) * first->step;
+}
+
+GcfPlanes
+gcf_planes_from (const GcfPlanes *planes, const GcfFormat *format, gint x, gint y)
+{
+  GcfPlanes moved = *planes;
+
+  for (gint plane = 0; plane < format->n_planes; plane++)
+    moved.data[plane] += gcf_format_get_offset (format, plane, planes->stride[plane], x, y);
+  return moved;
+}
+
 GcfFormat
 gcf_format_float (gint width, gint height)
 {

@@ -30,6 +30,15 @@ typedef enum {
   GCF_EXTRA_FILLER, /* the x of RGBx, which is copied */
 } GcfExtra;
 
+/* How stereo video holds its two views. */
+typedef enum {
+  GCF_PACKING_NONE,
+  GCF_PACKING_SIDE_BY_SIDE,
+  GCF_PACKING_TOP_BOTTOM,
+  GCF_PACKING_INTERLEAVED, /* by rows, columns or pixels */
+  GCF_PACKING_ALTERNATE,   /* each frame is one view */
+} GcfPacking;
+
 typedef struct {
   gint plane;
   gint offset, step; /* bytes to a row's first sample, and from one sample to the next */
@@ -52,6 +61,7 @@ typedef struct {
   gint row_bytes[GCF_MAX_PLANES], rows[GCF_MAX_PLANES];
 
   gboolean interlaced;
+  GcfPacking packing;
   gfloat kr, kb; /* the luma weights of red and blue */
   GcfTransfer transfer;
 } GcfFormat;
@@ -72,6 +82,13 @@ GcfFormat gcf_format_grey (gint width, gint height);
 
 /* Makes @format that of a picture of another size, and works out its planes from its components. */
 void gcf_format_resize (GcfFormat *format, gint width, gint height);
+
+/* The bytes from the start of @plane to the pixel at (@x, @y). Chroma starts with the sample that
+ * covers that pixel. */
+gsize gcf_format_get_offset (const GcfFormat *format, gint plane, gsize stride, gint x, gint y);
+
+/* @planes, moved from their corner to that pixel. */
+GcfPlanes gcf_planes_from (const GcfPlanes *planes, const GcfFormat *format, gint x, gint y);
 
 /* One plane of floats, with white at 1. */
 GcfFormat gcf_format_float (gint width, gint height);

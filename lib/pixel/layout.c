@@ -1,6 +1,7 @@
 #include "lib/pixel/layout.h"
 
 #include "lib/pixel/colour.h"
+#include "lib/pixel/opacity.h"
 
 #include <string.h>
 
@@ -66,6 +67,7 @@ gcf_layout_init (GcfLayout *layout, const GcfFormat *format, const GcfUnpacking 
   layout->linear = unpacking->linear_light;
   layout->premultiply = unpacking->premultiply && format->extra == GCF_EXTRA_ALPHA;
   layout->glow = unpacking->glow && layout->premultiply;
+  layout->fills = unpacking->fills && !layout->premultiply && gcf_format_may_have_holes (format);
   layout->boost = 1 - exp2f (-unpacking->highlight_boost);
   layout->boosted_white = 1 / (1 - layout->boost);
   if (unpacking->threshold > 0)

@@ -20,6 +20,7 @@ typedef struct {
   gboolean premultiply;
   gboolean glow; /* only with premultiply */
   gboolean linear_light;
+  gboolean fills; /* holes first get the colours around them, unless premultiplying hides them */
 } GcfUnpacking;
 
 /* The user's choices on the way out: gain * filtered + mix * unfiltered + bias. */
@@ -43,6 +44,7 @@ typedef struct {
   gboolean linear;      /* colours pass through format.transfer */
   gboolean premultiply; /* colours are weighted by alpha, which is a channel too */
   gboolean glow;        /* and the new alpha is at least the brightest of them */
+  gboolean fills;       /* the frame is read with its holes filled */
   gfloat threshold;     /* taken off the colours, in the channels' units; 0 is off */
 
   /* Before the filter, colours are divided by 1 - boost * the brightest of them. */

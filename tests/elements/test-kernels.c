@@ -182,24 +182,13 @@ test_measured_bead (const Setup *setup)
 
 /* A file's warning comes once, however often the kernel is built from it. */
 static void
-test_file_warns_once (const Setup *setup)
+test_file_has_no_sigma (const Setup *setup)
 {
   g_autoptr (Frame) input = frame_new_random ("GRAY8", SIDE, SIDE, 1);
-  g_autoptr (Rig) rig = setup_new_convolve (setup, "");
-  g_autoptr (Rig) temporal =
-      rig_new ("cufftforward backend=%s ! cuffttemporal name=filter ! cufftinverse ! cufftcrop",
-          setup->backend);
-  g_autofree gchar *path = rig_new_file (rig, "frame.csv", "0,1\n0.5,0.5\n");
-  Rig *rigs[] = { rig, temporal };
+  g_autoptr (Rig) rig = setup_new_convolve (setup, "kernel-scale=2 sigma=3");
+  g_autofree gchar *path = rig_new_file (rig, "kernel.csv", "1,1\n0.5,0.5\n");
 
-  for (gsize i = 0; i < G_N_ELEMENTS (rigs); i++) {
-    g_object_set (rig_element (rigs[i], "filter"), "kernel-location", path, NULL);
-    g_autoptr (Frame) output = rig_filter (rigs[i], input);
-    g_assert_nonnull (output);
-    expect_warning (rigs[i], "labels");
-  }
-
-  rig_set (rig, "filter", "kernel-scale=2 sigma=3");
+  g_object_set (rig_element (rig, "filter"), "kernel-location", path, NULL);
   g_autoptr (Frame) output = rig_filter (rig, input);
   g_assert_nonnull (output);
   expect_warning (rig, "sigma (did you mean kernel-scale?)");
@@ -214,6 +203,6 @@ main (int argc, char **argv)
   setup_add_fusions ("pixel-aspect", test_pixel_aspect);
   setup_add_backends ("animated-scale", test_animated_scale);
   setup_add_backends ("measured-bead", test_measured_bead);
-  setup_add_backends ("file-warns-once", test_file_warns_once);
+  setup_add_backends ("file-has-no-sigma", test_file_has_no_sigma);
   return setup_run ();
 }

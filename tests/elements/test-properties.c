@@ -131,12 +131,12 @@ static void
 test_idle_settings_warn (const Setup *setup)
 {
   static const gchar *const cases[][2] = {
-    { "radius=10", "radius" },
-    { "shape=disc sigma=3", "sigma" },
+    { "shape=identity radius=8", "radius" },
+    { "shape=disc radius=2 sigma=3", "sigma" },
     { "shape=gaussian blades=5", "blades" },
     { "shape=box regularization=0.1", "regularization" },
     { "shape=disc kernel-taps=\"1 1\"", "shape" },
-    { "border-value=0.5", "border-value" },
+    { "border-mode=replicate border-value=0.5", "border-value" },
     { "padding=none border-mode=mirror", "border-mode" },
   };
   g_autoptr (Frame) input = new_input ();
@@ -332,7 +332,7 @@ static const struct {
   { "forward", "border-value", "0", "0.5" },
   { "forward", "padding", "auto", "none" },
   { "forward", "axes", "both", "rows" },
-  { "forward", "alpha-mode", "copy", "premultiply" },
+  { "forward", "alpha-mode", "auto", "premultiply" },
   { "forward", "linear-light", "FALSE", "TRUE" },
   { "forward", "threshold", "0", "0.5" },
   { "forward", "highlight-boost", "0", "2.5" },
@@ -428,9 +428,9 @@ test_convolve_shares_with_its_stages (void)
     }
   }
 
-  expect_property (rig_element (rig, "convolve"), "qos", "TRUE");
-  rig_set (rig, "convolve", "qos=false");
-  expect_property (rig_element (rig, "forward"), "qos", "FALSE");
+  expect_property (rig_element (rig, "convolve"), "qos", "FALSE");
+  rig_set (rig, "convolve", "qos=true");
+  expect_property (rig_element (rig, "forward"), "qos", "TRUE");
 }
 
 static void

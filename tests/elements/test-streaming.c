@@ -50,8 +50,10 @@ test_caps_change (const Setup *setup)
   g_autoptr (Rig) rig = new_queued_chain (setup);
 
   for (guint i = 0; i < 2 * G_N_ELEMENTS (steps); i++) {
-    g_ptr_array_add (
-        inputs, frame_new_random (steps[i / 2].format, steps[i / 2].width, steps[i / 2].height, i));
+    Frame *noise =
+        frame_new_random (steps[i / 2].format, steps[i / 2].width, steps[i / 2].height, i);
+
+    g_ptr_array_add (inputs, frame_raise_alpha (noise, 1));
     rig_push (rig, inputs->pdata[i]);
   }
   for (guint i = 0; i < inputs->len; i++)
@@ -219,7 +221,7 @@ static void
 test_late_frames_are_dropped (const Setup *setup)
 {
   g_autoptr (GAsyncQueue) events = g_async_queue_new ();
-  g_autoptr (Rig) rig = setup_new_convolve (setup, BOX);
+  g_autoptr (Rig) rig = setup_new_convolve (setup, BOX " qos=true");
   g_autoptr (GstPad) sink = gst_element_get_static_pad (rig_element (rig, "out"), "sink");
   g_autoptr (Frame) late = new_input (999);
 

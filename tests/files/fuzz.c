@@ -48,7 +48,7 @@ check_round_trip (const GcfTaps *taps)
     g_string_append_c (text, (i + 1) % taps->width ? ' ' : '\n');
   }
 
-  g_autoptr (GPtrArray) slices = gcf_parse_text (text->str, text->len, NULL, NULL);
+  g_autoptr (GPtrArray) slices = gcf_parse_text (text->str, text->len, TRUE, NULL);
   g_assert_nonnull (slices);
   const GcfTaps *again = slices->pdata[0];
   g_assert_cmpint (again->width, ==, taps->width);
@@ -59,9 +59,7 @@ check_round_trip (const GcfTaps *taps)
 static GPtrArray *
 parse (gchar *bytes, gsize size, gboolean typed, GError **error)
 {
-  g_autoptr (GPtrArray) warnings = g_ptr_array_new_with_free_func (g_free);
-  GPtrArray *slices =
-      gcf_parse_text (bytes, size, typed ? NULL : &(GcfFile){ .warnings = warnings }, error);
+  GPtrArray *slices = gcf_parse_text (bytes, size, typed, error);
 
   if (slices)
     check_round_trip (slices->pdata[0]);

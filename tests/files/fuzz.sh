@@ -13,7 +13,7 @@ cd "$work"
 
 build() {
   clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -I"$root" \
-    "$root"/{tests/files/fuzz,lib/error,lib/kernel/sweeps,lib/kernel/taps}.c \
+    "$root"/{tests/files/fuzz,lib/error,lib/kernel/doubles,lib/kernel/taps}.c \
     "$root"/lib/files/{dialect,lexer,npy,reader,samples,text}.c "${glib[@]}" -lm "$@"
 }
 

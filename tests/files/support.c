@@ -134,9 +134,9 @@ assert_loads (const gchar *path, Expected expected)
 
   assert_can_be_cancelled (path);
   if (expected.n_slices == 0) {
-    g_autoptr (GcfTaps) taps = load_file (path, &error);
-    g_assert_no_error (error);
-    assert_slice (taps, 0, expected);
+    g_autoptr (GcfLoaded) loaded =
+        load_as (path, expected.has_alpha ? GCF_LOAD_PICTURE : GCF_LOAD_KERNEL);
+    assert_slice (gcf_loaded_get_taps (loaded), 0, expected);
     return;
   }
 
@@ -148,16 +148,12 @@ assert_loads (const gchar *path, Expected expected)
 }
 
 GcfLoaded *
-load_warned (const gchar *path, GcfLoadAs as, const gchar *words)
+load_as (const gchar *path, GcfLoadAs as)
 {
   g_autoptr (GError) error = NULL;
   GcfLoaded *loaded = gcf_loaded_from_file (path, as, &error);
 
   g_assert_no_error (error);
-  g_assert_cmpuint (loaded->warnings->len, ==, words != NULL);
-  if (words &&
-      !(strstr (loaded->warnings->pdata[0], words) && strstr (loaded->warnings->pdata[0], path)))
-    g_test_fail_printf ("\"%s\" is not in: %s", words, (gchar *) loaded->warnings->pdata[0]);
   return loaded;
 }
 

@@ -29,13 +29,13 @@ typedef struct {
   gint width, height, n_planes;
   gint n_slices;         /* 0 loads the file as a 2-D kernel */
   gdouble scale, offset; /* each value is offset + scale * pattern (slice * n_planes + plane) */
+  gboolean has_alpha;    /* so it is loaded as a picture, whose colours that leaves alone */
 } Expected;
 
 void assert_loads (const gchar *path, Expected expected);
 
-/* Loads @path, which must draw one warning that has @words and the file's name, or none if @words
- * is NULL. */
-GcfLoaded *load_warned (const gchar *path, GcfLoadAs as, const gchar *words);
+/* Loads @path, which must be good. */
+GcfLoaded *load_as (const gchar *path, GcfLoadAs as);
 
 /* @error has @code, and a message in UTF-8 that contains @words. */
 void assert_message (const GError *error, GcfError code, const gchar *words);

@@ -154,11 +154,13 @@ test_display_window (void)
 static void
 test_alpha (void)
 {
-  gcf_loaded_free (
-      load_warned (write_exr ((Options){ "R G B A", EXR_PIXEL_UINT }), GCF_LOAD_KERNEL, "alpha"));
+  g_autoptr (GcfLoaded) premultiplied =
+      load_as (write_exr ((Options){ "R G B A", EXR_PIXEL_UINT }), GCF_LOAD_KERNEL);
+  g_assert_cmpfloat (
+      gcf_loaded_get_taps (premultiplied)->values[1], ==, 0x1p31 + pattern (0, 0, 1));
 
   g_autoptr (GcfLoaded) picture =
-      load_warned (write_exr ((Options){ "Y A", EXR_PIXEL_UINT }), GCF_LOAD_PICTURE, NULL);
+      load_as (write_exr ((Options){ "Y A", EXR_PIXEL_UINT }), GCF_LOAD_PICTURE);
   g_assert_cmpfloat (picture->alpha->values[1], ==, (0x1p31 + pattern (3, 0, 1)) / G_MAXUINT32);
 }
 

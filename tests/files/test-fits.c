@@ -66,11 +66,13 @@ static void
 test_row_order (void)
 {
   const gchar *path = write_fits ((Options){ USHORT_IMG, 1, .row_order = "BOTTOM-UP" });
+  g_autoptr (GcfTaps) turned = load_file (path, NULL);
 
-  assert_loads (path, (Expected){ WIDTH, HEIGHT, 1, .scale = 1 });
-  gcf_loaded_free (load_warned (path, GCF_LOAD_KERNEL, "ROWORDER says BOTTOM-UP"));
+  for (gint y = 0; y < HEIGHT; y++)
+    g_assert_cmpfloat (gcf_taps_row (turned, 0, y)[1], ==, pattern (0, HEIGHT - 1 - y, 1));
   path = write_fits ((Options){ USHORT_IMG, 1, .row_order = "TOP-DOWN" });
-  g_autoptr (GcfLoaded) loaded = load_warned (path, GCF_LOAD_KERNEL, NULL);
+  assert_loads (path, (Expected){ WIDTH, HEIGHT, 1, .scale = 1 });
+  g_autoptr (GcfLoaded) loaded = load_as (path, GCF_LOAD_KERNEL);
   g_assert_cmpfloat (loaded->white, ==, G_MAXUINT16);
 }
 

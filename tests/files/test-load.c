@@ -41,7 +41,6 @@ test_foreign_formats (void)
     gssize size;
     const gchar *name;
   } cases[] = {
-    { BYTES ("\xff\xd8\xff\xe0\0\x10JFIF\0\1\1\0"), "image/jpeg" },
     { BYTES ("GIF89a\3\0\3\0\x80\0\0"), "image/gif" },
     { BYTES ("BM\x46\0\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0"), "image/bmp" },
     { BYTES ("RIFF\x24\0\0\0WEBPVP8 "), "image/webp" },

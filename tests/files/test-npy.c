@@ -100,7 +100,8 @@ test_shapes (void)
     assert_loads (write_pattern ("yxl", fortran, 3, 4, 5), (Expected){ 5, 4, 3, .scale = 1 });
     assert_loads (write_pattern ("lyx", fortran, 3, 4, 5), (Expected){ 5, 4, 3, .scale = 1 });
     assert_loads (write_pattern ("yxl", fortran, 3, 3, 3), (Expected){ 3, 3, 3, .scale = 1 });
-    assert_loads (write_pattern ("yxl", fortran, 4, 6, 5), (Expected){ 5, 6, 3, .scale = 1 });
+    assert_loads (write_pattern ("yxl", fortran, 4, 6, 5),
+        (Expected){ 5, 6, 3, .scale = 1, .has_alpha = TRUE });
     assert_loads (write_pattern ("yxl", fortran, 1, 4, 5), (Expected){ 5, 4, 1, .scale = 1 });
     assert_loads (write_pattern ("lyx", fortran, 1, 4, 5), (Expected){ 5, 4, 1, .scale = 1 });
     assert_loads (

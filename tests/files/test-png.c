@@ -77,12 +77,12 @@ test_as_stored (void)
       gint n_planes = types[i] & PNG_COLOR_MASK_COLOR ? 3 : 1;
 
       assert_loads (write_png ((Options){ types[i], 8, interlace }),
-          (Expected){ WIDTH, HEIGHT, n_planes, .scale = 1 });
+          (Expected){ WIDTH, HEIGHT, n_planes, .scale = 1, .has_alpha = i % 2 });
       assert_loads (write_png ((Options){ types[i], 16, interlace }),
-          (Expected){ WIDTH, HEIGHT, n_planes, .scale = 256, .offset = 7 });
+          (Expected){ WIDTH, HEIGHT, n_planes, .scale = 256, .offset = 7, .has_alpha = i % 2 });
     }
     assert_loads (write_png ((Options){ PNG_COLOR_TYPE_PALETTE, 8, interlace }),
-        (Expected){ WIDTH, HEIGHT, 3, .scale = 1 });
+        (Expected){ WIDTH, HEIGHT, 3, .scale = 1, .has_alpha = TRUE });
     for (gint depth = 1; depth < 8; depth *= 2)
       assert_loads (write_png ((Options){ PNG_COLOR_TYPE_GRAY, depth, interlace, .flat = TRUE }),
           (Expected){ WIDTH, HEIGHT, 1, .offset = 1 });
@@ -132,10 +132,10 @@ test_alpha_is_the_shape (void)
 
   for (gsize i = 0; i < G_N_ELEMENTS (rows); i++) {
     g_autoptr (GcfLoaded) direct =
-        load_warned (write_row (PNG_FORMAT_RGBA, 3, rows[i], NULL, 0), GCF_LOAD_KERNEL, NULL);
+        load_as (write_row (PNG_FORMAT_RGBA, 3, rows[i], NULL, 0), GCF_LOAD_KERNEL);
     g_autoptr (GcfLoaded) indexed =
-        load_warned (write_row (PNG_FORMAT_RGBA_COLORMAP, 3, (const guint8 *) "\2\0\1", rows[i], 3),
-            GCF_LOAD_KERNEL, NULL);
+        load_as (write_row (PNG_FORMAT_RGBA_COLORMAP, 3, (const guint8 *) "\2\0\1", rows[i], 3),
+            GCF_LOAD_KERNEL);
 
     assert_row (gcf_loaded_get_taps (direct), 0, 51, 255);
     assert_row (gcf_loaded_get_taps (indexed), 255, 0, 51);
@@ -147,21 +147,21 @@ test_other_alpha (void)
 {
   const gchar *path =
       write_row (PNG_FORMAT_GA, 3, (const guint8[]){ 9, 0, 20, 51, 90, 255 }, NULL, 0);
-  g_autoptr (GcfLoaded) kernel = load_warned (path, GCF_LOAD_KERNEL, "alpha is ignored");
-  g_autoptr (GcfLoaded) picture = load_warned (path, GCF_LOAD_PICTURE, NULL);
+  g_autoptr (GcfLoaded) kernel = load_as (path, GCF_LOAD_KERNEL);
+  g_autoptr (GcfLoaded) picture = load_as (path, GCF_LOAD_PICTURE);
 
-  assert_row (gcf_loaded_get_taps (kernel), 9, 20, 90);
+  assert_row (gcf_loaded_get_taps (kernel), 0, 4, 90);
   g_assert_null (kernel->alpha);
   assert_row (gcf_loaded_get_taps (picture), 9, 20, 90);
   assert_row (picture->alpha, 0, 0.2, 1);
 
   /* A dark shape on a bright, transparent ground stays dark as a picture. */
   write_row (PNG_FORMAT_GA, 3, (const guint8[]){ 255, 0, 0, 255, 0, 255 }, NULL, 0);
-  g_autoptr (GcfLoaded) silhouette = load_warned (path, GCF_LOAD_PICTURE, NULL);
+  g_autoptr (GcfLoaded) silhouette = load_as (path, GCF_LOAD_PICTURE);
   assert_row (gcf_loaded_get_taps (silhouette), 255, 0, 0);
 
   write_row (PNG_FORMAT_GA, 3, (const guint8[]){ 1, 255, 2, 255, 3, 255 }, NULL, 0);
-  g_autoptr (GcfLoaded) opaque = load_warned (path, GCF_LOAD_PICTURE, NULL);
+  g_autoptr (GcfLoaded) opaque = load_as (path, GCF_LOAD_PICTURE);
   g_assert_null (opaque->alpha);
 }
 
@@ -169,7 +169,7 @@ static void
 test_colour_key (void)
 {
   const gchar *path = write_png ((Options){ PNG_COLOR_TYPE_GRAY, 2, .keyed = TRUE });
-  g_autoptr (GcfLoaded) picture = load_warned (path, GCF_LOAD_PICTURE, NULL);
+  g_autoptr (GcfLoaded) picture = load_as (path, GCF_LOAD_PICTURE);
 
   g_assert_cmpfloat (picture->white, ==, 3);
   for (guint x = 0; x < WIDTH; x++) {

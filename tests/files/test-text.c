@@ -158,7 +158,7 @@ static const Case bad_saved[] = {
   { "a\tb\tc\n\t1\t2\n\t3\t4\n", "more columns than have numbers" },
   { "1,2,\n,3,4", "line 2, a cell is empty" },
   { "1\t\t\n\t1\t\n\t\t1", "line 2, a cell is empty" },
-  { ",0,1\n0,5,6\n1,7,8", "line 1, a cell is empty" },
+  { ",1,1\n0,5,6\n1,7,8", "line 1, a cell is empty" },
   { "0,1,2\n1,2,1\n2,4,2\n1,2,1", "first row counts up like labels" },
   { "\"\",V1,V2,V3\n1,1,2,1\n2,2,4,2\n3,1,2,1", "first column counts up like labels" },
 };
@@ -231,20 +231,31 @@ test_refused (void)
 static void
 test_labels (void)
 {
-  static const Case cases[] = {
-    { "0,1,2,3\n1,3,3,1\n", "first row" },
-    { "0,1\n0.5,0.5\n", "first row" },
-    { "1;2;3\n0,5;1;0,5\n1;2;1\n", "first row" },
+  static const Case doubtful[] = {
+    { "0,1,2,3\n1,3,3,1\n", "first row counts up like labels" },
+    { "0,1\n0.5,0.5\n", "first row counts up like labels" },
+    { "1;2;3\n0,5;1;0,5\n1;2;1\n", "first row counts up like labels" },
+    { "1,2,3\n0,6,9\n3,8,0\n0,0,7\n", "first row counts up like labels" },
+    { "1\t2\t3\n0\t6\t9\n", "first row counts up like labels" },
     { "x,weight\n0,0.25\n1,0.5\n2,0.25\n", "From line 2, the first column" },
-    { "0 1 2\n-1 0 1\n-2 -1 0\n", NULL },
-    { "1 2 3\n4 5 6\n", NULL },
-    { "0,1,2\n", NULL },
-    { "[0,1,2\n0.25,0.5,0.25]", NULL },
+    { "5,2,\n3,4,\n5,6,\n", "last column is empty" },
+    { "5;2;\r\n3;4;\r\n5;6;\r\n", "last column is empty" },
+  };
+  static const Case plain[] = {
+    { "0 1 2\n-1 0 1\n-2 -1 0\n", "0 1 2; -1 0 1; -2 -1 0" },
+    { "1 2 3\n4 5 6\n", "1 2 3; 4 5 6" },
+    { "0,1,2\n", "0 1 2" },
+    { "[0,1,2\n0.25,0.5,0.25]", "0 1 2; 0.25 0.5 0.25" },
+    { "5,2,\n3,4,\n", "5 2; 3 4" },
+    { "5, 2, 7,\n3, 4, 1\n", "5 2 7; 3 4 1" },
+    { ",0,1,2\n0,0,6,9\n1,3,8,0\n", "0 6 9; 3 8 0" },
+    { ";0;1\r\n0;0,5;1,5\r\n1;2,5;4\r\n", "0.5 1.5; 2.5 4" },
+    { "\t0\t1\n0\t7\t6\n1\t3\t8\n", "7 6; 3 8" },
+    { "\"\",\"V1\",\"V2\"\n\"1\",7,6\n\"2\",3,8\n", "7 6; 3 8" },
   };
 
-  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
-    gcf_loaded_free (
-        load_warned (write_bytes (cases[i].text, -1), GCF_LOAD_KERNEL, cases[i].result));
+  check_cases (doubtful, G_N_ELEMENTS (doubtful), FALSE, FALSE);
+  check_cases (plain, G_N_ELEMENTS (plain), FALSE, TRUE);
 }
 
 /* Where the machine has a locale with a decimal comma, the cases also run under it. */

@@ -131,7 +131,8 @@ test_layouts (void)
         .tiled = layout & 1, .separate = layout & 2 };
 
       assert_loads (write_tiff (cases[i].mode, &page, 1),
-          (Expected){ WIDTH, HEIGHT, page.n_samples >= 3 ? 3 : 1, .scale = cases[i].scale });
+          (Expected){ WIDTH, HEIGHT, page.n_samples >= 3 ? 3 : 1, .scale = cases[i].scale,
+              .has_alpha = page.n_samples % 2 == 0 });
     }
   }
 }
@@ -152,8 +153,10 @@ test_alpha (void)
 {
   for (gint i = 0; i < 4; i++) {
     Page page = { 16, SAMPLEFORMAT_UINT, i < 2 ? 2 : 4, COMPRESSION_LZW, .separate = i % 2 };
+    g_autoptr (GcfTaps) weighted = load_file (write_tiff ("w", &page, 1), NULL);
 
-    gcf_loaded_free (load_warned (write_tiff ("w", &page, 1), GCF_LOAD_KERNEL, "alpha is ignored"));
+    g_assert_cmpfloat_with_epsilon (weighted->values[1],
+        257.0 * pattern (0, 0, 1) * pattern (page.n_samples - 1, 0, 1) / 255, 1e-9);
     page.flat = TRUE;
     page.first_layer = 1 - page.n_samples + 251;
     assert_loads (write_tiff ("w", &page, 1), (Expected){ WIDTH, HEIGHT, 1, .scale = 257 });
@@ -166,9 +169,12 @@ test_orientation (void)
   Page page = grey;
 
   page.orientation = ORIENTATION_TOPLEFT;
-  gcf_loaded_free (load_warned (write_tiff ("w", &page, 1), GCF_LOAD_KERNEL, NULL));
-  page.orientation = ORIENTATION_BOTLEFT;
-  gcf_loaded_free (load_warned (write_tiff ("w", &page, 1), GCF_LOAD_KERNEL, "orientation"));
+  assert_loads (write_tiff ("w", &page, 1), (Expected){ WIDTH, HEIGHT, 1, .scale = 1 });
+  page.orientation = ORIENTATION_RIGHTTOP;
+
+  g_autoptr (GcfTaps) turned = load_file (write_tiff ("w", &page, 1), NULL);
+  g_assert_cmpint (turned->width, ==, HEIGHT);
+  g_assert_cmpfloat (gcf_taps_row (turned, 0, 2)[1], ==, pattern (0, HEIGHT - 2, 2));
 }
 
 /* A grey page for each digit of @layers. */
@@ -203,7 +209,6 @@ test_hyperstacks (void)
   const gchar *path = write_stack (IMAGEJ "images=3\nchannels=3\n", "012");
   assert_loads (path, (Expected){ WIDTH, HEIGHT, 3, .scale = 1 });
   assert_loads (path, (Expected){ WIDTH, HEIGHT, 1, .n_slices = 3, .scale = 1 });
-  gcf_loaded_free (load_warned (path, GCF_LOAD_SLICES, "taken as time"));
   assert_loads (write_stack (IMAGEJ "images=4\nchannels=4\n", "0123"),
       (Expected){ WIDTH, HEIGHT, 1, .n_slices = 4, .scale = 1 });
 

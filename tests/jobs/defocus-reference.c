@@ -30,7 +30,7 @@ defocus_of (gdouble radius)
 Frame *
 map_new (const gchar *format, gint width, gint height, Scene scene)
 {
-  Frame *map = frame_new_random (format, width, height, 1);
+  Frame *map = frame_raise_alpha (frame_new_random (format, width, height, 1), 1);
 
   for (gint c = 0; c < (map->is_yuv ? 1 : map->n_colours); c++) {
     const Component *grid = &map->components[c];
@@ -90,11 +90,11 @@ level_at (const Frame *frame, gint c, gint x, gint y)
 
 /* The scenes are grey, so any colour of a map is its luma. */
 static gdouble
-nearness_at (const Frame *map, gint x, gint y)
+nearness_at (const Frame *map, gint x, gint y, gboolean inverted)
 {
   const gdouble level = level_at (map, 0, MIN (x, map->width - 1), MIN (y, map->height - 1));
 
-  return isnan (level) ? 0 : CLAMP (level, 0, 1);
+  return isfinite (level) ? CLAMP (inverted ? 1 - level : level, 0, 1) : 0;
 }
 
 static gdouble *
@@ -110,10 +110,11 @@ find_places (const Frame *input, const Frame *map, const Defocus *defocus)
 
     for (gint corner = 0; corner < 4; corner++) {
       const gint x = (gint) u + corner % 2, y = (gint) v + corner / 2;
-      nearness += (1 - fabs (u - x)) * (1 - fabs (v - y)) * nearness_at (map, x, y);
+      nearness +=
+          (1 - fabs (u - x)) * (1 - fabs (v - y)) * nearness_at (map, x, y, defocus->invert_map);
     }
 
-    const gdouble offset = (defocus->invert_map ? 1 - nearness : nearness) - defocus->focus;
+    const gdouble offset = nearness - defocus->focus;
     places[i] = copysign (fmax (0, fabs (offset) - defocus->focus_range), offset) /
         fmax (1 - defocus->focus_range, 1e-6) * defocus->layers;
   }

@@ -12,7 +12,7 @@ foreach topic : ['temporal', 'temporal-stream']
 endforeach
 
 analytics_dep = dependency('gstreamer-analytics-1.0', required: false)
-foreach topic : ['region', 'region-stream']
+foreach topic : ['region', 'region-hiding', 'region-stream']
   program = executable('test-' + topic, 'test-' + topic + '.c', 'region-model.c',
     c_args: analytics_dep.found() ? ['-DGST_USE_UNSTABLE_API', '-DHAVE_GST_ANALYTICS'] : [],
     dependencies: [support_dep, analytics_dep])
@@ -20,7 +20,7 @@ foreach topic : ['region', 'region-stream']
     depends: plugin)
 endforeach
 
-foreach topic : ['defocus', 'defocus-streams']
+foreach topic : ['defocus', 'defocus-maps', 'defocus-streams']
   program = executable('test-' + topic, 'test-' + topic + '.c', 'defocus-reference.c',
     dependencies: support_dep)
   test(topic, program, protocol: 'tap', suite: 'jobs', timeout: 600, env: plugin_env,

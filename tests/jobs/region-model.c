@@ -94,7 +94,10 @@ regions_conceal (const Regions *regions, const Frame *input)
       memcpy (output->components[c].codes, plane->codes,
           sizeof (gfloat) * plane->width * plane->height);
   }
-  for (gsize i = 0; regions->conceal > 0 && i < regions->n_boxes; i++) {
+  if (regions->conceal > 0 && regions->invert)
+    conceal_box (output, input, grow ((Box){ 0, 0, input->width, input->height }, grain_of (input)),
+        regions->conceal);
+  for (gsize i = 0; regions->conceal > 0 && !regions->invert && i < regions->n_boxes; i++) {
     conceal_box (output, input, grow (widen (regions->boxes[i], regions->margin), grain_of (input)),
         regions->conceal);
   }

@@ -3,8 +3,9 @@
 Rig *
 new_chain (const Setup *setup, const gchar *settings)
 {
-  Rig *rig = rig_new ("cufftforward name=forward backend=%s fusion=%s ! cuffttemporal name=temporal"
-                      " ! cufftinverse ! cufftcrop",
+  Rig *rig = rig_new (
+      "cufftforward name=forward backend=%s fusion=%s alpha-mode=copy ! cuffttemporal name=temporal"
+      " ! cufftinverse ! cufftcrop",
       setup->backend, setup->fusion);
 
   rig_set (rig, "temporal", settings);

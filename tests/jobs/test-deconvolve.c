@@ -279,8 +279,15 @@ test_not_a_number (const Setup *setup)
     for (guint i = 0; wanted && i < G_N_ELEMENTS (values); i++) {
       *frame_at (input, 0, 39, 7) = values[i];
       g_autoptr (Frame) spoilt = rig_filter (rig, input);
-      if (m < G_N_ELEMENTS (iterative) && !isfinite (values[i]))
-        expect_same_frame (spoilt, wanted, 0);
+      for (gint at = 0; spoilt && !isfinite (values[i]) && at < 40 * 240; at++) {
+        const gfloat got = spoilt->components[0].codes[at];
+
+        expect (!isfinite (got) == (at == 7 * 40 + 39), "%g came out at sample %d", got, at);
+        if (at / 40 > 60 && at / 40 < 180 &&
+            !expect (
+                fabsf (got - wanted->components[0].codes[at]) < 2e-3f, "sample %d changed", at))
+          break;
+      }
 
       *frame_at (input, 0, 39, 7) = 0;
       g_autoptr (Frame) later = rig_filter (rig, input);
@@ -371,7 +378,7 @@ test_refusals (const Setup *setup)
 {
   static const gchar *const cases[][2] = {
     { "", "no blur to undo" },
-    { "radius=3", "no blur to undo" },
+    { "shape=identity", "no blur to undo" },
     { RL " kernel-taps=-1,5,-1", "negative taps" },
     { "kernel-taps=1,-2,1", "sums to 0" },
     { "method=wiener shape=motion radius=3000", "limit" },

@@ -442,7 +442,7 @@ test_still_maps (const Setup *setup)
 {
   g_auto (Streams) s =
       streams_of (rig_new ("cufftdefocus name=filter backend=%s " SETTINGS, setup->backend));
-  g_autofree gchar *white = rig_new_file (s.rig, "white.csv", "1,0.95\n7,1\n");
+  g_autofree gchar *white = rig_new_file (s.rig, "white.csv", "1,0.95\n1.2,1\n");
   g_autofree gchar *missing = rig_new_file (s.rig, "missing.png", NULL);
 
   g_object_set (rig_element (s.rig, "filter"), "map-location", white, NULL);

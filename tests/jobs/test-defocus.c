@@ -114,8 +114,9 @@ test_settings (const Setup *setup)
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     check (rig, input, map, &cases[i]);
-  check (rig, input, wild, &cases[2]);
   check (rig, input, delicate, &(Defocus){ 12, .layers = 2 });
+  rig_set (rig, "filter", "map-near=1");
+  check (rig, input, wild, &cases[2]);
 }
 
 /* The blurred layers are patches, whole frames and a ground, in front of the focus and behind it.
@@ -196,7 +197,7 @@ static void
 test_given_kernels (const Setup *setup)
 {
   g_autoptr (Rig) rig = defocus_rig_new (setup, "");
-  g_autoptr (Frame) input = frame_new_random ("RGBA", WIDE, TALL, 1);
+  g_autoptr (Frame) input = frame_raise_alpha (frame_new_random ("RGBA", WIDE, TALL, 1), 0.1);
   g_autoptr (Frame) map = map_new ("GRAY8", 200, 100, soft_mask);
   g_autoptr (Frame) sparse = map_new ("GRAY8", WIDE, TALL, specks);
 

@@ -257,7 +257,7 @@ test_scenes (const Setup *setup)
 }
 
 static void
-test_ignored_until_asked (const Setup *setup)
+test_weighted_by_default (const Setup *setup)
 {
   g_autoptr (Kernel) grey = new_sprite (16, 16, RIM_HARD);
   g_autoptr (Kernel) sprite = kernel_new (16, 16, 4, NULL);
@@ -269,14 +269,11 @@ test_ignored_until_asked (const Setup *setup)
 
   g_autoptr (Rig) rig = new_matcher (setup, sprite, "");
   for (gint i = 0; i < 2; i++) {
-    g_assert_false (finds (rig, frame, 30, 20));
-    g_autofree gchar *warning = rig_take_warning (rig, 0);
-    expect_mention (warning, "template-alpha=weight");
-
-    rig_set (rig, "match", "template-alpha=weight");
     g_assert_true (finds (rig, frame, 30, 20));
-    g_assert_null (rig_take_warning (rig, 0));
     rig_set (rig, "match", "template-alpha=ignore");
+    g_assert_false (finds (rig, frame, 30, 20));
+    g_assert_null (rig_take_warning (rig, 0));
+    rig_set (rig, "match", "template-alpha=weight");
   }
 }
 
@@ -369,7 +366,7 @@ main (int argc, char **argv)
   setup_add_backends ("weights/faint-and-large", test_faint_and_large);
   setup_add_backends ("weights/narrow-range", test_narrow_range);
   setup_add_backends ("weights/scenes", test_scenes);
-  setup_add_backends ("weights/ignored-until-asked", test_ignored_until_asked);
+  setup_add_backends ("weights/weighted-by-default", test_weighted_by_default);
   setup_add_backends ("weights/opaque", test_opaque);
   setup_add_backends ("weights/flat-where-visible", test_flat_where_visible);
   setup_add_backends ("floats/ranges", test_float_ranges);

@@ -118,6 +118,37 @@ test_analytics (const Setup *setup)
 #endif
 }
 
+/* The last mask is that of an object of another type. */
+static void
+test_segmentation_masks (const Setup *setup)
+{
+#if defined(HAVE_GST_ANALYTICS) && GST_CHECK_VERSION(1, 26, 0)
+  g_auto (Scene) scene = scene_start (setup, "roi-types=face");
+  g_autoptr (GstBuffer) pixels = gst_buffer_new_memdup ("\1\1\1\1", 4);
+  GstBuffer *buffer = plain (&scene);
+  GstAnalyticsRelationMeta *meta = gst_buffer_add_analytics_relation_meta (buffer);
+  const Box boxes[] = { face, plate, logo };
+  GstAnalyticsMtd mask, object;
+  guint id = 1;
+
+  gst_buffer_add_video_meta (pixels, 0, GST_VIDEO_FORMAT_GRAY8, 4, 1);
+  for (gsize i = 0; i < G_N_ELEMENTS (boxes); i++) {
+    g_assert_true (gst_analytics_relation_meta_add_segmentation_mtd (meta, gst_buffer_ref (pixels),
+        GST_SEGMENTATION_TYPE_INSTANCE, 1, &id, boxes[i].x, boxes[i].y, boxes[i].width,
+        boxes[i].height, &mask));
+  }
+  gst_analytics_relation_meta_add_od_mtd (
+      meta, g_quark_from_string ("logo"), logo.x, logo.y, logo.width, logo.height, 1, &object);
+  gst_analytics_relation_meta_set_relation (
+      meta, GST_ANALYTICS_REL_TYPE_RELATE_TO, object.id, mask.id);
+  expect_boxes (&scene, buffer, BOXES (face, plate));
+  rig_set_state (scene.rig, GST_STATE_NULL);
+  g_assert_cmpint (GST_MINI_OBJECT_REFCOUNT_VALUE (pixels), ==, 1);
+#else
+  g_test_skip ("needs gstreamer-analytics-1.0 of GStreamer 1.26");
+#endif
+}
+
 static void
 test_hold_frames (const Setup *setup)
 {
@@ -142,9 +173,9 @@ test_behind_match (const Setup *setup)
   g_autoptr (Frame) input = frame_new_random ("GRAY8", 320, 240, 1);
   g_autoptr (Kernel) template = kernel_new (face.width, face.height, 1, NULL);
   g_autoptr (Rig) whole = setup_new_convolve (setup, "shape=gaussian sigma=12");
-  g_autoptr (Rig) rig =
-      rig_new ("cufftmatch name=match backend=%s ! cufftregion backend=%s roi-types=cufftmatch",
-          setup->backend, setup->backend);
+  g_autoptr (Rig) rig = rig_new (
+      "cufftmatch name=match backend=%s ! cufftregion backend=%s roi-types=cufftmatch conceal=0",
+      setup->backend, setup->backend);
 
   for (gint i = 0; i < face.width * face.height; i++)
     template->taps[i] = *frame_at (input, 0, face.x + i % face.width, face.y + i / face.width);
@@ -196,23 +227,6 @@ test_malformed (const Setup *setup)
   }
 }
 
-static void
-test_conceal_with_invert (const Setup *setup)
-{
-  g_auto (Scene) scene = scene_start (setup, "conceal=1 invert=true");
-
-  g_assert_false (rig_set_state (scene.rig, GST_STATE_PAUSED));
-  g_autofree gchar *at_start = rig_take_error (scene.rig, RIG_TIMEOUT);
-  expect_mention (at_start, "invert");
-
-  rig_set (scene.rig, "filter", "invert=false");
-  expect_boxes (&scene, plain (&scene), NULL, 0);
-  rig_set (scene.rig, "filter", "invert=true");
-  g_assert_null (rig_filter (scene.rig, scene.input));
-  g_autofree gchar *later = rig_take_error (scene.rig, RIG_TIMEOUT);
-  expect_mention (later, "invert");
-}
-
 /* Takes @buffer. */
 static gboolean
 comes_out_itself (Scene *scene, GstBuffer *buffer)
@@ -244,7 +258,7 @@ test_passthrough (const Setup *setup)
 static void
 test_too_many_means (const Setup *setup)
 {
-  g_autoptr (Rig) rig = rig_new ("cufftregion backend=%s conceal=256", setup->backend);
+  g_autoptr (Rig) rig = rig_new ("cufftregion backend=%s conceal=256 margin=0", setup->backend);
   g_autoptr (Frame) input = frame_new ("GRAY8", 2048, 2048);
   GstBuffer *buffer = frame_to_buffer (input, STRIDES_DEFAULT);
 
@@ -348,11 +362,11 @@ main (gint argc, gchar **argv)
   setup_init (&argc, &argv);
   setup_add_backends ("metas", test_metas);
   setup_add_backends ("analytics", test_analytics);
+  setup_add_backends ("segmentation-masks", test_segmentation_masks);
   setup_add_backends ("hold-frames", test_hold_frames);
   setup_add_backends ("behind-match", test_behind_match);
   setup_add_backends ("spellings", test_spellings);
   setup_add_backends ("malformed", test_malformed);
-  setup_add_backends ("conceal-with-invert", test_conceal_with_invert);
   setup_add_backends ("too-many-means", test_too_many_means);
   setup_add_backends ("passthrough", test_passthrough);
   setup_add_backends ("shared-memory", test_shared_memory);

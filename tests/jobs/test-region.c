@@ -36,6 +36,7 @@ pair_new (const Setup *setup, const gchar *settings, gboolean on_device)
   Pair *pair = g_new0 (Pair, 1);
 
   pair->whole = setup_new_convolve (setup, settings);
+  rig_set (pair->whole, "filter", "alpha-mode=copy");
   pair->parts = rig_new ("%s cufftregion name=filter backend=%s %s %s",
       on_device ? "cudaupload ! " ON_DEVICE " !" : "", setup->backend, settings,
       on_device ? "! " ON_DEVICE " ! cudadownload ! video/x-raw" : "");
@@ -56,8 +57,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Pair, pair_free)
 
 /* Once in place where that can be, and once from a shared buffer, which must stay as it was. */
 static gboolean
-check (Pair *pair, const Frame *input, const Regions *regions)
+check (Pair *pair, const Frame *input, const Regions *wanted)
 {
+  g_autofree Box *boxes = g_new (Box, wanted->n_boxes);
+  Regions kept = *wanted, *regions = &kept;
+
+  /* A box that is outside the frame cannot be concealed. */
+  kept.boxes = boxes;
+  kept.n_boxes = 0;
+  for (const Box *box = wanted->boxes; box < wanted->boxes + wanted->n_boxes; box++) {
+    if (!wanted->conceal ||
+        (box->x < input->width && box->y < input->height && box->x + box->width > 0 &&
+            box->y + box->height > 0))
+      boxes[kept.n_boxes++] = *box;
+  }
   regions_apply (regions, rig_element (pair->parts, "filter"));
   for (gint shares = 0; shares < 2; shares++) {
     pair->shares = shares;
@@ -70,8 +83,8 @@ check (Pair *pair, const Frame *input, const Regions *regions)
   }
 
   g_autoptr (GstSample) sample = gst_sample_new (pair->held, input->caps, NULL, NULL);
-  g_autoptr (Frame) kept = frame_new_from_sample (sample);
-  return expect (expect_same_frame (kept, input, 0), "... in a shared input");
+  g_autoptr (Frame) shared = frame_new_from_sample (sample);
+  return expect (expect_same_frame (shared, input, 0), "... in a shared input");
 }
 
 static gboolean
@@ -88,7 +101,7 @@ used_atlas (Pair *pair)
 static void
 check_format (Pair *pair, const gchar *format, guint32 seed)
 {
-  g_autoptr (Frame) input = frame_new_random (format, WIDTH, HEIGHT, seed);
+  g_autoptr (Frame) input = frame_raise_alpha (frame_new_random (format, WIDTH, HEIGHT, seed), 0.1);
 
   pair->parts->strides = seed % N_STRIDES;
   if (check (pair, input, &(Regions){ SCATTERED }))
@@ -113,7 +126,8 @@ test_interlaced (const Setup *setup)
 
   for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
     g_autofree gchar *format = g_strconcat (formats[i], ",interlace-mode=interleaved", NULL);
-    g_autoptr (Frame) input = frame_new_random (format, WIDTH + 1, HEIGHT + 3 - (gint) i, i);
+    g_autoptr (Frame) input =
+        frame_raise_alpha (frame_new_random (format, WIDTH + 1, HEIGHT + 3 - (gint) i, i), 0.1);
 
     check (pair, input, &(Regions){ SCATTERED });
     check (pair, input, &(Regions){ SCATTERED, .feather = 6, .ellipse = TRUE, .conceal = 2 });
@@ -275,7 +289,8 @@ test_hard_crowds (const Setup *setup)
   for (guint i = 0; frame_formats[i]; i++) {
     g_autofree gchar *format =
         g_strconcat (frame_formats[i], i % 4 == 3 ? ",interlace-mode=interleaved" : "", NULL);
-    g_autoptr (Frame) input = frame_new_random (format, WIDTH + (gint) i % 6, HEIGHT + 3, i);
+    g_autoptr (Frame) input =
+        frame_raise_alpha (frame_new_random (format, WIDTH + (gint) i % 6, HEIGHT + 3, i), 0.1);
 
     for (gsize j = 1; j < G_N_ELEMENTS (boxes); j++)
       boxes[j] = random_box (random, HEIGHT);
@@ -318,8 +333,9 @@ static void
 test_conceal_keeps_only_means (const Setup *setup)
 {
   g_autoptr (Pair) pair = pair_new (setup, "shape=gaussian sigma=6 mix=0.5 gain=0.5", FALSE);
-  g_autoptr (Frame) one = frame_new_random ("GBRA_12LE", WIDTH, HEIGHT, 1);
-  g_autoptr (Frame) other = frame_new_random ("GBRA_12LE", WIDTH, HEIGHT, 1);
+  g_autoptr (Frame) one = frame_raise_alpha (frame_new_random ("GBRA_12LE", WIDTH, HEIGHT, 1), 0.1);
+  g_autoptr (Frame) other =
+      frame_raise_alpha (frame_new_random ("GBRA_12LE", WIDTH, HEIGHT, 1), 0.1);
 
   for (gint i = 0; i < 4 * 60 * 60; i++) {
     const gint c = i / 3600, x = i % 60, y = i / 60 % 60;

@@ -151,7 +151,7 @@ test_warnings (void)
 
   recipe.background = -1;
   assert_warns (&recipe, make_bead (4, 2, 2, 400, 3), "a");
-  recipe.anchor_mode = GCF_ANCHOR_CENTROID;
+  recipe.chosen = GCF_SETTING_ANCHOR_MODE;
   assert_warns (&recipe, make_bead (4, 2, 2, 400, 3), "");
 }
 

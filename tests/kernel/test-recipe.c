@@ -178,7 +178,7 @@ test_unused (void)
   GcfRecipe recipe = GCF_RECIPE_DEFAULTS;
 
   assert_unused (&recipe, FALSE, NULL);
-  recipe.radius = 10;
+  recipe.chosen = GCF_SETTING_SHAPE | GCF_SETTING_RADIUS;
   assert_unused (&recipe, FALSE, "radius (did you mean shape=disc?)");
   recipe.shape = GCF_SHAPE_GAUSSIAN;
   assert_unused (&recipe, FALSE, "radius (did you mean sigma?)");
@@ -189,7 +189,8 @@ test_unused (void)
   assert_unused (&recipe, TRUE, "shape, radius (did you mean kernel-scale?)");
 
   recipe = recipe_of_shape (GCF_SHAPE_BOX);
-  recipe.sigma = recipe.angle = 5;
+  recipe.chosen = GCF_SETTING_SIGMA;
+  recipe.angle = 5;
   assert_unused (
       &recipe, FALSE, "sigma (did you mean radius?), angle (did you mean kernel-rotation?)");
   recipe = recipe_of_shape (GCF_SHAPE_DISC);

@@ -12,7 +12,7 @@ no_python = skip_because + 'it needs OpenCV, PyGObject, NumPy, Pillow and SciPy;
 
 foreach topic, arguments : {'applications': [embed],
     'command_failures': [], 'command_gpu': [], 'command_pictures': [], 'command_video': [],
-    'depth': [], 'docs': [], 'effects': [], 'examples': [], 'faces': [],
+    'depth': [], 'docs': [], 'effects': [], 'examples': [], 'faces': [], 'files': [],
     'migrating': [], 'restoring': [], 'scripts': []}
   test(topic, python_runner,
     args: tests_python.found() ? ['-B', files('test_' + topic + '.py'), arguments] : no_python,

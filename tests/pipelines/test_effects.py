@@ -37,7 +37,7 @@ def one_light():
 
 @case
 def bokeh_spreads_a_light_into_a_hexagon():
-    luma = filter_luma("bokeh", one_light(), "radius=30")
+    luma = filter_luma("bokeh", one_light(), "radius=30", "highlight-boost=0")
     lit = luma > (luma[48, 48] + 16) / 2
     across, down = lit[48].sum(), lit[:, 48].sum()
     assert abs(across - 60) <= 3 and abs(down - 52) <= 3, (across, down)

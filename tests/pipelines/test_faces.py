@@ -10,17 +10,20 @@ from harness import Skip, attempt, case, main, run
 CASCADE = Path("/usr/share/opencv4/haarcascades/haarcascade_frontalface_default.xml")
 
 
-@case
-def hides_the_face_that_facedetect_finds():
+def portrait():
     skimage = importlib.util.find_spec("skimage")
     probe = "gst-launch-1.0 videotestsrc num-buffers=1 ! facedetect ! fakesink"
     if not skimage or not CASCADE.exists() or attempt(*probe.split()).returncode != 0:
         raise Skip("it needs scikit-image, facedetect and OpenCV's cascades")
+    return cv2.imread(str(Path(skimage.origin).parent / "data/astronaut.png"))
 
-    before = cv2.imread(str(Path(skimage.origin).parent / "data/astronaut.png"))
+
+@case
+def hides_the_face_that_facedetect_finds():
+    before = portrait()
     cv2.imwrite("in.png", before)
     line = """gst-launch-1.0 filesrc location=in.png ! pngdec ! videoconvert
-        ! facedetect display=false ! cufftregion roi-types=face conceal=1 margin=0.25 feather=10
+        ! facedetect display=false ! cufftregion roi-types=face feather=10
         ! pngenc ! filesink location=out.png"""
     run(*line.split())
     after = cv2.imread("out.png")
@@ -33,6 +36,33 @@ def hides_the_face_that_facedetect_finds():
     rows, columns = np.nonzero((after != before).any(axis=2))
     assert x - width // 2 < columns.min() and columns.max() < x + width * 3 // 2
     assert y - height // 2 < rows.min() and rows.max() < y + height * 3 // 2
+
+
+@case
+def hides_a_moving_face_through_misses():
+    """She drifts by 5 pixels a frame. For half a second a shadow hides her eyes from the detector."""
+    whole = portrait()
+    [(x, y, width, height)] = cv2.CascadeClassifier(str(CASCADE)).detectMultiScale(whole, 1.25)
+    lefts, missed = range(160, 10, -5), range(8, 23)
+    frames = np.array([whole[:240, left : left + 320] for left in lefts])
+    frames[missed, y + height // 4 : y + height // 2] = 0
+    frames.tofile("in")
+    line = """gst-launch-1.0 filesrc location=in
+        ! rawvideoparse format=rgb width=320 height=240 framerate=30/1 ! facedetect display=false
+        ! cufftregion {} ! filesink location=out"""
+
+    def find_bare(settings):
+        run(*line.format(settings).split())
+        faces = [
+            frame[y : y + height, x - left : x - left + width].astype(int)
+            for frame, left in zip(
+                np.fromfile("out", "u1").reshape(frames.shape), lefts, strict=True
+            )
+        ]
+        return [n for n, face in enumerate(faces) if abs(np.diff(face, axis=1)).max() > 8]
+
+    assert set(missed) <= set(find_bare("hold-frames=0"))
+    assert find_bare("") == []
 
 
 main()

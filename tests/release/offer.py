@@ -148,7 +148,7 @@ def describe(scripts: Path) -> dict[str, Entry]:
     for factory in Gst.Registry.get().get_feature_list_by_plugin("cufft"):
         offer.update(describe_element(factory))
     with tempfile.NamedTemporaryFile("w") as picture:
-        print("1 2", "4 3", sep="\n", file=picture, flush=True)
+        print("0.1 0.2", "0.4 0.3", sep="\n", file=picture, flush=True)
         for chain in CHAINS:
             offer.update(describe_reports(chain, picture.name))
     for script in scripts.glob("*.sh"):

@@ -178,6 +178,14 @@ faulty_unpack (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *ima
   return passes ("unpack", error) && real (backend)->unpack (backend, pixels, image, error);
 }
 
+static gboolean
+faulty_find_opacity (GcfBackend *backend, const GcfOpacityScan *scan, GcfWriter writer,
+    GcfOpacity *opacity, GError **error)
+{
+  return passes ("find_opacity", error) &&
+      real (backend)->find_opacity (backend, scan, writer, opacity, error);
+}
+
 static GcfBlock *
 faulty_prepare (GcfBackend *backend, const GcfRoute *route, const GcfTaps *taps, GError **error)
 {
@@ -277,6 +285,7 @@ make_faulty (GcfBackend *backend)
   table->funcs.convolve = faulty_convolve;
   table->funcs.pointwise = faulty_pointwise;
   table->funcs.reduce = faulty_reduce;
+  table->funcs.find_opacity = faulty_find_opacity;
 
   if (table->real->bus) {
     table->funcs.bus = &table->bus;

@@ -58,7 +58,7 @@ meddle (const Stream *stream)
 static Rig *
 new_rig (const Setup *setup, gboolean live)
 {
-  Rig *rig = setup_new_convolve (setup, "n-threads=2");
+  Rig *rig = setup_new_convolve (setup, "n-threads=2 alpha-mode=copy");
 
   g_object_set (rig_element (rig, "in"), "is-live", live, NULL);
   return rig;

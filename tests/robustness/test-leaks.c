@@ -251,7 +251,7 @@ move_regions (Rig *rig, gint count)
     GstBuffer *buffer = frame_to_buffer (frame, STRIDES_DEFAULT);
 
     g_object_set (rig_element (rig, "filter"), "regions", text, "roi-types", i % 2 ? "a,b" : NULL,
-        "conceal", i % 3, "region-shape", i % 2, NULL);
+        "conceal", i % 50 == 9 ? 0 : i % 3, "region-shape", i % 2, NULL);
     gst_buffer_add_video_region_of_interest_meta (
         buffer, "a", i % 100, 60, 9 + i % 100, 9 + i % 50);
     rig_push_buffer (rig, frame->caps, buffer);

@@ -297,7 +297,7 @@ take_walk (const Setup *setup, Variant variant)
   };
   g_autoptr (Rig) rig = variant == BY_REGIONS
       ? rig_new ("queue ! cufftregion name=region backend=%s ! queue", setup->backend)
-      : rig_new ("cufftforward name=forward backend=%s fusion=%s ! queue ! %s"
+      : rig_new ("cufftforward name=forward backend=%s fusion=%s alpha-mode=copy ! queue ! %s"
                  "cufftmodulate name=modulate ! cufftinverse ! queue ! cufftcrop name=crop %s",
             setup->backend, setup->fusion,
             variant == WITH_TEMPORAL ? "cuffttemporal kernel-taps=1|2|3|2|1 ! " : "",

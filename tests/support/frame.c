@@ -141,6 +141,16 @@ frame_new_muted (const gchar *format, gint width, gint height, guint32 seed)
 }
 
 Frame *
+frame_raise_alpha (Frame *frame, gdouble least)
+{
+  const Component *alpha = &frame->components[FRAME_EXTRA];
+
+  for (gsize i = 0; frame->has_alpha && i < count_samples (alpha); i++)
+    alpha->codes[i] = MAX (alpha->codes[i], (gfloat) (gint) (least * alpha->top));
+  return frame;
+}
+
+Frame *
 frame_new_flat (const gchar *format, gint width, gint height, const gfloat codes[4])
 {
   Frame *frame = frame_new (format, width, height);

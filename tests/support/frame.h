@@ -48,6 +48,9 @@ Frame *frame_new_random (const gchar *format, gint width, gint height, guint32 s
 /* Noise in the middle half of the levels, so that YUV is in gamut and little is clamped. */
 Frame *frame_new_muted (const gchar *format, gint width, gint height, guint32 seed);
 
+/* Raises each alpha of @frame to @least, as a fraction of opaque, and returns it. */
+Frame *frame_raise_alpha (Frame *frame, gdouble least);
+
 /* Each component at one code. */
 Frame *frame_new_flat (const gchar *format, gint width, gint height, const gfloat codes[4]);
 

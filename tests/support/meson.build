@@ -5,7 +5,7 @@ endforeach
 
 support_dep = declare_dependency(
   link_with: static_library('support',
-    'colour.c', 'compare.c', 'expect.c', 'filter.c', 'folder.c', 'frame.c', 'plans.c',
+    'colour.c', 'compare.c', 'expect.c', 'filter.c', 'folder.c', 'frame.c', 'lineup.c', 'plans.c',
     'reference.c', 'rig.c', 'setup.c',
     include_directories: root_include,
     dependencies: support_deps),

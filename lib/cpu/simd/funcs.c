@@ -3,6 +3,7 @@
 #include "lib/cpu/simd/box.h"
 #include "lib/cpu/simd/costs.h"
 #include "lib/cpu/simd/direct.h"
+#include "lib/cpu/simd/opacity.h"
 #include "lib/cpu/simd/pack.h"
 #include "lib/cpu/simd/pointwise.h"
 #include "lib/cpu/simd/reduce.h"
@@ -65,6 +66,7 @@ const GcfBackendFuncs G_PASTE (gcf_cpu_funcs_, GCF_ISA) = {
   .convolve = convolve,
   .pointwise = gcf_pointwise,
   .reduce = gcf_reduce,
+  .find_opacity = gcf_find_opacity,
   .forward = gcf_spectrum_forward,
   .multiply = gcf_spectrum_multiply,
   .inverse = gcf_spectrum_inverse,

@@ -3,6 +3,9 @@
 
 #include "lib/device/prefetch.h"
 #include "lib/device/team.h"
+#include "lib/pixel/sample.h"
+
+#include <float.h>
 
 /* The side of the squares for which the layers are listed. */
 #define GCF_MAP_TILE 16
@@ -35,7 +38,8 @@ gcf_lens_place (const GcfLens *lens, gfloat nearness)
 }
 
 typedef enum {
-  GCF_MAP_BYTES, /* a plane of them, as most masks are, needs no unpacking */
+  GCF_MAP_BYTES,  /* a plane of them, as most masks are, needs no unpacking */
+  GCF_MAP_FLOATS, /* nor does one of these */
   GCF_MAP_GREY,
   GCF_MAP_RGB,
 } GcfMapKind;
@@ -43,14 +47,14 @@ typedef enum {
 typedef struct {
   GcfImage places; /* a whole number of items wide; the frame's last column fills the rest */
   GcfImage tiles;  /* a GcfLayerSet for each, in the room of two floats */
-  GcfImage map;    /* unless it is read as bytes */
+  GcfImage map;    /* as codes, unless it is read where it lies */
   GcfMapKind kind;
-  GcfComponent luma; /* the map's size, and the meaning of its bytes */
+  gint map_width, map_height;
   const guint8 *bytes;
   gsize stride;
   gfloat kr, kb;
-  gint width; /* of the frame */
-  gboolean inverted;
+  gint width;           /* of the frame */
+  gfloat far, per_code; /* from the map's codes to nearness */
   GcfLens lens;
   gint first_layer;
 } GcfPlaceArguments;
@@ -78,16 +82,24 @@ GCF_INLINE gfloat
 gcf_map_level (const GcfPlaceArguments *arguments, GcfMapKind kind, gint x, gint y)
 {
   const GcfRaster *map = arguments->map.rasters;
-  gfloat level = kind == GCF_MAP_BYTES
-      ? ((gfloat) arguments->bytes[y * arguments->stride + x] - arguments->luma.black) *
-          (1 / arguments->luma.range)
-      : gcf_raster_row (map + (kind == GCF_MAP_RGB), y)[x];
+  gfloat code;
+
+  if (kind == GCF_MAP_BYTES)
+    code = arguments->bytes[y * arguments->stride + x];
+  else if (kind == GCF_MAP_FLOATS)
+    memcpy (&code, GCF_SAMPLE_AT (arguments->bytes + y * arguments->stride + x * sizeof code, 4),
+        sizeof code);
+  else
+    code = gcf_raster_row (map + (kind == GCF_MAP_RGB), y)[x];
 
   if (kind == GCF_MAP_RGB) {
-    level += arguments->kr * (gcf_raster_row (map, y)[x] - level) +
-        arguments->kb * (gcf_raster_row (map + 2, y)[x] - level);
+    code += arguments->kr * (gcf_raster_row (map, y)[x] - code) +
+        arguments->kb * (gcf_raster_row (map + 2, y)[x] - code);
   }
-  return gcf_clamp (level, 0, 1);
+
+  /* Unknown depths are written as NaN or infinity, and count as far. */
+  const gfloat nearness = gcf_clamp ((code - arguments->far) * arguments->per_code, 0, 1);
+  return kind == GCF_MAP_BYTES || fabsf (code) <= FLT_MAX ? nearness : 0;
 }
 
 /* Row @y of the map, stretched to this member's columns, which start at @left. */
@@ -95,7 +107,7 @@ GCF_INLINE void
 gcf_stretch_row (
     const GcfPlaceArguments *arguments, GcfMapKind kind, gint left, gint y, gfloat *levels)
 {
-  const gint width = arguments->width, map_width = arguments->luma.width;
+  const gint width = arguments->width, map_width = arguments->map_width;
 
   if (map_width == width && left + GCF_MAP_OWN_COLUMNS <= width) {
     if (kind == GCF_MAP_BYTES) {
@@ -122,6 +134,8 @@ gcf_hold_row (const GcfPlaceArguments *arguments, gint left, gint y, gint *held,
     return;
   if (arguments->kind == GCF_MAP_BYTES)
     gcf_stretch_row (arguments, GCF_MAP_BYTES, left, y, levels);
+  else if (arguments->kind == GCF_MAP_FLOATS)
+    gcf_stretch_row (arguments, GCF_MAP_FLOATS, left, y, levels);
   else if (arguments->kind == GCF_MAP_GREY)
     gcf_stretch_row (arguments, GCF_MAP_GREY, left, y, levels);
   else
@@ -185,14 +199,13 @@ gcf_place_item (const GcfPlaceArguments *arguments, gint item)
   const gint n_across = places->width / GCF_MAP_ITEM_WIDTH, first_layer = arguments->first_layer;
   const gint left = item % n_across * GCF_MAP_ITEM_WIDTH + GCF_TEAM_MEMBER;
   const gint top = item / n_across * GCF_MAP_TILE;
-  const gfloat of_black = arguments->inverted ? 1 : 0, to_white = 1 - 2 * of_black;
   gfloat even[GCF_MAP_OWN_COLUMNS] = { 0 }, odd[GCF_MAP_OWN_COLUMNS] = { 0 };
   GcfColumnSets sets = { { 0 }, { 0 } };
   gint even_row = -1, odd_row = -1;
 
   /* Of two neighbouring rows of the map one is even, so each row is stretched only once. */
   for (gint y = top; y < MIN (top + GCF_MAP_TILE, places->height); y++) {
-    const GcfBetween rows = gcf_stretch (y, places->height, arguments->luma.height);
+    const GcfBetween rows = gcf_stretch (y, places->height, arguments->map_height);
     const gboolean odd_first = rows.before % 2;
     const gfloat odd_part = odd_first ? 1 - rows.part : rows.part;
     gfloat *row = gcf_raster_row (places, y) + left;
@@ -205,7 +218,7 @@ gcf_place_item (const GcfPlaceArguments *arguments, gint item)
     for (gint i = 0; i < GCF_MAP_OWN_COLUMNS; i++) {
       const gfloat level = even[i] + odd_part * (odd[i] - even[i]);
 
-      row[i] = gcf_lens_place (&lens, of_black + to_white * level);
+      row[i] = gcf_lens_place (&lens, level);
     }
     if (GCF_TEAM_ROWS == 1 && y > top && gcf_repeats (row, row - places->pitch))
       continue;

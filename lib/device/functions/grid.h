@@ -30,11 +30,10 @@ gcf_grid_ramp (const GcfGridAxis *axis, gint position, gfloat last, gfloat first
   return last + (position < axis->turn ? after : before) * (first - last);
 }
 
-/* A value that is not finite would spread over the whole grid, so it counts as black. */
 GCF_INLINE gfloat
 gcf_grid_admit (const GcfGridArguments *grid, gfloat value)
 {
-  return gcf_clamp (fabsf (value) <= FLT_MAX ? value - grid->dark : 0, grid->least, FLT_MAX);
+  return gcf_clamp (value - grid->dark, grid->least, FLT_MAX);
 }
 
 GCF_INLINE gfloat

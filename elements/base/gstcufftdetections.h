@@ -1,0 +1,35 @@
+/* What a detector has found in the last frames, kept so that a frame which it misses is not bare.
+ */
+#pragma once
+
+#include "lib/pixel/format.h"
+
+#include <gst/gst.h>
+
+G_BEGIN_DECLS
+
+#define GST_CUFFT_MOST_HELD_FRAMES 1000
+
+typedef struct GstCufftDetections GstCufftDetections;
+
+/* A detection applies to no more than this many later frames, and for no longer than this. */
+typedef struct {
+  guint frames;
+  GstClockTime time;
+  gboolean follows; /* one that is missed is drawn out the way that it was moving */
+} GstCufftHold;
+
+GstCufftDetections *gst_cufft_detections_new (void);
+void gst_cufft_detections_free (GstCufftDetections *detections);
+
+/* Takes the @n_boxes of the next frame, which comes @interval after the last. If its size is
+ * another, those that are held are scaled to that. */
+void gst_cufft_detections_add (GstCufftDetections *detections, const GcfRect *boxes, guint n_boxes,
+    gint frame_width, gint frame_height, GstClockTime interval, GstCufftHold hold);
+
+/* Appends to @rects the GcfRect that apply to that frame, oldest first. */
+void gst_cufft_detections_list (const GstCufftDetections *detections, GArray *rects);
+
+void gst_cufft_detections_forget (GstCufftDetections *detections);
+
+G_END_DECLS

@@ -3,6 +3,7 @@
 #
 # Usage: camera.sh [SOURCE [PROPERTY=VALUE...]]      such as: /dev/video2 radius=40
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+shopt -s extglob
 
 # quote TEXT: prints TEXT as one value of a launch line.
 quote() {
@@ -90,5 +91,10 @@ else
   ((n_sounds == 0)) ||
     sound=(decoder. ! audio/x-raw ! queue ! audioconvert ! audioresample ! autoaudiosink)
 fi
-launch "${frames[@]}" videoconvert ! cufftconvolve shape=disc radius=20 "${settings[@]}" \
+case " ${settings[*]} " in
+  *' shape='@(disc|box|polygon|motion)' '*) size=(radius=20) ;;
+  *' '@(shape|sigma|kernel[-_]location|kernel[-_]taps)=*) size=() ;;
+  *) size=(radius=20) ;;
+esac
+launch "${frames[@]}" videoconvert ! cufftconvolve qos=true "${size[@]}" "${settings[@]}" \
   ! queue ! videoconvert ! autovideosink "${sound[@]}" 3<"$input"

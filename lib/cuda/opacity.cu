@@ -3,6 +3,8 @@
 #include "lib/cuda/kernels.h"
 #include "lib/cuda/launch.cuh"
 
+#include <cstdint>
+
 using namespace gcf;
 
 namespace

@@ -163,7 +163,12 @@ def ours(
         caps = f"video/x-cufft-float,width={len(taps)},height={len(taps)},channels=1"
         kernel = Gst.Buffer.new_wrapped(taps.astype(np.float32).tobytes())
         element.props.kernel = Gst.Sample.new(kernel, Gst.Caps.from_string(caps), None, None)
-    for name, value in {"backend": "cpu", "n_threads": "1", **settings}.items():
+    for name, value in {
+        "backend": "cpu",
+        "n_threads": "1",
+        "alpha_mode": "copy",
+        **settings,
+    }.items():
         Gst.util_set_object_arg(element, name.replace("_", "-"), value)
 
     os.environ["GST_CUFFT_CPU_ISA"] = isa

@@ -320,6 +320,7 @@ main (int argc, char **argv)
     { "backend", 0, 0, G_OPTION_ARG_STRING, &options.backend,
         "With cpu, try settings or line without a GPU", "NAME" },
     { "shrink", 0, 0, G_OPTION_ARG_INT, &options.shrink, "Divide the frames' sides", "N" },
+    { "opaque", 0, 0, G_OPTION_ARG_NONE, &options.opaque, "Give 8-bit frames no transparency" },
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (GOptionContext) context = g_option_context_new ("[SECTION...]");

@@ -410,6 +410,13 @@ paint (GstBuffer *buffer, const GstVideoInfo *info, guint seed)
       }
     }
   }
+  for (gint y = 0; options.opaque && GST_VIDEO_INFO_HAS_ALPHA (info) && y < info->height; y++) {
+    guint8 *row = GST_VIDEO_FRAME_COMP_DATA (&frame, GST_VIDEO_COMP_A) +
+        (gsize) y * GST_VIDEO_FRAME_COMP_STRIDE (&frame, GST_VIDEO_COMP_A);
+
+    for (gsize x = 0; x < (gsize) info->width; x++)
+      row[x * GST_VIDEO_FRAME_COMP_PSTRIDE (&frame, GST_VIDEO_COMP_A)] = G_MAXUINT8;
+  }
   gst_video_frame_unmap (&frame);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
   const gchar *only;    /* a regular expression for the rows to run, or NULL */
   gint shrink;          /* divides the sides of every clip */
   gint n_frames;        /* above 0, all that a timing sends: for a profiler */
+  gboolean opaque;      /* clips with 8-bit alpha have 255 there, and not noise */
 } Options;
 
 extern Options options;

@@ -57,6 +57,7 @@ def demo_draws_lights_that_spread_if_it_cannot_download():
 def camera_plays_a_file():
     ffmpeg(*"-f lavfi -i testsrc=size=96x64:duration=0.4 -f lavfi -i sine=d=0.4 in.mp4".split())
     assert " frames on the " in run(script("camera"), "in.mp4", "radius=3")
+    assert " frames on the " in run(script("camera"), "in.mp4", "shape=gaussian")
     assert "Cannot read" in attempt(script("camera"), "missing").stderr
 
 

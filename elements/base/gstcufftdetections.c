@@ -8,8 +8,12 @@
 /* A detector's boxes tremble, so a speed is taken over about this many seconds. */
 #define SPEED_MEMORY 0.2
 
+/* What stands still may only be turning round, so its top speed takes this many to fade. */
+#define TOP_SPEED_MEMORY 2.0
+
 typedef struct {
-  gdouble x, y;        /* pixels a second */
+  gdouble x, y; /* pixels a second */
+  gdouble top_speed;
   gdouble seconds;     /* for which it has been followed */
   gboolean seen_again; /* a later box stands for it */
 } Course;
@@ -67,6 +71,7 @@ scale (Sighting *sighting, gdouble across, gdouble down)
     if (sighting->courses) {
       sighting->courses[i].x *= across;
       sighting->courses[i].y *= down;
+      sighting->courses[i].top_speed *= MAX (across, down);
     }
   }
 }
@@ -100,12 +105,14 @@ find_course (GstCufftDetections *detections, GcfRect box)
       if (!before->seen_again && miss < nearest) {
         nearest = miss;
         earlier = before;
-        course = (Course){ before->x + miss_x / span, before->y + miss_y / span, span };
+        course = (Course){ before->x + miss_x / span, before->y + miss_y / span,
+          before->top_speed * exp (-age / TOP_SPEED_MEMORY), span };
       }
     }
   }
   if (earlier)
     earlier->seen_again = TRUE;
+  course.top_speed = MAX (course.top_speed, hypot (course.x, course.y));
   return course;
 }
 
@@ -137,21 +144,22 @@ gst_cufft_detections_add (GstCufftDetections *detections, const GcfRect *boxes, 
 }
 
 void
-gst_cufft_detections_list (const GstCufftDetections *detections, GArray *rects)
+gst_cufft_detections_list (const GstCufftDetections *detections, gdouble margin, GArray *rects)
 {
   for (const GList *link = detections->sightings.head; link; link = link->next) {
     const Sighting *sighting = link->data;
     const gdouble age = seconds_since (detections, sighting);
 
     g_array_append_vals (rects, sighting->boxes, sighting->count);
-    for (guint i = 0; sighting->courses && age > 0 && i < sighting->count; i++) {
-      const Course *course = &sighting->courses[i];
+    for (guint i = 0; (margin > 0 || sighting->courses) && i < sighting->count; i++) {
       GcfRect *box = &g_array_index (rects, GcfRect, rects->len - sighting->count + i);
 
-      if (!course->seen_again) {
-        *box = gcf_region_between (box->x + MIN (course->x * age, 0),
-            box->y + MIN (course->y * age, 0), box->x + box->width + MAX (course->x * age, 0),
-            box->y + box->height + MAX (course->y * age, 0));
+      *box = gcf_region_add_margin (*box, margin);
+      if (sighting->courses && !sighting->courses[i].seen_again) {
+        const gdouble reach = sighting->courses[i].top_speed * age;
+
+        *box = gcf_region_between (box->x - reach, box->y - reach, box->x + box->width + reach,
+            box->y + box->height + reach);
       }
     }
   }

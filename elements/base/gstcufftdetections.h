@@ -16,7 +16,7 @@ typedef struct GstCufftDetections GstCufftDetections;
 typedef struct {
   guint frames;
   GstClockTime time;
-  gboolean follows; /* one that is missed is drawn out the way that it was moving */
+  gboolean follows; /* one that is missed grows to wherever it could have gone */
 } GstCufftHold;
 
 GstCufftDetections *gst_cufft_detections_new (void);
@@ -27,8 +27,9 @@ void gst_cufft_detections_free (GstCufftDetections *detections);
 void gst_cufft_detections_add (GstCufftDetections *detections, const GcfRect *boxes, guint n_boxes,
     gint frame_width, gint frame_height, GstClockTime interval, GstCufftHold hold);
 
-/* Appends to @rects the GcfRect that apply to that frame, oldest first. */
-void gst_cufft_detections_list (const GstCufftDetections *detections, GArray *rects);
+/* Appends to @rects the GcfRect that apply to that frame, oldest first, each with @margin. */
+void gst_cufft_detections_list (
+    const GstCufftDetections *detections, gdouble margin, GArray *rects);
 
 void gst_cufft_detections_forget (GstCufftDetections *detections);
 

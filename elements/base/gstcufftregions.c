@@ -246,16 +246,14 @@ gst_cufft_regions_list (GstCufftRegions *regions, const GstCufftPicture *picture
   GArray *all = g_array_set_size (regions->all, 0);
 
   g_array_append_vals (all, regions->fixed->data, regions->fixed->len);
-  gst_cufft_detections_list (regions->detections, all);
-  if (fixed_margin == 0 && detected_margin == 0 && picture->box.x == 0 && picture->box.y == 0)
-    return all;
+  for (guint i = 0; i < all->len; i++)
+    g_array_index (all, GcfRect, i) =
+        gcf_region_add_margin (g_array_index (all, GcfRect, i), fixed_margin);
+  gst_cufft_detections_list (regions->detections, detected_margin, all);
 
-  for (guint i = 0; i < all->len; i++) {
-    GcfRect *rect = &g_array_index (all, GcfRect, i);
-
-    *rect = gcf_region_add_margin (*rect, i < regions->fixed->len ? fixed_margin : detected_margin);
-    rect->x -= picture->box.x;
-    rect->y -= picture->box.y;
+  for (guint i = 0; (picture->box.x != 0 || picture->box.y != 0) && i < all->len; i++) {
+    g_array_index (all, GcfRect, i).x -= picture->box.x;
+    g_array_index (all, GcfRect, i).y -= picture->box.y;
   }
   return all;
 }

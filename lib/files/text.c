@@ -308,10 +308,11 @@ check_labels (const GcfTaps *taps, gboolean row, const Row *first, GError **erro
 static gchar *
 erase_labels (gchar *text)
 {
-  if (!g_regex_match_simple ("\\A(?:([,;\t])0\\g{1}1|\"\",\").*\n\"?\\d", text, G_REGEX_RAW, 0))
+  gchar *at = text + strspn (text, " \n");
+
+  if (!g_regex_match_simple ("\\A(?:([,;\t]) ?0\\g{1} ?1|\"\",\").*\n", at, G_REGEX_RAW, 0))
     return text;
-  *text = '#';
-  for (gchar *at = text; (at = strchr (at, '\n')) && strspn (++at, "\"0123456789");)
+  for (*at = '#'; (at = strchr (at, '\n')) && *++at;)
     memset (at, ' ', MIN (strcspn (at, ",;\t") + 1, strcspn (at, "\n")));
   return text;
 }

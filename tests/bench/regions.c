@@ -119,7 +119,8 @@ time_both (Rig *rig, Rig *whole)
 static Times
 time_regions (const Clip *clip, const Clip *plain, const Row *row, Feed feed, const gchar *more)
 {
-  g_autofree gchar *line = g_strdup_printf ("cufftregion name=filter backend=%s n-threads=1 %s",
+  g_autofree gchar *line = g_strdup_printf (
+      "cufftregion name=filter backend=%s n-threads=1 shape=gaussian margin=0 hold-frames=0 %s",
       options.backend, more ? more : row->settings);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   g_autoptr (GString) text = g_string_new (NULL);

@@ -40,10 +40,10 @@ set_mix (Rig *rig, guint mix)
 static Rig *
 new_rig (const Setup *setup, const Kernel *kernel, guint mix, const gchar *link)
 {
-  Rig *rig =
-      rig_new ("cudaupload ! capsfilter name=before ! %s ! cufftconvolve name=filter "
-               "backend=%s fusion=%s ! capsfilter name=after ! %s ! cudadownload ! " IN_SYSTEM,
-          link, setup->backend, setup->fusion, link);
+  Rig *rig = rig_new (
+      "cudaupload ! capsfilter name=before ! %s ! cufftconvolve name=filter alpha-mode=copy "
+      "backend=%s fusion=%s ! capsfilter name=after ! %s ! cudadownload ! " IN_SYSTEM,
+      link, setup->backend, setup->fusion, link);
 
   kernel_apply (kernel, rig_element (rig, "filter"));
   set_mix (rig, mix);

@@ -100,20 +100,19 @@ test_margin_and_hold (const Setup *setup)
   }
 }
 
-/* In half a second it goes three times as far as the margin. */
+/* It turns round just as it is lost, and in half a second goes three times as far as the margin. */
 static void
 test_missed_while_moving (const Setup *setup)
 {
   g_autoptr (Frame) input = frame_new_random ("GRAY8", WIDTH, HEIGHT, 1);
   g_autoptr (Rig) rig = new_rig (setup, "sigma=4");
 
-  for (gint n = 0; n < 30; n++) {
-    const Box box = { 40 + 3 * n, 150 - 2 * n, face.width, face.height };
-    g_autoptr (Frame) output = filter_detected (rig, input, n < 5 || n > 16 ? &box : NULL);
+  for (gint n = 0; n < 40; n++) {
+    const Box box = { 160 - 3 * ABS (n - 9), 60 + 2 * n, face.width, face.height };
+    g_autoptr (Frame) output = filter_detected (rig, input, n < 10 || n > 21 ? &box : NULL);
 
     expect (is_hidden (output, box), "the face shows in frame %d", n);
-    expect (
-        !is_hidden (output, (Box){ box.x + 65, box.y, 8, 8 }), "too much of frame %d is hidden", n);
+    expect (!is_hidden (output, (Box){ 280, box.y, 8, 8 }), "too much of frame %d is hidden", n);
   }
 }
 

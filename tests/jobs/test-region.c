@@ -168,11 +168,13 @@ test_cuda_memory (const Setup *setup)
     return;
 
   g_autoptr (Pair) pair = pair_new (setup, BLUR, TRUE);
-  g_autoptr (Frame) input = frame_new_random ("NV12", WIDTH + 1, HEIGHT + 1, 1);
+  g_autoptr (Frame) input =
+      frame_raise_alpha (frame_new_random ("NV12", WIDTH + 1, HEIGHT + 1, 1), 0.1);
 
   check_styles (pair, input);
   for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
-    g_autoptr (Frame) other = frame_new_random (formats[i], WIDTH + 1, HEIGHT + 1, i);
+    g_autoptr (Frame) other =
+        frame_raise_alpha (frame_new_random (formats[i], WIDTH + 1, HEIGHT + 1, i), 0.1);
 
     check (pair, other, &(Regions){ SCATTERED });
     check (pair, other, &(Regions){ SCATTERED, .feather = 3.5, .ellipse = TRUE, .conceal = 3 });

@@ -1,6 +1,7 @@
 #include "tests/support/lineup.h"
 
 #define STAGES(middle) "cufftforward name=filter ! " middle " ! cufftinverse ! cufftcrop"
+#define ON_DEVICE "video/x-raw(memory:CUDAMemory)"
 #define EVERYWHERE "regions=-400,-400,1200,1200"
 
 const Player lineup[] = {
@@ -25,10 +26,25 @@ const Player lineup[] = {
   { NULL },
 };
 
+/* Where the format allows it, a GPU gets frames in its own memory. */
+static Rig *
+new_rig (const Player *player, const Setup *setup, const Frame *input)
+{
+  g_autoptr (GstElementFactory) upload = gst_element_factory_find ("cudaupload");
+  const GstVideoFormat format =
+      input->is_float ? GST_VIDEO_FORMAT_UNKNOWN : GST_VIDEO_INFO_FORMAT (&input->info);
+
+  if (upload && g_str_equal (setup->backend, "cuda") &&
+      (format == GST_VIDEO_FORMAT_RGBA || format == GST_VIDEO_FORMAT_NV12))
+    return rig_new ("cudaupload ! " ON_DEVICE " ! %s ! " ON_DEVICE " ! cudadownload ! video/x-raw",
+        player->line);
+  return rig_new ("%s", player->line);
+}
+
 Frame *
 player_filter (const Player *player, const Setup *setup, const Frame *input, gchar **error)
 {
-  g_autoptr (Rig) rig = rig_new ("%s", player->line);
+  g_autoptr (Rig) rig = new_rig (player, setup, input);
   GObject *filter = G_OBJECT (rig_element (rig, "filter"));
 
   gst_util_set_object_arg (filter, "backend", setup->backend);

@@ -10,7 +10,7 @@
 G_BEGIN_DECLS
 
 typedef void (*GstCufftDetectionFunc) (
-    gpointer data, GQuark type, gdouble x, gdouble y, gdouble width, gdouble height);
+    gpointer data, GQuark type, gint64 x, gint64 y, gint64 width, gint64 height);
 
 /* Calls @func for each detection in @meta, which may be of any kind. A mask that belongs to no
  * object's box is one with its own bounds, and no type. Fails if it is an analytics

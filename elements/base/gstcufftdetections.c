@@ -66,7 +66,7 @@ scale (Sighting *sighting, gdouble across, gdouble down)
   for (guint i = 0; i < sighting->count; i++) {
     const GcfRect box = sighting->boxes[i];
 
-    sighting->boxes[i] = gcf_region_between (
+    sighting->boxes[i] = gcf_region_around (
         box.x * across, box.y * down, (box.x + box.width) * across, (box.y + box.height) * down);
     if (sighting->courses) {
       sighting->courses[i].x *= across;
@@ -156,9 +156,9 @@ gst_cufft_detections_list (const GstCufftDetections *detections, gdouble margin,
 
       *box = gcf_region_add_margin (*box, margin);
       if (sighting->courses && !sighting->courses[i].seen_again) {
-        const gdouble reach = sighting->courses[i].top_speed * age;
+        const gdouble reach = MIN (sighting->courses[i].top_speed * age, GCF_MAX_REGION_REACH);
 
-        *box = gcf_region_between (box->x - reach, box->y - reach, box->x + box->width + reach,
+        *box = gcf_region_around (box->x - reach, box->y - reach, box->x + box->width + reach,
             box->y + box->height + reach);
       }
     }

@@ -97,7 +97,7 @@ parse_rect (const gchar *text, GArray *rects)
   if (width < 1 || height < 1)
     return "is smaller than a pixel, so it may be in fractions of the frame";
 
-  const GcfRect rect = gcf_region_between (x, y, x + width, y + height);
+  const GcfRect rect = gcf_region_around (x, y, x + width, y + height);
   if (rect.width > 0 && rect.height > 0)
     g_array_append_val (rects, rect);
   return NULL;
@@ -175,7 +175,7 @@ is_wanted (const GstCufftRegions *regions, GQuark type)
 }
 
 static inline void
-add_found (gpointer data, GQuark type, gdouble x, gdouble y, gdouble width, gdouble height)
+add_found (gpointer data, GQuark type, gint64 x, gint64 y, gint64 width, gint64 height)
 {
   GstCufftRegions *regions = data;
   const GcfRect rect = gcf_region_between (x, y, x + width, y + height);
@@ -246,7 +246,7 @@ gst_cufft_regions_list (GstCufftRegions *regions, const GstCufftPicture *picture
   GArray *all = g_array_set_size (regions->all, 0);
 
   g_array_append_vals (all, regions->fixed->data, regions->fixed->len);
-  for (guint i = 0; i < all->len; i++)
+  for (guint i = 0; fixed_margin > 0 && i < all->len; i++)
     g_array_index (all, GcfRect, i) =
         gcf_region_add_margin (g_array_index (all, GcfRect, i), fixed_margin);
   gst_cufft_detections_list (regions->detections, detected_margin, all);

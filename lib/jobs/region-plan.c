@@ -20,20 +20,6 @@ margin_for (gint length, gdouble margin)
   return (gint) (MIN (length * margin, FURTHEST_EDGE) + (1 - MARGIN_SLACK));
 }
 
-static gint
-within_reach (gdouble position)
-{
-  return (gint) CLAMP (position, -GCF_MAX_REGION_REACH, GCF_MAX_REGION_REACH);
-}
-
-GcfRect
-gcf_region_between (gdouble left, gdouble top, gdouble right, gdouble bottom)
-{
-  const gint x = within_reach (floor (left)), y = within_reach (floor (top));
-
-  return (GcfRect){ x, y, within_reach (ceil (right)) - x, within_reach (ceil (bottom)) - y };
-}
-
 GcfRect
 gcf_region_add_margin (GcfRect rect, gdouble margin)
 {

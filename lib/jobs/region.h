@@ -2,6 +2,7 @@
  * result. */
 #pragma once
 
+#include "lib/bounds.h"
 #include "lib/graph/job.h"
 
 G_BEGIN_DECLS
@@ -34,9 +35,24 @@ typedef struct GcfRegionFilter GcfRegionFilter;
 GcfRegionFilter *gcf_region_filter_new (void);
 void gcf_region_filter_free (GcfRegionFilter *filter);
 
-/* The whole pixels that lie between these edges, cut off at GCF_MAX_REGION_REACH from the corner.
- */
-GcfRect gcf_region_between (gdouble left, gdouble top, gdouble right, gdouble bottom);
+/* The pixels between these edges, cut off at GCF_MAX_REGION_REACH from the corner. */
+static inline GcfRect
+gcf_region_between (gint64 left, gint64 top, gint64 right, gint64 bottom)
+{
+  const gint most = GCF_MAX_REGION_REACH;
+  const gint x = (gint) CLAMP (left, -most, most), y = (gint) CLAMP (top, -most, most);
+
+  return (GcfRect){ x, y, (gint) CLAMP (right, -most, most) - x,
+    (gint) CLAMP (bottom, -most, most) - y };
+}
+
+/* The same for edges that lie inside pixels, which round outwards. */
+static inline GcfRect
+gcf_region_around (gdouble left, gdouble top, gdouble right, gdouble bottom)
+{
+  return gcf_region_between (
+      (gint64) floor (left), (gint64) floor (top), (gint64) ceil (right), (gint64) ceil (bottom));
+}
 
 /* Such a @rect, with @margin of its size added on each side, or as much as can ever matter. */
 GcfRect gcf_region_add_margin (GcfRect rect, gdouble margin);

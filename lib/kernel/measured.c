@@ -1,6 +1,7 @@
 #include "lib/kernel/measured.h"
 
 #include "lib/error.h"
+#include "lib/kernel/doubles.h"
 
 /* Taps within this many standard deviations of the background are noise. */
 #define NOISE_SIGMAS 3
@@ -173,25 +174,35 @@ find_pedestal (const GcfTaps *taps, const Weights *weights)
 gboolean
 gcf_is_noisy_blur (const GcfTaps *const *slices, guint n_slices)
 {
-  const gsize count = gcf_taps_plane_size (slices[0]) * slices[0]->n_planes;
-  gdouble lowest = 0, highest = 0, sum = 0;
+  const GcfTaps *first = slices[0];
+  const gint n_rows = first->height * first->n_planes;
+  gdouble lowest = 0, highest = 0;
+  GcfSums sums = { 0 };
 
-  if (MAX (slices[0]->width, slices[0]->height) < LEAST_SIDE_WITH_PEDESTAL)
+  if (MAX (first->width, first->height) < LEAST_SIDE_WITH_PEDESTAL)
+    return FALSE;
+  for (guint s = 0; s < n_slices; s++) {
+    for (gint y = 0; y < n_rows && gcf_may_continue (NULL); y++)
+      gcf_doubles_add_up (&sums, gcf_taps_row (slices[s], 0, y), first->width, 1);
+  }
+
+  /* That look is quick, and is all that most kernels need. */
+  if (sums.sum >= sums.magnitude || sums.sum <= 0)
     return FALSE;
 
-  const gdouble noise = measure_ring (slices[0], slices[0]->n_planes / 2, 0).noise;
-  const gdouble bound = DEEPEST_DIP_SIGMAS * noise;
+  const gdouble bound = DEEPEST_DIP_SIGMAS * measure_ring (first, first->n_planes / 2, 0).noise;
   for (guint s = 0; s < n_slices; s++) {
-    for (gsize i = 0; i < count && lowest > -bound; i++) {
-      if (i % slices[s]->width == 0 && !gcf_may_continue (NULL))
-        return FALSE;
-      lowest = MIN (lowest, slices[s]->values[i]);
-      highest = MAX (highest, slices[s]->values[i]);
-      sum += slices[s]->values[i];
+    for (gint y = 0; y < n_rows && lowest > -bound && gcf_may_continue (NULL); y++) {
+      const gdouble *row = gcf_taps_row (slices[s], 0, y);
+
+      for (gint x = 0; x < first->width; x++) {
+        lowest = MIN (lowest, row[x]);
+        highest = MAX (highest, row[x]);
+      }
     }
   }
-  return lowest < 0 && lowest > -bound && highest > bound &&
-      sum > bound * sqrt ((gdouble) count * n_slices);
+  return lowest > -bound && highest > bound &&
+      sums.sum > bound * sqrt ((gdouble) first->width * n_rows * n_slices);
 }
 
 /* Those that no setting has dealt with; 0 where there is none. */

@@ -80,7 +80,7 @@ mark_frames (const Clip *clip, Scatter *scatter, gint count)
     for (gint i = 0; i < count; i++) {
       const GstVideoRectangle box = place (scatter, i, scatter->row->side / 20);
 
-      gst_buffer_add_video_region_of_interest_meta_id (buffer, 0, box.x, box.y, box.w, box.h);
+      gst_buffer_add_video_region_of_interest_meta (buffer, "face", box.x, box.y, box.w, box.h);
     }
   }
 }

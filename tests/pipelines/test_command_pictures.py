@@ -7,7 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import ROOT, case, main, run
+from harness import ROOT, case, main
 from media import (
     IDENTITY,
     PQ,

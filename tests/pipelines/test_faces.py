@@ -40,7 +40,7 @@ def hides_the_face_that_facedetect_finds():
 
 @case
 def hides_a_moving_face_through_misses():
-    """She drifts by 5 pixels a frame. For half a second a shadow hides her eyes from the detector."""
+    """She drifts 5 pixels a frame. For half a second a shadow hides her eyes from the detector."""
     whole = portrait()
     [(x, y, width, height)] = cv2.CascadeClassifier(str(CASCADE)).detectMultiScale(whole, 1.25)
     lefts, missed = range(160, 10, -5), range(8, 23)

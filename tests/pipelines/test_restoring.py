@@ -27,7 +27,8 @@ def restore(backend, frame, blur, settings=""):
     line = (
         f"gst-launch-1.0 -v filesrc location=in blocksize={4 * frame.size} ! video/x-cufft-float,"
         f"channels=1,width={width},height={height},framerate=1/1 ! cufftdeconvolve "
-        f"backend={backend} kernel-location=blur.npy anchor-mode=middle {settings} ! filesink location=out"
+        f"backend={backend} kernel-location=blur.npy anchor-mode=middle {settings} "
+        "! filesink location=out"
     )
     grid = re.search(r"padded-width\D+(\d+).*padded-height\D+(\d+)", run(*line.split()))
     return np.fromfile("out", np.float32).reshape(frame.shape), (int(grid[2]), int(grid[1]))

@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 from harness import ROOT, Skip, attempt, case, main, run
 from luma import footage, read_luma
 from media import ffmpeg, shape_of, streams

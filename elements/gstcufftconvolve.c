@@ -11,7 +11,7 @@
 
 #include "elements/base/gstcufftelement.h"
 #include "elements/common/gstcufftcaps.h"
-#include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcufftpads.h"
 
 #define PROP_QOS GST_CUFFT_CONTROL_N_PROPS
 
@@ -25,8 +25,6 @@ struct _GstCufftConvolve {
 };
 
 G_DEFINE_TYPE (GstCufftConvolve, gst_cufft_convolve, GST_TYPE_BIN);
-GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (cufftconvolve, "cufftconvolve", GST_RANK_NONE,
-    gst_cufft_convolve_get_type (), gst_cufft_debug_init ());
 
 static const struct {
   const gchar *name;
@@ -105,7 +103,7 @@ chain_after_forward (GstPad *pad, GstObject *modulate, GstBuffer *buffer)
   const GstCufftSiblings *siblings = GST_CUFFT_ELEMENT (modulate)->siblings;
   const GstCufftConvolve *self = GST_CUFFT_CONVOLVE (siblings->members[GST_CUFFT_N_STAGES]);
 
-  if (siblings->direct)
+  if (siblings->bypasses)
     return gst_pad_chain (
         GST_BASE_TRANSFORM_SINK_PAD (siblings->members[GST_CUFFT_STAGE_CROP]), buffer);
   return self->modulate_chain (pad, modulate, buffer);
@@ -165,7 +163,7 @@ gst_cufft_convolve_init (GstCufftConvolve *self)
 {
   GstObject **members = self->siblings.members;
 
-  self->control = gst_cufft_control_new (GST_ELEMENT (self), sizeof (GstCufftSettings));
+  self->control = gst_cufft_control_new (GST_ELEMENT (self));
   for (gint i = 0; i < GST_CUFFT_N_STAGES; i++) {
     GstElement *stage =
         g_object_new (stage_kinds[i].get_type (), "name", stage_kinds[i].name, NULL);
@@ -181,7 +179,8 @@ gst_cufft_convolve_init (GstCufftConvolve *self)
     g_signal_connect_object (stage, "notify", G_CALLBACK (repeat_notify), self, 0);
   }
   members[GST_CUFFT_N_STAGES] = GST_OBJECT (self);
-  gst_cufft_control_add_kernel (self->control, GST_ELEMENT (members[GST_CUFFT_STAGE_MODULATE]));
+  gst_cufft_control_add_kernel (
+      self->control, GST_ELEMENT (members[GST_CUFFT_STAGE_MODULATE]), NULL);
 
   GstPad *shortcut = GST_BASE_TRANSFORM_SINK_PAD (members[GST_CUFFT_STAGE_MODULATE]);
   self->modulate_chain = GST_PAD_CHAINFUNC (shortcut);

@@ -13,8 +13,9 @@
 
 #include "elements/base/gstcufftoutput.h"
 #include "elements/common/gstcufftcaps.h"
-#include "elements/common/gstcufftelements.h"
-#include "lib/jobs/filter.h"
+#include "elements/common/gstcufftdebug.h"
+#include "elements/common/gstcufftpads.h"
+#include "lib/jobs/filter/filter.h"
 
 G_DECLARE_FINAL_TYPE (GstCufftCrop, gst_cufft_crop, GST, CUFFT_CROP, GstCufftOutput)
 
@@ -24,8 +25,6 @@ struct _GstCufftCrop {
 };
 
 G_DEFINE_TYPE (GstCufftCrop, gst_cufft_crop, GST_TYPE_CUFFT_OUTPUT);
-GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (
-    cufftcrop, "cufftcrop", GST_RANK_NONE, gst_cufft_crop_get_type (), gst_cufft_debug_init ());
 
 /* System memory comes first, so that CUDA memory only goes where it is asked for. */
 static GstCaps *

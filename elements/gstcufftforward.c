@@ -15,7 +15,8 @@
 #include "elements/base/gstcufftquery.h"
 #include "elements/base/gstcufftstage.h"
 #include "elements/common/gstcufftcaps.h"
-#include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcufftdebug.h"
+#include "elements/common/gstcufftpads.h"
 
 G_DECLARE_FINAL_TYPE (GstCufftForward, gst_cufft_forward, GST, CUFFT_FORWARD, GstCufftStage)
 
@@ -30,8 +31,6 @@ struct _GstCufftForward {
 };
 
 G_DEFINE_TYPE (GstCufftForward, gst_cufft_forward, GST_TYPE_CUFFT_STAGE);
-GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (cufftforward, "cufftforward", GST_RANK_NONE,
-    gst_cufft_forward_get_type (), gst_cufft_debug_init ());
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cufft_forward_parent_class)
 
@@ -168,8 +167,8 @@ static gboolean
 decide_for_siblings (GstCufftForward *self, GstCufftSiblings *siblings,
     const GstCufftPicture *picture, GstBuffer *input)
 {
-  siblings->direct = !needs_every_stage (siblings);
-  siblings->passing = siblings->direct &&
+  siblings->bypasses = !needs_every_stage (siblings);
+  siblings->passing = siblings->bypasses &&
       gst_cufft_settings_change_nothing (
           siblings->choice->settings, siblings->choice->kernel, &picture->format) &&
       gst_cufft_output_admit_unfiltered (GST_CUFFT_OUTPUT (siblings->members[GST_CUFFT_STAGE_CROP]),
@@ -215,7 +214,7 @@ gst_cufft_forward_process (GstCufftStage *stage, GstBuffer **buffer, GError **er
   g_autoptr (GcfFrame) frame = gst_cufft_frame_import (self->device.engine, &picture, input, error);
   GcfSignal *signal = frame ? gcf_signal_forward (frame, &params, error) : NULL;
 
-  if (!signal || !element->siblings || !element->siblings->direct)
+  if (!signal || !element->siblings || !element->siblings->bypasses)
     return signal;
   signal = gcf_signal_modulate (signal, choice->kernel, error);
   return signal ? gcf_signal_inverse (signal, error) : NULL;

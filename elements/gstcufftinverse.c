@@ -11,7 +11,7 @@
 
 #include "elements/base/gstcufftstage.h"
 #include "elements/common/gstcufftcaps.h"
-#include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcufftpads.h"
 
 G_DECLARE_FINAL_TYPE (GstCufftInverse, gst_cufft_inverse, GST, CUFFT_INVERSE, GstCufftStage)
 
@@ -20,8 +20,6 @@ struct _GstCufftInverse {
 };
 
 G_DEFINE_TYPE (GstCufftInverse, gst_cufft_inverse, GST_TYPE_CUFFT_STAGE);
-GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (cufftinverse, "cufftinverse", GST_RANK_NONE,
-    gst_cufft_inverse_get_type (), gst_cufft_debug_init ());
 
 static GcfSignal *
 gst_cufft_inverse_process (GstCufftStage *stage, GstBuffer **buffer, GError **error)

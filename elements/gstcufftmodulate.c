@@ -13,7 +13,7 @@
 #include "elements/base/gstcufftquery.h"
 #include "elements/base/gstcufftstage.h"
 #include "elements/common/gstcufftcaps.h"
-#include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcufftpads.h"
 
 G_DECLARE_FINAL_TYPE (GstCufftModulate, gst_cufft_modulate, GST, CUFFT_MODULATE, GstCufftStage)
 
@@ -22,8 +22,6 @@ struct _GstCufftModulate {
 };
 
 G_DEFINE_TYPE (GstCufftModulate, gst_cufft_modulate, GST_TYPE_CUFFT_STAGE);
-GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (cufftmodulate, "cufftmodulate", GST_RANK_NONE,
-    gst_cufft_modulate_get_type (), gst_cufft_debug_init ());
 
 static gboolean
 gst_cufft_modulate_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
@@ -68,7 +66,6 @@ gst_cufft_modulate_class_init (GstCufftModulateClass *klass)
       gst_cufft_caps_new_signals (GST_CUFFT_MEDIA_SPECTRUM));
 
   GST_BASE_TRANSFORM_CLASS (klass)->query = gst_cufft_modulate_query;
-  GST_CUFFT_ELEMENT_CLASS (klass)->has_kernel = TRUE;
   GST_CUFFT_STAGE_CLASS (klass)->process = gst_cufft_modulate_process;
 }
 

@@ -15,9 +15,10 @@
 #include "elements/base/gstcufftquery.h"
 #include "elements/base/gstcufftstage.h"
 #include "elements/common/gstcufftcaps.h"
-#include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcufftdebug.h"
+#include "elements/common/gstcufftpads.h"
 #include "lib/files/load.h"
-#include "lib/jobs/temporal.h"
+#include "lib/jobs/temporal/temporal.h"
 
 /* For the latency of a stream that states neither a rate nor durations. */
 #define ASSUMED_FRAME_DURATION (GST_SECOND / 25)
@@ -43,8 +44,6 @@ struct _GstCufftTemporal {
 };
 
 G_DEFINE_TYPE (GstCufftTemporal, gst_cufft_temporal, GST_TYPE_CUFFT_STAGE);
-GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (cuffttemporal, "cuffttemporal", GST_RANK_NONE,
-    gst_cufft_temporal_get_type (), gst_cufft_debug_init ());
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cufft_temporal_parent_class)
 

@@ -12,8 +12,8 @@
 
 #include "elements/base/gstcufftoutput.h"
 #include "elements/common/gstcufftcaps.h"
-#include "elements/common/gstcufftelements.h"
-#include "lib/jobs/view.h"
+#include "elements/common/gstcufftpads.h"
+#include "lib/jobs/view/view.h"
 
 #include <gst/video/video.h>
 
@@ -24,8 +24,6 @@ struct _GstCufftView {
 };
 
 G_DEFINE_TYPE (GstCufftView, gst_cufft_view, GST_TYPE_CUFFT_OUTPUT);
-GST_ELEMENT_REGISTER_DEFINE_WITH_CODE (
-    cufftview, "cufftview", GST_RANK_NONE, gst_cufft_view_get_type (), gst_cufft_debug_init ());
 
 static GstCaps *
 gst_cufft_view_transform_caps (

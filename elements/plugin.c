@@ -1,25 +1,37 @@
 /* The cufft plugin: video filtering with kernels of any size. */
 
-#include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcufftdebug.h"
 
 #define PACKAGE "gst-cufft"
+
+/* The element cufftNAME has the type of gst_cufft_NAME_get_type(). */
+#define REGISTER(name) \
+  G_STMT_START \
+  { \
+    GType gst_cufft_##name##_get_type (void); \
+    ok &= gst_element_register ( \
+        plugin, "cufft" #name, GST_RANK_NONE, gst_cufft_##name##_get_type ()); \
+  } \
+  G_STMT_END
 
 static gboolean
 plugin_init (GstPlugin *plugin)
 {
   gboolean ok = TRUE;
 
-  ok &= GST_ELEMENT_REGISTER (cufftforward, plugin);
-  ok &= GST_ELEMENT_REGISTER (cufftmodulate, plugin);
-  ok &= GST_ELEMENT_REGISTER (cufftinverse, plugin);
-  ok &= GST_ELEMENT_REGISTER (cufftcrop, plugin);
-  ok &= GST_ELEMENT_REGISTER (cufftconvolve, plugin);
-  ok &= GST_ELEMENT_REGISTER (cufftdeconvolve, plugin);
-  ok &= GST_ELEMENT_REGISTER (cufftdefocus, plugin);
-  ok &= GST_ELEMENT_REGISTER (cufftview, plugin);
-  ok &= GST_ELEMENT_REGISTER (cuffttemporal, plugin);
-  ok &= GST_ELEMENT_REGISTER (cufftmatch, plugin);
-  ok &= GST_ELEMENT_REGISTER (cufftregion, plugin);
+  GST_DEBUG_CATEGORY_INIT (
+      gst_cufft_debug, "cufft", 0, "FFT filters: back ends, kernels and plans");
+  REGISTER (forward);
+  REGISTER (modulate);
+  REGISTER (inverse);
+  REGISTER (crop);
+  REGISTER (convolve);
+  REGISTER (deconvolve);
+  REGISTER (defocus);
+  REGISTER (view);
+  REGISTER (temporal);
+  REGISTER (match);
+  REGISTER (region);
   return ok;
 }
 

@@ -14,13 +14,5 @@
 
 #define GCF_MAX_KERNEL_FILE_BYTES ((guint64) 1 << 30)
 
-#define GCF_MAX_ITERATIONS 10000
-
 /* Samples in one padded channel: the largest frame under the largest kernel. */
 #define GCF_MAX_PADDED_SAMPLES ((guint64) 24576 * 24576)
-
-/* Pixels from a frame's corner to a region's edge, in any direction. */
-#define GCF_MAX_REGION_REACH 100000
-
-/* Means that conceal takes in one frame: every 8 by 8 pixels of the largest. */
-#define GCF_MAX_CONCEALING_TILES (1 << 22)

@@ -1,7 +1,6 @@
 #include "elements/base/gstcufftcontrol.h"
 
 #include "elements/common/gstcufftcaps.h"
-#include "elements/kernel/gstcufftkernelslot.h"
 
 /* How long a state change waits to learn whether a kernel's source is bad. */
 #define START_PATIENCE (200 * G_TIME_SPAN_MILLISECOND)
@@ -22,18 +21,18 @@ typedef struct {
 
 struct GstCufftControl {
   GCancellable *cancellable;
-  GstCufftErrand *preparation;
+  GstCufftTask *preparation;
   GstCufftKernelSlot *slot;
   GstCufftStats stats;
 
   GMutex lock;
-  GstCufftSettings *latest;    /* as the properties read */
-  GstCufftSettings *committed; /* replaced, and never changed */
-  GstCufftSettings *loose;     /* each field as of its loose_at */
-  Field *fields;               /* by offset */
-  guint64 kernel_at;           /* the serial of the last commit that touched the kernel */
+  GstCufftSettings *latest;                                /* as the properties read */
+  GstCufftSettings *committed;                             /* replaced, and never changed */
+  GstCufftSettings *loose;                                 /* each field as of its loose_at */
+  Field fields[GST_CUFFT_VALUES_MAX_SIZE / sizeof (gint)]; /* by offset */
+  guint64 kernel_at; /* the serial of the last commit that touched the kernel */
   gboolean stopping;
-  gboolean hurries; /* as gst_cufft_control_hurry() asks */
+  gboolean hurries;
 
   /* Atomic. */
   gint stale;          /* the choice may be out of date */
@@ -47,6 +46,7 @@ struct GstCufftControl {
 };
 
 static G_DEFINE_QUARK (GstCufftControl, control);
+static G_DEFINE_QUARK (GstCufftSets, sets);
 
 static Field *
 field_of (GstCufftControl *control, GParamSpec *spec)
@@ -176,6 +176,7 @@ gst_cufft_control_install (GObjectClass *klass, GstCufftSets sets, const GcfReci
   klass->set_property = gst_cufft_control_set_property;
   klass->get_property = get_property;
   klass->dispatch_properties_changed = dispatch_properties_changed;
+  g_type_set_qdata (G_OBJECT_CLASS_TYPE (klass), sets_quark (), GUINT_TO_POINTER (sets));
   gst_cufft_settings_install (klass, sets, kernel);
 
   if (sets & GST_CUFFT_HAS_DEVICE) {
@@ -188,11 +189,18 @@ gst_cufft_control_install (GObjectClass *klass, GstCufftSets sets, const GcfReci
   if (sets & GST_CUFFT_HAS_STATS) {
     g_object_class_install_property (klass, PROP_STATS,
         g_param_spec_boxed ("stats", "Statistics",
-            "The backend, device and path; padded-width and padded-height in pixels; counts "
+            "The backend, device, path and strategy; padded-width and padded-height in pixels; "
+            "counts "
             "of frames, uploads and downloads; device-time in nanoseconds a frame; memory and "
             "pinned-memory in bytes",
             GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
   }
+}
+
+GstCufftSets
+gst_cufft_get_sets (gpointer element)
+{
+  return GPOINTER_TO_UINT (g_type_get_qdata (G_OBJECT_TYPE (element), sets_quark ()));
 }
 
 static void
@@ -201,14 +209,13 @@ control_finalize (gpointer data)
   GstCufftControl *control = data;
 
   gst_cufft_control_forget_choice (control);
-  gst_cufft_errand_free (control->preparation);
+  gst_cufft_task_free (control->preparation);
   g_clear_pointer (&control->slot, gst_cufft_kernel_slot_free);
   g_object_unref (control->cancellable);
   gst_cufft_stats_clear (&control->stats);
   gst_cufft_settings_unref (control->latest);
   gst_cufft_settings_unref (control->committed);
   gst_cufft_settings_unref (control->loose);
-  g_free (control->fields);
   g_mutex_clear (&control->lock);
 }
 
@@ -219,18 +226,18 @@ control_unref (gpointer control)
 }
 
 GstCufftControl *
-gst_cufft_control_new (GstElement *element, gsize size)
+gst_cufft_control_new (GstElement *element)
 {
   GstCufftControl *control = g_atomic_rc_box_new0 (GstCufftControl);
 
   control->cancellable = g_cancellable_new ();
-  control->preparation = gst_cufft_errand_new (control->cancellable);
+  control->preparation = gst_cufft_task_new (control->cancellable);
   g_mutex_init (&control->lock);
   g_mutex_init (&control->stats.lock);
-  control->latest = gst_cufft_settings_new (G_OBJECT_GET_CLASS (element), size);
+  control->latest = gst_cufft_settings_new (G_OBJECT_GET_CLASS (element));
   control->committed = settings_copy (&control->latest->values);
   control->loose = settings_copy (&control->latest->values);
-  control->fields = g_new0 (Field, size / sizeof (gint));
+  control->hurries = gst_cufft_get_sets (element) & GST_CUFFT_HURRIES;
   g_object_set_qdata_full (G_OBJECT (element), control_quark (), control, control_unref);
   return control;
 }
@@ -243,23 +250,13 @@ gst_cufft_control_share (GstCufftControl *control, GstElement *element)
 }
 
 void
-gst_cufft_control_add_kernel (GstCufftControl *control, GstElement *element)
+gst_cufft_control_add_kernel (
+    GstCufftControl *control, GstElement *element, GstCufftKernelFunc make)
 {
-  control->slot = gst_cufft_kernel_slot_new (element, control->cancellable);
+  control->slot = gst_cufft_kernel_slot_new (
+      element, control->cancellable, gst_cufft_get_sets (element) & GST_CUFFT_UNDOES_KERNEL, make);
   gst_cufft_kernel_slot_change (
       control->slot, &control->committed->values, &control->committed->kernel, TRUE);
-}
-
-void
-gst_cufft_control_expect_blur (GstCufftControl *control)
-{
-  gst_cufft_kernel_slot_expect_blur (control->slot);
-}
-
-void
-gst_cufft_control_hurry (GstCufftControl *control)
-{
-  control->hurries = TRUE;
 }
 
 GstCufftSettings *
@@ -299,7 +296,7 @@ void
 gst_cufft_control_stop (GstCufftControl *control)
 {
   gst_cufft_control_interrupt (control);
-  gst_cufft_errand_reset (control->preparation);
+  gst_cufft_task_reset (control->preparation);
   if (control->slot)
     gst_cufft_kernel_slot_reset (control->slot);
 }
@@ -349,7 +346,7 @@ check_kernel (gpointer slot, GError **error)
 
 gboolean
 gst_cufft_control_prepare (
-    GstCufftControl *control, GstCufftErrandFunc func, gpointer data, GError **error)
+    GstCufftControl *control, GstCufftTaskFunc func, gpointer data, GError **error)
 {
   g_autoptr (GstCufftSettings) settings = gst_cufft_control_get_settings (control);
   const GstCufftKernelSettings *kernel = &settings->kernel;
@@ -363,14 +360,14 @@ gst_cufft_control_prepare (
   if (gst_cufft_kernel_settings_are_quick (kernel) ||
       (!kernel->sample && kernel->location && !g_file_test (kernel->location, G_FILE_TEST_EXISTS)))
     return func (data, error);
-  return !gst_cufft_errand_start (control->preparation, func, data, START_PATIENCE) ||
+  return !gst_cufft_task_start (control->preparation, func, data, START_PATIENCE) ||
       gst_cufft_control_wait (control, error);
 }
 
 gboolean
 gst_cufft_control_wait (GstCufftControl *control, GError **error)
 {
-  return gst_cufft_errand_finish (control->preparation, error);
+  return gst_cufft_task_finish (control->preparation, error);
 }
 
 gboolean

@@ -10,7 +10,8 @@
 
 #include "elements/base/gstcufftsettings.h"
 #include "elements/base/gstcufftstats.h"
-#include "elements/common/gstcuffterrand.h"
+#include "elements/common/gstcuffttask.h"
+#include "elements/kernel/gstcufftkernelslot.h"
 
 G_BEGIN_DECLS
 
@@ -21,23 +22,21 @@ typedef struct GstCufftControl GstCufftControl;
 void gst_cufft_control_install (GObjectClass *klass, GstCufftSets sets, const GcfRecipe *kernel);
 #define GST_CUFFT_CONTROL_N_PROPS 3
 
+/* Those that the class of @element has installed. */
+GstCufftSets gst_cufft_get_sets (gpointer element);
+
 /* For a class that overrides the first of them. */
 void gst_cufft_control_set_property (
     GObject *object, guint id, const GValue *value, GParamSpec *spec);
 
-/* A control for the properties of @element, whose settings take @size bytes. It belongs to
- * @element, and to each other one that it is shared with, in place of theirs. */
-GstCufftControl *gst_cufft_control_new (GstElement *element, gsize size);
+/* A control for the properties of @element. It belongs to that,
+ * and to each other one that it is shared with, in place of theirs. */
+GstCufftControl *gst_cufft_control_new (GstElement *element);
 void gst_cufft_control_share (GstCufftControl *control, GstElement *element);
 
-/* Before it is used: makes it build a kernel, about which @element posts the warnings. */
-void gst_cufft_control_add_kernel (GstCufftControl *control, GstElement *element);
-
-/* After that: as gst_cufft_kernel_slot_expect_blur(). */
-void gst_cufft_control_expect_blur (GstCufftControl *control);
-
-/* Before it is used: the element's own properties never wait for a kernel. */
-void gst_cufft_control_hurry (GstCufftControl *control);
+/* Before it is used: makes it build a kernel for @element, as gst_cufft_kernel_slot_new() says. */
+void gst_cufft_control_add_kernel (
+    GstCufftControl *control, GstElement *element, GstCufftKernelFunc make);
 
 /* Lets frames have the values that were set of these properties. Announcing them does this. */
 void gst_cufft_control_commit (GstCufftControl *control, GParamSpec **specs, guint n_specs);
@@ -62,7 +61,7 @@ void gst_cufft_control_leave (GstCufftControl *control);
  * does. If it takes long it goes on in the background, and a failure is the first frame's. With a
  * NULL @func it loads and checks the control's own kernel. */
 gboolean gst_cufft_control_prepare (
-    GstCufftControl *control, GstCufftErrandFunc func, gpointer data, GError **error);
+    GstCufftControl *control, GstCufftTaskFunc func, gpointer data, GError **error);
 
 /* Waits for that. */
 gboolean gst_cufft_control_wait (GstCufftControl *control, GError **error);

@@ -1,6 +1,6 @@
 #include "elements/base/gstcufftdevice.h"
 
-#include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcufftdebug.h"
 #include "elements/memory/gstcufftcuda.h"
 #include "lib/cpu/backend.h"
 

@@ -1,6 +1,7 @@
 #include "elements/base/gstcufftelement.h"
 
-#include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcufftdebug.h"
+#include "elements/common/gstcufftpads.h"
 
 G_DEFINE_ABSTRACT_TYPE (GstCufftElement, gst_cufft_element, GST_TYPE_BASE_TRANSFORM);
 
@@ -8,6 +9,12 @@ static GstCufftElementClass *
 class_of (gpointer self)
 {
   return GST_CUFFT_ELEMENT_CLASS (G_OBJECT_GET_CLASS (self));
+}
+
+static gboolean
+has_kernel (gpointer self)
+{
+  return (gst_cufft_get_sets (self) & GST_CUFFT_HAS_KERNEL) != 0;
 }
 
 static gboolean
@@ -60,8 +67,8 @@ gst_cufft_element_start (GstBaseTransform *trans)
   g_autoptr (GError) error = NULL;
 
   gst_cufft_control_start (self->control);
-  if ((!klass->prepare && !klass->has_kernel) ||
-      gst_cufft_control_prepare (self->control, (GstCufftErrandFunc) klass->prepare, self, &error))
+  if ((!klass->prepare && !has_kernel (self)) ||
+      gst_cufft_control_prepare (self->control, (GstCufftTaskFunc) klass->prepare, self, &error))
     return TRUE;
   gst_cufft_post_error (self, error);
   gst_cufft_element_stop (trans);
@@ -111,9 +118,9 @@ gst_cufft_element_constructed (GObject *object)
 {
   GstCufftElement *self = GST_CUFFT_ELEMENT (object);
 
-  self->control = gst_cufft_control_new (GST_ELEMENT (self), class_of (self)->settings_size);
-  if (class_of (self)->has_kernel)
-    gst_cufft_control_add_kernel (self->control, GST_ELEMENT (self));
+  self->control = gst_cufft_control_new (GST_ELEMENT (self));
+  if (has_kernel (self))
+    gst_cufft_control_add_kernel (self->control, GST_ELEMENT (self), NULL);
   G_OBJECT_CLASS (gst_cufft_element_parent_class)->constructed (object);
 }
 
@@ -128,7 +135,6 @@ gst_cufft_element_class_init (GstCufftElementClass *klass)
   transform_class->stop = gst_cufft_element_stop;
   transform_class->query = gst_cufft_element_query;
   transform_class->sink_event = gst_cufft_element_sink_event;
-  klass->settings_size = sizeof (GstCufftSettings);
   gst_type_mark_as_plugin_api (GST_TYPE_CUFFT_ELEMENT, 0);
 }
 

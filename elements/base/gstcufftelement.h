@@ -18,6 +18,11 @@ enum {
   GST_CUFFT_N_STAGES
 };
 
+GType gst_cufft_forward_get_type (void);
+GType gst_cufft_modulate_get_type (void);
+GType gst_cufft_inverse_get_type (void);
+GType gst_cufft_crop_get_type (void);
+
 /* A cufftconvolve, as its stages see it. They have one streaming thread, so the forward decides
  * about each frame for them all. */
 typedef struct {
@@ -27,7 +32,7 @@ typedef struct {
 
   /* Unless something could tell, the forward does the steps of the two stages after it, and its
    * buffer goes straight to the crop. */
-  gboolean direct;
+  gboolean bypasses;
   gboolean passing; /* that buffer is the input frame, which is to go out as it came */
 } GstCufftSiblings;
 
@@ -39,9 +44,6 @@ struct _GstCufftElement {
 
 typedef struct {
   GstBaseTransformClass parent_class;
-
-  gsize settings_size; /* that of GstCufftSettings, unless the subclass extends it */
-  gboolean has_kernel; /* each frame's choice comes with one */
 
   /* Optional: loads what else the settings name, as gst_cufft_control_prepare() describes. It has
    * finished before gst_cufft_element_choose() succeeds, and once stop() has chained up. */

@@ -2,7 +2,8 @@
 
 #include "elements/base/gstcufftdevice.h"
 #include "elements/common/gstcufftcaps.h"
-#include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcufftdebug.h"
+#include "elements/common/gstcufftpads.h"
 
 typedef struct {
   GstCufftDevice device;
@@ -89,7 +90,7 @@ gst_cufft_filter_propose_allocation (
   if (!gst_base_transform_is_in_place (trans))
     return gst_cufft_device_propose_allocation (device, query, stream);
 
-  /* A crop is honoured but not invited, so that regions have one set of coordinates. */
+  /* A crop is honoured but not invited, so that metas have one set of coordinates. */
   const gboolean answered = gst_pad_peer_query (trans->srcpad, query);
   while (gst_query_find_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, &index))
     gst_query_remove_nth_allocation_meta (query, index);
@@ -124,6 +125,8 @@ gst_cufft_filter_class_init (GstCufftFilterClass *klass)
 {
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
 
+  gst_cufft_add_pad_templates (
+      GST_ELEMENT_CLASS (klass), gst_cufft_caps_new_frames (), gst_cufft_caps_new_frames ());
   transform_class->start = gst_cufft_filter_start;
   transform_class->stop = gst_cufft_filter_stop;
   transform_class->transform_caps = gst_cufft_filter_transform_caps;

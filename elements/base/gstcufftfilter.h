@@ -2,8 +2,7 @@
  * the input's caps and the pools for it. A subclass is its properties and its job:
  *
  *   class_init:  gst_cufft_control_install (object_class, GST_CUFFT_FILTER_SETS | ..., NULL);
- *                GST_CUFFT_ELEMENT_CLASS (klass)->has_kernel = TRUE;
- *                GST_CUFFT_OUTPUT_CLASS (klass)->draw = draw;
+ *               *                GST_CUFFT_OUTPUT_CLASS (klass)->draw = draw;
  *   draw:        frame = gst_cufft_frame_import (work->engine, &work->picture, work->input, error);
  *                return frame && the_job (frame, work->choice->kernel, target, error);
  *

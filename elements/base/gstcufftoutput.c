@@ -2,7 +2,8 @@
 
 #include "elements/base/gstcufftquery.h"
 #include "elements/common/gstcufftcaps.h"
-#include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcufftdebug.h"
+#include "elements/common/gstcufftpads.h"
 #include "elements/memory/gstcufftmemory.h"
 #include "lib/error.h"
 

@@ -1,7 +1,5 @@
 #include "elements/base/gstcufftsettings.h"
 
-#include "elements/common/gstcufftelements.h"
-
 #define DEFAULT_GAIN 1
 #define MAX_BOOST_STOPS 8
 #define MAX_LEVEL 1e9
@@ -81,13 +79,13 @@ gst_cufft_settings_install (GObjectClass *klass, GstCufftSets sets, const GcfRec
 }
 
 GstCufftSettings *
-gst_cufft_settings_new (GObjectClass *klass, gsize size)
+gst_cufft_settings_new (GObjectClass *klass)
 {
   const GstCufftSettings start = {
     .alpha_mode = GST_CUFFT_ALPHA_AUTO, .kernel.recipe = GCF_RECIPE_DEFAULTS, .gain = DEFAULT_GAIN
   };
 
-  return (GstCufftSettings *) gst_cufft_values_new (klass, size, &start, sizeof start);
+  return (GstCufftSettings *) gst_cufft_values_new (klass, &start, sizeof start);
 }
 
 void

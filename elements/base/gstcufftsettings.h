@@ -45,8 +45,8 @@ typedef struct {
 /* @kernel has the defaults of the kernel's properties, or is NULL for the usual ones. */
 void gst_cufft_settings_install (GObjectClass *klass, GstCufftSets sets, const GcfRecipe *kernel);
 
-/* The defaults of @klass, in a struct of @size. */
-GstCufftSettings *gst_cufft_settings_new (GObjectClass *klass, gsize size);
+/* The defaults of @klass, with room for those of its own table. */
+GstCufftSettings *gst_cufft_settings_new (GObjectClass *klass);
 void gst_cufft_settings_unref (GstCufftSettings *settings);
 
 GcfUnpacking gst_cufft_settings_get_unpacking (

@@ -1,7 +1,8 @@
 #include "elements/base/gstcufftstage.h"
 
 #include "elements/common/gstcufftcaps.h"
-#include "elements/common/gstcufftelements.h"
+#include "elements/common/gstcufftdebug.h"
+#include "elements/common/gstcufftpads.h"
 #include "elements/memory/gstcufftmemory.h"
 
 #define LAYOUT_META "GstCufftLayoutMeta"
@@ -61,7 +62,7 @@ gst_cufft_stage_fill_buffer (GstCufftStage *self, GstBuffer *buffer, GcfSignal *
 {
   const GstCufftSiblings *siblings = GST_CUFFT_ELEMENT (self)->siblings;
 
-  if (!siblings || !siblings->direct) {
+  if (!siblings || !siblings->bypasses) {
     GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, LAYOUT_META);
 
     /* In GStreamer 1.20 a copied meta is writable only while the buffer that it came from is. */

@@ -41,12 +41,12 @@ gst_cufft_stats_note_frame (GstCufftStats *stats, GcfEngine *engine, gboolean pa
 }
 
 void
-gst_cufft_stats_count_regions (GstCufftStats *stats, guint n_regions)
+gst_cufft_stats_count (GstCufftStats *stats, const gchar *field, guint count)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&stats->lock);
 
-  stats->has_regions = TRUE;
-  stats->n_regions += n_regions;
+  stats->own_field = field;
+  stats->own_count += count;
 }
 
 GstStructure *
@@ -57,8 +57,9 @@ gst_cufft_stats_read (GstCufftStats *stats)
   g_mutex_lock (&stats->lock);
   g_autoptr (GcfEngine) engine = stats->engine ? gcf_engine_ref (stats->engine) : NULL;
   GstStructure *final = !engine && stats->final ? gst_structure_copy (stats->final) : NULL;
-  const guint64 n_passed = stats->n_passed, n_regions = stats->n_regions;
-  const gboolean passing = stats->passing, has_regions = stats->has_regions;
+  const guint64 n_passed = stats->n_passed, own_count = stats->own_count;
+  const gboolean passing = stats->passing;
+  const gchar *own_field = stats->own_field;
   g_mutex_unlock (&stats->lock);
 
   if (final)
@@ -70,6 +71,7 @@ gst_cufft_stats_read (GstCufftStats *stats)
       "backend", G_TYPE_STRING, now.backend,
       "device", G_TYPE_STRING, now.device,
       "path", G_TYPE_STRING, passing ? "passthrough" : now.path,
+      "strategy", G_TYPE_STRING, passing ? "" : now.strategy,
       "padded-width", G_TYPE_INT, passing ? 0 : now.padded_width,
       "padded-height", G_TYPE_INT, passing ? 0 : now.padded_height,
       "frames", G_TYPE_UINT64, now.frames + n_passed,
@@ -78,7 +80,7 @@ gst_cufft_stats_read (GstCufftStats *stats)
       "device-time", G_TYPE_UINT64, now.frame_ns,
       "memory", G_TYPE_UINT64, (guint64) now.usage.bytes,
       "pinned-memory", G_TYPE_UINT64, (guint64) now.usage.pinned_bytes,
-      has_regions ? "regions" : NULL, G_TYPE_UINT64, n_regions,
+      own_field, G_TYPE_UINT64, own_count,
       NULL);
   /* clang-format on */
 }
@@ -92,6 +94,6 @@ gst_cufft_stats_stop (GstCufftStats *stats)
   G_GNUC_UNUSED g_autoptr (GcfEngine) engine = g_steal_pointer (&stats->engine);
   gst_clear_structure (&stats->final);
   stats->final = final;
-  stats->n_regions = 0;
+  stats->own_count = 0;
   g_mutex_unlock (&stats->lock);
 }

@@ -13,12 +13,12 @@ typedef struct {
   /*< private >*/
   GMutex lock;
   GstCufftBackend backend;
-  GcfEngine *engine; /* of the last frame, while running */
-  guint64 n_passed;  /* frames that it never saw */
-  gboolean passing;  /* the last was one */
-  gboolean has_regions;
-  guint64 n_regions;   /* in the frames of this run */
-  GstStructure *final; /* of the last run, once stopped */
+  GcfEngine *engine;      /* of the last frame, while running */
+  guint64 n_passed;       /* frames that it never saw */
+  gboolean passing;       /* the last was one */
+  const gchar *own_field; /* the element's, or NULL */
+  guint64 own_count;      /* in this run */
+  GstStructure *final;    /* of the last run, once stopped */
 } GstCufftStats;
 
 void gst_cufft_stats_clear (GstCufftStats *stats);
@@ -29,8 +29,8 @@ GstCufftBackend gst_cufft_stats_get_backend (GstCufftStats *stats);
 /* Notes a frame that is given to @engine, or else @passed on as it came. */
 void gst_cufft_stats_note_frame (GstCufftStats *stats, GcfEngine *engine, gboolean passed);
 
-/* From the first call on, they have a count of regions too. */
-void gst_cufft_stats_count_regions (GstCufftStats *stats, guint n_regions);
+/* From the first call on, they also have @field, a static name, with the sum of these counts. */
+void gst_cufft_stats_count (GstCufftStats *stats, const gchar *field, guint count);
 
 /* Keeps the totals, and lets go of the engine. */
 void gst_cufft_stats_stop (GstCufftStats *stats);

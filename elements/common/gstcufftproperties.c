@@ -11,6 +11,7 @@ gst_cufft_install_properties (
   for (const GstCufftProperty *row = table; row < table + n_rows; row++) {
     g_autoptr (GParamSpec) spec = g_param_spec_ref_sink (row->spec);
 
+    g_assert (base + row->offset + sizeof (gdouble) <= GST_CUFFT_VALUES_MAX_SIZE);
     g_param_spec_set_qdata (spec, offset_quark (), GSIZE_TO_POINTER (base + row->offset));
     if (!row->sets || row->sets & sets)
       g_object_class_install_property (klass, FIRST_ID + base + row->offset, spec);
@@ -62,13 +63,12 @@ replace (const GParamSpec *spec, gpointer *field, gpointer taken)
 }
 
 GstCufftValues *
-gst_cufft_values_new (GObjectClass *klass, gsize size, gconstpointer start, gsize start_size)
+gst_cufft_values_new (GObjectClass *klass, gconstpointer start, gsize start_size)
 {
-  GstCufftValues *values = g_atomic_rc_box_alloc0 (size);
+  GstCufftValues *values = g_atomic_rc_box_alloc0 (GST_CUFFT_VALUES_MAX_SIZE);
   guint n_specs;
   g_autofree GParamSpec **specs = g_object_class_list_properties (klass, &n_specs);
 
-  g_assert (size <= GST_CUFFT_VALUES_MAX_SIZE);
   memcpy (values, start, start_size);
   values->specs = g_ptr_array_new ();
   for (guint i = 0; i < n_specs; i++) {

@@ -8,6 +8,13 @@
 
 G_BEGIN_DECLS
 
+#define GST_CUFFT_AUTHOR "The gst-cufft contributors"
+
+#define GST_CUFFT_PARAM_READY (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
+#define GST_CUFFT_PARAM_PLAYING \
+  (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
+#define GST_CUFFT_PARAM_CONTROLLABLE (GST_CUFFT_PARAM_PLAYING | GST_PARAM_CONTROLLABLE)
+
 /* The sets of properties that several elements have. */
 typedef enum {
   GST_CUFFT_HAS_DEVICE = 1 << 0,    /* backend and its kin */
@@ -23,6 +30,10 @@ typedef enum {
   GST_CUFFT_HAS_STATS = 1 << 10,
   GST_CUFFT_HAS_BOOST = 1 << 11,
   GST_CUFFT_HAS_DITHER = 1 << 12,
+
+  /* These add no property. */
+  GST_CUFFT_UNDOES_KERNEL = 1 << 13, /* so it has to be given, and a file is a measurement */
+  GST_CUFFT_HURRIES = 1 << 14,       /* the element's own properties never wait for a kernel */
 } GstCufftSets;
 
 typedef struct {
@@ -48,10 +59,9 @@ typedef struct {
   guint8 chosen[GST_CUFFT_VALUES_MAX_SIZE / sizeof (gint)]; /* by offset: it has been set */
 } GstCufftValues;
 
-/* A struct of @size with the defaults of @klass's properties. It begins as @start, which has
- * @start_size bytes and no pointers, and is zeros after that. */
-GstCufftValues *gst_cufft_values_new (
-    GObjectClass *klass, gsize size, gconstpointer start, gsize start_size);
+/* A struct with the defaults of @klass's properties. It begins as @start, which has @start_size
+ * bytes and no pointers, and is zeros after that. */
+GstCufftValues *gst_cufft_values_new (GObjectClass *klass, gconstpointer start, gsize start_size);
 GstCufftValues *gst_cufft_values_copy (GstCufftValues *values);
 GstCufftValues *gst_cufft_values_ref (GstCufftValues *values);
 void gst_cufft_values_unref (GstCufftValues *values);

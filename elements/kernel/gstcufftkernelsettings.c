@@ -1,7 +1,6 @@
 #include "elements/kernel/gstcufftkernelsettings.h"
 
 #include "elements/common/gstcufftcaps.h"
-#include "elements/common/gstcufftelements.h"
 #include "elements/common/gstcufftenums.h"
 #include "lib/error.h"
 
@@ -218,7 +217,7 @@ gst_cufft_kernel_settings_are_quick (const GstCufftKernelSettings *settings)
 {
   const GcfRecipe *recipe = &settings->recipe;
   const gdouble growth =
-      recipe->scale * MAX (recipe->aspect, 1) * sqrt (1 + settings->layers / 3.0);
+      recipe->scale * MAX (recipe->aspect, 1) * sqrt (1 + settings->n_sizes / 3.0);
   GstBuffer *buffer = settings->sample ? gst_sample_get_buffer (settings->sample) : NULL;
 
   if (recipe->mode == GCF_MODE_DECONVOLVE || recipe->domain == GCF_DOMAIN_FREQUENCY)

@@ -1,5 +1,5 @@
 /* The properties that a kernel is built from, as one part of an element's settings.
- * cuffttemporal has some of them, and cufftmatch keeps its template in the sources. */
+ * An element with no kernel may keep another picture in the sources. */
 #pragma once
 
 #include "elements/common/gstcufftproperties.h"
@@ -15,7 +15,7 @@ typedef struct {
   gchar *taps;
   guint source_serial; /* grows whenever one of them is set, so that a file is read again */
   GcfRecipe recipe;
-  guint layers; /* cufftdefocus's, for each of which the kernel is built too; else 0 */
+  guint n_sizes; /* for an element that builds it at several; else 0 */
 } GstCufftKernelSettings;
 
 /* Those in @sets, for settings that have this struct at @offset. A 3-D kernel's stay as they are

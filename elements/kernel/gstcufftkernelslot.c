@@ -1,10 +1,9 @@
 #include "elements/kernel/gstcufftkernelslot.h"
 
-#include "elements/common/gstcufftelements.h"
-#include "elements/common/gstcuffterrand.h"
+#include "elements/common/gstcufftdebug.h"
+#include "elements/common/gstcuffttask.h"
 #include "lib/error.h"
 #include "lib/graph/signal.h"
-#include "lib/jobs/defocus-kernel.h"
 
 /* A kernel of more taps than this is built only for a frame that is known to fit with it. */
 #define LARGE_KERNEL ((gsize) 1024 * 1024)
@@ -25,8 +24,9 @@ typedef struct {
 
 struct GstCufftKernelSlot {
   GstElement *element;
-  GstCufftErrand *builder;
+  GstCufftTask *builder;
   gboolean is_blur;
+  GstCufftKernelFunc make;
 
   GMutex lock; /* never held for long */
   Order wanted;
@@ -42,28 +42,25 @@ struct GstCufftKernelSlot {
 };
 
 GstCufftKernelSlot *
-gst_cufft_kernel_slot_new (GstElement *element, GCancellable *cancellable)
+gst_cufft_kernel_slot_new (
+    GstElement *element, GCancellable *cancellable, gboolean is_blur, GstCufftKernelFunc make)
 {
   GstCufftKernelSlot *slot = g_new0 (GstCufftKernelSlot, 1);
 
   slot->element = element;
+  slot->is_blur = is_blur;
+  slot->make = make;
   slot->wanted.pixel_aspect = 1;
-  slot->builder = gst_cufft_errand_new (cancellable);
+  slot->builder = gst_cufft_task_new (cancellable);
   g_mutex_init (&slot->lock);
   g_mutex_init (&slot->build_lock);
   return slot;
 }
 
 void
-gst_cufft_kernel_slot_expect_blur (GstCufftKernelSlot *slot)
-{
-  slot->is_blur = TRUE;
-}
-
-void
 gst_cufft_kernel_slot_reset (GstCufftKernelSlot *slot)
 {
-  gst_cufft_errand_reset (slot->builder);
+  gst_cufft_task_reset (slot->builder);
 
   G_GNUC_UNUSED g_autoptr (GMutexLocker) build_locker = g_mutex_locker_new (&slot->build_lock);
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&slot->lock);
@@ -77,7 +74,7 @@ void
 gst_cufft_kernel_slot_free (GstCufftKernelSlot *slot)
 {
   gst_cufft_kernel_slot_reset (slot);
-  gst_cufft_errand_free (slot->builder);
+  gst_cufft_task_free (slot->builder);
   g_clear_pointer (&slot->wanted.values, gst_cufft_values_unref);
   g_mutex_clear (&slot->lock);
   g_mutex_clear (&slot->build_lock);
@@ -163,9 +160,8 @@ load_and_measure (GstCufftKernelSlot *slot, Order *order, GcfTaps *size, GError 
 static GcfKernel *
 make_kernel (GstCufftKernelSlot *slot, const Order *order, GError **error)
 {
-  if (order->settings->layers > 0)
-    return gcf_defocus_kernel_new (
-        &order->recipe, get_given (slot), order->settings->layers, error);
+  if (slot->make)
+    return slot->make (&order->recipe, get_given (slot), order->settings->n_sizes, error);
 
   g_autoptr (GcfTaps) taps =
       gcf_recipe_build (&order->recipe, get_given (slot), order->frame_width, error);
@@ -243,17 +239,14 @@ build (GstCufftKernelSlot *slot, GcfTaps *large, GPtrArray *warnings, GError **e
 static gboolean
 build_and_report (GstCufftKernelSlot *slot, gboolean has_old_kernel, GcfTaps *large, GError **error)
 {
-  g_autoptr (GError) failure = NULL;
+  GError *failure = NULL;
   g_autoptr (GPtrArray) warnings = g_ptr_array_new_with_free_func (g_free);
 
   build (slot, large, warnings, &failure);
-  if (failure && (!has_old_kernel || g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_CANCELLED))) {
-    g_propagate_error (error, g_steal_pointer (&failure));
+  if (failure &&
+      !gst_cufft_keep_previous (
+          slot->element, failure, has_old_kernel ? "The previous kernel stays." : NULL, error))
     return FALSE;
-  }
-  if (failure)
-    GST_ELEMENT_WARNING (slot->element, LIBRARY, SETTINGS,
-        ("%s The previous kernel stays.", failure->message), (NULL));
   for (guint i = 0; i < warnings->len; i++)
     GST_ELEMENT_WARNING (
         slot->element, LIBRARY, SETTINGS, ("%s", (gchar *) warnings->pdata[i]), (NULL));
@@ -306,7 +299,7 @@ catch_up (GstCufftKernelSlot *slot, gint frame_width, GcfAxes axes, GcfTaps *lar
 
   if (!outdated ||
       (!must_wait && is_live (slot->element) &&
-          !gst_cufft_errand_start (slot->builder, run_builder, slot, 0)))
+          !gst_cufft_task_start (slot->builder, run_builder, slot, 0)))
     return TRUE;
   return build_and_report (slot, has_old, large, error);
 }

@@ -14,14 +14,16 @@ G_BEGIN_DECLS
 
 typedef struct GstCufftKernelSlot GstCufftKernelSlot;
 
-/* Borrows @element, on which it posts warnings and whose sink pad it asks about liveness, and
- * @cancellable, which stops its thread. Give it settings before asking for a kernel. */
-GstCufftKernelSlot *gst_cufft_kernel_slot_new (GstElement *element, GCancellable *cancellable);
-void gst_cufft_kernel_slot_free (GstCufftKernelSlot *slot);
+/* For an element that needs more than a kernel's taps. Fails as gcf_recipe_build() may. */
+typedef GcfKernel *(*GstCufftKernelFunc) (
+    const GcfRecipe *recipe, const GcfTaps *given, guint n_sizes, GError **error);
 
-/* Before it is used: the kernel is a blur to undo. So it has to be given, and a file is taken
- * for a measurement. */
-void gst_cufft_kernel_slot_expect_blur (GstCufftKernelSlot *slot);
+/* Borrows @element, on which it posts warnings and whose sink pad it asks about liveness, and
+ * @cancellable, which stops its thread. @is_blur is for GST_CUFFT_UNDOES_KERNEL, and @make may be
+ * NULL. Give it settings before asking for a kernel. */
+GstCufftKernelSlot *gst_cufft_kernel_slot_new (
+    GstElement *element, GCancellable *cancellable, gboolean is_blur, GstCufftKernelFunc make);
+void gst_cufft_kernel_slot_free (GstCufftKernelSlot *slot);
 
 /* Keeps a reference to @values, which must not change any more, and of which @settings are a part.
  * If @exact, the next frame waits for them whatever they cost. */

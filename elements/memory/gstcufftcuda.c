@@ -1,6 +1,5 @@
 #include "elements/memory/gstcufftcuda.h"
 
-#include "elements/common/gstcufftelements.h"
 #include "elements/memory/gstcufftcudastreams.h"
 #include "lib/cuda/backend.h"
 #include "lib/error.h"

@@ -1,6 +1,5 @@
 #include "elements/memory/gstcufftmemory.h"
 
-#include "elements/common/gstcufftelements.h"
 #include "lib/error.h"
 
 /* A shared part of a memory has only the GstMemory filled in, and defers to its parent. */

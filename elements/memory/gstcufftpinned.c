@@ -1,7 +1,5 @@
 #include "elements/memory/gstcufftpinned.h"
 
-#include "elements/common/gstcufftelements.h"
-
 /* What CUDA promises of host memory, and more than any element asks. */
 #define PINNED_ALIGN 255
 

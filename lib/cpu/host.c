@@ -1,5 +1,6 @@
 #include "lib/cpu/host.h"
 
+#include "lib/bounds.h"
 #include "lib/cpu/capacity.h"
 #include "lib/error.h"
 
@@ -8,6 +9,15 @@
 
 #define BLOCK_ALIGNMENT 256
 #define HUGE_PAGE_BYTES (2 << 20)
+
+/* Of one thread with AVX2, like the routes' costs. Long rows suit it. */
+static const GcfRates rates = {
+  .launch = 1,
+  .byte = 5e-5,
+  .product = 5e-4,
+  .scatter = 5e-5,
+  .piece_width = GCF_MAX_FRAME_SIDE,
+};
 
 static gboolean
 allocate_block (gpointer owner, GcfBlock *block, GError **error)
@@ -51,7 +61,8 @@ gcf_host_new (const GcfBackendFuncs *funcs, const gchar *isa_title, guint n_thre
   GcfHost *host = g_new0 (GcfHost, 1);
   host->description =
       g_strdup_printf ("%s, %u thread%s", isa_title, n_threads, n_threads == 1 ? "" : "s");
-  host->backend = (GcfBackend){ .funcs = funcs, .home = funcs, .device = host->description };
+  host->backend =
+      (GcfBackend){ .funcs = funcs, .home = funcs, .device = host->description, .rates = rates };
   host->pool = pool;
   host->workers = workers;
   host->plans = gcf_fft_plans_new ();

@@ -1,7 +1,7 @@
 /* The CUDA back end's life and its function table. */
 
-#include "lib/cuda/memory.h"
 #include "lib/cuda/private.h"
+#include "lib/cuda/runtime/memory.h"
 
 #include <nvtx3/nvToolsExt.h>
 
@@ -23,7 +23,7 @@ cuda_free (GcfBackend *backend)
   GcfCuda *cuda = gcf_cuda (backend);
 
   g_clear_pointer (&cuda->copiers, gcf_workers_free);
-  g_clear_pointer (&cuda->reaper, gcf_cuda_reaper_free);
+  g_clear_pointer (&cuda->releases, gcf_cuda_release_queue_free);
   if (gcf_cuda_context_push (cuda->context, NULL)) {
     destroy_stream (cuda->upload, TRUE);
     destroy_stream (cuda->compute, cuda->owns_compute);
@@ -114,6 +114,12 @@ cuda_copy_and_wait (
   return cuda_copy (backend, to, from, size, error) && gcf_cuda_bus.finish (backend, error);
 }
 
+static gboolean
+cuda_call (GcfBackend *backend, const GcfFunction *function, const GcfCall *call, GError **error)
+{
+  return function->cuda (backend, call, error);
+}
+
 static const GcfBackendFuncs cuda_funcs = {
   .kind = GCF_BACKEND_CUDA,
   .name = "cuda",
@@ -131,8 +137,7 @@ static const GcfBackendFuncs cuda_funcs = {
   .unpack = gcf_cuda_unpack,
   .pack = gcf_cuda_pack,
   .convolve = gcf_cuda_convolve,
-  .pointwise = gcf_cuda_pointwise,
-  .reduce = gcf_cuda_reduce,
+  .call = cuda_call,
   .find_opacity = gcf_cuda_find_opacity,
   .forward = gcf_cuda_forward,
   .multiply = gcf_cuda_multiply,
@@ -143,7 +148,7 @@ static const GcfBackendFuncs cuda_funcs = {
   .transform_taps = gcf_cuda_transform_taps,
   .list_routes = gcf_cuda_list_routes,
   .price_conversion = gcf_cuda_price_conversion,
-  .reads_directly = gcf_cuda_loads_words,
+  .reads_pixels = gcf_cuda_loads_words,
 };
 
 static gboolean
@@ -166,6 +171,8 @@ describe_device (GcfCuda *cuda, gint device_id, GError **error)
         MIN (cuda->limits.shared_bytes, g_ascii_strtoull (pretended_kib, NULL, 10) * 1024);
   if (!gcf_cuda_check (gcf_cuda_check_code (&capability), "loading its code", error))
     return FALSE;
+
+  cuda->parent.rates = gcf_cuda_find_rates (&cuda->limits);
 
   /* Older code lacks the waits that an early launch needs, whatever device it runs on. */
   cuda->limits.launches_early = capability >= 90;
@@ -199,8 +206,8 @@ start (GcfCuda *cuda, const GcfCudaParams *params, GError **error)
           "making an event", error);
   gcf_cuda_context_pop (cuda->context);
 
-  cuda->reaper = ok ? gcf_cuda_reaper_new (cuda->context, error) : NULL;
-  return cuda->reaper != NULL;
+  cuda->releases = ok ? gcf_cuda_release_queue_new (cuda->context, error) : NULL;
+  return cuda->releases != NULL;
 }
 
 GcfBackend *

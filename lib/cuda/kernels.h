@@ -2,7 +2,7 @@
  * returns the launch's result. Pointers to samples, taps and spectra are to device memory. */
 #pragma once
 
-#include "lib/cuda/work.h"
+#include "lib/cuda/pixels/work.h"
 #include "lib/device/backend.h"
 
 #include <cuda_runtime_api.h>
@@ -30,22 +30,6 @@ cudaError_t gcf_cuda_launch_conversion (const GcfPixels *pixels, const GcfImage 
 /* Unpacks the source of @pixels into that of @narrow, which narrow.c describes. */
 cudaError_t gcf_cuda_launch_narrowing (
     const GcfPixels *pixels, const GcfPixels *narrow, cudaStream_t stream);
-
-/* pointwise.cu: @rects are the pass's on the device, or NULL if it has just one. */
-
-cudaError_t gcf_cuda_launch_pointwise (const GcfPointwise *pointwise, const GcfRect *rects,
-    const GcfCudaLimits *limits, cudaStream_t stream);
-
-/* reduce.cu */
-
-gsize gcf_cuda_energy_scratch_bytes (const GcfReduction *windows);
-cudaError_t gcf_cuda_launch_energy (
-    const GcfReduction *windows, gpointer scratch, cudaStream_t stream);
-cudaError_t gcf_cuda_launch_peaks (const GcfReduction *search, cudaStream_t stream);
-cudaError_t gcf_cuda_launch_range (const GcfReduction *measure, cudaStream_t stream);
-gsize gcf_cuda_products_scratch_bytes (const GcfReduction *products);
-cudaError_t gcf_cuda_launch_products (
-    const GcfReduction *products, gpointer scratch, cudaStream_t stream);
 
 /* spectra-kernels.cu */
 

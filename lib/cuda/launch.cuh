@@ -1,16 +1,12 @@
 /* Launching a kernel and getting that launch's own result. */
 #pragma once
 
+#include "lib/pixel/inline.h"
+
 #include <cuda_runtime.h>
 
 namespace gcf
 {
-
-constexpr __host__ __device__ int
-divide_up (int total, int part)
-{
-  return (total + part - 1) / part;
-}
 
 __device__ __forceinline__ int
 thread_index ()

@@ -23,13 +23,6 @@ gcf_cuda_upload_taps (GcfCuda *cuda, const GcfTaps *taps, GcfCudaTaps *device, G
   return block;
 }
 
-gboolean
-gcf_cuda_seal (GcfCuda *cuda, GcfBlock *block, GError **error)
-{
-  return gcf_cuda_check (
-      cudaEventRecord (block->fence, cuda->compute), "preparing a kernel", error);
-}
-
 static GcfBlock *
 prepare_window (GcfCuda *cuda, const GcfRoute *route, const GcfTaps *taps, GError **error)
 {

@@ -1,10 +1,10 @@
 /* What the host files of the CUDA back end share. The functions are those of GcfBackendFuncs. */
 #pragma once
 
-#include "lib/cuda/check.h"
 #include "lib/cuda/kernels.h"
-#include "lib/cuda/reaper.h"
-#include "lib/cuda/timer.h"
+#include "lib/cuda/runtime/check.h"
+#include "lib/cuda/runtime/release-queue.h"
+#include "lib/cuda/runtime/timer.h"
 #include "lib/device/workers.h"
 
 G_BEGIN_DECLS
@@ -27,7 +27,7 @@ typedef struct {
   GcfPool *scratch, *incoming, *outgoing, *pinned, *relays, *prepared, *arguments;
   GcfCudaOpacity *opacity; /* NULL until a frame is scanned */
   GcfWorkers *copiers;     /* NULL until a pageable frame comes */
-  GcfCudaReaper *reaper;
+  GcfCudaReleaseQueue *releases;
   GcfCudaTimer timer;
   GQueue plans; /* cuFFT's, the last used first */
 } GcfCuda;
@@ -43,6 +43,14 @@ static inline gsize
 gcf_cuda_round_size (gsize size)
 {
   return (gsize) 1 << g_bit_storage (MAX (size, 65536) - 1);
+}
+
+/* Marks @block, of the prepared pool, as finished once the work so far is. */
+static inline gboolean
+gcf_cuda_seal (GcfCuda *cuda, GcfBlock *block, GError **error)
+{
+  return gcf_cuda_check (
+      cudaEventRecord ((cudaEvent_t) block->fence, cuda->compute), "preparing a kernel", error);
 }
 
 /* bus.c */
@@ -66,8 +74,6 @@ gboolean gcf_cuda_unpack (
     GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error);
 gboolean gcf_cuda_pack (
     GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error);
-gboolean gcf_cuda_pointwise (GcfBackend *backend, const GcfPointwise *pointwise, GError **error);
-gboolean gcf_cuda_reduce (GcfBackend *backend, const GcfReduction *reduction, GError **error);
 
 /* spectra.c */
 gint gcf_cuda_fast_length (gint least);
@@ -88,10 +94,19 @@ void gcf_cuda_list_routes (
     GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group, GArray *routes);
 gdouble gcf_cuda_price_conversion (GcfBackend *backend, const GcfLayout *layout);
 
+GcfRates gcf_cuda_find_rates (const GcfCudaLimits *limits);
+
+#define GCF_CUDA_FITTED_MULTIPROCESSORS 132
 #define GCF_CUDA_LAUNCH_US 3.0
+#define GCF_CUDA_BYTE_US 0.37 /* for a million, to or from memory */
 
 /* Microseconds for reading or writing @n_bytes of memory. */
-gdouble gcf_cuda_price_bytes (const GcfCudaLimits *limits, gdouble n_bytes);
+static inline gdouble
+gcf_cuda_price_bytes (const GcfCudaLimits *limits, gdouble n_bytes)
+{
+  return 1e-6 * n_bytes * GCF_CUDA_BYTE_US * GCF_CUDA_FITTED_MULTIPROCESSORS /
+      limits->n_multiprocessors;
+}
 
 /* The transforms of @size that overlap-save needs along @length, doing @together pieces in each. */
 gint gcf_cuda_count_pieces (gint length, gint n_taps, gint size, gint together);
@@ -134,9 +149,6 @@ GcfBlock *gcf_cuda_prepare (
  */
 GcfBlock *gcf_cuda_upload_taps (
     GcfCuda *cuda, const GcfTaps *taps, GcfCudaTaps *device, GError **error);
-
-/* Marks @block, of the prepared pool, as finished once the work so far is. */
-gboolean gcf_cuda_seal (GcfCuda *cuda, GcfBlock *block, GError **error);
 
 /* convolve.c */
 gboolean gcf_cuda_convolve (GcfBackend *backend, const GcfConvolution *convolution, GError **error);

@@ -5,7 +5,7 @@
 
 #include "lib/cuda/private.h"
 
-#define FITTED_MULTIPROCESSORS 132
+#define HOST_WAIT_US 50.0
 
 /* Microseconds for a million of each. */
 #define MULTIPLY_ADD_US 0.033
@@ -13,7 +13,6 @@
 #define DIRECT_SAMPLE_US 0.8
 #define SINGLE_LOAD_US 0.4
 #define WIDER_END_US 0.15
-#define BYTE_US 0.37 /* to or from memory */
 #define SMALL_TILE_VALUE_US 4.6
 #define LARGE_TILE_VALUE_US 5.3
 #define STORED_VALUE_US 14.2 /* twice through memory, with its row's transforms */
@@ -56,7 +55,7 @@ offer (const Survey *survey, GcfPath path, gint size_x, gint size_y, gdouble cos
 static gdouble
 slowness (const Survey *survey)
 {
-  return (gdouble) FITTED_MULTIPROCESSORS / survey->limits->n_multiprocessors;
+  return (gdouble) GCF_CUDA_FITTED_MULTIPROCESSORS / survey->limits->n_multiprocessors;
 }
 
 static void
@@ -101,7 +100,7 @@ offer_tiles (const Survey *survey, gint size, gdouble value_us, gdouble ramp_us)
   const gint rounds = (n_tiles + n_multiprocessors - 1) / n_multiprocessors;
   offer (survey, GCF_PATH_TILES, size, size,
       GCF_CUDA_LAUNCH_US + ramp_us +
-          1e-6 * rounds * FITTED_MULTIPROCESSORS * size * size *
+          1e-6 * rounds * GCF_CUDA_FITTED_MULTIPROCESSORS * size * size *
               (value_us + (survey->end_bytes - 2) * WIDER_END_US));
 }
 
@@ -119,7 +118,7 @@ offer_passes (const Survey *survey, gint size_x, gint size_y)
       gcf_cuda_count_pieces (group->width, taps->width, size_x, 2);
   const gint n_segments = gcf_cuda_count_pieces (group->height, taps->height, size_y, 1);
   const gdouble column_us =
-      group->height * (STORED_VALUE_US + 2 * (survey->end_bytes - 2) * BYTE_US) +
+      group->height * (STORED_VALUE_US + 2 * (survey->end_bytes - 2) * GCF_CUDA_BYTE_US) +
       size_y * (n_segments * COLUMN_VALUE_US + SPECTRUM_VALUE_US);
   offer (survey, GCF_PATH_PASSES, size_x, size_y,
       2 * GCF_CUDA_LAUNCH_US + columns * column_us * slowness (survey));
@@ -137,10 +136,11 @@ offer_staged (const Survey *survey)
           (6 * GCF_CUDA_LAUNCH_US + 1e-6 * width * height * STAGED_VALUE_US * slowness (survey)));
 }
 
-gdouble
-gcf_cuda_price_bytes (const GcfCudaLimits *limits, gdouble n_bytes)
+GcfRates
+gcf_cuda_find_rates (const GcfCudaLimits *limits)
 {
-  return 1e-6 * n_bytes * BYTE_US * FITTED_MULTIPROCESSORS / limits->n_multiprocessors;
+  return (GcfRates){ GCF_CUDA_LAUNCH_US, HOST_WAIT_US, gcf_cuda_price_bytes (limits, 1),
+    1e-6 * MULTIPLY_ADD_US * GCF_CUDA_FITTED_MULTIPROCESSORS / limits->n_multiprocessors, INFINITY, 128 };
 }
 
 /* Between pixels and values of @value_bytes. */

@@ -7,16 +7,13 @@
  * back end usable. A long call may fail as gcf_may_continue() does. */
 #pragma once
 
-#include "lib/device/functions/solve.h"
-#include "lib/device/reduction.h"
+#include "lib/device/function.h"
 #include "lib/device/route.h"
+#include "lib/device/solve.h"
 #include "lib/device/transform.h"
 #include "lib/pixel/opacity.h"
 
 G_BEGIN_DECLS
-
-typedef struct GcfBackend GcfBackend;
-typedef struct GcfPointwise GcfPointwise;
 
 /* Moving frames to and from a device with memory of its own. */
 typedef struct {
@@ -111,9 +108,8 @@ typedef struct {
       GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error);
 
   gboolean (*convolve) (GcfBackend *backend, const GcfConvolution *convolution, GError **error);
-  gboolean (*pointwise) (GcfBackend *backend, const GcfPointwise *pointwise, GError **error);
-  gboolean (*reduce) (GcfBackend *backend, const GcfReduction *reduction, GError **error);
-
+  gboolean (*call) (
+      GcfBackend *backend, const GcfFunction *function, const GcfCall *call, GError **error);
   /* Has the answer when it returns. It waits for @writer, but not for other work. */
   gboolean (*find_opacity) (GcfBackend *backend, const GcfOpacityScan *scan, GcfWriter writer,
       GcfOpacity *opacity, GError **error);
@@ -121,7 +117,7 @@ typedef struct {
   /* Whole spectra, one channel at a time. Transforms may have any size, primes included. */
 
   /* Pads and transforms @channel of @image or, if that is NULL, of pixels->source, for which
-   * reads_directly() must hold. */
+   * reads_pixels() must hold. */
   gboolean (*forward) (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image,
       gint channel, const GcfTransform *transform, gfloat *spectrum, GError **error);
 
@@ -160,14 +156,25 @@ typedef struct {
   gdouble (*price_conversion) (GcfBackend *backend, const GcfLayout *layout);
 
   /* Whether forward() is better off reading such pixels itself. */
-  gboolean (*reads_directly) (const GcfLayout *layout);
+  gboolean (*reads_pixels) (const GcfLayout *layout);
 } GcfBackendFuncs;
+
+/* What jobs price their strategies by. Times are in microseconds, as a route's cost is. */
+typedef struct {
+  gdouble launch;   /* of any pass */
+  gdouble wait;     /* that is lost when the host needs a result */
+  gdouble byte;     /* to or from memory */
+  gdouble product;  /* a multiply-add in a workgroup's shared memory */
+  gdouble scatter;  /* one into cached rows, at a place that the data choose; or INFINITY */
+  gint piece_width; /* the pixels of a row that one workgroup should take */
+} GcfRates;
 
 /* The start of each back end's own structure. */
 struct GcfBackend {
   const GcfBackendFuncs *funcs;
   gconstpointer home;  /* equal where back ends can use each other's prepared blocks */
   const gchar *device; /* for people: "NVIDIA H100 80GB HBM3", "AVX2, 8 threads" */
+  GcfRates rates;
 };
 
 /* Calls @release on @data once the back end's work so far is done, which may be at once. */

@@ -9,6 +9,7 @@ G_BEGIN_DECLS
 struct GcfEngine {
   GcfBackend *backend;
   GcfKernel *identity;
+  GcfPlanner planner;
 
   /* Held for all of a job or other use of the back end. Guards what follows, and the values of
    * every signal. Recursive because a frame may be released under it, and its owner call back. */
@@ -33,7 +34,7 @@ GcfBlock *gcf_engine_alloc (GcfEngine *engine, gsize size, GError **error);
 /* Adds one to @counter, which is in the engine's stats, if the back end has a bus. */
 void gcf_engine_count_crossing (GcfEngine *engine, guint64 *counter);
 
-void gcf_engine_count_frame (
-    GcfEngine *engine, const gchar *path, const GcfForm *form, gboolean timed);
+void gcf_engine_count_frame (GcfEngine *engine, const gchar *path, const gchar *strategy,
+    const GcfForm *form, gboolean timed);
 
 G_END_DECLS

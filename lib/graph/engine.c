@@ -18,7 +18,8 @@ gcf_engine_new (GcfBackend *backend, GcfLogFunc log)
   engine->identity = identity_new ();
   g_rec_mutex_init (&engine->lock);
   g_mutex_init (&engine->stats_lock);
-  engine->cache = gcf_cache_new (backend, log);
+  gcf_planner_init (&engine->planner, backend, log);
+  engine->cache = gcf_cache_new (&engine->planner);
   engine->stats.backend = backend->funcs->name;
   engine->stats.device = backend->device;
   return engine;
@@ -52,6 +53,38 @@ const GcfBackend *
 gcf_engine_get_backend (GcfEngine *engine)
 {
   return engine->backend;
+}
+
+GcfForm *
+gcf_engine_new_form (GcfEngine *engine, const GcfLayout *layout, GcfKernel *kernel, GError **error)
+{
+  GcfReach reach = { 0 };
+
+  gcf_reach_add (&reach, gcf_kernel_get_taps (kernel));
+  return gcf_form_new (
+      layout, GCF_AXES_BOTH, FALSE, &reach, engine->backend->funcs->fast_length, error);
+}
+
+gboolean
+gcf_engine_price_filter (
+    GcfEngine *engine, const GcfLayout *layout, GcfKernel *kernel, gdouble *cost, GError **error)
+{
+  const GcfEnds ends = { layout, TRUE, TRUE, .gain = 1 };
+
+  if (!gcf_engine_begin (engine, "price", FALSE, error))
+    return FALSE;
+
+  const GcfPlan *plan =
+      gcf_cache_get_plan (engine->cache, &ends, (GcfChain){ &kernel, 1 }, FALSE, error);
+  *cost = plan ? plan->cost : INFINITY;
+  gcf_engine_end (engine);
+  return plan != NULL;
+}
+
+gint
+gcf_engine_pick (GcfEngine *engine, const GcfStrategy *offers, gint n_offers)
+{
+  return gcf_planner_pick (&engine->planner, offers, n_offers);
 }
 
 GcfBlock *
@@ -105,7 +138,8 @@ gcf_engine_count_crossing (GcfEngine *engine, guint64 *counter)
 }
 
 void
-gcf_engine_count_frame (GcfEngine *engine, const gchar *path, const GcfForm *form, gboolean timed)
+gcf_engine_count_frame (GcfEngine *engine, const gchar *path, const gchar *strategy,
+    const GcfForm *form, gboolean timed)
 {
   GcfStats *stats = &engine->stats;
 
@@ -115,6 +149,7 @@ gcf_engine_count_frame (GcfEngine *engine, const gchar *path, const GcfForm *for
   stats->padded_width = form->geometry.channels[0].width;
   stats->padded_height = form->geometry.channels[0].height;
   g_strlcpy (stats->path, path, sizeof stats->path);
+  g_strlcpy (stats->strategy, strategy, sizeof stats->strategy);
   g_mutex_unlock (&engine->stats_lock);
 }
 

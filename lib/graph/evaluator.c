@@ -18,10 +18,6 @@ pixels_of (const GcfOperand *image, const GcfPass *unpack, const GcfPass *pack)
 
   if (reader && reader->frame)
     pixels.source = reader->frame->planes;
-  if (reader) {
-    pixels.parts = reader->parts;
-    pixels.n_parts = reader->n_parts;
-  }
   if (pack)
     pixels.levels = pack->levels;
   return pixels;
@@ -81,9 +77,9 @@ fill_target (Step *step, const GcfPass *pack, GcfDrawFunc draw, GError **error)
 }
 
 static gboolean
-run_pointwise (GcfBackend *backend, const GcfPass *pass, GError **error)
+run_call (GcfBackend *backend, const GcfPass *pass, GError **error)
 {
-  GcfPointwise pointwise = *pass->pointwise;
+  GcfCall call = { pass->arguments, .rects = pass->rects, pass->n_rects, pass->n_items };
   gint n_rasters = 0;
 
   for (guint i = 0; i < pass->n_inputs; i++) {
@@ -91,57 +87,21 @@ run_pointwise (GcfBackend *backend, const GcfPass *pass, GError **error)
 
     if (!gcf_operand_allocate (pass->inputs[i], backend, error))
       return FALSE;
-    if (pointwise.n_items > 0) {
-      memcpy ((GcfImage *) &pointwise.arguments + i, image, sizeof *image);
+    if (call.n_items > 0) {
+      ((GcfImage *) pass->arguments)[i] = *image;
       continue;
     }
     g_assert (n_rasters + image->n_rasters <= GCF_MAX_RASTERS);
-    memcpy (pointwise.rasters + n_rasters, image->rasters, image->n_rasters * sizeof (GcfRaster));
+    memcpy (call.rasters + n_rasters, image->rasters, image->n_rasters * sizeof (GcfRaster));
     n_rasters += image->n_rasters;
   }
 
-  const GcfRect whole = { 0, 0, pointwise.rasters->width, pointwise.rasters->height };
-  if (!pointwise.rects) {
-    pointwise.rects = &whole;
-    pointwise.n_rects = 1;
+  const GcfRect whole = { 0, 0, call.rasters->width, call.rasters->height };
+  if (!call.rects) {
+    call.rects = &whole;
+    call.n_rects = 1;
   }
-  return backend->funcs->pointwise (backend, &pointwise, error);
-}
-
-static gboolean
-run_reduction (GcfBackend *backend, const GcfPass *pass, GError **error)
-{
-  const GcfRaster *input = pass->inputs[0]->image.rasters + pass->reduction->channel;
-  GcfReduction reduction = *pass->reduction;
-
-  reduction.input.data = input->data;
-  reduction.input.pitch = input->pitch;
-  reduction.input.scale = input->scale;
-  if (pass->output) {
-    if (!gcf_operand_allocate (pass->output, backend, error))
-      return FALSE;
-    reduction.other = pass->inputs[1]->image.rasters[0];
-    reduction.output = pass->output->image.rasters[0];
-    return backend->funcs->reduce (backend, &reduction, error);
-  }
-
-  const gsize size = reduction.kind == GCF_REDUCE_PEAKS ? gcf_peak_list_bytes (reduction.capacity)
-                                                        : sizeof (GcfRange);
-  g_autoptr (GcfBlock) result = backend->funcs->alloc (backend, size, error);
-  if (!result)
-    return FALSE;
-  reduction.result = result->data;
-  return backend->funcs->reduce (backend, &reduction, error) &&
-      backend->funcs->read (backend, pass->reduction->result, result->data, size, error);
-}
-
-static gboolean
-run_read (GcfBackend *backend, const GcfPass *pass, GError **error)
-{
-  const GcfRaster *raster = pass->inputs[0]->image.rasters;
-
-  return backend->funcs->read (
-      backend, pass->host, raster->data, sizeof (gfloat) * raster->pitch * raster->height, error);
+  return backend->funcs->call (backend, pass->function, &call, error);
 }
 
 static gboolean
@@ -168,12 +128,11 @@ run_step (Step *step, GError **error)
     case GCF_PASS_CONVOLVE:
       return step->pack ? fill_target (step, step->pack, draw_convolved, error)
                         : draw_convolved (step, NULL, error);
-    case GCF_PASS_POINTWISE:
-      return run_pointwise (engine->backend, pass, error);
-    case GCF_PASS_REDUCE:
-      return run_reduction (engine->backend, pass, error);
+    case GCF_PASS_CALL:
+      return run_call (engine->backend, pass, error);
     case GCF_PASS_READ:
-      return run_read (engine->backend, pass, error);
+      return engine->backend->funcs->read (
+          engine->backend, pass->host, pass->inputs[0]->block->data, pass->size, error);
     case GCF_PASS_TRANSFORM:
       return run_transform (step, error);
     case GCF_PASS_MULTIPLY:
@@ -207,7 +166,7 @@ plan_convolution (Step *step, const GcfPass *unpack, GError **error)
     .gain = pack ? fabsf (pack->levels.gain) : INFINITY,
   };
 
-  step->plan = gcf_cache_get_plan (step->engine->cache, &offered, step->pass->chain, error);
+  step->plan = gcf_cache_get_plan (step->engine->cache, &offered, step->pass->chain, TRUE, error);
   if (!step->plan)
     return FALSE;
   step->unpack = step->plan->unpacks ? unpack : NULL;
@@ -228,7 +187,7 @@ run_next (GcfEngine *engine, const GcfPass *first, const gchar **path, GError **
     if (!plan_convolution (&step, unpack, error))
       return NULL;
     *path = step.plan->path;
-  } else if (unpack && engine->backend->funcs->reads_directly (&unpack->output->form->layout)) {
+  } else if (unpack && engine->backend->funcs->reads_pixels (&unpack->output->form->layout)) {
     step.unpack = unpack;
   }
 
@@ -239,6 +198,16 @@ run_next (GcfEngine *engine, const GcfPass *first, const gchar **path, GError **
   if (step.pass->output)
     g_clear_pointer (&step.pass->output->block, gcf_block_unref);
   return NULL;
+}
+
+void
+gcf_pass_free (GcfPass *pass)
+{
+  for (guint i = 0; i < pass->n_inputs; i++)
+    gcf_operand_unref (pass->inputs[i]);
+  g_clear_pointer (&pass->output, gcf_operand_unref);
+  g_free (pass->arguments);
+  g_free (pass);
 }
 
 gboolean

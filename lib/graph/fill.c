@@ -2,6 +2,7 @@
 
 #include "lib/graph/engine-private.h"
 #include "lib/graph/job.h"
+#include "lib/graph/push-pull.h"
 
 /* Enough to take the largest frame to one value. */
 #define MOST_LEVELS 7
@@ -62,47 +63,26 @@ gcf_frame_get_opacity (GcfFrame *frame, GcfOpacity *opacity, GError **error)
   return frame->scanned;
 }
 
-/* The level above one of @size, which becomes its own. */
-static GcfOperand *
-add_level (GcfJob *job, GcfFormat *size)
-{
-  GcfLayout layout;
-
-  *size = gcf_format_float (
-      (size->width - 1) / GCF_FILL_STEP + 1, (size->height - 1) / GCF_FILL_STEP + 1);
-  gcf_layout_init (&layout, size, &(GcfUnpacking){ 0 }, FALSE);
-  while (layout.n_channels < GCF_FILL_RASTERS)
-    layout.channels[layout.n_channels++] = layout.channels[0];
-
-  g_autoptr (GcfForm) form = gcf_form_new (&layout, GCF_AXES_BOTH, TRUE, NULL, NULL, NULL);
-  return gcf_job_new_image (job, form);
-}
-
-static void
-add_step (
-    GcfJob *job, GcfFunction function, const GcfFrame *frame, GcfOperand *level, GcfOperand *other)
-{
-  const GcfArguments arguments = { .pull = { frame->format, frame->planes } };
-
-  gcf_job_pointwise (job, function, &arguments, (GcfOperand *[]){ level, other, NULL }, NULL, 0);
-}
-
 gboolean
 gcf_frame_fill_holes (GcfFrame *frame, GError **error)
 {
+  const GcfFillArguments fill = { frame->format, frame->planes };
   GcfJob *job = gcf_job_new (frame->engine, "fill", frame->timed);
-  GcfFormat size = frame->format;
-  GcfOperand *levels[MOST_LEVELS] = { add_level (job, &size) };
-  gint top = 0;
+  GcfOperand *levels[MOST_LEVELS + 1] = { NULL }; /* the frame itself is the first */
+  gint width = frame->format.width, height = frame->format.height, level = 0;
 
-  add_step (job, GCF_FUNCTION_PULL_PIXELS, frame, levels[0], NULL);
-  for (; size.width > 1 || size.height > 1; top++) {
-    levels[top + 1] = add_level (job, &size);
-    add_step (job, GCF_FUNCTION_PULL, frame, levels[top + 1], levels[top]);
+  do {
+    width = divide_up (width, GCF_FILL_STEP);
+    height = divide_up (height, GCF_FILL_STEP);
+    levels[++level] = gcf_job_new_floats (job, width, height, GCF_FILL_RASTERS);
+    gcf_job_pointwise (job, level > 1 ? &gcf_pull_function : &gcf_pull_pixels_function, &fill,
+        GCF_IMAGES (levels[level], levels[level - 1]), NULL, 0);
+  } while (width > 1 || height > 1);
+  for (; level > 1; level--) {
+    gcf_job_pointwise (
+        job, &gcf_push_function, &fill, GCF_IMAGES (levels[level - 1], levels[level]), NULL, 0);
   }
-  for (; top > 0; top--)
-    add_step (job, GCF_FUNCTION_PUSH, frame, levels[top - 1], levels[top]);
-  add_step (job, GCF_FUNCTION_PUSH_PIXELS, frame, levels[0], NULL);
+  gcf_job_pointwise (job, &gcf_push_pixels_function, &fill, GCF_IMAGES (levels[1]), NULL, 0);
   return gcf_job_run (job, error);
 }
 

@@ -8,8 +8,8 @@ struct GcfJob {
   const gchar *label;
   gboolean timed;
   guint64 serial;
-  const gchar *path;      /* for the stats */
-  const GcfForm *counted; /* or NULL */
+  const gchar *path, *strategy; /* for the stats */
+  const GcfForm *counted;       /* or NULL */
   GcfPass *first, *last;
   GSList *images; /* of gcf_job_new_image() */
 };
@@ -20,18 +20,8 @@ gcf_job_new (GcfEngine *engine, const gchar *label, gboolean timed)
   GcfJob *job = g_new (GcfJob, 1);
 
   g_rec_mutex_lock (&engine->lock);
-  *job = (GcfJob){ engine, label, timed, ++engine->n_jobs, gcf_path_name (GCF_PATH_STAGED) };
+  *job = (GcfJob){ engine, label, timed, ++engine->n_jobs, gcf_path_name (GCF_PATH_STAGED), "" };
   return job;
-}
-
-void
-gcf_pass_free (GcfPass *pass)
-{
-  for (guint i = 0; i < pass->n_inputs; i++)
-    gcf_operand_unref (pass->inputs[i]);
-  g_clear_pointer (&pass->output, gcf_operand_unref);
-  g_free (pass->details);
-  g_free (pass);
 }
 
 void
@@ -79,7 +69,7 @@ gcf_job_run (GcfJob *job, GError **error)
   if (ok) {
     ok = gcf_evaluate (engine, g_steal_pointer (&job->first), &job->path, error);
     if (ok && job->counted)
-      gcf_engine_count_frame (engine, job->path, job->counted, job->timed);
+      gcf_engine_count_frame (engine, job->path, job->strategy, job->counted, job->timed);
     gcf_engine_end (engine);
   }
   gcf_job_discard (job);
@@ -93,9 +83,10 @@ gcf_job_count_frame (GcfJob *job, const GcfForm *form)
 }
 
 void
-gcf_job_name_path (GcfJob *job, GcfPath path)
+gcf_job_name_strategy (GcfJob *job, const gchar *strategy)
 {
-  job->path = gcf_path_name (path);
+  job->path = gcf_path_name (GCF_PATH_DIRECT);
+  job->strategy = strategy;
 }
 
 gboolean
@@ -153,13 +144,6 @@ gcf_job_pack (GcfJob *job, GcfOperand *image, GcfFrame *source, const GcfLevels 
   pass->target = target;
 }
 
-void
-gcf_job_confine (GcfJob *job, const GcfRect *parts, gint n_parts)
-{
-  job->last->parts = parts;
-  job->last->n_parts = n_parts;
-}
-
 GcfOperand *
 gcf_job_convolve (GcfJob *job, GcfOperand *image, GcfChain chain)
 {
@@ -167,6 +151,12 @@ gcf_job_convolve (GcfJob *job, GcfOperand *image, GcfChain chain)
     chain = (GcfChain){ &job->engine->identity, 1 };
   return add_output (
       job, add_pass (job, GCF_PASS_CONVOLVE, &image, 1, chain), image->form, GCF_EXTENT_FRAME);
+}
+
+GcfOperand *
+gcf_job_filter (GcfJob *job, GcfOperand *image, GcfKernel *kernel)
+{
+  return gcf_job_convolve (job, image, (GcfChain){ &kernel, kernel != NULL });
 }
 
 GcfOperand *
@@ -179,103 +169,63 @@ gcf_job_new_image (GcfJob *job, GcfForm *form)
   return image;
 }
 
-static GcfPointwise *
-add_pointwise (
-    GcfJob *job, GcfFunction function, const GcfArguments *arguments, GcfOperand *const *images)
+GcfOperand *
+gcf_job_new_floats (GcfJob *job, gint width, gint height, gint n_planes)
 {
-  guint n_images = 0;
+  g_autoptr (GcfForm) form = gcf_form_new_floats (width, height, n_planes, NULL);
 
-  while (images[n_images])
-    n_images++;
-
-  GcfPass *pass = add_pass (job, GCF_PASS_POINTWISE, images, n_images, NO_KERNELS);
-  pass->pointwise = g_new (GcfPointwise, 1);
-  *pass->pointwise = (GcfPointwise){ function, *arguments };
-  return pass->pointwise;
+  return gcf_job_new_image (job, form);
 }
 
-void
-gcf_job_pointwise (GcfJob *job, GcfFunction function, const GcfArguments *arguments,
-    GcfOperand *const *images, const GcfRect *rects, gint n_rects)
+GcfOperand *
+gcf_job_new_buffer (GcfJob *job, gsize size)
 {
-  GcfPointwise *pointwise = add_pointwise (job, function, arguments, images);
+  GcfOperand *buffer = gcf_job_new_floats (job, 1, 1, 1);
 
-  pointwise->rects = rects;
-  pointwise->n_rects = n_rects;
-}
-
-void
-gcf_job_for_items (GcfJob *job, GcfFunction function, const GcfArguments *arguments, guint n_items)
-{
-  gcf_job_for_items_of (job, function, arguments, (GcfOperand *[]){ NULL }, n_items);
-}
-
-void
-gcf_job_for_items_of (GcfJob *job, GcfFunction function, const GcfArguments *arguments,
-    GcfOperand *const *images, guint n_items)
-{
-  if (n_items > 0)
-    add_pointwise (job, function, arguments, images)->n_items = (gint) n_items;
-}
-
-void
-gcf_job_read (GcfJob *job, GcfOperand *image, gpointer host)
-{
-  add_pass (job, GCF_PASS_READ, &image, 1, NO_KERNELS)->host = host;
+  buffer->form->room = size;
+  return buffer;
 }
 
 static GcfPass *
-add_reduction (
-    GcfJob *job, GcfOperand *const *images, guint n_images, const GcfReduction *reduction)
+add_call (
+    GcfJob *job, const GcfFunction *function, gconstpointer arguments, GcfOperand *const *images)
 {
-  GcfPass *pass = add_pass (job, GCF_PASS_REDUCE, images, n_images, NO_KERNELS);
+  guint n_images = 0;
 
-  pass->reduction = g_memdup2 (reduction, sizeof *reduction);
+  while (images && images[n_images])
+    n_images++;
+
+  GcfPass *pass = add_pass (job, GCF_PASS_CALL, images, n_images, NO_KERNELS);
+  pass->function = function;
+  pass->arguments = g_memdup2 (arguments, function->arguments_size);
   return pass;
 }
 
 void
-gcf_job_score_windows (GcfJob *job, GcfOperand *image, GcfOperand *correlations, gint width,
-    gint height, gfloat least_energy, GcfOperand *scores)
+gcf_job_pointwise (GcfJob *job, const GcfFunction *function, gconstpointer arguments,
+    GcfOperand *const *images, const GcfRect *rects, gint n_rects)
 {
-  const GcfChannel *whole = image->form->layout.channels;
-  const GcfReduction reduction = { GCF_REDUCE_WINDOW_SCORES,
-    .input = { .width = whole->width, .height = whole->height }, .window_width = width,
-    .window_height = height, .least_energy = least_energy };
+  GcfPass *pass = add_call (job, function, arguments, images);
 
-  add_reduction (job, (GcfOperand *[]){ image, correlations }, 2, &reduction)->output =
-      gcf_operand_ref (scores);
+  pass->rects = rects;
+  pass->n_rects = n_rects;
 }
 
 void
-gcf_job_find_peaks (GcfJob *job, GcfOperand *image, gint width, gint height, gfloat threshold,
-    GcfPeakList *list, gint capacity)
+gcf_job_for_items (GcfJob *job, const GcfFunction *function, gconstpointer arguments,
+    GcfOperand *const *images, guint n_items)
 {
-  const GcfReduction reduction = { GCF_REDUCE_PEAKS, .input = { .width = width, .height = height },
-    .threshold = threshold, .capacity = capacity, .list = list };
-
-  add_reduction (job, &image, 1, &reduction);
+  if (n_items > 0)
+    add_call (job, function, arguments, images)->n_items = (gint) n_items;
 }
 
 void
-gcf_job_find_range (GcfJob *job, GcfOperand *image, gint channel, GcfRange *range)
+gcf_job_read (GcfJob *job, GcfOperand *image, gpointer host, gsize size)
 {
-  const GcfChannel *whole = &image->form->layout.channels[channel];
-  const GcfReduction reduction = { GCF_REDUCE_RANGE, channel,
-    .input = { .width = whole->width, .height = whole->height }, .range = range };
+  GcfPass *pass = add_pass (job, GCF_PASS_READ, &image, 1, NO_KERNELS);
 
-  add_reduction (job, &image, 1, &reduction);
-}
-
-void
-gcf_job_sum_products (GcfJob *job, GcfOperand *image, GcfOperand *other, GcfOperand *sums)
-{
-  const GcfChannel *whole = image->form->layout.channels;
-  const GcfReduction reduction = { GCF_REDUCE_PRODUCTS,
-    .input = { .width = whole->width, .height = whole->height } };
-
-  add_reduction (job, (GcfOperand *[]){ image, other }, 2, &reduction)->output =
-      gcf_operand_ref (sums);
+  pass->host = host;
+  pass->size = size;
 }
 
 void
@@ -287,7 +237,7 @@ gcf_job_solve (GcfJob *job, GcfKernel *kernel, GcfSolveWeights weights, GcfOpera
   GcfPass *pass = add_pass (job, GCF_PASS_SOLVE, (GcfOperand *[]){ planes, start }, start ? 2 : 1,
       (GcfChain){ &kernel, 1 });
 
-  pass->solve = g_memdup2 (&solve, sizeof solve);
+  pass->arguments = g_memdup2 (&solve, sizeof solve);
 }
 
 GcfOperand *

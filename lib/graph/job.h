@@ -10,7 +10,7 @@
  * job has run. */
 #pragma once
 
-#include "lib/device/pointwise.h"
+#include "lib/device/function.h"
 #include "lib/graph/frame.h"
 #include "lib/graph/operand.h"
 #include "lib/plan/groups.h"
@@ -32,8 +32,9 @@ void gcf_job_discard (GcfJob *job);
 /* Has the stats count a frame of @form if the job succeeds. */
 void gcf_job_count_frame (GcfJob *job, const GcfForm *form);
 
-/* Has the stats show @path, unless the job has a convolution. */
-void gcf_job_name_path (GcfJob *job, GcfPath path);
+/* Has the stats show @strategy, which it borrows. The path is then direct, unless the job has a
+ * convolution. */
+void gcf_job_name_strategy (GcfJob *job, const gchar *strategy);
 
 /* Whether @operand is written, or will be by now in @job. */
 gboolean gcf_job_can_read (const GcfJob *job, const GcfOperand *operand);
@@ -46,49 +47,38 @@ GcfOperand *gcf_job_unpack (GcfJob *job, GcfFrame *frame, GcfForm *form);
 void gcf_job_pack (GcfJob *job, GcfOperand *image, GcfFrame *source, const GcfLevels *levels,
     const GcfTarget *target);
 
-/* On the CPU only: confines the pass that was added last, an unpack or a pack beside no
- * convolution, to one or more @parts as GcfPixels describes them. The rest is left as it is. */
-void gcf_job_confine (GcfJob *job, const GcfRect *parts, gint n_parts);
-
 /* By whichever route is cheapest. If that is staged, it is in the geometry of the image's form.
  * An empty @chain is the identity. */
 GcfOperand *gcf_job_convolve (GcfJob *job, GcfOperand *image, GcfChain chain);
 
-/* An image for a pointwise pass or a reduction to fill. */
-GcfOperand *gcf_job_new_image (GcfJob *job, GcfForm *form);
+/* The same with one @kernel, or with none for NULL. */
+GcfOperand *gcf_job_filter (GcfJob *job, GcfOperand *image, GcfKernel *kernel);
 
-/* Runs @function over @rects, on the rasters of @images, which ends with NULL. With no @rects it
- * covers the first raster. */
-void gcf_job_pointwise (GcfJob *job, GcfFunction function, const GcfArguments *arguments,
+/* For a function to fill: an image of @form; one of @n_planes of floats, each no larger than a
+ * frame; or @size bytes, which start at the data of its one raster. */
+GcfOperand *gcf_job_new_image (GcfJob *job, GcfForm *form);
+GcfOperand *gcf_job_new_floats (GcfJob *job, gint width, gint height, gint n_planes);
+GcfOperand *gcf_job_new_buffer (GcfJob *job, gsize size);
+
+/* A list of operands, which also ends at the first NULL. */
+#define GCF_IMAGES(...) ((GcfOperand *[]){ __VA_ARGS__, NULL })
+
+/* Runs the pointwise @function over @rects, on the rasters of @images. With no @rects it covers the
+ * first raster. This and the next copy the @arguments, which are of the function's own type. */
+void gcf_job_pointwise (GcfJob *job, const GcfFunction *function, gconstpointer arguments,
     GcfOperand *const *images, const GcfRect *rects, gint n_rects);
 
-/* Runs the team function @function for each of @n_items, of which there may be none. */
-void gcf_job_for_items (
-    GcfJob *job, GcfFunction function, const GcfArguments *arguments, guint n_items);
-
-/* The same for a function whose arguments begin with a GcfImage for each of @images, which ends
- * with NULL. The job fills those in. */
-void gcf_job_for_items_of (GcfJob *job, GcfFunction function, const GcfArguments *arguments,
+/* Runs the workgroup @function for each of @n_items, of which there may be none. Its arguments
+ * begin with a GcfImage for each of @images, which the job fills in. */
+void gcf_job_for_items (GcfJob *job, const GcfFunction *function, gconstpointer arguments,
     GcfOperand *const *images, guint n_items);
 
-/* The job waits for the first raster of @image to be at @host, rows and pitch as they are. */
-void gcf_job_read (GcfJob *job, GcfOperand *image, gpointer host);
+/* The job waits for the first @size bytes of @image to be at @host. */
+void gcf_job_read (GcfJob *job, GcfOperand *image, gpointer host, gsize size);
 
-/* The reductions of reduction.h, on an image's first raster. Peaks are sought in its first @width
- * columns and @height rows, and the job waits for them to be in @list, which is on the host. */
-void gcf_job_score_windows (GcfJob *job, GcfOperand *image, GcfOperand *correlations, gint width,
-    gint height, gfloat least_energy, GcfOperand *scores);
-void gcf_job_find_peaks (GcfJob *job, GcfOperand *image, gint width, gint height, gfloat threshold,
-    GcfPeakList *list, gint capacity);
-
-/* The job waits for the range of one raster to be in @range, which is on the host. */
-void gcf_job_find_range (GcfJob *job, GcfOperand *image, gint channel, GcfRange *range);
-
-/* Fills the first two values of @sums with the sums of @image * @other and of @other * @other. */
-void gcf_job_sum_products (GcfJob *job, GcfOperand *image, GcfOperand *other, GcfOperand *sums);
-
-/* Solves as functions/solve.h defines, in @planes, a padded image of a circular form with a channel
- * for each. If there is a @start, of the same size, that is the target and there is no pull. */
+/* Solves as lib/device/solve.h defines, in @planes, a padded image of a circular form with a
+ * channel for each. If there is a @start, of the same size, that is the target and there is no
+ * pull. */
 void gcf_job_solve (GcfJob *job, GcfKernel *kernel, GcfSolveWeights weights, GcfOperand *planes,
     GcfOperand *start, gboolean wants_blur);
 

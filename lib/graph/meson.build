@@ -11,5 +11,7 @@ engine_sources += files(
   'spectra.c',
   'stereo.c',
   'table.c',
+  'transfer.c',
   'values.c',
 )
+function_sources += files('functions.c')

@@ -10,8 +10,7 @@ typedef enum {
   GCF_PASS_UNPACK,
   GCF_PASS_PACK,
   GCF_PASS_CONVOLVE,
-  GCF_PASS_POINTWISE,
-  GCF_PASS_REDUCE,
+  GCF_PASS_CALL,
   GCF_PASS_READ,
   GCF_PASS_TRANSFORM,
   GCF_PASS_MULTIPLY,
@@ -33,17 +32,14 @@ struct GcfPass {
   GcfFrame *frame; /* to unpack, or a pack's source */
   GcfLevels levels;
   const GcfTarget *target;
-  const GcfRect *parts; /* of an unpack or a pack, or NULL */
-  gint n_parts;
-  gpointer host; /* to read into */
 
-  /* With no rasters yet; a reduction's result is the one on the host. */
-  union {
-    GcfPointwise *pointwise;
-    GcfReduction *reduction;
-    GcfSolveArguments *solve;
-    gpointer details;
-  };
+  const GcfFunction *function;
+  gpointer arguments; /* of that, or to solve with; owned */
+  const GcfRect *rects;
+  gint n_rects, n_items;
+
+  gpointer host; /* to read into */
+  gsize size;
 };
 
 void gcf_pass_free (GcfPass *pass);

@@ -21,12 +21,12 @@ solve_in_stages (GcfBackend *backend, const GcfSolution *solution, GcfForm *form
 
   const GcfRect bins = { 0, 0, transform->spectrum_width, transform->spectrum_height };
   const gint pitch = 2 * bins.width;
-  const GcfPointwise pointwise = { GCF_FUNCTION_SOLVE, { .solve = solution->arguments },
+  const GcfCall call = { &solution->arguments,
     { { first->data, .pitch = pitch }, { second->data, .pitch = pitch },
         { solution->kernel, .pitch = pitch } },
     &bins, 1 };
 
-  return backend->funcs->pointwise (backend, &pointwise, error) &&
+  return backend->funcs->call (backend, &gcf_solve_function, &call, error) &&
       backend->funcs->inverse (backend, transform, first->data, solution->x.data, error) &&
       (!solution->arguments.wants_blur ||
           backend->funcs->inverse (backend, transform, second->data, solution->blur.data, error));
@@ -43,11 +43,12 @@ gcf_solve (GcfEngine *engine, const GcfPass *pass, GError **error)
   if (!kernel || !gcf_operand_allocate (planes, backend, error))
     return FALSE;
 
+  const GcfSolveArguments *solve = pass->arguments;
   const GcfRaster *rasters = planes->image.rasters;
   const GcfSolution solution = {
-    .arguments = *pass->solve,
+    .arguments = *solve,
     .kernel = kernel[0]->data,
-    .target = pass->solve->has_pull ? rasters[GCF_SOLVE_BLUR] : pass->inputs[1]->image.rasters[0],
+    .target = solve->has_pull ? rasters[GCF_SOLVE_BLUR] : pass->inputs[1]->image.rasters[0],
     .pull = rasters[GCF_SOLVE_PULL],
     .blur = rasters[GCF_SOLVE_BLUR],
     .x = rasters[GCF_SOLVE_X],

@@ -1,4 +1,4 @@
-/* Lists that the host makes and team functions read, sent to the back end in one copy. */
+/* Lists that the host makes and workgroup functions read, sent to the back end in one copy. */
 #pragma once
 
 #include "lib/graph/engine.h"

@@ -113,4 +113,29 @@ gcf_format_sample_bytes (const GcfFormat *format)
   return format->type == GCF_SAMPLE_U8 ? 1 : (format->type == GCF_SAMPLE_F32 ? 4 : 2);
 }
 
+/* Its sides are 0 or less if they do not meet. */
+GCF_INLINE GcfRect
+gcf_rect_intersect (GcfRect a, GcfRect b)
+{
+  const gint x = MAX (a.x, b.x), y = MAX (a.y, b.y);
+  const GcfRect both = { x, y, MIN (a.x + a.width, b.x + b.width) - x,
+    MIN (a.y + a.height, b.y + b.height) - y };
+
+  return both;
+}
+
+/* Where a row of a component starts. Rows count in the frame. */
+GCF_INLINE guint8 *
+gcf_component_row (const GcfComponent *component, const GcfPlanes *planes, gint y)
+{
+  return planes->data[component->plane] + (gsize) y * planes->stride[component->plane] +
+      component->offset;
+}
+
+GCF_INLINE gint
+gcf_format_n_components (const GcfFormat *format)
+{
+  return gcf_format_n_colours (format) + (format->extra != GCF_EXTRA_NONE);
+}
+
 G_END_DECLS

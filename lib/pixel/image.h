@@ -23,6 +23,10 @@ typedef struct {
  * fills it may write whole vectors at the end of a row. */
 #define GCF_PITCH_MULTIPLE 32
 
+/* The side of a cell. Pixels that are moved by whole cells keep the phase of their chroma, fields
+ * and dither. */
+#define GCF_CELL 16
+
 GCF_INLINE gfloat *
 gcf_raster_row (const GcfRaster *raster, gint y)
 {

@@ -6,9 +6,23 @@
 
 #ifdef __CUDACC__
 #define GCF_INLINE static __forceinline__ __host__ __device__
+#define GCF_CONSTEXPR constexpr GCF_INLINE
 #else
 #define GCF_INLINE static inline
+#define GCF_CONSTEXPR static inline
 #endif
+
+GCF_CONSTEXPR gint
+divide_up (gint count, gint divisor)
+{
+  return (count + divisor - 1) / divisor;
+}
+
+GCF_CONSTEXPR gint
+round_up (gint count, gint multiple)
+{
+  return divide_up (count, multiple) * multiple;
+}
 
 /* With NaN going to @low. Unlike fminf() and fmaxf(), a C compiler can vectorise this. */
 GCF_INLINE gfloat

@@ -13,35 +13,7 @@ typedef struct {
   GcfLayout layout;
   GcfLevels levels;
   GcfPlanes source, target;
-
-  /* If not NULL, the CPU's unpack() and pack() do only these. */
-  const GcfRect *parts;
-  gint n_parts;
 } GcfPixels;
-
-/* A part starts at a multiple of this many columns, and on a whole chroma row of the first field.
- * It ends likewise, or at the frame's edge, or beyond that. */
-#define GCF_PART_ALIGNMENT 32
-
-/* The samples of @channel that part @index has in the rows from @top to before @end. */
-GCF_INLINE GcfRect
-gcf_pixels_find_part (
-    const GcfPixels *pixels, gint index, const GcfChannel *channel, gint top, gint end)
-{
-  GcfRect found = { 0, top, channel->width, MIN (end, channel->height) - top };
-
-  if (pixels->parts) {
-    const GcfRect part = pixels->parts[index];
-    const gint right = ((part.x + part.width - 1) >> channel->halvings_x) + 1;
-    const gint bottom = ((part.y + part.height - 1) >> channel->halvings_y) + 1;
-
-    found.x = part.x >> channel->halvings_x;
-    found.y = MAX (top, part.y >> channel->halvings_y);
-    found.width = MIN (right, channel->width) - found.x;
-    found.height = MIN (bottom, top + found.height) - found.y;
-  }
-  return found;
-}
 
 GCF_INLINE guint8 *
 gcf_sample_address (

@@ -21,6 +21,7 @@ typedef struct {
   guint64 last_used;
 
   GcfPlan plan;
+  gboolean is_prepared; /* a plan may be made only for its cost */
   GcfBlock *spectra[GCF_MAX_CHANNELS];
 
   /* What those two borrow. */
@@ -31,7 +32,7 @@ typedef struct {
 } Entry;
 
 struct GcfCache {
-  GcfPlanner planner;
+  const GcfPlanner *planner;
   GHashTable *entries; /* a set */
   guint64 frames, swept_at;
 };
@@ -68,7 +69,7 @@ entry_new (GcfCache *cache, const Key *key)
     g_weak_ref_init (&entry->kernels[i], key->chain.kernels[i]);
   entry->factors = g_ptr_array_new_with_free_func (g_free);
   entry->prepared = g_ptr_array_new_with_free_func ((GDestroyNotify) gcf_prepared_release);
-  entry->backend = cache->planner.backend;
+  entry->backend = cache->planner->backend;
   return entry;
 }
 
@@ -153,11 +154,7 @@ fill_plan (GcfCache *cache, Entry *entry, GError **error)
     plan->n_groups = gcf_groups_fill (plan->groups, &key->layout, entry->taps, entry->factors);
   }
   offered.layout = &key->layout;
-  gcf_planner_choose (&cache->planner, &offered, plan);
-  for (gint i = 0; i < plan->n_groups && !plan->staged; i++) {
-    if (!prepare_group (entry, &plan->groups[i], error))
-      return FALSE;
-  }
+  gcf_planner_choose (cache->planner, &offered, plan);
   return TRUE;
 }
 
@@ -201,7 +198,8 @@ get_entry (
 }
 
 const GcfPlan *
-gcf_cache_get_plan (GcfCache *cache, const GcfEnds *offered, GcfChain chain, GError **error)
+gcf_cache_get_plan (
+    GcfCache *cache, const GcfEnds *offered, GcfChain chain, gboolean prepares, GError **error)
 {
   Key key = { .chain = chain, .layout = *offered->layout, .ends = *offered };
 
@@ -209,8 +207,17 @@ gcf_cache_get_plan (GcfCache *cache, const GcfEnds *offered, GcfChain chain, GEr
   key.ends.gain = key.ends.gain > 1 ? exp2f (ceilf (log2f (key.ends.gain))) : 1;
   key.ends.layout = NULL;
 
-  const Entry *entry = get_entry (cache, &key, fill_plan, error);
-  return entry ? &entry->plan : NULL;
+  Entry *entry = get_entry (cache, &key, fill_plan, error);
+  if (!entry)
+    return NULL;
+
+  for (gint i = 0;
+       prepares && !entry->is_prepared && !entry->plan.staged && i < entry->plan.n_groups; i++) {
+    if (!prepare_group (entry, &entry->plan.groups[i], error))
+      return NULL;
+  }
+  entry->is_prepared |= prepares;
+  return &entry->plan;
 }
 
 GcfBlock *const *
@@ -231,11 +238,11 @@ gcf_cache_tick (GcfCache *cache)
 }
 
 GcfCache *
-gcf_cache_new (GcfBackend *backend, GcfLogFunc log)
+gcf_cache_new (const GcfPlanner *planner)
 {
   GcfCache *cache = g_new0 (GcfCache, 1);
 
-  gcf_planner_init (&cache->planner, backend, log);
+  cache->planner = planner;
   cache->entries = g_hash_table_new_full (hash_key, keys_are_equal, entry_free, NULL);
   return cache;
 }

@@ -10,8 +10,8 @@ G_BEGIN_DECLS
 /* Serves one thread at a time. */
 typedef struct GcfCache GcfCache;
 
-/* Borrows @backend until it is freed. @log may be NULL. */
-GcfCache *gcf_cache_new (GcfBackend *backend, GcfLogFunc log);
+/* Borrows @planner until it is freed. */
+GcfCache *gcf_cache_new (const GcfPlanner *planner);
 void gcf_cache_free (GcfCache *cache);
 
 /* Call it once for each frame: entries age by frames, however many of them a frame takes. */
@@ -20,9 +20,9 @@ void gcf_cache_tick (GcfCache *cache);
 /* Call these only between the back end's begin() and end(). Results belong to @cache, and are valid
  * until that end. They are NULL if the back end fails or memory runs out. */
 
-/* The plan for applying @chain in one go, with its groups' taps prepared. */
+/* The plan for applying @chain in one go, which can be run only if this @prepares its taps. */
 const GcfPlan *gcf_cache_get_plan (
-    GcfCache *cache, const GcfEnds *offered, GcfChain chain, GError **error);
+    GcfCache *cache, const GcfEnds *offered, GcfChain chain, gboolean prepares, GError **error);
 
 /* The spectrum of @kernel for each channel of @form. */
 GcfBlock *const *gcf_cache_get_spectra (

@@ -128,6 +128,18 @@ gcf_form_new_plain (const GcfFormat *format, GcfFastLength fast_length)
 }
 
 GcfForm *
+gcf_form_new_floats (gint width, gint height, gint n_planes, GError **error)
+{
+  const GcfFormat format = gcf_format_float (width, height);
+  GcfLayout layout;
+
+  gcf_layout_init (&layout, &format, &(GcfUnpacking){ GCF_BORDER_WRAP }, FALSE);
+  while (layout.n_channels < n_planes)
+    layout.channels[layout.n_channels++] = layout.channels[0];
+  return gcf_form_new (&layout, GCF_AXES_BOTH, TRUE, NULL, NULL, error);
+}
+
+GcfForm *
 gcf_form_ref (GcfForm *form)
 {
   return g_atomic_rc_box_acquire (form);

@@ -39,6 +39,9 @@ GcfForm *gcf_form_new (const GcfLayout *layout, GcfAxes axes, gboolean circular,
  * @fast_length may be NULL if they will not be transformed. Never fails. */
 GcfForm *gcf_form_new_plain (const GcfFormat *format, GcfFastLength fast_length);
 
+/* Planes of floats on a periodic grid. */
+GcfForm *gcf_form_new_floats (gint width, gint height, gint n_planes, GError **error);
+
 GcfForm *gcf_form_ref (GcfForm *form);
 void gcf_form_unref (GcfForm *form);
 

@@ -30,12 +30,13 @@ gcf_path_name (GcfPath path)
 void
 gcf_planner_init (GcfPlanner *planner, GcfBackend *backend, GcfLogFunc log)
 {
-  const gchar *forced = g_getenv ("GST_CUFFT_PATH");
+  const gchar *forced = g_getenv ("GST_CUFFT_PATH"), *strategies = g_getenv ("GST_CUFFT_STRATEGY");
 
   planner->backend = backend;
   planner->log = log;
   planner->folds = g_strcmp0 (g_getenv ("GST_CUFFT_FOLD"), "off") != 0;
   g_strlcpy (planner->forced, forced ? forced : "", sizeof planner->forced);
+  g_strlcpy (planner->strategies, strategies ? strategies : "", sizeof planner->strategies);
 }
 
 /* The setting names a path, then perhaps its size_x, then perhaps its size_y. */
@@ -142,8 +143,7 @@ gcf_planner_choose (const GcfPlanner *planner, const GcfEnds *offered, GcfPlan *
 {
   Candidate staged = { .ends = *offered, .staged = TRUE, .cost = INFINITY };
 
-  staged.ends.unpacks &=
-      planner->folds && planner->backend->funcs->reads_directly (offered->layout);
+  staged.ends.unpacks &= planner->folds && planner->backend->funcs->reads_pixels (offered->layout);
   staged.ends.packs = FALSE;
 
   Candidate best = staged;
@@ -165,6 +165,20 @@ gcf_planner_choose (const GcfPlanner *planner, const GcfEnds *offered, GcfPlan *
   plan->unpacks = best.ends.unpacks;
   plan->packs = best.ends.packs;
   plan->staged = best.staged;
+  plan->cost = best.cost;
   for (gint i = 0; i < plan->n_groups; i++)
     plan->groups[i].route = best.routes[i];
+}
+
+gint
+gcf_planner_pick (const GcfPlanner *planner, const GcfStrategy *offers, gint n_offers)
+{
+  gint best = n_offers - 1;
+
+  for (gint i = best - 1; i >= 0; i--) {
+    if (is_better (strstr (planner->strategies, offers[i].name) != NULL, offers[i].cost,
+            strstr (planner->strategies, offers[best].name) != NULL, offers[best].cost))
+      best = i;
+  }
+  return best;
 }

@@ -144,7 +144,7 @@ run_pack (GcfBackend *backend, const Scene *scene, const GcfImage *input, const 
 GcfBlock *
 run_forward (GcfBackend *backend, Scene *scene, gint channel, const GcfTransform *transform)
 {
-  const gboolean direct = backend->funcs->reads_directly (&scene->pixels.layout);
+  const gboolean direct = backend->funcs->reads_pixels (&scene->pixels.layout);
   g_autoptr (Mirror) mirror = mirror_new (backend);
   const GcfPixels pixels = mirror_pixels (mirror, scene, NULL);
   GcfBlock *spectrum = new_block (backend, 2 * gcf_transform_bins (transform) * sizeof (gfloat));

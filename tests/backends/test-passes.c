@@ -1,5 +1,7 @@
 /* Holds each back end's pointwise loops and reductions to plain C, at awkward sizes. */
-#include "lib/device/pointwise.h"
+#include "lib/jobs/deconvolve/richardson-lucy.h"
+#include "lib/jobs/match/pointwise.h"
+#include "lib/jobs/match/reductions.h"
 #include "tests/backends/run.h"
 
 #define N_ROUNDS 40
@@ -44,7 +46,7 @@ roll_rect (GRand *dice, const GcfRaster *within)
 }
 
 static gboolean
-is_covered (const GcfPointwise *pass, gint x, gint y)
+is_covered (const GcfCall *pass, gint x, gint y)
 {
   for (const GcfRect *rect = pass->rects; rect < pass->rects + pass->n_rects; rect++) {
     if (x >= rect->x && x < rect->x + rect->width && y >= rect->y && y < rect->y + rect->height)
@@ -61,7 +63,7 @@ check_pointwise (GcfBackend *backend, GRand *dice)
   const GcfRaster centred = roll_raster (dice, luma.width, luma.height, 0);
   const GcfRaster squares = roll_raster (dice, luma.width, luma.height, 0);
   GcfRect rects[5];
-  GcfPointwise pass = { GCF_FUNCTION_POWERS, { .powers = { 0.5F } }, .rects = rects,
+  GcfCall pass = { &(GcfPowersArguments){ 0.5F }, .rects = rects,
     .n_rects = roll_side (dice, G_N_ELEMENTS (rects)) };
   Mirror *mirror = mirror_new (backend);
 
@@ -71,7 +73,7 @@ check_pointwise (GcfBackend *backend, GRand *dice)
   pass.rasters[1] = mirror_raster (mirror, &squares, MIRROR_WRITE);
   pass.rasters[2] = mirror_raster (mirror, &luma, MIRROR_READ);
   mirror_send (mirror);
-  CALL (backend, pointwise, &pass);
+  CALL (backend, call, &gcf_powers_function, &pass);
   mirror_finish (mirror);
 
   for (gint i = 0; i < luma.width * luma.height && !g_test_failed (); i++) {
@@ -112,15 +114,14 @@ check_scores (GcfBackend *backend, GRand *dice)
   const GcfRaster correlations = roll_raster (dice, input.width, input.height, 32768);
   const GcfRect window = roll_rect (dice, &input);
   Mirror *mirror = mirror_new (backend);
-  const GcfReduction pass = { GCF_REDUCE_WINDOW_SCORES,
-    .input = mirror_raster (mirror, &input, MIRROR_READ), .window_width = window.width,
-    .window_height = window.height, .least_energy = 0.25F,
-    .other = mirror_raster (mirror, &correlations, MIRROR_READ),
-    .output = mirror_raster (mirror, &scores, MIRROR_WRITE) };
+  const GcfCall pass = { &(GcfWindowScores){ window.width, window.height, 0.25F },
+    { mirror_raster (mirror, &input, MIRROR_READ),
+        mirror_raster (mirror, &correlations, MIRROR_READ),
+        mirror_raster (mirror, &scores, MIRROR_WRITE) } };
   const gint last_x = input.width - window.width, last_y = input.height - window.height;
 
   mirror_send (mirror);
-  CALL (backend, reduce, &pass);
+  CALL (backend, call, &gcf_window_scores_function, &pass);
   mirror_finish (mirror);
 
   /* The first and the last window, and then any places. */
@@ -139,21 +140,34 @@ check_scores (GcfBackend *backend, GRand *dice)
   g_free (scores.data);
 }
 
+static GcfImage
+mirror_alone (Mirror *mirror, const GcfRaster *raster, MirrorAccess access)
+{
+  return (GcfImage){ .n_rasters = 1, .rasters = { mirror_raster (mirror, raster, access) } };
+}
+
+static GcfImage
+mirror_buffer (Mirror *mirror, gpointer host, gsize size)
+{
+  return (GcfImage){ .n_rasters = 1,
+    .rasters = { { mirror_bytes (mirror, host, size, MIRROR_WRITE) } } };
+}
+
 static void
 check_products (GcfBackend *backend, GRand *dice)
 {
   const GcfRaster input = roll_any_raster (dice, 100);
   const GcfRaster other = roll_raster (dice, input.width, input.height, 100);
-  const GcfRaster sums = roll_raster (dice, 2, 1, 9);
+  const gint n_bands = divide_up (input.height, GCF_PRODUCT_BAND);
+  const GcfRaster sums = roll_raster (dice, 2 * n_bands, 1, 9);
   Mirror *mirror = mirror_new (backend);
-  const GcfReduction pass = { GCF_REDUCE_PRODUCTS,
-    .input = mirror_raster (mirror, &input, MIRROR_READ),
-    .other = mirror_raster (mirror, &other, MIRROR_READ),
-    .output = mirror_raster (mirror, &sums, MIRROR_WRITE) };
+  const GcfProductArguments pass = { mirror_alone (mirror, &input, MIRROR_READ),
+    mirror_alone (mirror, &other, MIRROR_READ), mirror_alone (mirror, &sums, MIRROR_WRITE) };
   gdouble products = 0, squares = 0;
 
   mirror_send (mirror);
-  CALL (backend, reduce, &pass);
+  CALL (backend, call, &gcf_rl_multiply_function, &(GcfCall){ &pass, .n_items = n_bands });
+  CALL (backend, call, &gcf_rl_sum_function, &(GcfCall){ &pass, .n_items = 1 });
   mirror_finish (mirror);
 
   for (gint i = 0; i < input.width * input.height; i++) {
@@ -183,18 +197,19 @@ check_peaks (GcfBackend *backend, GRand *dice)
 {
   const GcfRaster input = roll_any_raster (dice, 20);
   const gint capacity = input.width * input.height;
-  const GcfReduction plain = { GCF_REDUCE_PEAKS, .input = input, .threshold = 17,
-    .capacity = capacity };
+  const GcfPeakArguments plain = { { .rasters = { input } }, .width = input.width, input.height, 17,
+    capacity };
   g_autofree GcfPeakList *list = g_malloc0 (gcf_peak_list_bytes (capacity));
   Mirror *mirror = mirror_new (backend);
-  GcfReduction pass = plain;
+  GcfPeakArguments pass = plain;
   gint count = 0;
 
   list->count = 12345;
-  pass.input = mirror_raster (mirror, &input, MIRROR_READ);
-  pass.list = mirror_bytes (mirror, list, gcf_peak_list_bytes (capacity), MIRROR_WRITE);
+  pass.scores = mirror_alone (mirror, &input, MIRROR_READ);
+  pass.list = mirror_buffer (mirror, list, gcf_peak_list_bytes (capacity));
   mirror_send (mirror);
-  CALL (backend, reduce, &pass);
+  CALL (backend, call, &gcf_clear_peaks_function, &(GcfCall){ &pass, .n_items = 1 });
+  CALL (backend, call, &gcf_peaks_function, &(GcfCall){ &pass, .n_items = input.height });
   mirror_finish (mirror);
 
   g_assert_cmpint (list->count, <=, capacity);
@@ -220,7 +235,9 @@ check_range (GcfBackend *backend, GRand *dice)
 {
   const GcfRaster input = roll_any_raster (dice, 1000000);
   gfloat lowest = input.data[0], highest = input.data[0];
-  GcfRange range = { G_MAXUINT32, G_MAXUINT32 };
+  const gint n_bands = divide_up (input.height, GCF_RANGE_BAND);
+  g_autofree GcfRange *bands = g_new0 (GcfRange, n_bands);
+  GcfRange all = { G_MININT, G_MININT };
 
   for (gint i = 1; i < input.pitch * input.height; i++) {
     if (i % input.pitch >= input.width) {
@@ -234,15 +251,16 @@ check_range (GcfBackend *backend, GRand *dice)
   }
 
   Mirror *mirror = mirror_new (backend);
-  const GcfReduction pass = { GCF_REDUCE_RANGE,
-    .input = mirror_raster (mirror, &input, MIRROR_READ),
-    .range = mirror_bytes (mirror, &range, sizeof range, MIRROR_WRITE) };
+  const GcfRangeArguments pass = { mirror_alone (mirror, &input, MIRROR_READ),
+    mirror_buffer (mirror, bands, n_bands * sizeof *bands), n_bands };
 
   mirror_send (mirror);
-  CALL (backend, reduce, &pass);
+  CALL (backend, call, &gcf_range_function, &(GcfCall){ &pass, .n_items = n_bands });
   mirror_finish (mirror);
-  g_assert_cmpfloat (-gcf_value_of_rank (range.below), ==, lowest);
-  g_assert_cmpfloat (gcf_value_of_rank (range.above), ==, highest);
+  for (gint i = 0; i < n_bands; i++)
+    all = (GcfRange){ MAX (all.below, bands[i].below), MAX (all.above, bands[i].above) };
+  g_assert_cmpfloat (-gcf_value_of_rank (all.below), ==, lowest);
+  g_assert_cmpfloat (gcf_value_of_rank (all.above), ==, highest);
   g_free (input.data);
 }
 

@@ -27,6 +27,7 @@ typedef struct {
   gint n_scenes;
   Sizes sizes;
   gboolean circular;
+  const gchar *on_cpu, *on_cuda; /* paths that must be among those that are offered */
 } Trial;
 
 typedef struct {
@@ -184,6 +185,22 @@ walk_staged (Walk *walk)
 }
 
 static void
+check_offers (const Walk *walk)
+{
+  const gboolean on_cpu = walk->backend->funcs->kind == GCF_BACKEND_CPU;
+  const gchar *wanted = on_cpu ? walk->trial->on_cpu : walk->trial->on_cuda;
+
+  for (GcfPath path = 0; wanted && path <= GCF_PATH_STAGED; path++) {
+    const gboolean needs_ampere =
+        path == GCF_PATH_TENSOR || path == GCF_PATH_SWEEP || path == GCF_PATH_LOW_RANK;
+
+    if (strstr (wanted, gcf_path_name (path)) && walk->n_runs[path] == 0 &&
+        !(needs_ampere && g_getenv ("GST_CUFFT_TEST_TURING")))
+      g_test_fail_printf ("The path %s was never offered", gcf_path_name (path));
+  }
+}
+
+static void
 walk_scenes (GcfBackend *backend, const Trial *trial, void (*walk_scene) (Walk *))
 {
   const guint32 first_seed = g_str_hash (g_test_get_path ()) % 100000;
@@ -213,6 +230,7 @@ walk_scenes (GcfBackend *backend, const Trial *trial, void (*walk_scene) (Walk *
   }
   g_test_message ("Runs:%s", tally->str);
   g_assert_cmpuint (tally->len, >, 0);
+  check_offers (&walk);
 }
 
 static void
@@ -234,12 +252,14 @@ main (int argc, char **argv)
   static const Trial trials[] = {
     { "tiny", { 9, 9, .all_light = TRUE }, 48 },
     { "small-kernels", { 200, 9, .all_light = TRUE }, 48 },
-    { "dense", { 100, 44, .all_light = TRUE }, 32 },
-    { "separable", { 150, 34, KERNEL_SEPARABLE }, 32 },
-    { "box", { 100, 24, KERNEL_BOX, .all_light = TRUE }, 16 },
+    { "dense", { 100, 44, .all_light = TRUE }, 32, .on_cpu = "direct tiles passes",
+        .on_cuda = "direct tensor tiles passes" },
+    { "separable", { 150, 34, KERNEL_SEPARABLE }, 32, .on_cpu = "separable",
+        .on_cuda = "separable sweep lowrank" },
+    { "box", { 100, 24, KERNEL_BOX, .all_light = TRUE }, 16, .on_cpu = "box" },
     { "bell", { 150, 90, KERNEL_BELL }, 32, CHEAPEST_SIZE },
-    { "low-rank", { 100, 50, KERNEL_LOW_RANK }, 32 },
-    { "sharpen", { 150, 34, KERNEL_SHARPEN }, 32 },
+    { "low-rank", { 100, 50, KERNEL_LOW_RANK }, 32, .on_cuda = "lowrank" },
+    { "sharpen", { 150, 34, KERNEL_SHARPEN }, 32, .on_cuda = "sweep" },
     { "large-kernels", { 24, 300, KERNEL_SEPARABLE }, 16 },
     { "long-rows", { 300, 600, KERNEL_SEPARABLE, GCF_AXES_ROWS }, 16, CHEAPEST_SIZE },
     { "long-columns", { 300, 600, KERNEL_SEPARABLE, GCF_AXES_COLUMNS }, 16, CHEAPEST_SIZE },

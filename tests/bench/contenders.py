@@ -20,10 +20,11 @@ from typing import Any
 
 import gi
 import numpy as np
-from restoring import halve
 
+sys.path.append(str(Path(__file__).parents[1] / "pipelines"))
 gi.require_version("Gst", "1.0")
 from gi.repository import Gst
+from restoring import halve
 
 WIDTH, HEIGHT = 1920, 1080
 N_FRAMES = 4  # that take turns, so that none is found in a core's own caches

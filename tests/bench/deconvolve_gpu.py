@@ -16,8 +16,10 @@ from pathlib import Path
 
 import cupy as cp
 import numpy as np
-from restoring import Array, Restorer, disc, halve
 from scipy.signal import fftconvolve
+
+sys.path.append(str(Path(__file__).parents[1] / "pipelines"))
+from restoring import Array, Restorer, disc, halve
 
 WIDTH, HEIGHT = 1920, 1080
 BLUR = disc(15)

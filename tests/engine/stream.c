@@ -1,6 +1,6 @@
 #include "tests/engine/stream.h"
 
-#include "lib/jobs/filter.h"
+#include "lib/jobs/filter/filter.h"
 #include "tests/backends/scene.h"
 
 static const GcfBackendFuncs *real;

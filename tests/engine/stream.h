@@ -2,7 +2,7 @@
  * to do. One stream at a time. */
 #pragma once
 
-#include "lib/jobs/temporal.h"
+#include "lib/jobs/temporal/temporal.h"
 
 typedef struct {
   gint surveys;      /* of routes, by the planner */

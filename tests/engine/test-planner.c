@@ -154,7 +154,7 @@ price_staged (GcfBackend *backend, const Choice *choice)
 {
   GcfEnds ends = choice->offered;
 
-  ends.unpacks = backend->funcs->reads_directly (&choice->layout);
+  ends.unpacks = backend->funcs->reads_pixels (&choice->layout);
   ends.packs = FALSE;
 
   gdouble cost = price_conversions (backend, choice, ends.unpacks, FALSE);
@@ -247,7 +247,7 @@ price_conversion (GcfBackend *backend, const GcfLayout *layout)
 }
 
 static gboolean
-reads_directly (const GcfLayout *layout)
+reads_pixels (const GcfLayout *layout)
 {
   return TRUE;
 }
@@ -257,7 +257,7 @@ test_weighs_the_ends (void)
 {
   static const GcfBackendFuncs funcs = { .list_routes = list_priced_routes,
     .price_conversion = price_conversion,
-    .reads_directly = reads_directly };
+    .reads_pixels = reads_pixels };
   static const struct {
     gdouble direct, unpacking, packing, staged;
     const gchar *path;

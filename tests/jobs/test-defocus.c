@@ -161,7 +161,7 @@ test_borders (const Setup *setup)
   }
 }
 
-/* A tile has room for three planes at once, for two, for one, and at last for none. */
+/* A cell has room for three planes at once, for two, for one, and at last for none. */
 static void
 test_large_kernels (const Setup *setup)
 {
@@ -176,13 +176,13 @@ test_large_kernels (const Setup *setup)
   }
 }
 
-/* Sums of products give the path no size. Any convolution in the frame's job would. */
 static gboolean
-only_summed (Rig *rig)
+expect_strategy (Rig *rig, const gchar *wanted)
 {
   g_autoptr (GstStructure) stats = rig_stats (rig, "filter");
+  const gchar *ran = gst_structure_get_string (stats, "strategy");
 
-  return g_strcmp0 (gst_structure_get_string (stats, "path"), "direct") == 0;
+  return expect (g_strcmp0 (ran, wanted) == 0, "the strategy was %s, and not %s", ran, wanted);
 }
 
 /* So few that the CPU stamps their layer. */
@@ -214,8 +214,8 @@ test_given_kernels (const Setup *setup)
     }
     check (rig, input, map, &defocus);
     check (rig, input, sparse, &(Defocus){ 16, kernel, .layers = 1 });
-    if (g_str_equal (setup->backend, "cpu") && !g_getenv ("GST_CUFFT_PATH"))
-      g_assert_true (only_summed (rig));
+    if (g_str_equal (setup->backend, "cpu") && !setup->strategy)
+      expect_strategy (rig, "stamps");
   }
 }
 
@@ -370,7 +370,6 @@ wires (gdouble x, gdouble y)
   return fabs (across) < 1 ? 0.5 + 0.5 * sin (G_PI * across) : 0.5;
 }
 
-/* The CPU stamps every layer of this map. */
 static void
 test_thin_layers (const Setup *setup)
 {
@@ -386,7 +385,8 @@ test_thin_layers (const Setup *setup)
 
     defocus.border = i / 4;
     check (rig, input, map, &defocus);
-    expect (only_summed (rig), "a layer was convolved in round %d", i);
+    if (g_str_equal (setup->backend, "cpu"))
+      expect_strategy (rig, "stamps");
   }
 }
 
@@ -407,33 +407,34 @@ test_steps_across_a_thin_layer (const Setup *setup)
   check (rig, input, map, &(Defocus){ 6, .focus = 0, .layers = 2 });
 }
 
-/* A focus in the middle has no plain blur to name. */
+/* A focus in the middle has no ground. */
 static void
-expect_whole_tiles (const Setup *setup, gboolean wanted)
+test_names_its_strategy (const Setup *setup)
 {
   g_autoptr (Rig) rig = defocus_rig_new (setup, "");
   g_autoptr (Frame) input = frame_new_muted ("NV12", 64, 48, 1);
   g_autoptr (Frame) map = map_new ("GRAY8", 30, 30, depth);
+  const gchar *last = strrchr (setup->strategy, ',');
 
   check (rig, input, map, &(Defocus){ 24, .focus = 0.5, .layers = 3 });
-  g_assert_cmpint (only_summed (rig), ==, wanted);
+  expect_strategy (rig, last ? last + 1 : setup->strategy);
 }
 
-/* Each back end takes the other's way: whole tiles on the CPU, and patches on the GPU. */
+/* Where the benchmark shows one strategy to be well ahead. */
 static void
-test_other_way (const Setup *setup)
+test_picks_for_a_soft_mask (const Setup *setup)
 {
-  static void (*const tests[]) (const Setup *) = { test_formats, test_sizes, test_settings,
-    test_patches, test_borders, test_given_kernels, test_large_kernels,
-    test_hard_mask_leaves_no_halo, test_subject_keeps_its_codes };
-  const gboolean on_cpu = g_str_equal (setup->backend, "cpu");
+  g_autoptr (Rig) rig = defocus_rig_new (setup, "");
+  g_autoptr (Frame) input = frame_new ("NV12", 1920, 1080);
+  g_autoptr (Frame) map = map_new ("GRAY8", 1920, 1080, soft_mask);
 
-  expect_whole_tiles (setup, !on_cpu);
-  g_setenv ("GST_CUFFT_PATH", on_cpu ? "direct" : "tiles", TRUE);
-  expect_whole_tiles (setup, on_cpu);
-  for (gsize i = 0; i < G_N_ELEMENTS (tests) && !g_test_failed (); i++)
-    tests[i](setup);
-  g_unsetenv ("GST_CUFFT_PATH");
+  rig_push_map (rig, map, 0, 1);
+  frame_free (rig_filter (rig, input));
+
+  g_autoptr (GstStructure) stats = rig_stats (rig, "filter");
+  const gchar *ran = gst_structure_get_string (stats, "strategy");
+  expect_mention (ran, "ground");
+  expect_mention (ran, g_str_equal (setup->backend, "cpu") ? "patches" : "cells");
 }
 
 static void
@@ -477,23 +478,35 @@ test_other_kernels_draw_no_warning (const Setup *setup)
   }
 }
 
+static void
+add_strategies (const gchar *name, SetupTest test)
+{
+  setup_add_backends (name, test);
+  setup_add_strategy ("cells", name, test);
+  setup_add_strategy ("layers,ground,patches", name, test);
+  setup_add_strategy ("layers,frame", name, test);
+}
+
 int
 main (int argc, char **argv)
 {
   setup_init (&argc, &argv);
-  setup_add_backends ("formats", test_formats);
-  setup_add_backends ("sizes", test_sizes);
-  setup_add_backends ("settings", test_settings);
-  setup_add_backends ("patches", test_patches);
-  setup_add_backends ("staged", test_staged);
-  setup_add_backends ("borders", test_borders);
-  setup_add_backends ("given-kernels", test_given_kernels);
-  setup_add_backends ("large-kernels", test_large_kernels);
-  setup_add_backends ("thin-layers", test_thin_layers);
+  add_strategies ("formats", test_formats);
+  add_strategies ("sizes", test_sizes);
+  add_strategies ("settings", test_settings);
+  add_strategies ("patches", test_patches);
+  setup_add_strategy ("layers,patches", "staged", test_staged);
+  add_strategies ("borders", test_borders);
+  add_strategies ("given-kernels", test_given_kernels);
+  add_strategies ("large-kernels", test_large_kernels);
+  setup_add_strategy ("layers,stamps", "thin-layers", test_thin_layers);
   setup_add_backends ("steps-across-a-thin-layer", test_steps_across_a_thin_layer);
-  setup_add_backends ("other-way", test_other_way);
-  setup_add_backends ("hard-mask-leaves-no-halo", test_hard_mask_leaves_no_halo);
-  setup_add_backends ("subject-keeps-its-codes", test_subject_keeps_its_codes);
+  setup_add_strategy ("cells", "names-its-strategy", test_names_its_strategy);
+  setup_add_strategy ("layers,patches", "names-its-strategy", test_names_its_strategy);
+  setup_add_strategy ("layers,frame", "names-its-strategy", test_names_its_strategy);
+  setup_add_backends ("picks-for-a-soft-mask", test_picks_for_a_soft_mask);
+  add_strategies ("hard-mask-leaves-no-halo", test_hard_mask_leaves_no_halo);
+  add_strategies ("subject-keeps-its-codes", test_subject_keeps_its_codes);
   setup_add_backends ("light", test_light);
   setup_add_backends ("memory", test_memory);
   setup_add_backends ("refusals", test_refusals);

@@ -91,11 +91,8 @@ static gboolean
 used_atlas (Pair *pair)
 {
   g_autoptr (GstStructure) stats = rig_stats (pair->parts, "filter");
-  gint width = 0, height = 0;
 
-  gst_structure_get (
-      stats, "padded-width", G_TYPE_INT, &width, "padded-height", G_TYPE_INT, &height, NULL);
-  return width * height < (WIDTH - 4) * (HEIGHT - 4);
+  return g_strcmp0 (gst_structure_get_string (stats, "strategy"), "patches") == 0;
 }
 
 static void
@@ -105,7 +102,8 @@ check_format (Pair *pair, const gchar *format, guint32 seed)
 
   pair->parts->strides = seed % N_STRIDES;
   if (check (pair, input, &(Regions){ SCATTERED }))
-    expect (used_atlas (pair), "the whole frame of %s was filtered", format);
+    expect (used_atlas (pair) == !g_strcmp0 (g_getenv ("GST_CUFFT_STRATEGY"), "patches"),
+        "%s took the other strategy", format);
   check (pair, input, &(Regions){ SCATTERED, .feather = 3.5, .ellipse = TRUE, .conceal = 3 });
 }
 
@@ -394,20 +392,27 @@ test_only_conceal_hides_text (const Setup *setup)
   g_assert_cmpfloat (fabs (concealed - 0.5), <, 0.05);
 }
 
+static void
+add_strategies (const gchar *name, SetupTest test)
+{
+  setup_add_strategy ("patches", name, test);
+  setup_add_strategy ("frame", name, test);
+}
+
 gint
 main (gint argc, gchar **argv)
 {
   setup_init (&argc, &argv);
-  setup_add_backends ("formats", test_formats);
-  setup_add_backends ("interlaced", test_interlaced);
-  setup_add_backends ("styles", test_styles);
-  setup_add_backends ("settings", test_settings);
-  setup_add_backends ("colour-kernel", test_colour_kernel);
-  setup_add_backends ("dither-keeps-its-place", test_dither_keeps_its_place);
-  setup_add_backends ("tiny-frames", test_tiny_frames);
+  add_strategies ("formats", test_formats);
+  add_strategies ("interlaced", test_interlaced);
+  add_strategies ("styles", test_styles);
+  add_strategies ("settings", test_settings);
+  add_strategies ("colour-kernel", test_colour_kernel);
+  add_strategies ("dither-keeps-its-place", test_dither_keeps_its_place);
+  add_strategies ("tiny-frames", test_tiny_frames);
   setup_add_backends ("crowds", test_crowds);
   setup_add_backends ("hard-crowds", test_hard_crowds);
-  setup_add_backends ("piles", test_piles);
+  add_strategies ("piles", test_piles);
   setup_add_backends ("conceal-keeps-only-means", test_conceal_keeps_only_means);
   setup_add_backends ("only-conceal-hides-text", test_only_conceal_hides_text);
   setup_add_cuda_fusions ("cuda-memory", test_cuda_memory);

@@ -3,16 +3,13 @@
 import importlib.util
 import os
 import re
-import sys
 from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import ROOT, Skip, case, has_cuda, main, run, sections
-from scipy.signal import fftconvolve
-
-sys.path.append(str(ROOT / "tests/bench"))
+from harness import Skip, case, has_cuda, main, run, sections
 from restoring import Restorer, disc
+from scipy.signal import fftconvolve
 
 METHODS = "total-variation", "richardson-lucy"
 

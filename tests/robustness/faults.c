@@ -199,15 +199,9 @@ faulty_convolve (GcfBackend *backend, const GcfConvolution *convolution, GError 
 }
 
 static gboolean
-faulty_pointwise (GcfBackend *backend, const GcfPointwise *pointwise, GError **error)
+faulty_call (GcfBackend *backend, const GcfFunction *function, const GcfCall *call, GError **error)
 {
-  return passes ("pointwise", error) && real (backend)->pointwise (backend, pointwise, error);
-}
-
-static gboolean
-faulty_reduce (GcfBackend *backend, const GcfReduction *reduction, GError **error)
-{
-  return passes ("reduce", error) && real (backend)->reduce (backend, reduction, error);
+  return passes ("call", error) && real (backend)->call (backend, function, call, error);
 }
 
 static GcfBlock *
@@ -283,8 +277,7 @@ make_faulty (GcfBackend *backend)
   table->funcs.unpack = faulty_unpack;
   table->funcs.prepare = faulty_prepare;
   table->funcs.convolve = faulty_convolve;
-  table->funcs.pointwise = faulty_pointwise;
-  table->funcs.reduce = faulty_reduce;
+  table->funcs.call = faulty_call;
   table->funcs.find_opacity = faulty_find_opacity;
 
   if (table->real->bus) {

@@ -172,7 +172,7 @@ test_edited_spectrum (const Setup *setup)
 static void
 test_view (const Setup *setup)
 {
-  fail_each_call (setup, "cufftview", "pointwise");
+  fail_each_call (setup, "cufftview", "call");
 }
 
 static void
@@ -191,7 +191,7 @@ test_match (const Setup *setup)
                        "output=scores template-location=\"%s\" ! video/x-raw,format=GRAY8",
           setup->backend, path);
 
-  fail_each_call (setup, elements, "unpack reduce");
+  fail_each_call (setup, elements, "unpack call");
 }
 
 /* No frame may leave unfiltered, whether an atlas or the whole frame was to be filtered. */
@@ -207,7 +207,7 @@ test_region (const Setup *setup)
         setup->backend, styles[i]);
 
     if (require_elements ("videoscale"))
-      fail_each_call (setup, elements, "alloc copy convolve pointwise");
+      fail_each_call (setup, elements, "alloc copy convolve call");
   }
 }
 
@@ -218,7 +218,7 @@ test_deconvolve (const Setup *setup)
   const gchar *const cases[][2] = {
     { "shape=motion angle=90 radius=40",
         g_str_equal (setup->backend, "cuda") ? "solve" : "inverse" },
-    { "shape=disc radius=2 method=richardson-lucy", "convolve reduce pointwise" },
+    { "shape=disc radius=2 method=richardson-lucy", "convolve call" },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
@@ -241,8 +241,8 @@ test_defocus (const Setup *setup)
       setup->backend, path);
 
   fail_each_call (setup, elements,
-      g_str_equal (setup->backend, "cpu") ? "unpack pointwise read copy convolve pack"
-                                          : "unpack pointwise copy pack");
+      g_str_equal (setup->backend, "cpu") ? "unpack call read copy convolve pack"
+                                          : "unpack call copy pack");
 }
 
 int

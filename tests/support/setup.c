@@ -126,6 +126,7 @@ static void
 set_environment (const Setup *setup)
 {
   set_variable ("GST_CUFFT_PATH", setup->path);
+  set_variable ("GST_CUFFT_STRATEGY", setup->strategy);
   set_variable ("GST_CUFFT_CPU_ISA", setup->isa);
   set_variable ("GST_CUFFT_SHARED_KIB", setup->shared_kib);
 }
@@ -176,6 +177,14 @@ setup_add_backends (const gchar *name, SetupTest test)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (backends); i++)
     add ((Setup){ backends[i], "auto", NULL, ANY_KERNEL }, "", name, test);
+}
+
+void
+setup_add_strategy (const gchar *strategy, const gchar *name, SetupTest test)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (backends); i++)
+    add ((Setup){ backends[i], "auto", NULL, ANY_KERNEL, .strategy = strategy }, strategy, name,
+        test);
 }
 
 void

@@ -15,6 +15,7 @@ typedef struct {
   gint largest_kernel;           /* the side up to which that path is offered */
   gboolean may_decline;          /* the path is not offered for every format, or on every GPU */
   const gchar *isa, *shared_kib; /* GST_CUFFT_CPU_ISA and GST_CUFFT_SHARED_KIB, or NULL */
+  const gchar *strategy;         /* GST_CUFFT_STRATEGY, or NULL */
 } Setup;
 
 typedef void (*SetupTest) (const Setup *setup);
@@ -33,7 +34,10 @@ void setup_add_fusions (const gchar *name, SetupTest test);
  * processor lacks skip. */
 void setup_add_paths (const gchar *name, SetupTest test);
 
-/* The halves of those three that are under /cuda. */
+/* /BACKEND/@strategy/@name, with that forced. It is static. */
+void setup_add_strategy (const gchar *strategy, const gchar *name, SetupTest test);
+
+/* The halves of the first three that are under /cuda. */
 void setup_add_cuda (const gchar *name, SetupTest test);
 void setup_add_cuda_fusions (const gchar *name, SetupTest test);
 void setup_add_cuda_paths (const gchar *name, SetupTest test);

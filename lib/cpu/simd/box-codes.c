@@ -2,11 +2,11 @@
 
 #define ROWS CODE_SUMS_ROWS
 
-/* How a sample sits in its cell, which may hold other components' too. */
+/* How a sample sits in its word, which may hold other components' too. */
 typedef struct {
   gint step, shift;
   guint32 max_code;
-} Cells;
+} Stored;
 
 gboolean
 gcf_box_reads_codes (const GcfLayout *layout, const GcfGroup *group)
@@ -31,19 +31,19 @@ component_of (const CodeSums *self)
   return &self->pixels->layout.format.components[self->channel->component];
 }
 
-static Cells
-cells_of (const CodeSums *self)
+static Stored
+words_of (const CodeSums *self)
 {
   const GcfFormat *format = &self->pixels->layout.format;
   const gint step = component_of (self)->step, lead = component_of (self)->offset % step;
   const gint below =
       G_BYTE_ORDER == G_LITTLE_ENDIAN ? lead : step - gcf_format_sample_bytes (format) - lead;
 
-  return (Cells){ step, 8 * below + (format->type == GCF_SAMPLE_U8 ? 0 : format->shift),
+  return (Stored){ step, 8 * below + (format->type == GCF_SAMPLE_U8 ? 0 : format->shift),
     format->max_code };
 }
 
-/* The first cell of the row that stands at @y, which may be anywhere. */
+/* The first word of the row that stands at @y, which may be anywhere. */
 static const guint8 *
 row_at (const CodeSums *self, gint y)
 {
@@ -56,29 +56,29 @@ row_at (const CodeSums *self, gint y)
 }
 
 VEC_INLINE Ints
-load_codes (Cells cells, const guint8 *row, gsize x)
+load_codes (Stored words, const guint8 *row, gsize x)
 {
-  const Bits bits = bits_load (row + x * cells.step, cells.step);
+  const Bits bits = bits_load (row + x * words.step, words.step);
 
-  return (Ints) (cells.step == 1 ? bits : bits >> cells.shift & cells.max_code);
+  return (Ints) (words.step == 1 ? bits : bits >> words.shift & words.max_code);
 }
 
 /* Tells the compiler the step. */
-VEC_INLINE Cells
-with_step (Cells cells, gint step)
+VEC_INLINE Stored
+with_step (Stored words, gint step)
 {
-  cells.step = step;
-  return cells;
+  words.step = step;
+  return words;
 }
 
 /* Here and below, the last vector of a row overlaps the one before, so as not to pass the end. */
 VEC_INLINE void
-add_row (Cells cells, Ints *sums, const guint8 *row, gsize width)
+add_row (Stored words, Ints *sums, const guint8 *row, gsize width)
 {
   UNROLLED_BY_FOUR
   for (gsize x = 0; x < width - LANES; x += LANES)
-    *sums++ += load_codes (cells, row, x);
-  *sums += load_codes (cells, row, width - LANES);
+    *sums++ += load_codes (words, row, x);
+  *sums += load_codes (words, row, width - LANES);
 }
 
 void
@@ -94,17 +94,17 @@ gcf_code_sums_start (CodeSums *self, const GcfPixels *pixels, gint channel, cons
     -(gdouble) where->black / where->range * gcf_box_side_sum (side), scale, pixels,
     &pixels->layout.channels[channel], side, top, sums };
 
-  const Cells cells = cells_of (self);
+  const Stored words = words_of (self);
   const gint width = self->channel->width;
 
   memset (sums, 0, divide_up (width, LANES) * sizeof *sums);
   for (gint y = top - 1; y < top - 1 + side->length; y++) {
-    if (cells.step == 1)
-      add_row (with_step (cells, 1), sums, row_at (self, y), width);
-    else if (cells.step == 2)
-      add_row (with_step (cells, 2), sums, row_at (self, y), width);
+    if (words.step == 1)
+      add_row (with_step (words, 1), sums, row_at (self, y), width);
+    else if (words.step == 2)
+      add_row (with_step (words, 2), sums, row_at (self, y), width);
     else
-      add_row (with_step (cells, 4), sums, row_at (self, y), width);
+      add_row (with_step (words, 4), sums, row_at (self, y), width);
   }
 }
 
@@ -120,7 +120,7 @@ typedef struct {
 } Step;
 
 VEC_INLINE void
-slide_vector (Cells cells, const Step *step, Ints *sums, gint32 *lines, gsize pitch, gsize x)
+slide_vector (Stored words, const Step *step, Ints *sums, gint32 *lines, gsize pitch, gsize x)
 {
   Ints sum = *sums;
 
@@ -129,14 +129,14 @@ slide_vector (Cells cells, const Step *step, Ints *sums, gint32 *lines, gsize pi
     const guint8 *const *entering = step->entering + row;
     const guint8 *const *leaving = step->leaving + row + GCF_BOX_MAX_RIM - 1;
 
-    sum += load_codes (cells, *entering, x) - load_codes (cells, *leaving, x);
+    sum += load_codes (words, *entering, x) - load_codes (words, *leaving, x);
 
     Vec total = vec_from_ints (sum);
     UNROLLED
     for (gint i = 0; i < GCF_BOX_MAX_RIM; i++) {
       if (i < step->side.rim) {
-        total += step->side.before[i] * vec_from_ints (load_codes (cells, leaving[-i], x));
-        total += step->side.after[i] * vec_from_ints (load_codes (cells, entering[i + 1], x));
+        total += step->side.before[i] * vec_from_ints (load_codes (words, leaving[-i], x));
+        total += step->side.after[i] * vec_from_ints (load_codes (words, entering[i + 1], x));
       }
     }
     vec_store (
@@ -147,45 +147,45 @@ slide_vector (Cells cells, const Step *step, Ints *sums, gint32 *lines, gsize pi
 
 /* Constants for @rim and @rounds give the commonest boxes loops of their own. */
 VEC_INLINE void
-slide_rows (const CodeSums *self, Cells cells, Step step, gint rim, gboolean rounds, gint32 *lines,
+slide_rows (const CodeSums *self, Stored words, Step step, gint rim, gboolean rounds, gint32 *lines,
     gsize pitch)
 {
-  const gsize last = self->channel->width - LANES, line_cells = GCF_CACHE_LINE / cells.step;
+  const gsize last = self->channel->width - LANES, line_words = GCF_CACHE_LINE / words.step;
   Ints *sums = self->sums;
   gsize x = 0;
 
   step.side.rim = rim;
   step.rounds = rounds;
-  while (x + line_cells <= last) {
+  while (x + line_words <= last) {
     UNROLLED
     for (gint row = 0; row < ROWS; row++) {
-      gcf_prefetch (step.entering[row + rim] + x * cells.step, step.ahead, 1);
-      gcf_prefetch (step.leaving[row + GCF_BOX_MAX_RIM - 1] + x * cells.step, step.ahead, 1);
+      gcf_prefetch (step.entering[row + rim] + x * words.step, step.ahead, 1);
+      gcf_prefetch (step.leaving[row + GCF_BOX_MAX_RIM - 1] + x * words.step, step.ahead, 1);
     }
     UNROLLED_BY_FOUR
-    for (gsize i = 0; i < line_cells / LANES; i++, x += LANES)
-      slide_vector (cells, &step, sums++, lines, pitch, x);
+    for (gsize i = 0; i < line_words / LANES; i++, x += LANES)
+      slide_vector (words, &step, sums++, lines, pitch, x);
   }
   for (; x < last + LANES; x += LANES)
-    slide_vector (cells, &step, sums++, lines, pitch, MIN (x, last));
+    slide_vector (words, &step, sums++, lines, pitch, MIN (x, last));
 }
 
 VEC_INLINE void
-slide (const CodeSums *self, Cells cells, const Step *step, gint32 *lines, gsize pitch)
+slide (const CodeSums *self, Stored words, const Step *step, gint32 *lines, gsize pitch)
 {
   if (step->side.rim == 0 && step->scale == 1)
-    slide_rows (self, cells, *step, 0, FALSE, lines, pitch);
+    slide_rows (self, words, *step, 0, FALSE, lines, pitch);
   else if (step->side.rim == 1)
-    slide_rows (self, cells, *step, 1, TRUE, lines, pitch);
+    slide_rows (self, words, *step, 1, TRUE, lines, pitch);
   else
-    slide_rows (self, cells, *step, step->side.rim, TRUE, lines, pitch);
+    slide_rows (self, words, *step, step->side.rim, TRUE, lines, pitch);
 }
 
 void
 gcf_code_sums_next (CodeSums *self, gint32 *lines, gsize pitch)
 {
   const gssize stride = self->pixels->source.stride[component_of (self)->plane];
-  const Cells cells = cells_of (self);
+  const Stored words = words_of (self);
   Step step = { *self->side, self->scale, .ahead = stride * self->pixels->layout.n_fields * ROWS };
 
   for (gint i = 0; i < ROWS + GCF_BOX_MAX_RIM; i++)
@@ -193,11 +193,11 @@ gcf_code_sums_next (CodeSums *self, gint32 *lines, gsize pitch)
   for (gint i = 0; i < ROWS + GCF_BOX_MAX_RIM - 1; i++)
     step.leaving[i] = row_at (self, self->top - GCF_BOX_MAX_RIM + i);
 
-  if (cells.step == 1)
-    slide (self, with_step (cells, 1), &step, lines, pitch);
-  else if (cells.step == 2)
-    slide (self, with_step (cells, 2), &step, lines, pitch);
+  if (words.step == 1)
+    slide (self, with_step (words, 1), &step, lines, pitch);
+  else if (words.step == 2)
+    slide (self, with_step (words, 2), &step, lines, pitch);
   else
-    slide (self, with_step (cells, 4), &step, lines, pitch);
+    slide (self, with_step (words, 4), &step, lines, pitch);
   self->top += ROWS;
 }

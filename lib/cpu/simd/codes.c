@@ -7,16 +7,16 @@
 /* Vectors along a row, after which the dither repeats. */
 #define DITHER_VECTORS MAX (DITHER_PERIOD / LANES, 1)
 
-/* How a component's codes sit in a row. A cell is the step's worth of bytes that holds a sample,
- * and perhaps other components' too. Cells of 1, 2 or 4 bytes are moved a vector at a time. */
+/* How a component's codes sit in a row. A word is the step's worth of bytes that holds a sample,
+ * and perhaps other components' too. Words of 1, 2 or 4 bytes are moved a vector at a time. */
 typedef struct {
   GcfSampleType type;
-  gint size, step; /* the bytes of a sample and of a cell */
-  gint lead;       /* the bytes before the sample in its cell */
-  gint cell_shift; /* the bits below the sample in a loaded cell */
+  gint size, step; /* the bytes of a sample and of a word */
+  gint lead;       /* the bytes before the sample in its word */
+  gint word_shift; /* the bits below the sample in a loaded word */
   gint shift;      /* the bits below the code in a sample */
   guint32 max_code;
-  gint n_cells;         /* those of a row that can be moved so */
+  gint n_words;         /* those of a row that can be moved so */
   gfloat offset, scale; /* level = (code - offset) * scale; code = value * scale + offset */
 } Coding;
 
@@ -46,10 +46,10 @@ coding_of (const GcfFormat *format, gint component)
     .size = size,
     .step = step,
     .lead = lead,
-    .cell_shift = 8 * (G_BYTE_ORDER == G_LITTLE_ENDIAN ? lead : step - size - lead),
+    .word_shift = 8 * (G_BYTE_ORDER == G_LITTLE_ENDIAN ? lead : step - size - lead),
     .shift = format->type == GCF_SAMPLE_U8 ? 0 : format->shift,
     .max_code = format->max_code,
-    .n_cells = fits_lane ? (format->row_bytes[where->plane] - where->offset + lead) / step : 0,
+    .n_words = fits_lane ? (format->row_bytes[where->plane] - where->offset + lead) / step : 0,
     .offset = where->black,
     .scale = 1 / where->range,
   };
@@ -93,11 +93,11 @@ as_bytes (Coding coding)
 {
   coding.type = GCF_SAMPLE_U8;
   coding.size = coding.step = 1;
-  coding.lead = coding.cell_shift = coding.shift = 0;
+  coding.lead = coding.word_shift = coding.shift = 0;
   return coding;
 }
 
-/* The same for wider cells of integers that need no swapping. */
+/* The same for wider words of integers that need no swapping. */
 VEC_INLINE gboolean
 is_native (const Coding *coding)
 {
@@ -114,15 +114,15 @@ as_native (Coding coding, gint step)
 
 /* Every path goes from left to right, but visits too many rows for the processor to notice. */
 VEC_INLINE void
-prefetch_next (const guint8 *cells, gsize n_bytes)
+prefetch_next (const guint8 *words, gsize n_bytes)
 {
-  gcf_prefetch (cells, MAX (n_bytes, GCF_CACHE_LINE) + GCF_CACHE_LINE - 1, n_bytes);
+  gcf_prefetch (words, MAX (n_bytes, GCF_CACHE_LINE) + GCF_CACHE_LINE - 1, n_bytes);
 }
 
 VEC_INLINE Vec
 read_vector (Coding coding, const guint8 *row, gsize x, gint step)
 {
-  return decode (coding, bits_load (row - coding.lead + x * step, step), coding.cell_shift);
+  return decode (coding, bits_load (row - coding.lead + x * step, step), coding.word_shift);
 }
 
 VEC_INLINE void
@@ -152,7 +152,7 @@ read_row_doubled (Coding coding, gint step, const guint8 *row, gsize x, gint n_v
 }
 
 VEC_INLINE void
-read_cells (Coding coding, gint step, Rows rows, gint x, gint n_vectors, gboolean doubled, Patch to)
+read_words (Coding coding, gint step, Rows rows, gint x, gint n_vectors, gboolean doubled, Patch to)
 {
   const gsize n_bytes = (gsize) n_vectors * LANES * step;
 
@@ -230,8 +230,8 @@ axis_run (Axis axis, gint position, gint most, gint *first, gint *step)
 static void
 read_rows (const Coding *coding, Axis axis, Rows rows, gint x, gint width, Patch to)
 {
-  /* A doubled vector loads twice the cells that it uses. */
-  const gint end = MIN (axis.size, axis.halvings ? 2 * coding->n_cells - LANES : coding->n_cells);
+  /* A doubled vector loads twice the words that it uses. */
+  const gint end = MIN (axis.size, axis.halvings ? 2 * coding->n_words - LANES : coding->n_words);
 
   for (gint done = 0; done < width;) {
     const gint at = x + done;
@@ -250,15 +250,15 @@ read_rows (const Coding *coding, Axis axis, Rows rows, gint x, gint width, Patch
       else
         read_lanes (*coding, 4, rows, offsets, part);
     } else if (coding->step == 1) {
-      read_cells (as_bytes (*coding), 1, rows, at, n_vectors, axis.halvings, part);
+      read_words (as_bytes (*coding), 1, rows, at, n_vectors, axis.halvings, part);
     } else if (coding->step == 2 && is_native (coding)) {
-      read_cells (as_native (*coding, 2), 2, rows, at, n_vectors, axis.halvings, part);
+      read_words (as_native (*coding, 2), 2, rows, at, n_vectors, axis.halvings, part);
     } else if (is_native (coding)) {
-      read_cells (as_native (*coding, 4), 4, rows, at, n_vectors, axis.halvings, part);
+      read_words (as_native (*coding, 4), 4, rows, at, n_vectors, axis.halvings, part);
     } else if (coding->step == 2) {
-      read_cells (*coding, 2, rows, at, n_vectors, axis.halvings, part);
+      read_words (*coding, 2, rows, at, n_vectors, axis.halvings, part);
     } else {
-      read_cells (*coding, 4, rows, at, n_vectors, axis.halvings, part);
+      read_words (*coding, 4, rows, at, n_vectors, axis.halvings, part);
     }
     done += MAX (n_vectors, 1) * LANES;
   }
@@ -325,7 +325,7 @@ void
 gcf_codes_read_raster (const GcfRaster *raster, GcfBorder border, Rect rect, Patch values)
 {
   const Coding coding = { GCF_SAMPLE_F32, sizeof (gfloat), sizeof (gfloat),
-    .n_cells = raster->width, .scale = raster->scale };
+    .n_words = raster->width, .scale = raster->scale };
   const Axis across = { without_constant (border), raster->width, 0, raster->width - 1 };
   const Axis down = { across.border, raster->height, 0, raster->height - 1 };
   const Rows rows = { (guint8 *) raster->data, (gssize) sizeof (gfloat) * raster->pitch };
@@ -365,33 +365,33 @@ offsets_at (const Offsets *offsets, guint vector, gint row)
 }
 
 VEC_INLINE void
-write_cells (
+write_words (
     Coding coding, const Offsets *offsets, gint step, Rows rows, gint x, gint n_vectors, Patch from)
 {
-  const guint32 others = ~(G_MAXUINT32 >> (32 - 8 * coding.size) << coding.cell_shift);
+  const guint32 others = ~(G_MAXUINT32 >> (32 - 8 * coding.size) << coding.word_shift);
 
   for (gint y = 0; y < rows.count; y++) {
-    guint8 *cells = rows.first + y * rows.stride - coding.lead + (gsize) x * step;
+    guint8 *words = rows.first + y * rows.stride - coding.lead + (gsize) x * step;
     const gfloat *values = patch_vector (from, 0, y);
     const Vec even = offsets_at (offsets, 0, y), odd = offsets_at (offsets, 1, y);
     gint left = n_vectors;
 
-    prefetch_next (cells, (gsize) n_vectors * LANES * step);
-    for (; step == 1 && left >= 4; left -= 4, cells += (gsize) 4 * LANES) {
+    prefetch_next (words, (gsize) n_vectors * LANES * step);
+    for (; step == 1 && left >= 4; left -= 4, words += (gsize) 4 * LANES) {
       Bits four[4];
 
       UNROLLED
       for (gint i = 0; i < 4; i++, values += from.vector_step)
         four[i] = encode (coding, vec_load (values), i % 2 ? odd : even, 0);
-      bits_store_four (cells, four);
+      bits_store_four (words, four);
     }
-    for (; left > 0; left--, cells += (gsize) step * LANES, values += from.vector_step) {
+    for (; left > 0; left--, words += (gsize) step * LANES, values += from.vector_step) {
       Bits bits = encode (
-          coding, vec_load (values), (n_vectors - left) % 2 ? odd : even, coding.cell_shift);
+          coding, vec_load (values), (n_vectors - left) % 2 ? odd : even, coding.word_shift);
 
       if (step > coding.size)
-        bits |= bits_load (cells, step) & others;
-      bits_store (cells, bits, step);
+        bits |= bits_load (words, step) & others;
+      bits_store (words, bits, step);
     }
   }
 }
@@ -429,22 +429,22 @@ gcf_codes_write (const GcfPixels *pixels, gint component, gint field, Rect rect,
   const gfloat range = layout->format.components[component].range;
   const Rows rows = rows_of (layout, &pixels->target, component, field, rect.y, rect.height);
   Coding coding = coding_of (&layout->format, component);
-  const gint n_vectors = CLAMP (coding.n_cells - rect.x, 0, rect.width) / LANES;
+  const gint n_vectors = CLAMP (coding.n_words - rect.x, 0, rect.width) / LANES;
   const gint done = n_vectors * LANES;
   Offsets offsets;
 
   coding.scale = gain * range;
   offsets_init (&offsets, pixels, component, field, rect, coding.offset + bias * range);
   if (coding.step == 1)
-    write_cells (as_bytes (coding), &offsets, 1, rows, rect.x, n_vectors, values);
+    write_words (as_bytes (coding), &offsets, 1, rows, rect.x, n_vectors, values);
   else if (coding.step == 2 && is_native (&coding))
-    write_cells (as_native (coding, 2), &offsets, 2, rows, rect.x, n_vectors, values);
+    write_words (as_native (coding, 2), &offsets, 2, rows, rect.x, n_vectors, values);
   else if (coding.step == 4 && is_native (&coding))
-    write_cells (as_native (coding, 4), &offsets, 4, rows, rect.x, n_vectors, values);
+    write_words (as_native (coding, 4), &offsets, 4, rows, rect.x, n_vectors, values);
   else if (coding.step == 2)
-    write_cells (coding, &offsets, 2, rows, rect.x, n_vectors, values);
+    write_words (coding, &offsets, 2, rows, rect.x, n_vectors, values);
   else if (coding.step == 4)
-    write_cells (coding, &offsets, 4, rows, rect.x, n_vectors, values);
+    write_words (coding, &offsets, 4, rows, rect.x, n_vectors, values);
   if (done == rect.width)
     return;
   if (coding.size == 1)

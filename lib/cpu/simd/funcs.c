@@ -5,8 +5,6 @@
 #include "lib/cpu/simd/direct.h"
 #include "lib/cpu/simd/opacity.h"
 #include "lib/cpu/simd/pack.h"
-#include "lib/cpu/simd/pointwise.h"
-#include "lib/cpu/simd/reduce.h"
 #include "lib/cpu/simd/spectrum.h"
 #include "lib/cpu/simd/tiles.h"
 #include "lib/cpu/simd/unpack.h"
@@ -29,7 +27,7 @@ prepare (GcfBackend *backend, const GcfRoute *route, const GcfTaps *taps, GError
   return paths[route->path].prepare (gcf_host (backend), route, taps, error);
 }
 
-/* Group after group, because they may share cells. */
+/* Group after group, because they may share words. */
 static gboolean
 convolve (GcfBackend *backend, const GcfConvolution *convolution, GError **error)
 {
@@ -41,9 +39,16 @@ convolve (GcfBackend *backend, const GcfConvolution *convolution, GError **error
   return ok;
 }
 
+static gboolean
+call_function (
+    GcfBackend *backend, const GcfFunction *function, const GcfCall *call, GError **error)
+{
+  return function->GCF_ISA (backend, call, error);
+}
+
 /* Each channel of a coupled layout would unpack all the others with it. */
 static gboolean
-reads_directly (const GcfLayout *layout)
+reads_pixels (const GcfLayout *layout)
 {
   return !gcf_layout_is_coupled (layout);
 }
@@ -64,8 +69,7 @@ const GcfBackendFuncs G_PASTE (gcf_cpu_funcs_, GCF_ISA) = {
   .unpack = gcf_unpack_frame,
   .pack = gcf_pack_frame,
   .convolve = convolve,
-  .pointwise = gcf_pointwise,
-  .reduce = gcf_reduce,
+  .call = call_function,
   .find_opacity = gcf_find_opacity,
   .forward = gcf_spectrum_forward,
   .multiply = gcf_spectrum_multiply,
@@ -74,5 +78,5 @@ const GcfBackendFuncs G_PASTE (gcf_cpu_funcs_, GCF_ISA) = {
   .transform_taps = gcf_spectrum_of_taps,
   .list_routes = gcf_list_routes,
   .price_conversion = gcf_price_conversion,
-  .reads_directly = reads_directly,
+  .reads_pixels = reads_pixels,
 };

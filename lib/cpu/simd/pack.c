@@ -228,7 +228,7 @@ typedef struct {
   const GcfImage *filtered;
 } Frame;
 
-/* One thread takes a band of all the channels, because they may share cells. */
+/* One thread takes a band of all the channels, because they may share words. */
 static void
 pack_band (gconstpointer data, gint band, gpointer scratch)
 {
@@ -240,15 +240,12 @@ pack_band (gconstpointer data, gint band, gpointer scratch)
     const GcfChannel *channel = &layout->channels[first];
     const Bundle bundle = bundle_of (layout, first, piece_patch (scratch), PIECE_FLOATS);
 
-    for (gint i = 0; i < MAX (frame->pixels->n_parts, 1); i++) {
-      const GcfRect part = gcf_pixels_find_part (frame->pixels, i, channel, y, y + PIECE_HEIGHT);
+    for (gint x = 0; x < channel->width && y < channel->height; x += PIECE_WIDTH) {
+      const Rect rect = { x, y, MIN (PIECE_WIDTH, channel->width - x),
+        MIN (PIECE_HEIGHT, channel->height - y) };
 
-      for (gint x = part.x; x < part.x + part.width && part.height > 0; x += PIECE_WIDTH) {
-        const Rect rect = { x, part.y, MIN (PIECE_WIDTH, part.x + part.width - x), part.height };
-
-        gcf_unpack_image (frame->filtered, &bundle, rect);
-        gcf_pack (frame->pixels, &bundle, rect);
-      }
+      gcf_unpack_image (frame->filtered, &bundle, rect);
+      gcf_pack (frame->pixels, &bundle, rect);
     }
   }
 }

@@ -1,5 +1,5 @@
 /* What the fused paths share: a group's channels are cut into tiles, and each tile goes from input
- * to output on its own. One thread takes all the channels of a tile, as they may share cells. */
+ * to output on its own. One thread takes all the channels of a tile, as they may share words. */
 #pragma once
 
 #include "lib/cpu/simd/patch.h"

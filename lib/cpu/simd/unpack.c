@@ -132,22 +132,6 @@ typedef struct {
 } Frame;
 
 static void
-unpack_part (const Frame *frame, gint first, GcfRect part)
-{
-  Bundle bundle = { first, bundle_size (&frame->pixels->layout) };
-
-  for (gint x = part.x; x < part.x + part.width && part.height > 0; x += PIECE_WIDTH) {
-    for (gint i = 0; i < bundle.n_channels; i++) {
-      const GcfRaster *raster = &frame->image->rasters[first + i];
-
-      bundle.patches[i] = (Patch){ gcf_raster_row (raster, part.y) + x, raster->pitch, LANES };
-    }
-    unpack_weighed (frame->pixels, &bundle,
-        (Rect){ x, part.y, MIN (PIECE_WIDTH, part.x + part.width - x), part.height });
-  }
-}
-
-static void
 unpack_band (gconstpointer data, gint band, gpointer scratch)
 {
   const Frame *frame = data;
@@ -155,9 +139,18 @@ unpack_band (gconstpointer data, gint band, gpointer scratch)
   const gint y = band * PIECE_HEIGHT;
 
   for (gint first = 0; first < layout->n_channels; first += bundle_size (layout)) {
-    for (gint i = 0; i < MAX (frame->pixels->n_parts, 1); i++) {
-      unpack_part (frame, first,
-          gcf_pixels_find_part (frame->pixels, i, &layout->channels[first], y, y + PIECE_HEIGHT));
+    const GcfChannel *channel = &layout->channels[first];
+    Bundle bundle = { first, bundle_size (layout) };
+
+    for (gint x = 0; x < channel->width && y < channel->height; x += PIECE_WIDTH) {
+      for (gint i = 0; i < bundle.n_channels; i++) {
+        const GcfRaster *raster = &frame->image->rasters[first + i];
+
+        bundle.patches[i] = (Patch){ gcf_raster_row (raster, y) + x, raster->pitch, LANES };
+      }
+      unpack_weighed (frame->pixels, &bundle,
+          (Rect){ x, y, MIN (PIECE_WIDTH, channel->width - x),
+              MIN (PIECE_HEIGHT, channel->height - y) });
     }
   }
 }

@@ -70,18 +70,6 @@ typedef guint32 Bits __attribute__ ((vector_size (4 * LANES)));
 #define SHUFFLE(a, b, index) __builtin_shuffle (a, b, (Ints){ EACH_LANE (index) })
 #endif
 
-VEC_INLINE gint
-divide_up (gint count, gint divisor)
-{
-  return (count + divisor - 1) / divisor;
-}
-
-VEC_INLINE gint
-round_up (gint count, gint multiple)
-{
-  return divide_up (count, multiple) * multiple;
-}
-
 /* How far down to prefetch rows that are too short and far apart for the processor to foresee. */
 #define ROWS_AHEAD 8
 

@@ -1,0 +1,18 @@
+/* What the pads of several elements do alike. */
+#pragma once
+
+#include <gst/gst.h>
+
+/* Adds the two always-pads' templates, and takes over the caps. */
+void gst_cufft_add_pad_templates (GstElementClass *klass, GstCaps *sink_caps, GstCaps *src_caps);
+
+/* Whether @buffer stands for a gap and has no pixels. */
+gboolean gst_cufft_buffer_is_empty_gap (GstBuffer *buffer);
+
+/* The same, and if so pushes a gap event in its place from @srcpad. */
+gboolean gst_cufft_push_if_gap (GstPad *srcpad, GstBuffer *buffer);
+
+/* Whether @query is serialised and finds @sinkpad inactive. GStreamer delivers it even then, when
+ * the element may be freeing what the answer needs. If not, the element cannot stop before the
+ * pad's stream lock is released, which such a query holds. */
+gboolean gst_cufft_query_is_late (GstQuery *query, GstPad *sinkpad);

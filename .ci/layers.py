@@ -1,5 +1,5 @@
-"""Checks that includes point down the layers, with no circle among the folders of one layer, and
-that only the code that opens a back end names one.
+"""Checks that includes point down the layers, with no circle among the folders of one layer. Also
+that nothing below the jobs names one, and that no job asks which back end it is on.
 
 Usage: layers.py      in the project's root
 """
@@ -13,9 +13,9 @@ from pathlib import Path
 
 # From the top. A deeper folder counts as the one here that holds it.
 LAYERS = [
-    ["elements"],
+    ["elements"],  # with a folder for each of the larger elements
     ["elements/base", "elements/memory", "elements/kernel", "elements/common"],
-    ["lib/jobs"],
+    ["lib/jobs"],  # with a folder for each job
     ["lib/graph"],
     ["lib/plan"],
     ["lib/cpu", "lib/cuda"],
@@ -26,12 +26,40 @@ LAYERS = [
     ["lib"],
 ]
 DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer}
+SHARED_BY_JOBS = {"lib/jobs/patches"}
+
+# Who may include a back end's headers: the code that opens it, and a job's own code for it.
 OPENERS = {"lib/cpu": "gcf_cpu_backend_new", "lib/cuda": "gcf_cuda_backend_new"}
+OWN_CODE = {"lib/cpu": ("-cpu.c", "/define.h"), "lib/cuda": (".cu", "/define.h")}
+
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)', re.MULTILINE)
+JOBS = "|".join(path.name for path in Path("lib/jobs").glob("*/") if path.is_dir())
+JOB_NAME = re.compile(rf"\b(gcf_|Gcf|GCF_)(?i:{JOBS})(?![a-z])")
+ASKING = re.compile(r"\b(g_getenv|GCF_BACKEND_\w+|funcs->(kind|bus))")
 
 
-def folder_of(path: Path) -> str:
-    return "/".join(path.parent.parts[:2])
+def layer_of(path: Path) -> str:
+    """The folder in LAYERS that holds it."""
+    return next((str(folder) for folder in path.parents if str(folder) in DEPTH), "")
+
+
+def is_private(header: Path, source: Path) -> bool:
+    """Whether it is in the folder of another job or element."""
+    folder = header.parent
+
+    return (
+        str(folder.parent) == layer_of(header) == layer_of(source) in ("elements", "lib/jobs")
+        and folder != source.parent
+        and str(folder) not in SHARED_BY_JOBS
+    )
+
+
+def may_know_back_end(source: Path, text: str, header: Path) -> bool:
+    back_end = layer_of(header)
+
+    return str(source).endswith(OWN_CODE[back_end]) or (
+        header.name == "backend.h" and OPENERS[back_end] in text
+    )
 
 
 def includes(source: Path, text: str) -> Iterator[Path]:
@@ -49,18 +77,23 @@ def faults() -> Iterator[str]:
     for source in sorted([*Path("elements").rglob("*"), *Path("lib").rglob("*")]):
         if source.suffix not in (".c", ".h", ".cu", ".cuh"):
             continue
-        here, text = folder_of(source), source.read_text(encoding="utf-8")
-        if here not in DEPTH:
+        here, text = layer_of(source), source.read_text(encoding="utf-8")
+        if here == "lib" and source.parent != Path(here):
             yield f"{source} is in no layer"
-            continue
+        if here not in ("elements", "lib/jobs") and (name := JOB_NAME.search(text)):
+            yield f"{source} names a job, in {name[0]}"
+        if here == "lib/jobs" and (question := ASKING.search(text)):
+            yield f"{source} uses {question[0]}, where it should offer the planner a choice"
         for header in includes(source, text):
-            there, include = folder_of(header), f"{source} includes {header}"
-            if there == here:
+            there, include = layer_of(header), f"{source} includes {header}"
+            if is_private(header, source):
+                yield f"{include}, which is another's"
+            elif there == here:
                 continue
-            if DEPTH.get(there, -1) < DEPTH[here]:
+            elif DEPTH.get(there, -1) < DEPTH[here]:
                 yield f"{include}, which is not below it"
-            elif there in OPENERS and (header.name != "backend.h" or OPENERS[there] not in text):
-                yield f"{include}, though not to open that back end"
+            elif there in OPENERS and not may_know_back_end(source, text, header):
+                yield f"{include}, though it is not code for that back end"
             elif DEPTH[there] == DEPTH[here]:
                 sideways[here][there] = include
 

@@ -10,7 +10,6 @@
  * ]|
  */
 
-#include "elements/base/gstcufftdevice.h"
 #include "elements/base/gstcufftoutput.h"
 #include "elements/base/gstcufftquery.h"
 #include "elements/base/gstcufftstage.h"
@@ -22,38 +21,24 @@ G_DECLARE_FINAL_TYPE (GstCufftForward, gst_cufft_forward, GST, CUFFT_FORWARD, Gs
 
 struct _GstCufftForward {
   GstCufftStage parent;
-  GstCufftDevice device;
 
   /* The streaming thread's. */
-  GstCufftFrameInfo info;
   GcfAxes axes;
   const gchar *last_warning;
 };
 
 G_DEFINE_TYPE (GstCufftForward, gst_cufft_forward, GST_TYPE_CUFFT_STAGE);
 
-#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cufft_forward_parent_class)
-
 static gboolean
 gst_cufft_forward_start (GstBaseTransform *trans)
 {
   GstCufftForward *self = GST_CUFFT_FORWARD (trans);
-  GstCufftControl *control = GST_CUFFT_ELEMENT (self)->control;
+  g_autoptr (GstCufftSettings) settings =
+      gst_cufft_control_get_settings (GST_CUFFT_ELEMENT (self)->control);
 
-  if (!PARENT_CLASS->start (trans))
-    return FALSE;
-
-  g_autoptr (GstCufftSettings) settings = gst_cufft_control_get_settings (control);
   self->axes = settings->axes;
   self->last_warning = NULL;
-  return gst_cufft_device_open (&self->device, control);
-}
-
-static gboolean
-gst_cufft_forward_stop (GstBaseTransform *trans)
-{
-  gst_cufft_device_close (&GST_CUFFT_FORWARD (trans)->device);
-  return PARENT_CLASS->stop (trans);
+  return GST_BASE_TRANSFORM_CLASS (gst_cufft_forward_parent_class)->start (trans);
 }
 
 static GstCaps *
@@ -61,7 +46,7 @@ gst_cufft_forward_transform_caps (
     GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
 {
   const gchar *backend = gst_cufft_device_get_backend_name (
-      &GST_CUFFT_FORWARD (trans)->device, GST_CUFFT_ELEMENT (trans)->control);
+      &GST_CUFFT_ELEMENT (trans)->device, GST_CUFFT_ELEMENT (trans)->control);
 
   if (direction == GST_PAD_SINK)
     return gst_cufft_caps_filter (
@@ -74,30 +59,11 @@ gst_cufft_forward_transform_caps (
 }
 
 static gboolean
-gst_cufft_forward_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
-{
-  GstCufftForward *self = GST_CUFFT_FORWARD (trans);
-  g_autoptr (GError) error = NULL;
-
-  if (gst_cufft_frame_info_from_caps (&self->info, incaps, &error))
-    return TRUE;
-  gst_cufft_post_error (self, error);
-  return FALSE;
-}
-
-static gboolean
-gst_cufft_forward_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
-{
-  return gst_cufft_device_answer_query (&GST_CUFFT_FORWARD (trans)->device, query) ||
-      PARENT_CLASS->query (trans, direction, query);
-}
-
-static gboolean
 gst_cufft_forward_propose_allocation (
     GstBaseTransform *trans, GstQuery *decide_query, GstQuery *query)
 {
   const GstCufftSiblings *siblings = GST_CUFFT_ELEMENT (trans)->siblings;
-  GstCufftDevice *device = &GST_CUFFT_FORWARD (trans)->device;
+  GstCufftDevice *device = &GST_CUFFT_ELEMENT (trans)->device;
 
   if (!siblings)
     return gst_cufft_device_propose_allocation (device, query, NULL);
@@ -172,7 +138,7 @@ decide_for_siblings (GstCufftForward *self, GstCufftSiblings *siblings,
       gst_cufft_settings_change_nothing (
           siblings->choice->settings, siblings->choice->kernel, &picture->format) &&
       gst_cufft_output_admit_unfiltered (GST_CUFFT_OUTPUT (siblings->members[GST_CUFFT_STAGE_CROP]),
-          self->device.engine, picture, input);
+          GST_CUFFT_ELEMENT (self)->device.engine, picture, input);
   return siblings->passing;
 }
 
@@ -183,7 +149,7 @@ gst_cufft_forward_process (GstCufftStage *stage, GstBuffer **buffer, GError **er
   GstCufftElement *element = GST_CUFFT_ELEMENT (stage);
   GstCufftPicture picture;
 
-  if (!gst_cufft_picture_find (&picture, &self->info, *buffer, error))
+  if (!gst_cufft_picture_find (&picture, &element->info, *buffer, error))
     return NULL;
 
   const GstCufftChoice *choice =
@@ -195,7 +161,7 @@ gst_cufft_forward_process (GstCufftStage *stage, GstBuffer **buffer, GError **er
   self->axes = settings->axes;
   warn_of_unused_settings (self, settings, &picture.format);
   if ((element->siblings && decide_for_siblings (self, element->siblings, &picture, *buffer)) ||
-      (settings->linear_light && !gst_cufft_frame_info_check_transfer (&self->info, error)))
+      (settings->linear_light && !gst_cufft_frame_info_check_transfer (&element->info, error)))
     return NULL;
 
   /* Deep, which leaves out the metas that would keep upstream's memory alive. */
@@ -211,7 +177,8 @@ gst_cufft_forward_process (GstCufftStage *stage, GstBuffer **buffer, GError **er
     .fuse = settings->fusion == GST_CUFFT_FUSION_AUTO,
     .reach = find_reach (self, choice, picture.format.width),
   };
-  g_autoptr (GcfFrame) frame = gst_cufft_frame_import (self->device.engine, &picture, input, error);
+  g_autoptr (GcfFrame) frame =
+      gst_cufft_frame_import (element->device.engine, &picture, input, error);
   GcfSignal *signal = frame ? gcf_signal_forward (frame, &params, error) : NULL;
 
   if (!signal || !element->siblings || !element->siblings->bypasses)
@@ -233,10 +200,7 @@ gst_cufft_forward_class_init (GstCufftForwardClass *klass)
       gst_cufft_caps_new_signals (GST_CUFFT_MEDIA_SPECTRUM));
 
   transform_class->start = gst_cufft_forward_start;
-  transform_class->stop = gst_cufft_forward_stop;
   transform_class->transform_caps = gst_cufft_forward_transform_caps;
-  transform_class->set_caps = gst_cufft_forward_set_caps;
-  transform_class->query = gst_cufft_forward_query;
   transform_class->propose_allocation = gst_cufft_forward_propose_allocation;
   GST_CUFFT_STAGE_CLASS (klass)->process = gst_cufft_forward_process;
 }
@@ -244,5 +208,4 @@ gst_cufft_forward_class_init (GstCufftForwardClass *klass)
 static void
 gst_cufft_forward_init (GstCufftForward *self)
 {
-  gst_cufft_device_init (&self->device, GST_ELEMENT (self));
 }

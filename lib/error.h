@@ -3,8 +3,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 #define GCF_ERROR (gcf_error_quark ())
 
 typedef enum {
@@ -22,5 +20,3 @@ GQuark gcf_error_quark (void);
 /* Long work calls this every few milliseconds. It fails with G_IO_ERROR_CANCELLED once the
  * GCancellable that the calling thread has made current, if there is one, is cancelled. */
 gboolean gcf_may_continue (GError **error);
-
-G_END_DECLS

@@ -13,8 +13,6 @@
 #include "elements/common/gstcuffttask.h"
 #include "elements/kernel/gstcufftkernelslot.h"
 
-G_BEGIN_DECLS
-
 typedef struct GstCufftControl GstCufftControl;
 
 /* Installs @sets as gst_cufft_settings_install() does, and gives @klass the functions that set, get
@@ -29,8 +27,8 @@ GstCufftSets gst_cufft_get_sets (gpointer element);
 void gst_cufft_control_set_property (
     GObject *object, guint id, const GValue *value, GParamSpec *spec);
 
-/* A control for the properties of @element. It belongs to that,
- * and to each other one that it is shared with, in place of theirs. */
+/* A control for the properties of @element. It belongs to that, and to each other one that it is
+ * shared with, in place of theirs. */
 GstCufftControl *gst_cufft_control_new (GstElement *element);
 void gst_cufft_control_share (GstCufftControl *control, GstElement *element);
 
@@ -86,5 +84,3 @@ void gst_cufft_control_sync (GstCufftControl *control, GstObject *const *objects
 const GstCufftChoice *gst_cufft_control_choose (
     GstCufftControl *control, gint frame_width, GcfAxes axes, GError **error);
 void gst_cufft_control_forget_choice (GstCufftControl *control);
-
-G_END_DECLS

@@ -7,8 +7,6 @@
 #include "elements/memory/gstcufftframe.h"
 #include "elements/memory/gstcufftpinned.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   GstElement *element;
   gboolean told_of_fallback;
@@ -39,5 +37,3 @@ gboolean gst_cufft_device_answer_query (GstCufftDevice *device, GstQuery *query)
  * The device must not close meanwhile: see gst_cufft_query_is_late(). */
 gboolean gst_cufft_device_propose_allocation (
     GstCufftDevice *device, GstQuery *query, GstMiniObject *offered_stream);
-
-G_END_DECLS

@@ -12,9 +12,9 @@ class_of (gpointer self)
 }
 
 static gboolean
-has_kernel (gpointer self)
+has (gpointer self, GstCufftSets set)
 {
-  return (gst_cufft_get_sets (self) & GST_CUFFT_HAS_KERNEL) != 0;
+  return (gst_cufft_get_sets (self) & set) != 0;
 }
 
 static gboolean
@@ -50,6 +50,7 @@ gst_cufft_element_stop (GstBaseTransform *trans)
   GstCufftElement *self = GST_CUFFT_ELEMENT (trans);
 
   gst_cufft_control_stop (self->control);
+  gst_cufft_device_close (&self->device);
   if (leads (self)) {
     gst_cufft_control_forget_choice (self->control);
     if (self->siblings)
@@ -67,11 +68,25 @@ gst_cufft_element_start (GstBaseTransform *trans)
   g_autoptr (GError) error = NULL;
 
   gst_cufft_control_start (self->control);
-  if ((!klass->prepare && !has_kernel (self)) ||
-      gst_cufft_control_prepare (self->control, (GstCufftTaskFunc) klass->prepare, self, &error))
+  if ((klass->prepare || has (self, GST_CUFFT_HAS_KERNEL)) &&
+      !gst_cufft_control_prepare (self->control, (GstCufftTaskFunc) klass->prepare, self, &error))
+    gst_cufft_post_error (self, error);
+  else if (!has (self, GST_CUFFT_HAS_DEVICE) ||
+      gst_cufft_device_open (&self->device, self->control))
     return TRUE;
-  gst_cufft_post_error (self, error);
-  gst_cufft_element_stop (trans);
+  GST_BASE_TRANSFORM_GET_CLASS (trans)->stop (trans);
+  return FALSE;
+}
+
+static gboolean
+gst_cufft_element_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!has (trans, GST_CUFFT_HAS_DEVICE) ||
+      gst_cufft_frame_info_from_caps (&GST_CUFFT_ELEMENT (trans)->info, incaps, &error))
+    return TRUE;
+  gst_cufft_post_error (trans, error);
   return FALSE;
 }
 
@@ -94,6 +109,8 @@ gst_cufft_element_sink_event (GstBaseTransform *trans, GstEvent *event)
 static gboolean
 gst_cufft_element_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
 {
+  if (gst_cufft_device_answer_query (&GST_CUFFT_ELEMENT (trans)->device, query))
+    return TRUE;
   return !gst_cufft_query_is_late (query, trans->sinkpad) &&
       GST_BASE_TRANSFORM_CLASS (gst_cufft_element_parent_class)->query (trans, direction, query);
 }
@@ -119,7 +136,7 @@ gst_cufft_element_constructed (GObject *object)
   GstCufftElement *self = GST_CUFFT_ELEMENT (object);
 
   self->control = gst_cufft_control_new (GST_ELEMENT (self));
-  if (has_kernel (self))
+  if (has (self, GST_CUFFT_HAS_KERNEL))
     gst_cufft_control_add_kernel (self->control, GST_ELEMENT (self), NULL);
   G_OBJECT_CLASS (gst_cufft_element_parent_class)->constructed (object);
 }
@@ -133,6 +150,7 @@ gst_cufft_element_class_init (GstCufftElementClass *klass)
   GST_ELEMENT_CLASS (klass)->change_state = gst_cufft_element_change_state;
   transform_class->start = gst_cufft_element_start;
   transform_class->stop = gst_cufft_element_stop;
+  transform_class->set_caps = gst_cufft_element_set_caps;
   transform_class->query = gst_cufft_element_query;
   transform_class->sink_event = gst_cufft_element_sink_event;
   gst_type_mark_as_plugin_api (GST_TYPE_CUFFT_ELEMENT, 0);
@@ -141,5 +159,6 @@ gst_cufft_element_class_init (GstCufftElementClass *klass)
 static void
 gst_cufft_element_init (GstCufftElement *self)
 {
+  gst_cufft_device_init (&self->device, GST_ELEMENT (self));
   gst_pad_set_event_full_function (GST_BASE_TRANSFORM_SINK_PAD (self), take_event);
 }

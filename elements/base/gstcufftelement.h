@@ -1,12 +1,11 @@
 /* The root of the elements that take one buffer at a time. It has their control, and tells that of
- * flushes and state changes. An override of start(), stop(), query() or sink_event() chains up. */
+ * flushes and state changes. For one that takes frames in, it opens the device and reads the caps.
+ * An override of start(), stop(), query() or sink_event() chains up. */
 #pragma once
 
-#include "elements/base/gstcufftcontrol.h"
+#include "elements/base/gstcufftdevice.h"
 
 #include <gst/base/gstbasetransform.h>
-
-G_BEGIN_DECLS
 
 typedef struct _GstCufftElement GstCufftElement;
 
@@ -40,6 +39,10 @@ struct _GstCufftElement {
   GstBaseTransform parent;
   GstCufftControl *control;
   GstCufftSiblings *siblings; /* NULL outside a cufftconvolve */
+
+  /* With GST_CUFFT_HAS_DEVICE. The input's info is the streaming thread's. */
+  GstCufftDevice device;
+  GstCufftFrameInfo info;
 };
 
 typedef struct {
@@ -63,5 +66,3 @@ const GstCufftChoice *gst_cufft_element_choose (
     GstCufftElement *self, GstBuffer *buffer, gint frame_width, GcfAxes axes, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftElement, gst_object_unref)
-
-G_END_DECLS

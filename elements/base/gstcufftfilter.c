@@ -1,48 +1,9 @@
 #include "elements/base/gstcufftfilter.h"
 
-#include "elements/base/gstcufftdevice.h"
 #include "elements/common/gstcufftcaps.h"
-#include "elements/common/gstcufftdebug.h"
 #include "elements/common/gstcufftpads.h"
 
-typedef struct {
-  GstCufftDevice device;
-  GstCufftFrameInfo info; /* of the input; the streaming thread's */
-} GstCufftFilterPrivate;
-
-G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (GstCufftFilter, gst_cufft_filter, GST_TYPE_CUFFT_OUTPUT);
-
-#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cufft_filter_parent_class)
-
-static GstCufftFilterPrivate *
-private_of (gpointer self)
-{
-  return gst_cufft_filter_get_instance_private (self);
-}
-
-const GstCufftFrameInfo *
-gst_cufft_filter_get_info (GstCufftFilter *self)
-{
-  return &private_of (self)->info;
-}
-
-static gboolean
-gst_cufft_filter_start (GstBaseTransform *trans)
-{
-  if (!PARENT_CLASS->start (trans))
-    return FALSE;
-  if (gst_cufft_device_open (&private_of (trans)->device, GST_CUFFT_ELEMENT (trans)->control))
-    return TRUE;
-  GST_BASE_TRANSFORM_GET_CLASS (trans)->stop (trans);
-  return FALSE;
-}
-
-static gboolean
-gst_cufft_filter_stop (GstBaseTransform *trans)
-{
-  gst_cufft_device_close (&private_of (trans)->device);
-  return PARENT_CLASS->stop (trans);
-}
+G_DEFINE_ABSTRACT_TYPE (GstCufftFilter, gst_cufft_filter, GST_TYPE_CUFFT_OUTPUT);
 
 static GstCaps *
 gst_cufft_filter_transform_caps (
@@ -52,29 +13,8 @@ gst_cufft_filter_transform_caps (
     return gst_cufft_caps_filter (gst_caps_ref (caps), filter);
 
   const gchar *backend = gst_cufft_device_get_backend_name (
-      &private_of (trans)->device, GST_CUFFT_ELEMENT (trans)->control);
+      &GST_CUFFT_ELEMENT (trans)->device, GST_CUFFT_ELEMENT (trans)->control);
   return gst_cufft_caps_filter (gst_cufft_caps_in_any_memory (caps, direction, backend), filter);
-}
-
-static gboolean
-gst_cufft_filter_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
-{
-  GstCufftFilterPrivate *priv = private_of (trans);
-  g_autoptr (GError) error = NULL;
-
-  if (!gst_cufft_frame_info_from_caps (&priv->info, incaps, &error)) {
-    gst_cufft_post_error (trans, error);
-    return FALSE;
-  }
-  return gst_cufft_output_set_caps (
-      GST_CUFFT_OUTPUT (trans), outcaps, gst_cufft_device_is_cuda (&priv->device));
-}
-
-static gboolean
-gst_cufft_filter_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
-{
-  return gst_cufft_device_answer_query (&private_of (trans)->device, query) ||
-      PARENT_CLASS->query (trans, direction, query);
 }
 
 /* Frames that are edited in place must suit downstream, so its pool and its word on strides hold.
@@ -83,7 +23,7 @@ static gboolean
 gst_cufft_filter_propose_allocation (
     GstBaseTransform *trans, GstQuery *decide_query, GstQuery *query)
 {
-  GstCufftDevice *device = &private_of (trans)->device;
+  GstCufftDevice *device = &GST_CUFFT_ELEMENT (trans)->device;
   GstMiniObject *stream = gst_cufft_output_get_outlet (GST_CUFFT_OUTPUT (trans))->offered_stream;
   guint index;
 
@@ -108,16 +48,16 @@ gst_cufft_filter_propose_allocation (
 static gboolean
 gst_cufft_filter_take (GstCufftOutput *self, GstCufftWork *work, GError **error)
 {
-  const GstCufftFilterPrivate *priv = private_of (self);
+  GstCufftElement *element = GST_CUFFT_ELEMENT (self);
 
-  if (!gst_cufft_picture_find (&work->picture, &priv->info, work->input, error))
+  if (!gst_cufft_picture_find (&work->picture, &element->info, work->input, error))
     return FALSE;
-  work->engine = priv->device.engine;
+  work->engine = element->device.engine;
   work->choice = gst_cufft_element_choose (
-      GST_CUFFT_ELEMENT (self), work->input, work->picture.format.width, GCF_AXES_BOTH, error);
+      element, work->input, work->picture.format.width, GCF_AXES_BOTH, error);
   return work->choice &&
       (!work->choice->settings->linear_light ||
-          gst_cufft_frame_info_check_transfer (&priv->info, error));
+          gst_cufft_frame_info_check_transfer (&element->info, error));
 }
 
 static void
@@ -127,11 +67,7 @@ gst_cufft_filter_class_init (GstCufftFilterClass *klass)
 
   gst_cufft_add_pad_templates (
       GST_ELEMENT_CLASS (klass), gst_cufft_caps_new_frames (), gst_cufft_caps_new_frames ());
-  transform_class->start = gst_cufft_filter_start;
-  transform_class->stop = gst_cufft_filter_stop;
   transform_class->transform_caps = gst_cufft_filter_transform_caps;
-  transform_class->set_caps = gst_cufft_filter_set_caps;
-  transform_class->query = gst_cufft_filter_query;
   transform_class->propose_allocation = gst_cufft_filter_propose_allocation;
   GST_CUFFT_OUTPUT_CLASS (klass)->take = gst_cufft_filter_take;
   GST_CUFFT_OUTPUT_CLASS (klass)->keeps_metas = TRUE;
@@ -141,5 +77,4 @@ gst_cufft_filter_class_init (GstCufftFilterClass *klass)
 static void
 gst_cufft_filter_init (GstCufftFilter *self)
 {
-  gst_cufft_device_init (&private_of (self)->device, GST_ELEMENT (self));
 }

@@ -1,8 +1,8 @@
-/* The base of the elements from frames to frames. To what GstCufftOutput has it adds the device,
- * the input's caps and the pools for it. A subclass is its properties and its job:
+/* The base of the elements from frames to frames. To what GstCufftOutput has it adds the caps of
+ * frames, and the pools for the input. A subclass is its properties and its job:
  *
  *   class_init:  gst_cufft_control_install (object_class, GST_CUFFT_FILTER_SETS | ..., NULL);
- *               *                GST_CUFFT_OUTPUT_CLASS (klass)->draw = draw;
+ *                GST_CUFFT_OUTPUT_CLASS (klass)->draw = draw;
  *   draw:        frame = gst_cufft_frame_import (work->engine, &work->picture, work->input, error);
  *                return frame && the_job (frame, work->choice->kernel, target, error);
  *
@@ -13,8 +13,6 @@
 
 #include "elements/base/gstcufftoutput.h"
 
-G_BEGIN_DECLS
-
 #define GST_CUFFT_FILTER_SETS (GST_CUFFT_HAS_DEVICE | GST_CUFFT_HAS_STATS)
 
 #define GST_TYPE_CUFFT_FILTER (gst_cufft_filter_get_type ())
@@ -23,8 +21,3 @@ G_DECLARE_DERIVABLE_TYPE (GstCufftFilter, gst_cufft_filter, GST, CUFFT_FILTER, G
 struct _GstCufftFilterClass {
   GstCufftOutputClass parent_class;
 };
-
-/* The streaming thread's: what the input's caps say. It belongs to @self. */
-const GstCufftFrameInfo *gst_cufft_filter_get_info (GstCufftFilter *self);
-
-G_END_DECLS

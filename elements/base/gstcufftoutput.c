@@ -43,22 +43,20 @@ gst_cufft_output_stop (GstBaseTransform *trans)
   return PARENT_CLASS->stop (trans);
 }
 
-gboolean
-gst_cufft_output_set_caps (GstCufftOutput *self, GstCaps *caps, gboolean cuda_backend)
+static gboolean
+gst_cufft_output_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
 {
+  const GstCufftDevice *device = &GST_CUFFT_ELEMENT (trans)->device;
+  const gboolean cuda_backend = device->engine ? gst_cufft_device_is_cuda (device)
+                                               : gst_cufft_caps_have_cuda_backend (incaps);
   g_autoptr (GError) error = NULL;
 
-  if (gst_cufft_outlet_set_caps (&private_of (self)->outlet, caps, cuda_backend, &error))
+  if (!PARENT_CLASS->set_caps (trans, incaps, outcaps))
+    return FALSE;
+  if (gst_cufft_outlet_set_caps (&private_of (trans)->outlet, outcaps, cuda_backend, &error))
     return TRUE;
-  gst_cufft_post_error (self, error);
+  gst_cufft_post_error (trans, error);
   return FALSE;
-}
-
-static gboolean
-gst_cufft_output_set_signal_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
-{
-  return gst_cufft_output_set_caps (
-      GST_CUFFT_OUTPUT (trans), outcaps, gst_cufft_caps_have_cuda_backend (incaps));
 }
 
 static gboolean
@@ -266,7 +264,7 @@ gst_cufft_output_class_init (GstCufftOutputClass *klass)
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
 
   transform_class->stop = gst_cufft_output_stop;
-  transform_class->set_caps = gst_cufft_output_set_signal_caps;
+  transform_class->set_caps = gst_cufft_output_set_caps;
   transform_class->query = gst_cufft_output_query;
   transform_class->sink_event = gst_cufft_output_sink_event;
   transform_class->decide_allocation = gst_cufft_output_decide_allocation;

@@ -5,8 +5,6 @@
 #include "elements/base/gstcufftelement.h"
 #include "elements/memory/gstcufftoutlet.h"
 
-G_BEGIN_DECLS
-
 #define GST_TYPE_CUFFT_OUTPUT (gst_cufft_output_get_type ())
 G_DECLARE_DERIVABLE_TYPE (GstCufftOutput, gst_cufft_output, GST, CUFFT_OUTPUT, GstCufftElement)
 
@@ -51,12 +49,7 @@ struct _GstCufftOutputClass {
 /* The streaming thread's. */
 GstCufftOutlet *gst_cufft_output_get_outlet (GstCufftOutput *self);
 
-/* For a subclass's set_caps(). Posts the error if it fails. */
-gboolean gst_cufft_output_set_caps (GstCufftOutput *self, GstCaps *caps, gboolean cuda_backend);
-
 /* Whether @buffer, a frame that is on its way here, may go out as it is. If so, the stats count it.
  */
 gboolean gst_cufft_output_admit_unfiltered (
     GstCufftOutput *self, GcfEngine *engine, const GstCufftPicture *picture, GstBuffer *buffer);
-
-G_END_DECLS

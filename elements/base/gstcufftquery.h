@@ -8,8 +8,6 @@
 
 #include <gst/gst.h>
 
-G_BEGIN_DECLS
-
 typedef struct {
   /* What the frame is like, for kernels that depend on it. */
   gint frame_width;
@@ -27,5 +25,3 @@ GstCufftReachQuery *gst_cufft_reach_query_parse (GstQuery *query);
 
 /* Adds @taps, if not NULL, to the reach on this branch, and passes @query on from @srcpad. */
 void gst_cufft_reach_query_pass (GstQuery *query, const GcfTaps *taps, GstPad *srcpad);
-
-G_END_DECLS

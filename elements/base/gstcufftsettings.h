@@ -10,8 +10,6 @@
 #include "elements/kernel/gstcufftkernelsettings.h"
 #include "lib/graph/signal.h"
 
-G_BEGIN_DECLS
-
 #define GST_CUFFT_FORWARD_SETS \
   (GST_CUFFT_HAS_DEVICE | GST_CUFFT_HAS_TRANSFORM | GST_CUFFT_HAS_BORDER | \
       GST_CUFFT_HAS_LINEAR_LIGHT | GST_CUFFT_HAS_THRESHOLD | GST_CUFFT_HAS_BOOST)
@@ -58,5 +56,3 @@ gboolean gst_cufft_settings_change_nothing (
     const GstCufftSettings *settings, GcfKernel *kernel, const GcfFormat *format);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftSettings, gst_cufft_settings_unref)
-
-G_END_DECLS

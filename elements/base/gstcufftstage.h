@@ -3,8 +3,6 @@
 
 #include "elements/base/gstcufftelement.h"
 
-G_BEGIN_DECLS
-
 #define GST_TYPE_CUFFT_STAGE (gst_cufft_stage_get_type ())
 G_DECLARE_DERIVABLE_TYPE (GstCufftStage, gst_cufft_stage, GST, CUFFT_STAGE, GstCufftElement)
 
@@ -23,5 +21,3 @@ GcfSignal *gst_cufft_stage_take_spectrum (GstBuffer **buffer, GError **error);
 
 /* Puts @signal, taken over, into the empty @buffer, with a meta that describes its layout. */
 void gst_cufft_stage_fill_buffer (GstCufftStage *self, GstBuffer *buffer, GcfSignal *signal);
-
-G_END_DECLS

@@ -7,8 +7,6 @@
 
 #include <gst/gst.h>
 
-G_BEGIN_DECLS
-
 typedef struct {
   /*< private >*/
   GMutex lock;
@@ -37,5 +35,3 @@ void gst_cufft_stats_stop (GstCufftStats *stats);
 
 /* A new structure, as docs/elements.md describes it. */
 GstStructure *gst_cufft_stats_read (GstCufftStats *stats);
-
-G_END_DECLS

@@ -6,8 +6,6 @@
 
 #include <gst/video/video.h>
 
-G_BEGIN_DECLS
-
 #define GST_CUFFT_MEDIA_FLOAT "video/x-cufft-float"
 #define GST_CUFFT_MEDIA_SPECTRUM "video/x-cufft-spectrum"
 #define GST_CUFFT_MEDIA_PADDED "video/x-cufft-padded"
@@ -43,5 +41,3 @@ gboolean gst_cufft_caps_have_cuda_backend (const GstCaps *signals);
  * none. The second is a pixel's width over its height as it is shown, also in a squeezed view. */
 GstVideoMultiviewMode gst_cufft_caps_get_multiview_mode (const GstCaps *caps);
 gdouble gst_cufft_caps_get_pixel_aspect (const GstCaps *caps);
-
-G_END_DECLS

@@ -3,8 +3,6 @@
 
 #include <glib-object.h>
 
-G_BEGIN_DECLS
-
 /* Defines gst_cufft_NAME_get_type(), from the rows of a GEnumValue. */
 #define GST_CUFFT_DEFINE_ENUM(name, type_name, ...) \
   GType gst_cufft_##name##_get_type (void) \
@@ -59,5 +57,3 @@ GType gst_cufft_domain_get_type (void);
 GType gst_cufft_mode_get_type (void);
 GType gst_cufft_normalize_get_type (void);
 GType gst_cufft_anchor_mode_get_type (void);
-
-G_END_DECLS

@@ -6,8 +6,6 @@
 
 #include <gst/gst.h>
 
-G_BEGIN_DECLS
-
 #define GST_CUFFT_AUTHOR "The gst-cufft contributors"
 
 #define GST_CUFFT_PARAM_READY (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
@@ -79,5 +77,3 @@ gst_cufft_values_chose (const GstCufftValues *values, gconstpointer field)
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftValues, gst_cufft_values_unref)
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 
 #include <gio/gio.h>
 
-G_BEGIN_DECLS
-
 /* Runs with the task's GCancellable current. */
 typedef gboolean (*GstCufftTaskFunc) (gpointer data, GError **error);
 
@@ -27,5 +25,3 @@ gboolean gst_cufft_task_finish (GstCufftTask *task, GError **error);
 
 /* Waits for the work, and forgets it and its result. */
 void gst_cufft_task_reset (GstCufftTask *task);
-
-G_END_DECLS

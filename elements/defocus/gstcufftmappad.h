@@ -6,8 +6,6 @@
 
 #include <gst/base/gstaggregator.h>
 
-G_BEGIN_DECLS
-
 /* A map that has yet to be used. */
 typedef struct {
   GstBuffer *buffer; /* or NULL */
@@ -41,5 +39,3 @@ void gst_cufft_map_pad_follow_frames (GstCufftMapPad *pad, gboolean ended);
 /* GstAggregator passes on a flush only once every pad has had it. This gives the pad the frames'
  * flush @event, which it borrows, unless the maps' source has. That source notices nothing. */
 void gst_cufft_map_pad_join_flush (GstCufftMapPad *pad, GstAggregator *aggregator, GstEvent *event);
-
-G_END_DECLS

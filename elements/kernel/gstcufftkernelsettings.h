@@ -6,8 +6,6 @@
 #include "lib/files/load.h"
 #include "lib/kernel/recipe.h"
 
-G_BEGIN_DECLS
-
 /* Of the three sources, the first that is set holds. */
 typedef struct {
   GstSample *sample;
@@ -39,5 +37,3 @@ gboolean gst_cufft_kernel_settings_are_quick (const GstCufftKernelSettings *sett
 /* As gcf_recipe_list_unused() for @recipe, with the sources that another overrides. */
 gchar *gst_cufft_kernel_settings_list_unused (
     const GstCufftKernelSettings *settings, const GcfRecipe *recipe);
-
-G_END_DECLS

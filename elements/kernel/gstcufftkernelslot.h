@@ -10,8 +10,6 @@
 
 #include <gio/gio.h>
 
-G_BEGIN_DECLS
-
 typedef struct GstCufftKernelSlot GstCufftKernelSlot;
 
 /* For an element that needs more than a kernel's taps. Fails as gcf_recipe_build() may. */
@@ -45,5 +43,3 @@ gboolean gst_cufft_kernel_slot_measure (
 
 /* Waits for any build, and forgets the kernel but not the settings. */
 void gst_cufft_kernel_slot_reset (GstCufftKernelSlot *slot);
-
-G_END_DECLS

@@ -6,12 +6,8 @@
 #include <gst/base/gstbasetransform.h>
 #include <gst/video/video.h>
 
-G_BEGIN_DECLS
-
 /* For each GcfMatch of @matches, adds a region of interest to the writable @buffer and posts a
  * message from @element. Their places move from @picture to its frame. Call it from the streaming
  * thread, with no lock held. */
 void gst_cufft_report_matches (GstBaseTransform *element, GstBuffer *buffer, const GArray *matches,
     const GstVideoRectangle *picture);
-
-G_END_DECLS

@@ -6,8 +6,6 @@
 
 #include <gst/gst.h>
 
-G_BEGIN_DECLS
-
 /* A CUDA back end in the context of @element's pipeline. If there is none yet it announces one that
  * the whole process shares. @device_id may be -1 for any. Returns NULL if no device can be used. */
 GcfBackend *gst_cufft_cuda_backend_new (GstElement *element, gint device_id, GError **error);
@@ -37,5 +35,3 @@ gpointer gst_cufft_cuda_get_reader (GstBuffer *buffer, GstMiniObject *offered_st
 /* For a buffer of such a pool that its engine is about to write: whether its readers will wait for
  * the engine's stream by themselves. If not, the write must be finished before it is pushed. */
 gboolean gst_cufft_cuda_leave_sync_to_readers (GstBuffer *buffer);
-
-G_END_DECLS

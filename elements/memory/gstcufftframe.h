@@ -5,8 +5,6 @@
 
 #include <gst/video/video.h>
 
-G_BEGIN_DECLS
-
 typedef struct {
   GcfFormat format;
   gboolean is_float, cuda_memory;
@@ -24,5 +22,3 @@ gboolean gst_cufft_frame_info_check_transfer (const GstCufftFrameInfo *info, GEr
 /* An inactive pool of such frames in host memory from @allocator, which may be NULL. */
 GstBufferPool *gst_cufft_frame_pool_new (
     const GstCufftFrameInfo *info, GstCaps *caps, GstAllocator *allocator);
-
-G_END_DECLS

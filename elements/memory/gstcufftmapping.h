@@ -3,8 +3,6 @@
 
 #include "elements/memory/gstcufftpicture.h"
 
-G_BEGIN_DECLS
-
 /* Borrows its buffer. Start it as { 0 } if it may be closed without being opened. */
 typedef struct {
   GcfPlanes planes; /* from the picture's top left corner */
@@ -49,5 +47,3 @@ GcfFrame *gst_cufft_frame_import_in_place (GcfEngine *engine, const GstCufftPict
     GstBuffer *buffer, GstCufftMapping *mapping, GcfTarget *target, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCufftMapping, gst_cufft_mapping_close)
-
-G_END_DECLS

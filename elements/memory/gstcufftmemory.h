@@ -7,13 +7,9 @@
 
 #include <gst/gst.h>
 
-G_BEGIN_DECLS
-
 /* Takes over @signal. */
 GstMemory *gst_cufft_memory_new (GcfSignal *signal);
 
 /* A new reference to @buffer's signal, with whatever an application has written to it. Returns NULL
  * unless the buffer is all of one such memory, and is @padded or a spectrum as stated. */
 GcfSignal *gst_cufft_buffer_get_signal (GstBuffer *buffer, gboolean padded, GError **error);
-
-G_END_DECLS

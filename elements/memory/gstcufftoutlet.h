@@ -5,8 +5,6 @@
 
 #include "elements/memory/gstcufftmapping.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   GstCufftFrameInfo info;
   gboolean cuda_backend;         /* if not, buffers come from the pool in the allocation query */
@@ -43,5 +41,3 @@ gboolean gst_cufft_outlet_open (GstCufftOutlet *outlet, GcfEngine *engine, GstBu
 /* Whether @buffer, an input that holds @picture, may go out as it is. */
 gboolean gst_cufft_outlet_can_pass (
     GstCufftOutlet *outlet, GcfEngine *engine, const GstCufftPicture *picture, GstBuffer *buffer);
-
-G_END_DECLS

@@ -3,8 +3,6 @@
 
 #include "elements/memory/gstcufftframe.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   const GstCufftFrameInfo *info; /* of the caps */
   GcfFormat format;              /* of the picture's size */
@@ -28,5 +26,3 @@ gboolean gst_cufft_picture_fills_frame (const GstCufftPicture *picture);
 /* Gives the writable @buffer, of the caps' size, the crop meta of @picture's box if it needs one,
  * and no other. */
 void gst_cufft_picture_mark (const GstCufftPicture *picture, GstBuffer *buffer);
-
-G_END_DECLS

@@ -5,8 +5,6 @@
 
 #include <gst/gst.h>
 
-G_BEGIN_DECLS
-
 /* Memory over all of @block, with a reference of its own to it. Mapping it waits for the device. */
 GstMemory *gst_cufft_pinned_memory_new (GcfBlock *block);
 
@@ -18,5 +16,3 @@ G_DECLARE_FINAL_TYPE (
 /* Only borrows @engine, since upstream's pools may outlive it: detach before letting it go. */
 GstCufftPinnedAllocator *gst_cufft_pinned_allocator_new (GcfEngine *engine);
 void gst_cufft_pinned_allocator_detach (GstCufftPinnedAllocator *self);
-
-G_END_DECLS

@@ -7,8 +7,6 @@
 
 #include <gst/gst.h>
 
-G_BEGIN_DECLS
-
 typedef void (*GstCufftDetectionFunc) (
     gpointer data, GQuark type, gint64 x, gint64 y, gint64 width, gint64 height);
 
@@ -17,5 +15,3 @@ typedef void (*GstCufftDetectionFunc) (
  * meta and the library cannot be found. */
 gboolean gst_cufft_analytics_foreach (
     GstMeta *meta, GstCufftDetectionFunc func, gpointer data, GError **error);
-
-G_END_DECLS

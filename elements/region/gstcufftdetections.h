@@ -6,8 +6,6 @@
 
 #include <gst/gst.h>
 
-G_BEGIN_DECLS
-
 #define GST_CUFFT_MOST_HELD_FRAMES 1000
 
 typedef struct GstCufftDetections GstCufftDetections;
@@ -32,5 +30,3 @@ void gst_cufft_detections_list (
     const GstCufftDetections *detections, gdouble margin, GArray *rects);
 
 void gst_cufft_detections_forget (GstCufftDetections *detections);
-
-G_END_DECLS

@@ -96,8 +96,8 @@ see_detections (GstCufftRegion *self, GstBuffer *buffer, const Settings *setting
   if (hides_detections (settings) && !is_chosen (settings, &settings->hold_frames))
     hold = (GstCufftHold){ GST_CUFFT_MOST_HELD_FRAMES, CONCEALING_HOLD, TRUE };
   gst_cufft_regions_set_types (self->regions, settings->roi_types);
-  return gst_cufft_regions_see (self->regions, buffer,
-      &gst_cufft_filter_get_info (GST_CUFFT_FILTER (self))->format, hold, error);
+  return gst_cufft_regions_see (
+      self->regions, buffer, &GST_CUFFT_ELEMENT (self)->info.format, hold, error);
 }
 
 static gboolean

@@ -5,8 +5,6 @@
 #include "elements/memory/gstcufftpicture.h"
 #include "elements/region/gstcufftdetections.h"
 
-G_BEGIN_DECLS
-
 typedef struct GstCufftRegions GstCufftRegions;
 
 GstCufftRegions *gst_cufft_regions_new (void);
@@ -35,5 +33,3 @@ const GArray *gst_cufft_regions_list (GstCufftRegions *regions, const GstCufftPi
 
 /* Drops those of earlier frames. */
 void gst_cufft_regions_forget (GstCufftRegions *regions);
-
-G_END_DECLS

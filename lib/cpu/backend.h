@@ -3,9 +3,5 @@
 
 #include "lib/device/backend.h"
 
-G_BEGIN_DECLS
-
 /* @n_threads of 0 is one a core. Free with funcs->free(). Returns NULL if threads cannot start. */
 GcfBackend *gcf_cpu_backend_new (guint n_threads, GError **error);
-
-G_END_DECLS

@@ -3,8 +3,6 @@
 
 #include "lib/kernel/factors.h"
 
-G_BEGIN_DECLS
-
 /* A fractional radius leaves one odd tap at each end, and each halving may leave another. */
 #define GCF_BOX_MAX_RIM 3
 
@@ -27,5 +25,3 @@ gboolean gcf_box_find (const GcfTaps *taps, const GcfFactors *factors, GcfBox *b
 /* The sum of @side's taps and of their magnitudes, in taps of the run. */
 gdouble gcf_box_side_sum (const GcfBoxSide *side);
 gdouble gcf_box_side_magnitude (const GcfBoxSide *side);
-
-G_END_DECLS

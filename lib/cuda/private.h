@@ -121,7 +121,7 @@ void gcf_cuda_narrow_layout (GcfLayout *narrow, const GcfLayout *layout);
 GcfBlock *gcf_cuda_narrow (
     GcfCuda *cuda, const GcfPixels *pixels, GcfPixels *narrow, GError **error);
 
-/* tensor-routes.c */
+/* tensor/routes.c */
 void gcf_cuda_list_tensor_routes (
     const GcfCudaLimits *limits, const GcfEnds *ends, const GcfGroup *group, GArray *routes);
 

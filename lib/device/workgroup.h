@@ -107,7 +107,6 @@ gcf_warp_unite (guint64 bits)
 }
 
 /* Adds 1 to a @counter that any thread may share, and returns its old value. */
-
 GCF_INLINE gint
 gcf_count_up (gint *counter)
 {

@@ -4,8 +4,6 @@
 #include "lib/files/lexer.h"
 #include "lib/files/reader.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   GcfLexer start;           /* at the first row, set up for the text's commas */
   gboolean bracketed;       /* source code or its printout */
@@ -22,5 +20,3 @@ gboolean gcf_dialect_detect (
  * or describes another kernel. */
 gboolean gcf_dialect_check_titles (
     const gchar *text, const GcfDialect *dialect, GcfExtent extent, GError **error);
-
-G_END_DECLS

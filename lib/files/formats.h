@@ -3,9 +3,5 @@
 
 #include "lib/files/reader.h"
 
-G_BEGIN_DECLS
-
 /* Sets the stream and the size of @file for as long as it takes. Returns as a GcfReader does. */
 GPtrArray *gcf_read_path (const gchar *path, GcfFile *file, GError **error);
-
-G_END_DECLS

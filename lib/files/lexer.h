@@ -3,8 +3,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 typedef enum {
   GCF_TOKEN_WORD,
   GCF_TOKEN_NUMBER,
@@ -49,5 +47,3 @@ gboolean gcf_token_resembles_number (const GcfToken *token);
 
 /* Sets an error that gives the token's line and text, and then @complaint. Returns FALSE. */
 gboolean gcf_token_refuse (const GcfToken *token, const gchar *complaint, GError **error);
-
-G_END_DECLS

@@ -5,8 +5,6 @@
 
 #include "lib/kernel/taps.h"
 
-G_BEGIN_DECLS
-
 typedef enum {
   GCF_LOAD_KERNEL,  /* one slice; alpha is the shape, or else weighs the colours */
   GCF_LOAD_SLICES,  /* the same for a 3-D kernel, whose third axis is time */
@@ -43,5 +41,3 @@ gcf_loaded_get_taps (const GcfLoaded *loaded)
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfLoaded, gcf_loaded_free)
-
-G_END_DECLS

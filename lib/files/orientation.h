@@ -3,8 +3,6 @@
 
 #include "lib/kernel/taps.h"
 
-G_BEGIN_DECLS
-
 /* The values of the TIFF and Exif tag, from 1 to 8, say where the first row and column are shown.
  */
 #define GCF_ORIENTATION_TOP_LEFT 1
@@ -17,5 +15,3 @@ gboolean gcf_slices_orient (GPtrArray *slices, gint orientation, GError **error)
 /* The orientation in @size bytes of Exif data that start at their TIFF header, or 0. Only in a
  * build with libexif. */
 gint gcf_exif_find_orientation (const guint8 *tiff, gsize size);
-
-G_END_DECLS

@@ -6,8 +6,6 @@
 #include "lib/error.h"
 #include "lib/kernel/taps.h"
 
-G_BEGIN_DECLS
-
 /* A regular file within the size limit, open at its first byte, and what its reader finds out. */
 typedef struct {
   FILE *stream;
@@ -55,5 +53,3 @@ gboolean gcf_refuse (GError **error, const gchar *format, ...) G_GNUC_PRINTF (2,
 
 /* The same for a file that is not valid @format_name, for the reason its decoder gave. */
 gboolean gcf_refuse_broken (GError **error, const gchar *format_name, const gchar *reason);
-
-G_END_DECLS

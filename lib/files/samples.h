@@ -3,8 +3,6 @@
 
 #include "lib/kernel/taps.h"
 
-G_BEGIN_DECLS
-
 typedef enum {
   GCF_STORED_UNSIGNED,
   GCF_STORED_SIGNED,
@@ -30,5 +28,3 @@ void gcf_samples_convert (
 /* Fills @taps from packed @pixels that have a sample for each plane. Fails only when cancelled. */
 gboolean gcf_samples_convert_pixels (
     GcfStoredType type, const guint8 *pixels, const GcfTaps *taps, GError **error);
-
-G_END_DECLS

@@ -3,10 +3,6 @@
 
 #include "lib/files/reader.h"
 
-G_BEGIN_DECLS
-
 /* Parses the @size bytes of @text, which a NUL follows, and spoils them. It may have been
  * @typed into a property. Returns as a GcfReader does. */
 GPtrArray *gcf_parse_text (gchar *text, gsize size, gboolean typed, GError **error);
-
-G_END_DECLS

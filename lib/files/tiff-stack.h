@@ -4,8 +4,6 @@
 
 #include "lib/files/reader.h"
 
-G_BEGIN_DECLS
-
 gboolean gcf_stack_is_imagej (const gchar *description);
 
 /* @extent holds a slice for each page. Where the @description makes grey pages the channels of a
@@ -14,5 +12,3 @@ gboolean gcf_stack_is_imagej (const gchar *description);
  */
 gboolean gcf_stack_arrange (const gchar *description, GcfFile *file, GcfExtent *extent,
     guint *channel_step, GError **error);
-
-G_END_DECLS

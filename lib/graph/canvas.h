@@ -3,8 +3,6 @@
 
 #include "lib/graph/frame.h"
 
-G_BEGIN_DECLS
-
 /* All zeros at first. */
 typedef struct {
   GcfFrame frame; /* to unpack; it is not counted, so take no reference */
@@ -23,5 +21,3 @@ gboolean gcf_canvas_fit (
 GcfCanvas gcf_canvas_over (GcfEngine *engine, const GcfFormat *format, const GcfPlanes *planes);
 
 void gcf_canvas_clear (GcfCanvas *canvas);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 #include "lib/graph/engine.h"
 #include "lib/plan/cache.h"
 
-G_BEGIN_DECLS
-
 struct GcfEngine {
   GcfBackend *backend;
   GcfKernel *identity;
@@ -36,5 +34,3 @@ void gcf_engine_count_crossing (GcfEngine *engine, guint64 *counter);
 
 void gcf_engine_count_frame (GcfEngine *engine, const gchar *path, const gchar *strategy,
     const GcfForm *form, gboolean timed);
-
-G_END_DECLS

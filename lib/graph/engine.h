@@ -7,8 +7,6 @@
 #include "lib/plan/geometry.h"
 #include "lib/plan/planner.h"
 
-G_BEGIN_DECLS
-
 /* Reference-counted. Frames and signals keep it alive, so they outlast their pipeline. */
 typedef struct GcfEngine GcfEngine;
 
@@ -54,5 +52,3 @@ gboolean gcf_engine_finish (GcfEngine *engine, GError **error);
 void gcf_engine_get_stats (GcfEngine *engine, GcfStats *stats);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfEngine, gcf_engine_unref)
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 
 #include "lib/graph/frame.h"
 
-G_BEGIN_DECLS
-
 /* Looks at all of @frame, once. On a GPU the host waits for that. */
 gboolean gcf_frame_get_opacity (GcfFrame *frame, GcfOpacity *opacity, GError **error);
 
@@ -20,5 +18,3 @@ gboolean gcf_frame_fill_holes (GcfFrame *frame, GError **error);
 /* @frame itself if it has no holes, and else a copy of it with those filled, which belongs to it.
  * NULL on failure. */
 GcfFrame *gcf_frame_get_filled (GcfFrame *frame, GError **error);
-
-G_END_DECLS

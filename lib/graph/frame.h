@@ -3,8 +3,6 @@
 
 #include "lib/graph/engine.h"
 
-G_BEGIN_DECLS
-
 /* A frame as its owner holds it. It must not change until it is released. */
 typedef struct {
   GcfFormat format;
@@ -75,5 +73,3 @@ gboolean gcf_target_draw (const GcfTarget *target, GcfEngine *engine, const GcfF
     GcfDrawFunc draw, gpointer data, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfFrame, gcf_frame_unref)
-
-G_END_DECLS

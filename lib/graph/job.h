@@ -15,8 +15,6 @@
 #include "lib/graph/operand.h"
 #include "lib/plan/groups.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcfJob GcfJob;
 
 /* Holds the engine for this thread until the job is run or discarded. @label is a static name
@@ -93,5 +91,3 @@ GcfOperand *gcf_job_multiply (
 
 /* The padded image of @spectrum. */
 GcfOperand *gcf_job_invert (GcfJob *job, GcfOperand *spectrum);
-
-G_END_DECLS

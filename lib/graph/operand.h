@@ -5,8 +5,6 @@
 #include "lib/device/backend.h"
 #include "lib/plan/geometry.h"
 
-G_BEGIN_DECLS
-
 typedef enum {
   GCF_EXTENT_FRAME,    /* each channel at its own size */
   GCF_EXTENT_PADDED,   /* each as its transform has it */
@@ -41,5 +39,3 @@ gboolean gcf_operand_allocate (GcfOperand *operand, GcfBackend *backend, GError 
 void gcf_operand_take_over (GcfOperand *operand, GcfOperand *other);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfOperand, gcf_operand_unref)
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 #include "lib/graph/engine-private.h"
 #include "lib/graph/job.h"
 
-G_BEGIN_DECLS
-
 typedef enum {
   GCF_PASS_UNPACK,
   GCF_PASS_PACK,
@@ -65,5 +63,3 @@ gboolean gcf_spectra_convolve (GcfEngine *engine, const GcfPixels *pixels, const
 
 /* In solve.c. The inputs of @pass are its planes, and perhaps its start. */
 gboolean gcf_solve (GcfEngine *engine, const GcfPass *pass, GError **error);
-
-G_END_DECLS

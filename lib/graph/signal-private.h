@@ -4,8 +4,6 @@
 #include "lib/graph/engine-private.h"
 #include "lib/graph/signal.h"
 
-G_BEGIN_DECLS
-
 typedef enum {
   GCF_ORIGIN_FORWARD, /* the transform of its frame */
   GCF_ORIGIN_PRODUCT, /* the sum of its inputs, each times its kernel */
@@ -53,5 +51,3 @@ struct GcfSignal {
 
 /* A successor of @like in @form, with a reference of its own to that, and empty terms. */
 GcfSignal *gcf_signal_new (const GcfSignal *like, GcfOrigin origin, GcfForm *form, guint n_terms);
-
-G_END_DECLS

@@ -10,8 +10,6 @@
 
 #include "lib/graph/job.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcfSignal GcfSignal;
 
 typedef struct {
@@ -76,5 +74,3 @@ GPtrArray *gcf_signal_list_kernels (GcfSignal *signal, GcfJob *job);
 gboolean gcf_signal_read (GcfSignal *signal, gpointer host, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfSignal, gcf_signal_unref)
-
-G_END_DECLS

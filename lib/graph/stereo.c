@@ -6,7 +6,7 @@
 
 typedef struct {
   GcfFrame *frame;
-  GcfViewFunc func;
+  GcfStereoFunc func;
   gpointer data;
 } Work;
 
@@ -82,7 +82,7 @@ draw_views (gpointer data, const GcfPlanes *planes, GError **error)
 
 gboolean
 gcf_frame_render_views (
-    GcfFrame *frame, const GcfTarget *target, GcfViewFunc func, gpointer data, GError **error)
+    GcfFrame *frame, const GcfTarget *target, GcfStereoFunc func, gpointer data, GError **error)
 {
   if (!gcf_format_is_stereo (&frame->format))
     return func (data, 0, frame, target, error);

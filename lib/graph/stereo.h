@@ -3,8 +3,6 @@
 
 #include "lib/graph/frame.h"
 
-G_BEGIN_DECLS
-
 /* Whether one frame holds more than one view. */
 static inline gboolean
 gcf_format_is_stereo (const GcfFormat *format)
@@ -17,12 +15,10 @@ gcf_format_is_stereo (const GcfFormat *format)
  * that. Never fails. */
 GcfFrame *gcf_frame_get_view (GcfFrame *frame, GcfPacking packing, gint index);
 
-typedef gboolean (*GcfViewFunc) (
+typedef gboolean (*GcfStereoFunc) (
     gpointer data, gint index, GcfFrame *view, const GcfTarget *target, GError **error);
 
 /* Has @func fill each view's part of @target. A frame that is not stereo is its own only view.
  * Fails if @func does, or if the views cannot be told apart. */
 gboolean gcf_frame_render_views (
-    GcfFrame *frame, const GcfTarget *target, GcfViewFunc func, gpointer data, GError **error);
-
-G_END_DECLS
+    GcfFrame *frame, const GcfTarget *target, GcfStereoFunc func, gpointer data, GError **error);

@@ -28,9 +28,9 @@ gcf_table_add (GcfTable *table, const GArray *items)
 }
 
 gboolean
-gcf_table_send (GcfTable *table, GcfEngine *engine, gsize spare_bytes, GError **error)
+gcf_table_send (GcfTable *table, GcfEngine *engine, GError **error)
 {
-  const gsize size = table->host->len + spare_bytes;
+  const gsize size = table->host->len;
   GcfBackend *backend = engine->backend;
 
   if (!table->block || table->block->size < size) {
@@ -50,12 +50,6 @@ gconstpointer
 gcf_table_find (const GcfTable *table, GcfList list)
 {
   return (const guint8 *) table->block->data + list.offset;
-}
-
-gpointer
-gcf_table_find_spare (const GcfTable *table)
-{
-  return (guint8 *) table->block->data + table->host->len;
 }
 
 void

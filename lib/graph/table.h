@@ -3,8 +3,6 @@
 
 #include "lib/graph/engine.h"
 
-G_BEGIN_DECLS
-
 /* All zeros at first. Its memory only grows, so lists of ever new lengths allocate nothing. */
 typedef struct {
   /*< private >*/
@@ -23,14 +21,10 @@ void gcf_table_start (GcfTable *table);
 /* Copies @items. */
 GcfList gcf_table_add (GcfTable *table, const GArray *items);
 
-/* Gives the back end the lists, and after them @spare_bytes for passes to write. Work that was
- * queued before still sees the old ones. */
-gboolean gcf_table_send (GcfTable *table, GcfEngine *engine, gsize spare_bytes, GError **error);
+/* Gives the back end the lists. Work that was queued before still sees the old ones. */
+gboolean gcf_table_send (GcfTable *table, GcfEngine *engine, GError **error);
 
-/* Once it is sent: where these are in the back end's memory, aligned to 16 bytes. */
+/* Once it is sent: where a list is in the back end's memory, aligned to 16 bytes. */
 gconstpointer gcf_table_find (const GcfTable *table, GcfList list);
-gpointer gcf_table_find_spare (const GcfTable *table);
 
 void gcf_table_clear (GcfTable *table);
-
-G_END_DECLS

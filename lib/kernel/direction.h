@@ -4,8 +4,6 @@
 #include <glib.h>
 #include <math.h>
 
-G_BEGIN_DECLS
-
 typedef struct {
   gdouble x, y;
 } GcfVector;
@@ -22,5 +20,3 @@ gcf_direction (gdouble degrees)
     return (GcfVector){ round (direction.x), round (direction.y) };
   return direction;
 }
-
-G_END_DECLS

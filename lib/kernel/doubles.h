@@ -4,8 +4,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 typedef struct {
   gdouble sum, magnitude, energy; /* of k, |k| and k squared */
 } GcfSums;
@@ -26,5 +24,3 @@ gdouble gcf_doubles_subtract (
 /* @result = @middle + (@before + @after) / 2. */
 void gcf_doubles_gather (gdouble *result, const gdouble *before, const gdouble *middle,
     const gdouble *after, gsize count);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* Real and imaginary part. As a vector it adds, and scales by a real, with the usual operators. */
 typedef gdouble GcfComplex __attribute__ ((vector_size (16), aligned (8)));
 
@@ -45,5 +43,3 @@ void gcf_fft_free (GcfFft *fft);
 void gcf_fft_run (GcfFft *fft);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfFft, gcf_fft_free)
-
-G_END_DECLS

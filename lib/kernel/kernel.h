@@ -5,8 +5,6 @@
 
 #include <glib-object.h>
 
-G_BEGIN_DECLS
-
 /* Immutable, so any thread may use it. The engine drops what it derived from a kernel soon after
  * the last reference to the kernel goes. */
 #define GCF_TYPE_KERNEL (gcf_kernel_get_type ())
@@ -21,5 +19,3 @@ GcfTaps *gcf_kernel_get_taps (GcfKernel *kernel);
 /* Whether the sum of @kernels moves light about, and neither makes nor loses any: no tap is
  * negative, and each plane's come to 1. The first call reads all the taps. */
 gboolean gcf_kernels_are_blur (GcfKernel *const *kernels, guint n_kernels);
-
-G_END_DECLS

@@ -5,8 +5,6 @@
 #include "lib/kernel/direction.h"
 #include "lib/kernel/recipe.h"
 
-G_BEGIN_DECLS
-
 /* For each plane: taps up to the threshold become 0, and the others lose the level. */
 typedef struct {
   gdouble level[3], threshold[3];
@@ -36,5 +34,3 @@ gboolean gcf_centre_find (const GcfTaps *taps, const GcfBackground *background, 
 
 /* Whether @slices, which are of one size, are a blur whose only negative taps are its noise. */
 gboolean gcf_is_noisy_blur (const GcfTaps *const *slices, guint n_slices);
-
-G_END_DECLS

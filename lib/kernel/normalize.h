@@ -3,12 +3,8 @@
 
 #include "lib/kernel/recipe.h"
 
-G_BEGIN_DECLS
-
 /* Divides the finite taps of all @n_slices @slices, in place, by one common factor. Sums run over
  * the slices and are averaged over the planes, so a colour kernel keeps its balance.
  * The slices are all of one size. Fails if the sum or the energy that @how asks for is zero, if the
  * result is past float32's range, or when cancelled. */
 gboolean gcf_normalize (GcfTaps *const *slices, guint n_slices, GcfNormalize how, GError **error);
-
-G_END_DECLS

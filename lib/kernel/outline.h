@@ -5,8 +5,6 @@
 #include "lib/kernel/direction.h"
 #include "lib/kernel/recipe.h"
 
-G_BEGIN_DECLS
-
 /* Reaches from the centre that hold the shape, however large. */
 GcfVector gcf_outline_bound (const GcfRecipe *recipe);
 
@@ -15,5 +13,3 @@ GcfTaps gcf_outline_measure (const GcfRecipe *recipe, GcfVector bound);
 
 /* Draws the shape around the anchor of @taps, which are zeros. Fails only when cancelled. */
 gboolean gcf_outline_draw (const GcfRecipe *recipe, GcfTaps *taps, GError **error);
-
-G_END_DECLS

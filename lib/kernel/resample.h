@@ -5,8 +5,6 @@
 #include "lib/kernel/measured.h"
 #include "lib/kernel/warp.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   const GcfTaps *given;
   gint n_planes; /* of the result: the given planes are dropped or repeated */
@@ -24,5 +22,3 @@ gboolean gcf_resample_measure (const GcfResampling *resampling, GcfTaps *size, G
 
 /* Returns a new reference, or NULL past the limit, when memory runs out or when cancelled. */
 GcfTaps *gcf_resample (const GcfResampling *resampling, GError **error);
-
-G_END_DECLS

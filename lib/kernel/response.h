@@ -4,8 +4,6 @@
 
 #include "lib/kernel/recipe.h"
 
-G_BEGIN_DECLS
-
 /* The size of a shape from GCF_SHAPE_LOWPASS on, and its taps. The values that it reads from
  * @recipe have been checked. Only the ramp reads @frame_width. */
 GcfTaps gcf_response_measure_shape (const GcfRecipe *recipe, gint frame_width);
@@ -20,5 +18,3 @@ gboolean gcf_response_measure_inverse (GcfTaps *size, gdouble regularization, GE
 
 /* The Wiener inverse of each plane of @blur. @regularization is above 0. */
 GcfTaps *gcf_response_inverse (const GcfTaps *blur, gdouble regularization, GError **error);
-
-G_END_DECLS

@@ -3,13 +3,9 @@
 
 #include "lib/kernel/recipe.h"
 
-G_BEGIN_DECLS
-
 /* Whether the kernel is defined by frequency. Then it has no anchor to move, and normalize=auto
  * leaves it alone. */
 gboolean gcf_settings_by_frequency (const GcfRecipe *recipe, gboolean taps_given);
 
 /* Fails if a value that takes effect is outside its range. Anchors are checked with the taps. */
 gboolean gcf_settings_check (const GcfRecipe *recipe, gboolean taps_given, GError **error);
-
-G_END_DECLS

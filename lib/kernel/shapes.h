@@ -3,8 +3,6 @@
 
 #include "lib/kernel/recipe.h"
 
-G_BEGIN_DECLS
-
 /* Both functions take a @recipe of a shape up to GCF_SHAPE_LAPLACIAN_OF_GAUSSIAN whose values have
  * been checked. */
 
@@ -14,5 +12,3 @@ gboolean gcf_shape_measure (const GcfRecipe *recipe, GcfTaps *size, GError **err
 /* The shape in an array of that @size. Returns a new reference, or NULL when memory runs out or the
  * work is cancelled. */
 GcfTaps *gcf_shape_draw (const GcfRecipe *recipe, const GcfTaps *size, GError **error);
-
-G_END_DECLS

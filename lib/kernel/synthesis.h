@@ -4,8 +4,6 @@
 #include "lib/kernel/fft.h"
 #include "lib/kernel/taps.h"
 
-G_BEGIN_DECLS
-
 #define GCF_SYNTHESIS_MAX_INPUTS 2
 
 /* One frequency, in cycles per pixel from -0.5 to 0.5, and the inputs' spectra there. */
@@ -30,5 +28,3 @@ typedef struct {
  * Fails when memory runs out, or when cancelled. */
 gboolean gcf_synthesize (
     const GcfSynthesis *synthesis, GcfTaps *result, gdouble *at_zero, GError **error);
-
-G_END_DECLS

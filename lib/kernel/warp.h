@@ -4,8 +4,6 @@
 #include "lib/kernel/direction.h"
 #include "lib/kernel/recipe.h"
 
-G_BEGIN_DECLS
-
 /* Smaller factors would cost precision, and this one already fits any kernel into one tap. */
 #define GCF_WARP_LEAST_FACTOR 1e-5
 
@@ -70,5 +68,3 @@ gcf_warp_is_identity (const GcfWarp *warp)
 {
   return warp->right.x == 1 && warp->right.y == 0 && warp->down.x == 0 && warp->down.y == 1;
 }
-
-G_END_DECLS

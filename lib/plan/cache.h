@@ -5,8 +5,6 @@
 #include "lib/plan/groups.h"
 #include "lib/plan/planner.h"
 
-G_BEGIN_DECLS
-
 /* Serves one thread at a time. */
 typedef struct GcfCache GcfCache;
 
@@ -27,5 +25,3 @@ const GcfPlan *gcf_cache_get_plan (
 /* The spectrum of @kernel for each channel of @form. */
 GcfBlock *const *gcf_cache_get_spectra (
     GcfCache *cache, const GcfForm *form, GcfKernel *kernel, GError **error);
-
-G_END_DECLS

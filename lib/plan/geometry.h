@@ -4,8 +4,6 @@
 #include "lib/device/transform.h"
 #include "lib/pixel/layout.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   GcfAxes axes;
   gboolean circular; /* padding=none */
@@ -46,5 +44,3 @@ GcfForm *gcf_form_ref (GcfForm *form);
 void gcf_form_unref (GcfForm *form);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GcfForm, gcf_form_unref)
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 #include "lib/device/route.h"
 #include "lib/kernel/kernel.h"
 
-G_BEGIN_DECLS
-
 /* Kernels that are applied one after another. Borrows them; there is at least one. */
 typedef struct {
   GcfKernel *const *kernels;
@@ -24,5 +22,3 @@ gboolean gcf_chain_make_taps (
  * how many there are. They also borrow what it adds to @factors, whose members take g_free(). */
 gint gcf_groups_fill (GcfGroup groups[GCF_MAX_CHANNELS], const GcfLayout *layout,
     GcfTaps *const taps[GCF_MAX_CHANNELS], GPtrArray *factors);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 
 #include "lib/device/backend.h"
 
-G_BEGIN_DECLS
-
 /* Receives the planner's reasoning, one line at a time. */
 typedef void (*GcfLogFunc) (const gchar *line);
 
@@ -45,5 +43,3 @@ typedef struct {
 
 /* The index of the best of @offers, of which the last can be taken. */
 gint gcf_planner_pick (const GcfPlanner *planner, const GcfStrategy *offers, gint n_offers);
-
-G_END_DECLS

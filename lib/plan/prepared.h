@@ -4,8 +4,6 @@
 
 #include "lib/device/backend.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcfPrepared GcfPrepared;
 
 /* A new use of single-plane @taps as @backend prepares them for @route, or transforms them for
@@ -20,5 +18,3 @@ GcfBlock *gcf_prepared_get_block (const GcfPrepared *prepared);
 
 /* Ends a use. The device must have finished the user's work on it. */
 void gcf_prepared_release (GcfPrepared *prepared);
-
-G_END_DECLS

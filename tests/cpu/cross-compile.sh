@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Compiles the CPU back end for aarch64, with warnings as errors. Nothing is linked, so this
-# machine's GLib headers serve as long as it is 64-bit and little-endian too.
+# Compiles the CPU back end and the jobs' functions for aarch64, with warnings as errors. Nothing is
+# linked, so this machine's GLib headers serve if it is 64-bit and little-endian too.
 #
 # Usage: [CROSS_CC=COMPILER] tests/cpu/cross-compile.sh
 set -euo pipefail
@@ -13,7 +13,7 @@ if ! command -v "$compiler" >/dev/null; then
 fi
 read -ra glib_flags < <(pkg-config --cflags glib-2.0)
 
-for source in lib/cpu/*.c lib/cpu/simd/*.c; do
+for source in lib/cpu/{,simd/}*.c lib/{graph,jobs/*}/functions.c lib/jobs/*/*-cpu.c; do
   "$compiler" -std=gnu11 -O2 -Wall -Wextra -Wshadow -Werror -Wno-unused-parameter \
     -Wno-missing-field-initializers -DGCF_ISA=baseline -I. "${glib_flags[@]}" \
     -c "$source" -o /dev/null

@@ -301,7 +301,7 @@ test_hard_crowds (const Setup *setup)
   }
 }
 
-/* More regions reach one place than a team can list. Repeating a region changes nothing. */
+/* More regions reach one place than a workgroup can list. Repeating a region changes nothing. */
 static void
 test_piles (const Setup *setup)
 {

@@ -4,8 +4,6 @@
 #include "lib/cuda/runtime/context.h"
 #include "lib/device/block.h"
 
-G_BEGIN_DECLS
-
 /* Device memory for one stream, whose order alone makes reuse safe. */
 GcfPool *gcf_cuda_scratch_pool_new (GcfCudaContext *context);
 
@@ -21,5 +19,3 @@ GcfPool *gcf_cuda_pinned_pool_new (GcfCudaContext *context, guint n_resting);
 
 /* Ordinary host memory, for the little that is passed to kernels by value. */
 GcfPool *gcf_cuda_argument_pool_new (void);
-
-G_END_DECLS

@@ -25,7 +25,7 @@ struct Operand {
   }
 };
 
-/* Split products are summed as in tensor-rows.cu. */
+/* Split products are summed as in rows.cu. */
 template <bool SPLIT>
 __device__ __forceinline__ void
 add_product (float (&sums)[4], const Operand<SPLIT> &taps, uint2 high, uint2 low)

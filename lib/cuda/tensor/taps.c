@@ -9,30 +9,24 @@
 /* Loading a segment's samples costs about as much as this many of its blocks. */
 #define SEGMENT_START_BLOCKS 2
 
-static gint
-count_parts (gint total, gint part)
-{
-  return (total + part - 1) / part;
-}
-
 /* @before and @after are the taps' reach in words. */
 static GcfCudaBand
 choose_band (GcfPath path, gint before, gint after)
 {
   if (path == GCF_PATH_SWEEP) {
-    const gint left = 8 * count_parts (before, 8);
+    const gint left = 8 * divide_up (before, 8);
 
-    return (GcfCudaBand){ left, 1 + count_parts (left + after, GCF_CUDA_SWEEP_STRIP),
+    return (GcfCudaBand){ left, 1 + divide_up (left + after, GCF_CUDA_SWEEP_STRIP),
       GCF_CUDA_SWEEP_STRIP / 8 };
   }
 
-  const gint left = 4 * count_parts (before, 4), n_blocks = 1 + count_parts (left + after, 8);
+  const gint left = 4 * divide_up (before, 4), n_blocks = 1 + divide_up (left + after, 8);
   GcfCudaBand best = { left, 1, MAX (n_blocks, 2) };
   gint least = G_MAXINT;
 
   for (gint blocks = GCF_CUDA_MIN_SEGMENT;
        path == GCF_PATH_LOW_RANK && blocks <= GCF_CUDA_MAX_SEGMENT; blocks++) {
-    const gint n_segments = count_parts (n_blocks, blocks);
+    const gint n_segments = divide_up (n_blocks, blocks);
 
     if (n_segments * (blocks + SEGMENT_START_BLOCKS) < least) {
       least = n_segments * (blocks + SEGMENT_START_BLOCKS);

@@ -3,8 +3,6 @@
 
 #include "lib/cuda/tensor/tensor.h"
 
-G_BEGIN_DECLS
-
 /* For @taps on words that are @step apart, as @rank terms; that is 0 on GCF_PATH_TENSOR. */
 GcfCudaTensorShape gcf_cuda_tensor_shape (const GcfTaps *taps, GcfPath path, gint step, gint rank);
 
@@ -25,5 +23,3 @@ typedef struct {
 
 GcfCudaTensorErrors gcf_cuda_tensor_errors (
     const GcfCudaTensorShape *shape, const GcfTaps *taps, const GcfFactors *factors);
-
-G_END_DECLS

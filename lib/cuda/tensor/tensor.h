@@ -103,33 +103,33 @@ gcf_cuda_column_blocks (const GcfCudaTensorShape *shape)
 /* Bytes, of the rows that the paths with strips read. */
 #define GCF_CUDA_STRIP_ALIGNMENT 16
 
-/* tensor-dense.cu */
+/* dense.cu */
 
 #define GCF_CUDA_DENSE_STRIP 128
 gboolean gcf_cuda_tensor_dense_takes (const GcfCudaTensorShape *shape);
 cudaError_t gcf_cuda_launch_tensor_dense (
     GcfCudaPlanes *planes, const GcfCudaLimits *limits, cudaStream_t stream);
 
-/* tensor-sweep.cu */
+/* sweep.cu */
 
 #define GCF_CUDA_SWEEP_STRIP 32
 gboolean gcf_cuda_tensor_sweep_takes (const GcfCudaTensorShape *shape);
 cudaError_t gcf_cuda_launch_tensor_sweep (
     GcfCudaPlanes *planes, const GcfCudaLimits *limits, cudaStream_t stream);
 
-/* tensor-rows.cu */
+/* rows.cu */
 
 gsize gcf_cuda_tensor_shared_bytes (const GcfCudaTensorShape *shape, gboolean split);
 cudaError_t gcf_cuda_launch_tensor_rows (
     GcfCudaPlanes *planes, const GcfCudaLimits *limits, cudaStream_t stream);
 
-/* tensor-columns.cu */
+/* columns.cu */
 
 gsize gcf_cuda_tensor_between_bytes (const GcfCudaPlane *plane, gboolean split);
 cudaError_t gcf_cuda_launch_tensor_columns (
     GcfCudaPlanes *planes, const GcfCudaLimits *limits, cudaStream_t stream);
 
-/* tensor-matrices.cu: @weights are scaled and in reading order. They are the taps or, with a rank,
+/* matrices.cu: @weights are scaled and in reading order. They are the taps or, with a rank,
  * the terms' rows and then their columns. */
 
 gsize gcf_cuda_tensor_prepared_bytes (const GcfCudaTensorShape *shape);

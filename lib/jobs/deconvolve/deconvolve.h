@@ -3,8 +3,6 @@
 
 #include "lib/graph/job.h"
 
-G_BEGIN_DECLS
-
 #define GCF_MAX_ITERATIONS 10000
 
 typedef enum {
@@ -36,5 +34,3 @@ gboolean gcf_restore_params_are_alike (const GcfRestoreParams *a, const GcfResto
 gboolean gcf_restorer_render (GcfRestorer *restorer, GcfFrame *frame, gboolean linear_light,
     const GcfRestoreParams *params, const GcfLevels *levels, const GcfTarget *target,
     GError **error);
-
-G_END_DECLS

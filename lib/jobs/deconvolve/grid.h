@@ -5,8 +5,6 @@
 #include "lib/graph/job.h"
 #include "lib/jobs/deconvolve/extend.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   GcfForm *form;   /* of one plane of floats */
   GcfForm *planes; /* of those that a job solves in; NULL on a grid that is only convolved */
@@ -44,5 +42,3 @@ GcfOperand *gcf_total_variation (GcfRestoration *run, const GcfGrid *grid, GcfOp
     guint iterations, gdouble regularization, GError **error);
 GcfOperand *gcf_richardson_lucy (GcfRestoration *run, const GcfGrid *grid, GcfOperand *observed,
     guint iterations, GError **error);
-
-G_END_DECLS

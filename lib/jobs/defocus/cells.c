@@ -157,7 +157,7 @@ gcf_cell_plan_make (GcfCellPlan *plan, const GcfDefocusTerms *terms, GError **er
   gcf_table_start (&plan->table);
   const GcfList kernel_list = gcf_table_add (&plan->table, kernels);
   const GcfList float_list = gcf_table_add (&plan->table, floats);
-  if (!gcf_table_send (&plan->table, terms->engine, 0, error))
+  if (!gcf_table_send (&plan->table, terms->engine, error))
     return FALSE;
   arguments->kernels = gcf_table_find (&plan->table, kernel_list);
   arguments->taps = gcf_table_find (&plan->table, float_list);

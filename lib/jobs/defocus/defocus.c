@@ -211,7 +211,7 @@ plan_layers (GcfDefocus *defocus, GcfJob *job, GError **error)
     return FALSE;
 
   gcf_defocus_plan_make (&defocus->plan, &defocus->terms, &cells);
-  return gcf_table_send (&defocus->plan.table, defocus->terms.engine, 0, error);
+  return gcf_table_send (&defocus->plan.table, defocus->terms.engine, error);
 }
 
 static void

@@ -6,8 +6,6 @@
 #include "lib/jobs/defocus/kernel.h"
 #include "lib/jobs/defocus/scale.h"
 
-G_BEGIN_DECLS
-
 /* Keeps what it has learnt of a map for as long as that and the settings stay. Serves one thread at
  * a time. */
 typedef struct GcfDefocus GcfDefocus;
@@ -36,5 +34,3 @@ GcfFrame *gcf_defocus_map_new (
  * both until it is given others. */
 gboolean gcf_defocus_render (GcfDefocus *defocus, GcfFrame *frame, GcfFrame *map, GcfKernel *kernel,
     const GcfDefocusParams *params, const GcfTarget *target, GError **error);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 #include "lib/kernel/kernel.h"
 #include "lib/kernel/recipe.h"
 
-G_BEGIN_DECLS
-
 #define GCF_MAX_LAYERS 64
 
 /* The kernel of gcf_recipe_build(), which carries its @n_layers sizes with it. Each plane of each
@@ -17,5 +15,3 @@ gint gcf_defocus_kernel_count_layers (GcfKernel *kernel);
 
 /* For a @layer on either side of the focus, which is 0 and has none. Belongs to @kernel. */
 GcfKernel *gcf_defocus_kernel_for_layer (GcfKernel *kernel, gint layer);
-
-G_END_DECLS

@@ -197,8 +197,8 @@ choose_ground (const Planner *planner)
 }
 
 /* Fills the atlas with runs of the blocks whose @sets meet @wanted, joined along their bands and
- * widened by
- * @margin. No run spans a whole block that lies beyond the margins, since it may be ground. */
+ * widened by @margin. No run spans a whole block that lies beyond the margins, since it may be
+ * ground. */
 static void
 find_runs (const Planner *planner, const GcfLayerSet *sets, GcfLayerSet wanted, gint margin)
 {

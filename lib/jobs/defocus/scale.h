@@ -4,8 +4,6 @@
 
 #include "lib/pixel/format.h"
 
-G_BEGIN_DECLS
-
 /* In the map's codes, or floats. Those of colours count by their luma. */
 typedef struct {
   gdouble far, near; /* not equal */
@@ -22,5 +20,3 @@ typedef struct {
  * values could run either way, and gives their range. */
 gboolean gcf_map_survey_add (GcfMapSurvey *survey, const GcfFormat *format, const GcfPlanes *planes,
     gboolean is_still, GError **error);
-
-G_END_DECLS

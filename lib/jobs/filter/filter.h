@@ -3,10 +3,6 @@
 
 #include "lib/graph/signal.h"
 
-G_BEGIN_DECLS
-
 /* Crops and packs @padded into @target, which has its frame's format. */
 gboolean gcf_filter_render (
     GcfSignal *padded, const GcfLevels *levels, const GcfTarget *target, GError **error);
-
-G_END_DECLS

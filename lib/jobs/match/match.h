@@ -4,8 +4,6 @@
 
 #include "lib/graph/frame.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcfMatcher GcfMatcher;
 
 typedef struct {
@@ -37,5 +35,3 @@ GArray *gcf_matcher_find (
 /* Draws the boxes of @matches on the frame at @target, and waits until that is done. */
 gboolean gcf_matcher_outline (
     GcfMatcher *matcher, const GArray *matches, const GcfTarget *target, GError **error);
-
-G_END_DECLS

@@ -118,30 +118,27 @@ gcf_concealment_plan (GcfConcealment *concealment, GcfTable *table, GcfRect fram
   return TRUE;
 }
 
-gsize
-gcf_concealment_spare_bytes (const GcfConcealment *concealment)
-{
-  return GCF_MAX_COMPONENTS *
-      (concealment->blocks.length * sizeof (gdouble) +
-          concealment->swatches.length * sizeof (guint32));
-}
-
 void
 gcf_job_conceal (
     GcfJob *job, const GcfConcealment *concealment, const GcfTable *table, const GcfFrame *picture)
 {
-  GcfConcealArguments conceal = {
+  const GcfConcealArguments conceal = {
     .format = picture->format,
     .picture = picture->planes,
     .blocks = gcf_table_find (table, concealment->blocks),
     .swatches = gcf_table_find (table, concealment->swatches),
     .coats = gcf_table_find (table, concealment->coats),
     .layers = gcf_table_find (table, concealment->layers),
-    .sums = gcf_table_find_spare (table),
   };
+  const guint n_blocks = concealment->blocks.length, n_swatches = concealment->swatches.length;
 
-  conceal.means = (gpointer) (conceal.sums + concealment->blocks.length);
-  gcf_job_for_items (job, &gcf_sum_function, &conceal, NULL, concealment->blocks.length);
-  gcf_job_for_items (job, &gcf_mean_function, &conceal, NULL, concealment->swatches.length);
-  gcf_job_for_items (job, &gcf_paint_function, &conceal, NULL, concealment->coats.length);
+  /* In powers of two, so that moving regions find the same memory again. */
+  GcfOperand *const *buffers = GCF_IMAGES (
+      gcf_job_new_buffer (job, sizeof (gdouble) * GCF_MAX_COMPONENTS << g_bit_storage (n_blocks)),
+      gcf_job_new_buffer (
+          job, sizeof (guint32) * GCF_MAX_COMPONENTS << g_bit_storage (n_swatches)));
+
+  gcf_job_for_items (job, &gcf_sum_function, &conceal, buffers, n_blocks);
+  gcf_job_for_items (job, &gcf_mean_function, &conceal, buffers, n_swatches);
+  gcf_job_for_items (job, &gcf_paint_function, &conceal, buffers, concealment->coats.length);
 }

@@ -13,9 +13,6 @@
 #define GCF_CULL_LIST_SIZE 16384
 #endif
 
-/* A thread tests so many regions at a time, so that their loads overlap and nothing branches. */
-#define GCF_BATCH 8
-
 typedef struct {
   const GcfRect *rects; /* with their margins, and aligned to 16 bytes; they may leave the frame */
   gint count;
@@ -153,47 +150,6 @@ gcf_candidates_get (GcfCandidates candidates, gint place)
   return candidates.indices ? candidates.indices[place] : place;
 }
 
-/* Some candidates, @apart from one another. It has a bit for each that is left in it. */
-typedef struct {
-  gint first, apart;
-  guint bits;
-} GcfBatch;
-
-/* Keeps those that meet @catchment. */
-GCF_INLINE GcfBatch
-gcf_batch_test (
-    const GcfRegions *regions, GcfCandidates candidates, gint first, gint apart, GcfRect catchment)
-{
-  GcfBatch batch = { first, apart, 0 };
-
-  GCF_UNROLLED
-  for (gint i = 0; i < GCF_BATCH; i++) {
-    const gint place = first + i * apart, last = candidates.count - 1;
-
-    if (!GCF_IS_DEVICE && place > last)
-      break;
-
-    const GcfRect rect =
-        gcf_regions_get (regions, gcf_candidates_get (candidates, MIN (place, last)));
-    batch.bits |= (guint) (gcf_rects_meet (rect, catchment) & (place <= last)) << i;
-  }
-  return batch;
-}
-
-/* Takes a region out of @batch, which is not empty, and returns its index. */
-GCF_INLINE gint
-gcf_batch_take (GcfBatch *batch, GcfCandidates candidates)
-{
-#ifdef __CUDA_ARCH__
-  const gint bit = __ffs (batch->bits) - 1;
-#else
-  const gint bit = __builtin_ctz (batch->bits);
-#endif
-
-  batch->bits &= batch->bits - 1;
-  return gcf_candidates_get (candidates, batch->first + bit * batch->apart);
-}
-
 /* Whether the part is all inside one region, or all out of their reach. */
 GCF_INLINE gboolean
 gcf_cull_list_is_settled (const GcfCullList *list)
@@ -207,7 +163,7 @@ GCF_INLINE void
 gcf_cull (GcfCullList *list, const GcfRegions *regions, GcfCandidates candidates, GcfRect part)
 {
   const GcfRect catchment = gcf_regions_catchment (regions, part);
-  const gint n_threads = GCF_WORKGROUP_COLUMNS * GCF_WORKGROUP_ROWS;
+  const gint n_at_once = 8 * GCF_WORKGROUP_COLUMNS * GCF_WORKGROUP_ROWS;
   gboolean held = FALSE;
 
   gcf_barrier ();
@@ -216,15 +172,14 @@ gcf_cull (GcfCullList *list, const GcfRegions *regions, GcfCandidates candidates
     list->holder = -1;
   }
   gcf_barrier ();
-  for (gint first = 0; first < candidates.count && !held; first += GCF_BATCH * n_threads) {
-    GcfBatch batch =
-        gcf_batch_test (regions, candidates, first + GCF_LOCAL_ID, n_threads, catchment);
-
-    while (batch.bits) {
-      const gint index = gcf_batch_take (&batch, candidates);
+  for (gint first = 0; first < candidates.count && !held; first += n_at_once) {
+    GCF_FOR_OWN_INDICES (place, first, MIN (first + n_at_once, candidates.count)) {
+      const gint index = gcf_candidates_get (candidates, place);
       const GcfRect rect = gcf_regions_get (regions, index);
-      const gint slot = gcf_count_up (&list->count);
+      if (!gcf_rects_meet (rect, catchment))
+        continue;
 
+      const gint slot = gcf_count_up (&list->count);
       if (slot < GCF_CULL_LIST_SIZE)
         list->indices[slot] = index;
       if (rect.width >= part.width && gcf_regions_furthest (regions, rect, part) == 0) {

@@ -19,15 +19,18 @@ typedef struct {
 
 /* Each function takes one of the first three lists. */
 typedef struct {
+  GcfImage sums;  /* a buffer with a double for each component of each block */
+  GcfImage means; /* one with a word for each of each swatch, as samples are stored */
   GcfFormat format;
   GcfPlanes picture;
   const GcfRect *blocks;
   const GcfSwatch *swatches;
   const GcfCoat *coats;
   const gint *layers;
-  gdouble (*sums)[GCF_MAX_COMPONENTS];  /* of each block */
-  guint32 (*means)[GCF_MAX_COMPONENTS]; /* of each swatch, as samples are stored */
 } GcfConcealArguments;
+
+#define GCF_ENTRY(Type, buffer, index, component) \
+  ((Type *) (buffer).rasters->data)[(gsize) (index) *GCF_MAX_COMPONENTS + (component)]
 
 GCF_INLINE GcfRect
 gcf_rect_in_samples (GcfRect rect, const GcfComponent *component)
@@ -73,7 +76,7 @@ gcf_sum_item (const GcfConcealArguments *conceal, gint item)
         gcf_sum_codes (conceal, component, gcf_rect_in_samples (conceal->blocks[item], component)));
 
     if (GCF_LOCAL_ID == 0)
-      conceal->sums[item][i] = sum;
+      GCF_ENTRY (gdouble, conceal->sums, item, i) = sum;
   }
 }
 
@@ -87,10 +90,10 @@ gcf_mean_item (const GcfConcealArguments *conceal, gint item)
     gdouble sum = 0;
 
     GCF_FOR_OWN_INDICES (block, swatch.first, swatch.first + swatch.count)
-      sum += conceal->sums[block][i];
+      sum += GCF_ENTRY (gdouble, conceal->sums, block, i);
     sum = gcf_workgroup_sum (sum);
     if (GCF_LOCAL_ID == 0) {
-      gcf_code_write (&conceal->format, (guint8 *) &conceal->means[item][i],
+      gcf_code_write (&conceal->format, (guint8 *) &GCF_ENTRY (guint32, conceal->means, item, i),
           (gfloat) (sum / (samples.width * samples.height)));
     }
   }
@@ -116,7 +119,7 @@ gcf_paint_item (const GcfConcealArguments *conceal, gint item)
     for (gint i = 0; i < gcf_format_n_components (&conceal->format); i++) {
       const GcfComponent *component = &conceal->format.components[i];
       const GcfRect rect = gcf_rect_in_samples (part, component);
-      const guint32 mean = conceal->means[swatch][i];
+      const guint32 mean = GCF_ENTRY (guint32, conceal->means, swatch, i);
 
       GCF_FOR_OWN_ROWS (y, rect.y, rect.y + rect.height) {
         guint8 *row = gcf_component_row (component, &conceal->picture, y);

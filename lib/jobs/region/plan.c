@@ -148,8 +148,7 @@ gcf_region_plan_update (GcfRegionPlan *plan, GcfEngine *engine, const GcfRegionT
   if ((style->conceal > 0 &&
           !gcf_concealment_plan (
               &plan->concealment, &plan->table, frame, &concealed, (gint) style->conceal, error)) ||
-      !gcf_table_send (
-          &plan->table, engine, gcf_concealment_spare_bytes (&plan->concealment), error))
+      !gcf_table_send (&plan->table, engine, error))
     return FALSE;
   plan->regions = regions;
   plan->regions.rects = gcf_table_find (&plan->table, listed);

@@ -25,9 +25,6 @@ typedef struct {
 gboolean gcf_concealment_plan (GcfConcealment *concealment, GcfTable *table, GcfRect frame,
     const GcfRegions *regions, gint n, GError **error);
 
-/* The spare bytes of the table that it needs. */
-gsize gcf_concealment_spare_bytes (const GcfConcealment *concealment);
-
 /* Conceals @picture in place. */
 void gcf_job_conceal (
     GcfJob *job, const GcfConcealment *concealment, const GcfTable *table, const GcfFrame *picture);

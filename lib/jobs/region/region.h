@@ -5,8 +5,6 @@
 #include "lib/bounds.h"
 #include "lib/graph/job.h"
 
-G_BEGIN_DECLS
-
 /* Pixels from a frame's corner to a region's edge, in any direction. */
 #define GCF_MAX_REGION_REACH 100000
 
@@ -71,5 +69,3 @@ gboolean gcf_regions_change_frame (
  * only the regions are written. On failure its contents are undefined. */
 gboolean gcf_region_filter_render (GcfRegionFilter *filter, GcfFrame *frame,
     const GcfRegionParams *params, const GcfTarget *target, GError **error);
-
-G_END_DECLS

@@ -82,15 +82,13 @@ gcf_cell_survey (const GcfRegions *regions, GcfCandidates candidates, GcfRect re
   gfloat furthest = GCF_FAR;
   gint region = -1;
 
-  for (gint first = 0; first < candidates.count && (furthest > 0 || GCF_IS_DEVICE);
-       first += GCF_BATCH) {
-    for (GcfBatch batch = gcf_batch_test (regions, candidates, first, 1, catchment); batch.bits;) {
-      const gint index = gcf_batch_take (&batch, candidates);
+  for (gint i = 0; i < candidates.count && (furthest > 0 || GCF_IS_DEVICE); i++) {
+    const gint index = gcf_candidates_get (candidates, i);
+    const GcfRect other = gcf_regions_get (regions, index);
 
+    if (gcf_rects_meet (other, catchment)) {
       region = MAX (region, index);
-      if (furthest > 0)
-        furthest = gcf_smaller (
-            furthest, gcf_regions_furthest (regions, gcf_regions_get (regions, index), rect));
+      furthest = gcf_smaller (furthest, gcf_regions_furthest (regions, other, rect));
     }
   }
 
@@ -190,22 +188,20 @@ gcf_measure_nearest (GcfShare *share, const GcfRegions *regions, const GcfCell *
   const GcfRect catchment = gcf_regions_catchment (regions, cell->rect);
   GcfRect last = { 0, 0, 0, 0 };
 
-  for (gint first = 0; first < cell->candidates.count; first += GCF_BATCH) {
-    for (GcfBatch batch = gcf_batch_test (regions, cell->candidates, first, 1, catchment);
-         batch.bits;) {
-      const GcfRect rect = gcf_regions_get (regions, gcf_batch_take (&batch, cell->candidates));
+  for (gint i = 0; i < cell->candidates.count; i++) {
+    const GcfRect rect = gcf_regions_get (regions, gcf_candidates_get (cell->candidates, i));
 
-      /* A region that is held for many frames may well stand still. */
-      if ((rect.x == last.x && rect.y == last.y && rect.width == last.width &&
-              rect.height == last.height) ||
-          gcf_regions_nearest (regions, rect, cell->rect) > cell->furthest)
-        continue;
-      if (regions->ellipses)
-        gcf_measure_ellipse (share, rect, regions);
-      else
-        gcf_measure_box (share, gcf_regions_box (regions, rect));
-      last = rect;
-    }
+    /* A region that is held for many frames may well stand still. */
+    if (!gcf_rects_meet (rect, catchment) ||
+        (rect.x == last.x && rect.y == last.y && rect.width == last.width &&
+            rect.height == last.height) ||
+        gcf_regions_nearest (regions, rect, cell->rect) > cell->furthest)
+      continue;
+    if (regions->ellipses)
+      gcf_measure_ellipse (share, rect, regions);
+    else
+      gcf_measure_box (share, gcf_regions_box (regions, rect));
+    last = rect;
   }
 }
 

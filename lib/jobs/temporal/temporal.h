@@ -4,8 +4,6 @@
 
 #include "lib/graph/signal.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcfHistory GcfHistory;
 
 /* For @slices and @anchor_t from gcf_recipe_build_slices(). Never fails. */
@@ -25,5 +23,3 @@ GcfSignal *gcf_history_pull (GcfHistory *history, GError **error);
 
 /* Forgets the clip. */
 void gcf_history_clear (GcfHistory *history);
-
-G_END_DECLS

@@ -3,9 +3,5 @@
 
 #include "lib/graph/signal.h"
 
-G_BEGIN_DECLS
-
 /* Draws @spectrum into @target, which is 8-bit grey of its frame's size. */
 gboolean gcf_view_render (GcfSignal *spectrum, const GcfTarget *target, GError **error);
-
-G_END_DECLS

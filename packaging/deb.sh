@@ -20,14 +20,14 @@ ninja -C "$build"
 umask 022
 rm -rf "$build/debian"
 meson install -C "$build" --no-rebuild --destdir "$tree"
-gzip -9n "$tree/usr/share/man/man1/gst-cufft.1"
+find "$tree" -name '*.1' -exec gzip -9n {} +
 install -Dm644 "$root/LICENSE" "$tree/usr/share/doc/$name/copyright"
 cp -r "$root/README.md" "$root/docs" "$tree/usr/share/doc/$name/"
 
 # dpkg-shlibdeps insists on a source package's control file. CUDA need not come from a package.
 touch "$build/debian/control"
-depends=$(cd "$build" && dpkg-shlibdeps -O --ignore-missing-info "$tree"/usr/lib/*/gstreamer-1.0/*.so \
-  "$tree/usr/bin/gst-cufft")
+depends=$(cd "$build" && find "$tree" \( -name '*.so' -o -path '*/bin/gst-cufft' \) \
+  -exec dpkg-shlibdeps -O --ignore-missing-info {} +)
 version=$(meson introspect --projectinfo "$build" |
   python3 -c 'import json, sys; print(json.load(sys.stdin)["version"])')
 
@@ -39,13 +39,13 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: The gst-cufft contributors
 Installed-Size: $(du -sk "$tree/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}, gstreamer1.0-plugins-base
-Recommends: shared-mime-info, gstreamer1.0-libav, gstreamer1.0-plugins-good,
+Recommends: gstreamer1.0-libav, gstreamer1.0-plugins-good,
  gstreamer1.0-plugins-bad, gstreamer1.0-plugins-ugly, gstreamer1.0-tools
 Section: video
 Priority: optional
 Description: GStreamer plugin that filters video with kernels of any size
  Convolution, deconvolution, frequency filters and template matching through
  the FFT, on an NVIDIA GPU or the CPU. The program gst-cufft applies them to
- videos and photographs.
+ videos and photographs. It links FFmpeg and Exiv2, and so is under the GPL.
 END
 dpkg-deb --root-owner-group --build "$tree" .

@@ -37,7 +37,7 @@ install_build_packages() {
   # LLVM's libunwind passes for libunwind-dev, but lacks the .pc file that GStreamer's requires.
   local packages=(build-essential meson ninja-build pkg-config libunwind-dev libgstreamer1.0-dev
     libgstreamer-plugins-base1.0-dev libpng-dev libjpeg-dev libtiff-dev libopenexr-dev
-    libcfitsio-dev libexif-dev shared-mime-info)
+    libcfitsio-dev libexif-dev libav{format,filter}-dev libvips-dev libgexiv2-dev)
 
   if have nvcc; then
     packages+=(libgstreamer-plugins-bad1.0-dev libgl-dev)
@@ -54,7 +54,7 @@ install_player_packages() {
 
 install_test_packages() {
   install_player_packages ffmpeg python3-{gi,gst-1.0,numpy,scipy,opencv,imageio,pil,skimage} \
-    gir1.2-gst-plugins-base-1.0 gstreamer1.0-opencv opencv-data "$@"
+    gir1.2-gst-plugins-base-1.0 gstreamer1.0-opencv opencv-data libvips-tools mkvtoolnix "$@"
 }
 
 # configure [MESON-OPTION...]: sets up $build, unless it is set up already. CUDA code takes minutes to

@@ -61,4 +61,5 @@ if (($# == 0)); then
   echo "Wrote $input"
 fi
 read_arguments "$input" "$output" "${@:3}"
+(($# >= 2)) || settings=(--overwrite)
 filter_video convolve shape=polygon radius=5% linear-light=true highlight-boost=6 "${settings[@]}"

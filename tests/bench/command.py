@@ -52,7 +52,7 @@ def check() -> None:
 
 def race(program: Path, sigma: int, rounds: int) -> dict[str, str]:
     ours = [str(program), *f"blur in.mp4 ours.mp4 sigma={sigma} backend=cpu --software".split()]
-    theirs = ffmpeg(f"-vf gblur=sigma={sigma} {ENCODER} -bf 0 -g 200 -c:a copy theirs.mp4")
+    theirs = ffmpeg(f"-vf gblur=sigma={sigma} {ENCODER} -c:a copy theirs.mp4")
     times = np.median([[measure(theirs), measure(ours)] for _ in range(rounds)], axis=0)
     check()
     cells = {}

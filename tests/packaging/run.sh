@@ -29,7 +29,8 @@ git -C origin add -A
 git -C origin -c user.name=test -c user.email=test@localhost commit -qm 'Test packaging'
 url=file://$work/origin
 
-# expect_plugin FILE: GStreamer loads that file, it filters rightly, and it exports nothing else.
+# expect_plugin FILE: GStreamer loads that file, it filters rightly, it exports nothing else, and it
+# links none of the command's GPL libraries.
 expect_plugin() {
   gst-inspect-1.0 cufft | grep -F -- "$1"
 
@@ -38,6 +39,7 @@ expect_plugin() {
     ! cufftconvolve kernel-taps='"1 2 1"' ! filesink location=filtered.raw
   [[ $(od -An -tu1 filtered.raw | xargs) == '10 20 10 0' ]]
 
+  [[ $(readelf -d "$1") != *@(libav|exiv2)* ]]
   nm -D --defined-only --format=just-symbols "$1" | sort |
     diff - <(printf 'gst_plugin_cufft_%s\n' get_desc register)
 }
@@ -81,7 +83,7 @@ test_deb_from_tarball() {
 
   plugins=$(pkg-config --variable=pluginsdir gstreamer-1.0)
   [[ $(<deb.log) != *'export GST_PLUGIN_PATH'* ]]
-  dpkg-deb --field ./*.deb Depends | grep libgstreamer1.0-0
+  dpkg-deb --field ./*.deb Depends | grep libgstreamer1.0-0 | grep libavformat | grep libvips
   apt-get install --simulate ./*.deb
   dpkg-deb --extract ./*.deb deb
   for tree in tarball deb; do

@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TOOLS = "ffmpeg", "ffprobe", "gst-launch-1.0"
+TOOLS = "ffmpeg", "ffprobe", "gst-launch-1.0", "mkvmerge", "vips"
 
 _cases = {}
 

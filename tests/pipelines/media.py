@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,9 @@ from harness import Skip, attempt, require, run
 
 VIDEO = "-f lavfi -i testsrc2=size=96x64:rate=25:duration=1"
 SOUND = "-f lavfi -i anoisesrc=duration=1:seed=1:amplitude=0.3:color=pink"
-PQ = "-pix_fmt yuv420p10le -color_primaries bt2020 -color_trc smpte2084 -colorspace bt2020nc"
+PQ = "-pix_fmt yuv420p10le -vf setparams=color_primaries=bt2020:color_trc=smpte2084"
+PQ += ":colorspace=bt2020nc"
+HLG = PQ.replace("smpte2084", "arib-std-b67")
 IDENTITY = "shape=identity"
 
 
@@ -32,6 +36,22 @@ def command(*arguments, warnings=(), **options):
     return result.stdout
 
 
+def copy(source, output, *arguments, **options):
+    command("blur", source, output, IDENTITY, *arguments, **options)
+
+
+@cache
+def ffmpeg_version():
+    """Of the libraries in gst-cufft, which the referee must share."""
+    version = re.search(r"FFmpeg (\S+),", command("--version"))[1]
+    assert version in run("ffmpeg", "-version")
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
+def lasting(seconds, line=f"{VIDEO} {SOUND}"):
+    return line.replace("duration=1", f"duration={seconds}")
+
+
 def folder_contents():
     return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
@@ -46,21 +66,6 @@ def refusal(*arguments, **options):
     return result.stderr
 
 
-def without_plugins(*names):
-    """An environment in which GStreamer has only what a plain job needs, less these."""
-    needed = "coreelements typefindfunctions playback app videoconvertscale isomp4 matroska libav "
-    needed += "x264 videoparsersbad audioconvert audioresample"
-    system = Path(run("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").strip())
-    folder = Path("plugins").absolute()
-    folder.mkdir()
-    for name in set(needed.split()) - set(names):
-        (folder / f"libgst{name}.so").symlink_to(system / f"libgst{name}.so")
-    settings = {"GST_PLUGIN_SYSTEM_PATH": folder, "GST_REGISTRY": folder / "registry.bin"}
-    environment = os.environ | settings
-    run(program(), "--version", env=environment)
-    return environment
-
-
 def ffmpeg(*arguments, data=b""):
     require("ffmpeg")
     line = ["ffmpeg", "-v", "error", "-y", *arguments]
@@ -72,6 +77,14 @@ def make(path, options=VIDEO, data=b""):
     shutil.move("made" + Path(path).suffix, path)
 
 
+def join(path, *parts):
+    """Puts files that are made with these options end to end."""
+    with open(path, "wb") as whole:
+        for options in parts:
+            make(f"part-{path}", options)
+            whole.write(Path(f"part-{path}").read_bytes())
+
+
 def probe(path, *options):
     return json.loads(run("ffprobe", "-v", "error", "-of", "json", *options, f"file:{path}"))
 
@@ -79,6 +92,11 @@ def probe(path, *options):
 def streams(path, kind):
     found = probe(path, "-count_frames", "-show_streams")["streams"]
     return [stream for stream in found if stream["codec_type"] == kind]
+
+
+def described(path, *fields):
+    video = streams(path, "video")[0]
+    return [video.get(field) for field in fields]
 
 
 def shape_of(path):
@@ -95,7 +113,7 @@ def frame_times(path):
 
 def pixels(path, pixel_format="rgb24", options=""):
     """All frames' samples as they are shown, in one row."""
-    line = f"-map 0:v:0 {options} -vsync 0 -pix_fmt {pixel_format} -f rawvideo -"
+    line = f"-map 0:v:0 {options} -fps_mode passthrough -pix_fmt {pixel_format} -f rawvideo -"
     deep = pixel_format.endswith("le")
     return np.frombuffer(ffmpeg("-i", path, *line.split()), "<u2" if deep else "u1").astype(int)
 

@@ -1,81 +1,61 @@
-"""gst-cufft takes frames from NVIDIA's decoder on the GPU, with the same result as on the CPU.
-
-GStreamer alone makes and reads the files here, since a GPU's host may have no FFmpeg.
-"""
+"""gst-cufft takes frames from NVIDIA's decoder on the GPU, with the same result as on the CPU."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
-from harness import Skip, attempt, case, main, run
-from media import program
-from scipy import ndimage
+from harness import Skip, attempt, case, has_cuda, main, run
+from luma import footage
+from media import ffmpeg, pixels, program
+from numpy.lib.stride_tricks import sliding_window_view
+
+N_FRAMES = 6
 
 
-def launch(line):
-    run("gst-launch-1.0", "-q", *line.split())
+def h264():
+    if not has_cuda():
+        raise Skip("no CUDA device answers")
+    return footage("realshort.mp4")
 
 
-def need(decoder):
-    if attempt("gst-inspect-1.0", "--exists", decoder).returncode != 0:
-        raise Skip(f"there is no {decoder}")
-
-
-def footage():
-    if "GST_CUFFT_FOOTAGE" not in os.environ:
-        raise Skip("GST_CUFFT_FOOTAGE does not name imageio's videos")
-    need("nvh264dec")
-    return Path(os.environ["GST_CUFFT_FOOTAGE"], "realshort.mp4")
-
-
-def make_vp9(pixel_format, colorimetry):
-    need("nvvp9dec")
-    caps = f"video/x-raw,format={pixel_format},colorimetry={colorimetry},width=328,height=182"
-    source = f"videotestsrc num-buffers=5 horizontal-speed=3 ! {caps}"
-    launch(f"{source} ! vp9enc lag-in-frames=0 deadline=1 ! webmmux ! filesink location=in.webm")
-    return "in.webm"
-
-
-def filtered(effect, source, *settings, pixel_format="I420"):
+def filtered(effect, source, *settings, pixel_format="yuv420p"):
     """The samples of the lossless output, and the program's log."""
-    options = {"env": os.environ | {"GST_DEBUG": "cufftcommand:INFO", "GST_DEBUG_NO_COLOR": "1"}}
-    line = effect, source, "out.mkv", *settings, "--lossless", "--duration=0.2"
+    options = {"env": os.environ | {"GST_DEBUG": "cufftcommand:LOG", "GST_DEBUG_NO_COLOR": "1"}}
+    line = effect, source, "out.mkv", *settings, "--lossless", "--duration=0.19"
     result = attempt(program(), *line, **options)
     assert result.returncode == 0 and "CRITICAL" not in result.stderr, result
-    decode = "filesrc location=out.mkv ! matroskademux name=d d.video_0"
-    decode += " ! decodebin force-sw-decoders=true"
-    launch(f"{decode} ! video/x-raw,format={pixel_format} ! filesink location=out.raw")
-    samples = np.fromfile("out.raw", "u1" if pixel_format == "I420" else "<u2")
-    return samples.astype(int), result.stderr
+    return pixels("out.mkv", pixel_format), result.stderr
 
 
-def expect_no_upload(log, decoder, maps=0):
-    if "backend=(string)cpu" in log:
-        raise Skip("this build does not use the GPU")
-    assert f"Decoding with <{decoder}>" in log and "stay in CUDA memory" in log, log
-    assert f"uploads=(guint64){maps}," in log, log
+def expect_one_copy(log, maps=0):
+    assert re.search(r"Decoding \w+ to cuda", log) and "backend=(string)cuda" in log, log
+    assert log.count("Copying a frame within the GPU") == N_FRAMES, log
+    assert "Moving a frame" not in log and f"uploads=(guint64){maps}," in log, log
 
 
 @case
-def convolves_h264_as_scipy_does():
-    before, _ = filtered("convolve", footage(), "backend=cpu")
-    after, log = filtered("convolve", footage(), "shape=box", "radius=9", "border-mode=replicate")
-    expect_no_upload(log, "nvh264dec")
-    before, after = (part.reshape(-1, 360, 320)[:, :240] for part in (before, after))
-    expected = ndimage.uniform_filter(before.astype(float), (1, 19, 19), mode="nearest")
+def convolves_h264_as_numpy_does():
+    after, log = filtered("convolve", h264(), "shape=box", "radius=9", "border-mode=replicate")
+    expect_one_copy(log)
+    before, after = (
+        part.reshape(-1, 360, 320)[:N_FRAMES, :240] for part in (pixels(h264(), "yuv420p"), after)
+    )
+    padded = np.pad(before, ((0, 0), (9, 9), (9, 9)), "edge")
+    expected = sliding_window_view(padded, (19, 19), (1, 2)).mean(axis=(3, 4))
     assert abs(after - expected).max() < 1 and abs(after - before).mean() > 3
 
 
 def gives_the_cpu_s_result(effect, *settings):
     Path("map.txt").write_text("0 0.5 1")
-    on_gpu, log = filtered(effect, footage(), *settings)
-    expect_no_upload(log, "nvh264dec", maps=settings.count("map.txt"))
-    on_cpu, _ = filtered(effect, footage(), *settings, "backend=cpu")
-    assert np.percentile(abs(on_gpu - on_cpu), 99.9) <= 1
+    on_gpu, log = filtered(effect, h264(), *settings)
+    expect_one_copy(log, maps=settings.count("map.txt"))
+    on_cpu, log = filtered(effect, h264(), *settings, "backend=cpu", "--software")
+    assert "to cuda" not in log and np.percentile(abs(on_gpu - on_cpu), 99.9) <= 1
 
 
-case(gives_the_cpu_s_result, "bokeh", "--start=0.5")
-case(gives_the_cpu_s_result, "deblur")
+case(gives_the_cpu_s_result, "bokeh", "--start=0.49")
+case(gives_the_cpu_s_result, "deblur", "radius=2")
 case(gives_the_cpu_s_result, "defocus", "map.txt")
 case(gives_the_cpu_s_result, "redact", "40 60 80 30")
 case(gives_the_cpu_s_result, "spectrum")
@@ -83,21 +63,22 @@ case(gives_the_cpu_s_result, "trails")
 
 
 @case
-def warns_of_a_range_that_only_software_can_tell():
-    _, log = filtered("blur", footage())
-    has_software = attempt("gst-inspect-1.0", "--exists", "avdec_h264").returncode == 0
-    assert has_software or "taken to be limited" in log, log
+def brings_frames_down_for_the_cpu():
+    result, log = filtered("convolve", h264(), "backend=cpu")
+    assert log.count("Moving a frame") == N_FRAMES, log
+    assert np.array_equal(result, pixels(h264(), "yuv420p")[: len(result)])
 
 
-def gives_the_software_decoder_s_result(pixel_format, colorimetry):
-    source = make_vp9(pixel_format, colorimetry)
-    on_gpu, log = filtered("bloom", source, pixel_format=pixel_format)
-    expect_no_upload(log, "nvvp9dec")
-    on_cpu, log = filtered("bloom", source, "backend=cpu", "--software", pixel_format=pixel_format)
-    assert "nvvp9dec" not in log and abs(on_gpu - on_cpu).max() <= 2
+@case
+def takes_ten_bits():
+    source = h264()
+    if "libx265" not in run("ffmpeg", "-encoders"):
+        raise Skip("FFmpeg lacks x265")
+    ffmpeg("-i", source, *"-an -pix_fmt yuv420p10le -c:v libx265 in.mp4".split())
+    on_gpu, log = filtered("blur", "in.mp4", pixel_format="yuv420p10le")
+    expect_one_copy(log)
+    on_cpu, _ = filtered("blur", "in.mp4", "backend=cpu", "--software", pixel_format="yuv420p10le")
+    assert abs(on_gpu - on_cpu).max() <= 2
 
-
-case(gives_the_software_decoder_s_result, "I420", "bt709")
-case(gives_the_software_decoder_s_result, "I420_10LE", "bt2100-pq")
 
 main()

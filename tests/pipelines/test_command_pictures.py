@@ -3,18 +3,25 @@
 import os
 import re
 import shlex
+import zlib
 from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import ROOT, case, main
+from harness import ROOT, case, main, run
 from media import (
+    HLG,
     IDENTITY,
     PQ,
     VIDEO,
     command,
+    copy,
+    described,
     difference,
+    ffmpeg,
+    ffmpeg_version,
     frame_times,
+    join,
     make,
     pixels,
     refusal,
@@ -65,8 +72,10 @@ def gives_a_png_back(pixel_format, *settings):
         assert difference("in.png", "out.png", "rgba64le") == 0
 
 
-for name in "monob pal8 gray gray16be ya8 ya16be rgb24 rgb48be rgba rgba64be".split():
+for name in "monob pal8 gray gray16be rgb24 rgb48be".split():
     case(gives_a_png_back, name, "blur", "kernel-taps=0 1 0")
+for name in "ya8 ya16be rgba rgba64be".split():
+    case(gives_a_png_back, name, "blur", "kernel-taps=0 1 0", "alpha-mode=copy")
 case(gives_a_png_back, "rgba64be", "blur", IDENTITY)
 case(gives_a_png_back, "rgba", "bokeh", "radius=0")
 
@@ -87,8 +96,8 @@ def keeps_a_photograph_s_metadata(source, output):
     assert abs(read(output) - read(source)).mean() < 1
 
 
-for names in ("in.jpg", "out.jpeg"), ("in.jpg", "out.png"), ("in.png", "out.JPG"):
-    case(keeps_a_photograph_s_metadata, *names)
+for names in "in.jpg out.jpeg", "in.jpg out.png", "in.png out.JPG", "in.jpg out.tif":
+    case(keeps_a_photograph_s_metadata, *names.split())
 
 
 @case
@@ -98,7 +107,7 @@ def keeps_a_png_s_text_and_gamma():
     notes.add(b"gAMA", (100000).to_bytes(4, "big"))
     Image.fromarray(scene().astype(np.uint8)).save("in.png", pnginfo=notes)
     command("blur", "in.png", "out.png", IDENTITY)
-    assert Image.open("out.png").info == {"Author": "Someone", "gamma": 1.0}
+    assert Image.open("out.png").info.items() >= {"Author": "Someone", "gamma": 1.0}.items()
     assert np.array_equal(read("out.png"), scene())
 
 
@@ -121,8 +130,235 @@ def leaves_no_thumbnail_of_the_original():
     assert secret in Path("in.jpg").read_bytes()
     command("blur", "in.jpg", "out.jpg")
     assert secret[2:] not in Path("out.jpg").read_bytes()
-    command("redact", "in.jpg", "out.jpg", "0 0 20 20", warnings=["Exif"])
+    command("redact", "in.jpg", "out.jpg", "0 0 20 20", warnings=["tags"])
     assert b"Exif" not in Path("out.jpg").read_bytes()
+
+
+def segment(marker, body):
+    return bytes([0xFF, marker]) + (len(body) + 2).to_bytes(2, "big") + body
+
+
+def resource(number, body):
+    """One of Photoshop's, of an even length."""
+    return b"8BIM" + number.to_bytes(2, "big") + bytes(2) + len(body).to_bytes(4, "big") + body
+
+
+XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description
+ xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmlns:tiff="http://ns.adobe.com/tiff/1.0/"
+ xmlns:GCamera="http://ns.google.com/photos/1.0/camera/"
+ xmlns:hdrgm="http://ns.adobe.com/hdr-gain-map/1.0/"
+ xmlns:Container="http://ns.google.com/photos/1.0/container/"
+ xmlns:Item="http://ns.google.com/photos/1.0/container/item/"
+ xmp:Label="label-to-keep" tiff:Orientation="6" GCamera:MicroVideoOffset="9" hdrgm:Version="1.0">
+<Container:Directory><rdf:Seq><rdf:li rdf:parseType="Resource">
+<Container:Item Item:Semantic="GainMap"/></rdf:li></rdf:Seq></Container:Directory>
+</rdf:Description></rdf:RDF></x:xmpmeta>"""
+
+
+@case
+def keeps_what_is_true_of_a_photograph_and_nothing_stale():
+    photograph("in.jpg", 6)
+    photoshop = resource(0x404, b"\x1c\x02\x78\x00\x0fcaption-to-keep") + resource(
+        0x40C, b"STALE!" * 9
+    )
+    notes = segment(0xE1, b"http://ns.adobe.com/xap/1.0/\0" + XMP.encode())
+    notes += segment(0xED, b"Photoshop 3.0\0" + photoshop) + segment(0xFE, b"comment-to-keep")
+    data = Path("in.jpg").read_bytes()
+    Path("in.jpg").write_bytes(data[:20] + notes + data[20:] + b"STALE video")
+
+    def found(path):
+        words = rb"\w+-to-keep|2020:01|STALE|tiff:Orientation|MicroVideo|hdrgm|Container"
+        return {word.decode() for word in re.findall(words, Path(path).read_bytes())}
+
+    kept = {"label-to-keep", "caption-to-keep", "comment-to-keep", "2020:01"}
+    command("blur", "in.jpg", "out.jpg", warnings=["gain map"])
+    assert found("out.jpg") == kept and Image.open("out.jpg").size == (120, 160)
+    command("redact", "in.jpg", "out.jpg", "0 0 20 20", "--keep=tags", warnings=["gain map"])
+    assert found("out.jpg") == kept
+    command("redact", "in.jpg", "out.jpg", "0 0 20 20", warnings=["--keep=tags"])
+    assert not found("out.jpg") and Image.open("out.jpg").info["icc_profile"] == PROFILE
+
+
+@case
+def takes_a_jpeg_with_harmless_padding():
+    photograph("clean.jpg")
+    Path("in.jpg").write_bytes(
+        Path("clean.jpg").read_bytes().replace(b"\xff\xdb", b"\0\0\xff\xdb", 1)
+    )
+    copy("in.jpg", "out.png")
+    assert np.array_equal(read("out.png"), read("clean.jpg"))
+
+
+def pages_of(path):
+    return cv2.imreadmulti(path, flags=cv2.IMREAD_UNCHANGED)[1]
+
+
+def gives_a_tiff_back(kind, scale, shape):
+    pages = np.random.default_rng(1).uniform(*scale, shape).astype(kind)
+    assert cv2.imwritemulti("in.tif", list(pages), [cv2.IMWRITE_TIFF_COMPRESSION, 1])
+    for _ in range(2):
+        command("convolve", "in.tif", "out.tif", "kernel-taps=1 0 0", "border-mode=wrap")
+    result = np.array(pages_of("out.tif"))
+    assert result.dtype == kind and np.allclose(result, np.roll(pages, -1, 2), rtol=0, atol=1e-3)
+
+
+case(gives_a_tiff_back, "uint16", (0, 65535), (8, 20, 30))
+case(gives_a_tiff_back, "uint16", (0, 65535), (1, 20, 30, 3))
+case(gives_a_tiff_back, "int16", (-2000, 2000), (2, 20, 30))
+case(gives_a_tiff_back, "float32", (-5, 100), (3, 20, 30))
+case(gives_a_tiff_back, "float32", (-5, 100), (1, 20, 30, 3))
+
+
+def gives_an_animation_back(name):
+    frames = [Image.fromarray((np.roll(NOISE, n, 0) >> 8 | 1).astype(np.uint8)) for n in range(3)]
+    times = {"duration": [40, 200, 70], "loop": 2}
+    frames[0].save(name, save_all=True, append_images=frames[1:], lossless=True, **times)
+    copy(name, f"out-{name}", "--lossless")
+    result = Image.open(f"out-{name}")
+    assert result.n_frames == 3 and result.info["loop"] == 2
+    for n, frame in enumerate(frames):
+        result.seek(n)
+        assert (
+            np.array_equal(result, frame) and round(result.info["duration"]) == times["duration"][n]
+        )
+
+
+case(gives_an_animation_back, "in.png")
+case(gives_an_animation_back, "in.webp")
+
+
+def gives_a_webp_back(lossless):
+    Image.fromarray(scene().astype(np.uint8)).save("in.webp", lossless=lossless)
+    copy("in.webp", "out.webp")
+    assert (b"VP8L" in Path("out.webp").read_bytes()) == lossless
+    assert abs(read("out.webp") - read("in.webp")).mean() <= (0 if lossless else 1)
+
+
+case(gives_a_webp_back, True)
+case(gives_a_webp_back, False)
+
+
+@case
+def reads_heic():
+    photograph("in.png")
+    run("vips", "copy", "in.png", "in.heic[Q=90]")
+    copy("in.heic", "out.jpg")
+    assert abs(read("out.jpg") - read("in.png")).mean() < 2
+    assert Image.open("out.jpg").getexif()[DATE] == "2020:01:02 03:04:05"
+
+
+def write_exr(path, planes, kind="float"):
+    """The planes are grey, or green, blue, red and perhaps alpha."""
+    layout = {1: "grayf32le", 3: "gbrpf32le", 4: "gbrapf32le"}[len(planes)]
+    line = f"-f rawvideo -pix_fmt {layout} -s 32x32 -i - -format {kind}"
+    line += " -vf setparams=alpha_mode=premultiplied" * (ffmpeg_version() >= (8, 1))
+    make(path, line, data=np.asarray(planes, "<f4").tobytes())
+
+
+def read_exr(path):
+    (layout,) = described(path, "pix_fmt")
+    data = ffmpeg("-i", path, "-f", "rawvideo", "-")
+    return np.frombuffer(data, "<f2" if "f16" in layout else "<f4").reshape(-1, 32, 32)
+
+
+def keeps_a_lamp_in_floats(n_planes, kind):
+    planes = np.full((n_planes, 32, 32), 0.25)
+    planes[:3, 16, 16] = 100
+    planes[3:, :, 16:] = 1
+    write_exr("in.exr", planes, kind)
+    command("bokeh", "in.exr", "out.exr", "shape=box", "radius=2")
+    expected = ndimage.uniform_filter(planes, (1, 5, 5), mode="nearest")
+    assert np.allclose(read_exr("out.exr"), expected, rtol=2e-3)
+    assert described("out.exr", "pix_fmt") == described("in.exr", "pix_fmt")
+
+
+case(keeps_a_lamp_in_floats, 1, "float")
+case(keeps_a_lamp_in_floats, 3, "half")
+case(keeps_a_lamp_in_floats, 4, "float")
+
+
+@case
+def shows_linear_light_as_it_looks():
+    """18% grey is the code 118. The second picture is half transparent, and so premultiplied."""
+    write_exr("1.exr", np.full((3, 32, 32), 0.18))
+    write_exr("2.exr", np.full((3, 32, 32), 0.18))
+    write_exr("half.exr", np.reshape([0.09, 0.09, 0.09, 0.5], (4, 1, 1)) * np.ones((32, 32)))
+    copy("%d.exr", "out.mp4", warnings=["32 bits"])
+    assert abs(pixels("out.mp4") - 118).max() <= 2 and shape_of("out.mp4") == (2, 32, 32)
+    copy("half.exr", "out.png", warnings=["32 bits"])
+    assert abs(read("out.png") / 257 - (118, 118, 118, 127.5)).max() < 1
+    copy("out.png", "back.exr")
+    assert np.allclose(read_exr("back.exr"), read_exr("half.exr"), atol=0.002)
+
+
+def keeps_a_png_s_look(chunk, body, stored, shown):
+    Image.new("RGB", (32, 32), stored).save("in.png")
+    data, chunk = Path("in.png").read_bytes(), chunk.encode() + body
+    chunk = len(body).to_bytes(4, "big") + chunk + zlib.crc32(chunk).to_bytes(4, "big")
+    Path("in.png").write_bytes(data[:33] + chunk + data[33:])
+    copy("in.png", "out.png")
+    assert chunk in Path("out.png").read_bytes() and np.array_equal(read("out.png"), read("in.png"))
+    copy("in.png", "out.jpg")
+    assert abs(read("out.jpg")[..., ::-1] - shown).max() <= 2, read("out.jpg")[0, 0]
+
+
+case(keeps_a_png_s_look, "gAMA", (100000).to_bytes(4, "big"), (46, 46, 46), 118)
+case(keeps_a_png_s_look, "cICP", bytes([1, 13, 0, 0]), (16, 126, 235), (0, 128, 255))
+# Display P3's name for sRGB's (200, 100, 50).
+case(keeps_a_png_s_look, "cICP", bytes([12, 13, 0, 1]), (187, 105, 62), (200, 100, 50))
+
+
+@case
+def converts_a_profile_for_a_video():
+    Image.new("RGB", (32, 32), (200, 100, 50)).save("plain.png")
+    run("vips", "icc_transform", "plain.png", "in.jpg[Q=100]", "p3", "--input-profile=srgb")
+    assert abs(read("in.jpg") - read("plain.png")).max() > 10
+    copy("in.jpg", "out.mp4", warnings=["Exif"])
+    assert abs(pixels("out.mp4").reshape(-1, 3) - (200, 100, 50)).max() <= 3
+
+
+def shows_hdr_in_pictures(colours, grey, paper):
+    """These levels are 18% grey and white paper, by ITU-R BT.2408."""
+    luma = np.repeat(64 + 876 * np.array([grey, paper]), 512).round().astype("<u2")
+    frame = luma.tobytes() + np.full(512, 512, "<u2").tobytes()
+    make("in.mp4", f"-f rawvideo -pix_fmt yuv420p10le -s 32x32 -i - {colours} -qp 0", data=frame)
+    copy("in.mp4", "out.jpg", warnings=["10 bits"])
+    assert abs(read("out.jpg")[4] - 100).max() < 5 and abs(read("out.jpg")[28] - 225).max() < 5
+    copy("in.mp4", "out.png")
+    copy("out.png", "back.mp4", warnings=["16 bits"])
+    fields = "color_primaries", "color_transfer"
+    assert described("back.mp4", *fields) == described("in.mp4", *fields)
+    assert difference("in.mp4", "back.mp4", "yuv420p10le") < 2
+
+
+case(shows_hdr_in_pictures, PQ, 0.38, 0.58)
+case(shows_hdr_in_pictures, HLG, 0.38, 0.75)
+
+
+def shows_nothing_that_alpha_erased(output):
+    picture = (NOISE[:36, :52] >> 8).astype(np.uint8)
+    picture[..., 3] = 255 * (np.arange(52) >= 32)
+    cv2.imwrite("in.png", picture)
+    copy("in.png", output, "--quality=best", warnings=["Transparency"])
+    assert np.ptp(pixels(output).reshape(36, 52, 3)[:, :16]) <= 2
+
+
+case(shows_nothing_that_alpha_erased, "out.jpg")
+case(shows_nothing_that_alpha_erased, "out.mp4")
+
+
+def filters_a_sequence_of(kind):
+    ffmpeg(
+        *f"{VIDEO} -frames:v 3 -pix_fmt {'gbrpf32le' if kind == 'exr' else 'rgb48le'}".split(),
+        f"%d.{kind}",
+    )
+    copy(f"%d.{kind}", f"out%d.{kind}")
+    assert np.array_equal(pixels(f"out%d.{kind}", "rgb48le"), pixels(f"%d.{kind}", "rgb48le"))
+
+
+case(filters_a_sequence_of, "tif")
+case(filters_a_sequence_of, "exr")
 
 
 @case
@@ -171,14 +407,6 @@ def writes_one_frame_of_a_video():
     assert abs(pixels("out.png") - pixels("in.mp4").reshape(25, -1)[10]).mean() < 1
 
 
-@case
-def ends_while_the_decoder_is_still_starting():
-    """Whether it is depends on a race, which a clip this short loses about once in 15 runs."""
-    make("in.mp4", f"{VIDEO} -frames:v 3")
-    for _ in range(50):
-        command("blur", "in.mp4", "out.png", warnings=["first frame"])
-
-
 def refuses_a_picture(name, cut, message):
     photograph(name)
     Path(name).write_bytes(Path(name).read_bytes()[:cut])
@@ -196,10 +424,10 @@ def refuses_odd_pictures():
     assert "CMYK" in refusal("blur", "print.jpg", "out.jpg")
     Image.new("1", (16385, 1)).save("wide.png")
     assert "16384" in refusal("blur", "wide.png", "out.png")
-    make("deep.tif", f"{VIDEO} -frames:v 1 -pix_fmt rgb48le")
-    assert "Save it as a PNG" in refusal("blur", "deep.tif", "out.png")
-    Image.new("L", (64, 14)).save("thin.png")
-    assert "at least 16 pixels" in refusal("blur", "thin.png", "out.mp4")
+    Image.new("L", (8, 8)).save("pages.tif", save_all=True, append_images=[Image.new("L", (4, 4))])
+    assert re.search("further pictures.*--drop", refusal("blur", "pages.tif", "out.tif"))
+    os.rename("pages.tif", "photo.NEF")
+    assert "raw file" in refusal("blur", "photo.NEF", "out.tif")
     for number in 1, 2:
         photograph(f"{number}.png")
     assert "is the input" in refusal("blur", "%d.png", "./%d.png")
@@ -247,7 +475,7 @@ def bloom_glows_in_hdr(colours, paper, lamp):
 
 
 case(bloom_glows_in_hdr, PQ, 400, 723)
-case(bloom_glows_in_hdr, PQ.replace("smpte2084", "arib-std-b67"), 400, 940)
+case(bloom_glows_in_hdr, HLG, 400, 940)
 
 
 @case
@@ -305,6 +533,53 @@ def redact_refuses_to_hide_nothing():
     assert "nothing" in refusal("redact", "in.png", "out.png", "500 500 20 20")
 
 
+def box_at(x, y, width, height, scale=1):
+    sides = ":".join(str(scale * side) for side in (x, y, width, height))
+    return f"-f lavfi -i color=s={96 * scale}x{64 * scale}:d=0.2,drawbox={sides}:white:fill"
+
+
+def redact_hides_what_is_shown(source, regions, *warnings):
+    """A white box in a region of four times its area becomes a dark grey."""
+    if source == "grows.ts":
+        second = f"{box_at(60, 40, 16, 8, 2)} -c:v libx264  -output_ts_offset 0.32"
+        join(source, f"{box_at(60, 40, 16, 8)} -c:v libx264", second)
+    else:
+        make("wide.mkv", f"{box_at(60, 40, 16, 8)},setsar=2")
+        run("mkvmerge", "-o", "turned.mkv", "--projection-pose-roll", "0:-90", "wide.mkv")
+    for start in 0, 0.36 if source == "grows.ts" else 0.1:
+        command("redact", source, "out.mkv", regions, f"--start={start}", warnings=warnings)
+        assert pixels("out.mkv", "gray").max() < 100 < pixels(source, "gray").max()
+
+
+case(redact_hides_what_is_shown, "grows.ts", "52 36 32 16", "are scaled")
+case(redact_hides_what_is_shown, "wide.mkv", "104 36 64 16")
+case(redact_hides_what_is_shown, "turned.mkv", "6 52 8 32", "tags")
+
+
+@case
+def writes_square_pixels():
+    make("in.mp4", f"{VIDEO} -frames:v 1 -vf setsar=3/2")
+    copy("in.mp4", "out.png")
+    assert Image.open("out.png").size == (144, 64)
+
+
+@case
+def redact_hides_all_else_when_inverted():
+    result = apply("redact", scene(), "40 20 60 40", "invert=true")
+    assert np.array_equal(result[20:60, 40:100], scene()[20:60, 40:100])
+    assert np.ptp(result[70:]) <= 1
+
+
+@case
+def redact_leaves_no_old_frames_beside_the_new():
+    make("in.mp4", f"{VIDEO} -t 0.2")
+    copy("in.mp4", "%d.png")
+    assert "2 files from before" in refusal(
+        "redact", "in.mp4", "%d.png", "0 0 9 9", "--duration=0.12"
+    )
+    command("redact", "in.mp4", "%d.png", "0 0 9 9")
+
+
 @case
 def defocus_keeps_the_subject_sharp():
     mask = np.zeros((120, 160), np.uint8)
@@ -315,28 +590,51 @@ def defocus_keeps_the_subject_sharp():
 
 
 @case
-def defocus_warns_of_a_map_on_another_scale():
-    cv2.imwrite("in.png", scene())
-    slope = np.linspace(0, 1, 64).reshape(8, 8)
-    maps = [
-        (7 + 53 * slope, ["up to 60, but white is 1, so most"]),
-        (slope.round().astype(np.uint8), ["up to 1, but white is 255, so all"]),
-        (1.2 * slope, []),
-        (slope > 0.5, []),
-        (0 * slope, []),
-    ]
-    for values, warnings in maps:
-        np.save("map.npy", values)
-        command("defocus", "in.png", "out.png", "map.npy", warnings=warnings)
-
-
-@case
 def defocus_follows_a_mask_that_moves():
     make("in.mp4", f"{VIDEO} -t 0.4 -qp 0")
     make("mask.mp4", "-f lavfi -i color=white:48x32:d=0.4 -vf drawbox=t=fill:enable=gte(n\\,5)")
     command("defocus", "in.mp4", "out.mp4", "mask.mp4", "radius=6", "--lossless")
     change = abs(pixels("out.mp4", "gray") - pixels("in.mp4", "gray")).reshape(10, -1).mean(axis=1)
     assert change[:5].max() < 1 and change[5:].min() > 5, change
+
+
+def defocus_gives_each_frame_its_mask(name, start):
+    make("in.mp4", f"{VIDEO} -r 30 -frames:v 14 -qp 0")
+    masks = [Image.new("L", (48, 32), 255 * (n % 3 == 0)) for n in range(14)]
+    masks[0].save("masks.tif", save_all=True, append_images=masks[1:])
+    for n, mask in enumerate(masks):
+        mask.save(f"{n}.png")
+    if not name.endswith((".png", ".tif")):
+        make(name, "-r 30 -i %d.png -c:v ffv1")
+    command("defocus", "in.mp4", "out.mkv", name, "radius=6", "--lossless", f"--start={start / 30}")
+    before, after = (pixels(path, "gray").reshape(-1, 96 * 64) for path in ("in.mp4", "out.mkv"))
+    sharp = abs(after - before[start:]).mean(axis=1) < 1
+    assert list(sharp) == [n % 3 == 0 for n in range(start, 14)]
+
+
+for name in "%d.png", "masks.mkv", "masks.avi", "masks.tif":
+    case(defocus_gives_each_frame_its_mask, name, 0)
+for name in "%d.png", "masks.mkv":
+    case(defocus_gives_each_frame_its_mask, name, 5)
+
+
+@case
+def defocus_turns_the_mask_with_the_photograph():
+    photograph("in.jpg", 6)
+    turned = Image.Exif()
+    turned[ORIENTATION] = 6
+    Image.fromarray(np.uint8([[255] * 80 + [0] * 80] * 120)).save("mask.png", exif=turned)
+    command("defocus", "in.jpg", "out.png", "mask.png", "radius=6")
+    change = abs(read("out.png") - ImageOps.exif_transpose(Image.open("in.jpg")))
+    assert change[:78].max() <= 1 and change[90:].mean() > 10
+
+
+@case
+def defocus_makes_no_blob_of_a_glint():
+    np.save("far.npy", np.zeros((2, 2)))
+    picture = np.full((100, 100), 60.0)
+    picture[50, 50] = 255
+    assert apply("defocus", picture, "far.npy", "radius=4").max() < 80
 
 
 def spectrum_keeps_the_left_half(name, width, pixel_format, plane):
@@ -363,7 +661,7 @@ case(spectrum_keeps_the_left_half, "a.png", 96, "gray", "y")
 
 @case
 def every_effect_explains_itself_and_runs_as_shown():
-    make("in.mp4", f"{VIDEO} -t 0.2 -s 640x200")
+    make("in.mp4", f"{VIDEO} -t 0.2 -vf scale=640:200,setsar=1")
     cv2.imwrite("logo.png", scene(20, 20).astype(np.uint8))
     cv2.imwrite("mask.png", scene(20, 20).astype(np.uint8))
     effects = re.findall(r"^  (\w+)  ", command("--help"), re.MULTILINE)

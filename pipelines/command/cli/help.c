@@ -1,0 +1,83 @@
+#include "cli/options.h"
+
+#define HELP_INDENT 6
+#define HELP_WIDTH 80
+
+void
+help_print (const GOptionEntry *entries)
+{
+  puts (USAGE
+      "\n\nFilters the pictures of the video or photograph IN, and writes them with all else\n"
+      "to OUT: " SUFFIXES ".\nA name such as frame-%04d.png is a numbered sequence.\n\n"
+      "Effects, whose settings 'gst-cufft EFFECT --help' lists:");
+  for (const Effect *effect = effects; effect->name; effect++)
+    printf ("  %-18s%s\n", effect->name, effect->summary);
+  puts ("\nOptions:");
+  for (const GOptionEntry *entry = entries; entry->description; entry++) {
+    g_autofree gchar *form = g_strjoin ("=", entry->long_name, entry->arg_description, NULL);
+
+    printf ("  --%-16s%s\n", form, entry->description);
+  }
+}
+
+static gchar *
+describe_default (const Effect *effect, GParamSpec *property)
+{
+  const GValue *own = g_param_spec_get_default_value (property);
+
+  for (const Default *at = effect->defaults; at->property; at++) {
+    if (g_str_equal (at->property, property->name))
+      return at->pq
+          ? g_strdup_printf ("%s   (HDR: %s in PQ, %s in HLG)", at->value, at->pq, at->hlg)
+          : g_strdup (at->value);
+  }
+  if (G_VALUE_HOLDS_DOUBLE (own))
+    return g_strdup_printf ("%g", g_value_get_double (own));
+  return G_VALUE_HOLDS_STRING (own) ? g_strdup (g_value_get_string (own) ?: "")
+                                    : gst_value_serialize (own);
+}
+
+static void
+print_property (const Effect *effect, GParamSpec *property)
+{
+  g_autofree gchar *value = describe_default (effect, property),
+                   *values = property_describe (property);
+  g_autofree gchar *text = g_strdup_printf ("%s (%s)", g_param_spec_get_blurb (property), values);
+  g_auto (GStrv) words = g_strsplit (text, " ", -1);
+  glong column = HELP_WIDTH;
+
+  printf ("  %s=%s", property->name, value);
+  for (gchar **word = words; *word; word++) {
+    gboolean wraps = column + 1 + g_utf8_strlen (*word, -1) > HELP_WIDTH;
+
+    printf ("%s%*s%s", wraps ? "\n" : "", wraps ? HELP_INDENT : 1, "", *word);
+    column = (wraps ? HELP_INDENT : column + 1) + g_utf8_strlen (*word, -1);
+  }
+  putchar ('\n');
+}
+
+gboolean
+help_print_effect (const Step *step, GError **error)
+{
+  const Effect *effect = step->effect;
+  g_autofree gchar *files = g_strjoin (" ", "IN OUT", effect->operand_name, NULL);
+  g_autoptr (GHashTable) shown = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GPtrArray) elements = step_new_elements (step, effect->stages, NULL, error);
+
+  printf ("Usage: gst-cufft %s %s [PROPERTY=VALUE...] [OPTION...]\n\n%s:\n\n"
+          "  gst-cufft %s in.mp4 out.mp4 %s\n\n"
+          "Settings, with their defaults. A percentage is of the picture's shorter side.\n\n",
+      effect->name, files, effect->summary, effect->name, effect->example);
+  for (guint k = 0, n; elements && k < elements->len; k++) {
+    g_autofree GParamSpec **properties =
+        g_object_class_list_properties (G_OBJECT_GET_CLASS (elements->pdata[k]), &n);
+
+    for (guint i = 0; i < n; i++) {
+      if (property_find (elements->pdata[k], properties[i]->name) &&
+          g_str_has_prefix (g_type_name (properties[i]->owner_type), "GstCufft") &&
+          g_hash_table_add (shown, (gpointer) properties[i]->name))
+        print_property (effect, properties[i]);
+    }
+  }
+  return elements != NULL;
+}

@@ -1,0 +1,91 @@
+/* What the user asks of the files, and how a job answers.
+ *
+ * A function that takes a GError sets it when it fails, to whole sentences for the user. Warnings
+ * go through g_message(). All times are in nanoseconds. */
+#pragma once
+
+#include <gst/gst.h>
+#include <libavutil/rational.h>
+
+GST_DEBUG_CATEGORY_EXTERN (command_debug);
+#define GST_CAT_DEFAULT command_debug
+
+/* Written into each output, so that a later run knows it as this program's. */
+#define SIGNATURE "gst-cufft"
+
+typedef enum {
+  QUALITY_LOW,
+  QUALITY_MEDIUM,
+  QUALITY_HIGH,
+  QUALITY_BEST,
+  QUALITY_LOSSLESS
+} Quality;
+typedef enum {
+  KEEP_TAGS,
+  KEEP_SUBTITLES,
+  KEEP_CHAPTERS,
+  N_KEEPS
+} Keep;
+extern const gchar *const keep_names[];
+
+/* Flags, so that a table can name several. */
+typedef enum {
+  FILE_MP4 = 1 << 0,
+  FILE_MOV = 1 << 1,
+  FILE_MKV = 1 << 2,
+  FILE_WEBM = 1 << 3,
+  FILE_APNG = 1 << 4,
+  FILE_EXR = 1 << 5,
+  FILE_PNG = 1 << 6,
+  FILE_JPEG = 1 << 7,
+  FILE_TIFF = 1 << 8,
+  FILE_WEBP = 1 << 9,
+  FILE_ISO = FILE_MP4 | FILE_MOV,
+  FILE_VIDEO = FILE_ISO | FILE_MKV | FILE_WEBM,
+  FILE_BY_FFMPEG = FILE_VIDEO | FILE_APNG | FILE_EXR,
+} FileType;
+
+typedef struct {
+  FileType type; /* of the output; 0 if the frames are not for one */
+  Quality quality;
+  gchar *codec;           /* or NULL */
+  gint64 start, duration; /* G_MAXINT64 is to the end */
+  AVRational rate;        /* of pictures that have no times */
+  gint gpu;
+  gboolean software, salvage, drop, overwrite;
+  gboolean conceals, keeps[N_KEEPS]; /* only pictures and sound go on, and what it keeps */
+  gboolean converts_sound;           /* even where the output could hold it */
+} Request;
+
+#define COMMAND_ERROR g_quark_from_static_string ("gst-cufft-error-quark")
+typedef enum {
+  ERROR_FAILED,
+  ERROR_USAGE,
+  ERROR_NO_VIDEO,
+  ERROR_MUST_CONVERT_SOUND
+} CommandError;
+
+/* These set @error, and are FALSE or NULL. blame() puts "Cannot @verb '@name'" before its cause. */
+#define fail_as(error, code, ...) (g_set_error (error, COMMAND_ERROR, code, __VA_ARGS__), FALSE)
+#define fail(error, ...) fail_as (error, ERROR_FAILED, __VA_ARGS__)
+#define fail_usage(error, ...) fail_as (error, ERROR_USAGE, __VA_ARGS__)
+#define fail_null(error, ...) (g_set_error (error, COMMAND_ERROR, ERROR_FAILED, __VA_ARGS__), NULL)
+#define blame(error, verb, name) (g_prefix_error (error, "Cannot %s '%s': ", verb, name), FALSE)
+
+/* A loss is a warning if the user has given that option, and otherwise an error that names it. */
+#define allow_loss(request, option, error, format, ...) \
+  ((request)->option \
+          ? (g_message (format, __VA_ARGS__), TRUE) \
+          : fail (error, format " With --" #option ", the rest is written.", __VA_ARGS__))
+
+/* Whether the output may have @what, of which the input has some. Warns if not. */
+gboolean request_keeps (const Request *request, Keep what);
+
+/* Whether all of @text fits the regular expression @pattern, in any case. */
+gboolean matches (const gchar *text, const gchar *pattern);
+
+/* By the name's suffix; 0 if it is none of these. */
+FileType file_type_of (const gchar *name);
+
+/* Counts packets and frames, so that another thread can tell that the job is not stuck. Atomic. */
+extern guint activity;

@@ -1,0 +1,234 @@
+#include "media/buffers.h"
+#include "media/reader.h"
+#include "pictures/pictures.h"
+
+/* As the filter's. */
+#define MAX_SIDE 16384
+#define IS(self, format) g_str_equal ((self)->loader, format "load")
+
+typedef struct {
+  Source parent;
+  const gchar *path, *loader;
+  const Request *request;
+  AVFrame *colours;
+  const gchar *fail_on;
+  gchar *contents; /* or NULL */
+  gsize size;
+  VipsImage *image; /* its pages one below another, read as they are needed */
+  gint page;
+  gint64 time;
+} Picture;
+
+const enum AVPixelFormat picture_formats[5][3] = {
+  [1] = { AV_PIX_FMT_GRAY8, AV_PIX_FMT_GRAY16, AV_PIX_FMT_GRAYF32 },
+  [3] = { AV_PIX_FMT_RGB24, AV_PIX_FMT_RGB48, AV_PIX_FMT_GBRPF32 },
+  [4] = { AV_PIX_FMT_RGBA, AV_PIX_FMT_RGBA64, AV_PIX_FMT_GBRAPF32 },
+};
+
+gboolean
+vips_ok (gint result, GError **error)
+{
+  g_autofree gchar *cause = vips_error_buffer_copy ();
+
+  return result == 0 || fail (error, "%s.", g_strdelimit (g_strchomp (cause), "\n", ' '));
+}
+
+gboolean
+replace_image (VipsImage **image, VipsImage *result)
+{
+  g_object_unref (*image);
+  return (*image = result) != NULL;
+}
+
+static void
+picture_free (Picture *self)
+{
+  g_clear_object (&self->image);
+  g_free (self->contents);
+  av_frame_free (&self->colours);
+  g_free (self);
+}
+
+static gboolean
+load (Picture *self, gboolean all_pages, GError **error)
+{
+  g_autofree gchar *options =
+      g_strdup_printf ("access=sequential,fail-on=%s%s", self->fail_on, all_pages ? ",n=-1" : "");
+  VipsSource *file = self->contents ? vips_source_new_from_memory (self->contents, self->size)
+                                    : vips_source_new_from_file (self->path);
+
+  g_clear_object (&self->image);
+  self->image = file ? vips_image_new_from_source (file, options, NULL) : NULL;
+  g_clear_object (&file);
+  return vips_ok (!self->image, error);
+}
+
+/* The format in which FFmpeg decodes the picture, if it finds no fault. */
+static enum AVPixelFormat
+ask_ffmpeg (const gchar *path)
+{
+  Request request = { .duration = G_MAXINT64, .rate = { 1, 1 }, .software = TRUE };
+  g_autoptr (Source) source = video_open (path, &request, NULL);
+
+  return source ? source->info.demuxer->video->codecpar->format : AV_PIX_FMT_NONE;
+}
+
+/* The present page, upright and in memory. What is not 8-bit or 16-bit codes becomes floats. */
+static VipsImage *
+read_page (Picture *self, GError **error)
+{
+  VipsImage *in = self->image;
+  g_autoptr (VipsImage) page = g_object_ref (in);
+  gint height = vips_image_get_page_height (in), bits = 8 * VIPS_IMAGE_SIZEOF_ELEMENT (in);
+  gboolean is_codes = in->BandFmt == VIPS_FORMAT_UCHAR || in->BandFmt == VIPS_FORMAT_USHORT;
+  gboolean ok = APPLY (page, vips_crop, 0, self->page * height, in->Xsize, height, NULL) &&
+      replace_image (&page, vips_image_copy_memory (page)) && APPLY (page, vips_autorot, NULL);
+
+  /* FFmpeg would round grey with alpha on its way to RGBA. */
+  if (in->Bands == 2)
+    ok = ok &&
+        APPLY (page, vips_colourspace,
+            bits == 8 ? VIPS_INTERPRETATION_sRGB : VIPS_INTERPRETATION_RGB16, NULL);
+  if (is_codes && self->request->type & FILE_BY_FFMPEG && HAS_FIELD (in, VIPS_META_ICC_NAME))
+    ok = ok && APPLY (page, vips_icc_transform, "srgb", "embedded", TRUE, "depth", bits, NULL);
+  if (!is_codes)
+    ok = ok && APPLY (page, vips_linear1, 1 / WHITE_OF (in->BandFmt), 0, NULL) &&
+        (in->Bands < 4 || APPLY (page, vips_premultiply, "max_alpha", 1.0, NULL)) &&
+        APPLY (page, vips_cast_float, NULL);
+  ok = ok && replace_image (&page, vips_image_copy_memory (page));
+  return vips_ok (!ok, error) ? g_steal_pointer (&page) : NULL;
+}
+
+/* Tries again what libvips gave up on. libjpeg warns of harmless oddities as it does of damage. */
+static gboolean
+reload (Picture *self, const gchar *cause, GError **error)
+{
+  if (matches (cause, ".*memory.*"))
+    return fail (error, "Cannot read '%s': %s", self->path, cause);
+  if (!(IS (self, "jpeg") && ask_ffmpeg (self->path) != AV_PIX_FMT_NONE) &&
+      !allow_loss (
+          self->request, salvage, error, "'%s' is damaged or cut short: %s", self->path, cause))
+    return FALSE;
+  self->fail_on = self->request->salvage ? "none" : "truncated";
+  return load (self, self->parent.info.is_animation, error) || blame (error, "read", self->path);
+}
+
+static void
+unref_image (void *image, guint8 *data)
+{
+  g_object_unref (image);
+}
+
+static gboolean
+take_page (Picture *self, VipsImage *page, AVFrame *frame, GError **error)
+{
+  frame->format = picture_formats[page->Bands][VIPS_IMAGE_SIZEOF_ELEMENT (page) / 2];
+  frame->width = page->Xsize;
+  frame->height = page->Ysize;
+  frame->opaque_ref = av_need (
+      av_buffer_create ((guint8 *) self->image, 0, unref_image, g_object_ref (self->image), 0));
+  if (page->BandFmt == VIPS_FORMAT_FLOAT) {
+    frame->color_trc =
+        vips_band_format_isint (self->image->BandFmt) ? frame->color_trc : AVCOL_TRC_LINEAR;
+    return floats_unpack (frame, 0, page->Bands, page->data, error);
+  }
+  frame->data[0] = page->data;
+  frame->linesize[0] = VIPS_IMAGE_SIZEOF_LINE (page);
+  frame->buf[0] = av_need (av_buffer_create (page->data, VIPS_IMAGE_SIZEOF_IMAGE (page),
+      unref_image, g_object_ref (page), AV_BUFFER_FLAG_READONLY));
+  return TRUE;
+}
+
+static gint64
+get_delay (Picture *self)
+{
+  gint *delays, n = 0;
+
+  if (!HAS_FIELD (self->image, "delay") ||
+      vips_image_get_array_int (self->image, "delay", &delays, &n) != 0 || self->page >= n)
+    return av_rescale_q (1, av_inv_q (self->request->rate), NANOSECONDS);
+  /* As in browsers. */
+  return (delays[self->page] > 10 ? delays[self->page] : 100) * MILLISECOND;
+}
+
+static gboolean
+picture_read (Source *source, AVFrame **frame, GError **error)
+{
+  Picture *self = (Picture *) source;
+  g_autoptr (GError) fault = NULL;
+
+  for (; source->info.is_animation && self->time < self->request->start - 1000; self->page++)
+    self->time += get_delay (self);
+  gint64 time = MAX (self->time - self->request->start, 0);
+  if (self->page >= self->image->Ysize / vips_image_get_page_height (self->image) ||
+      time >= self->request->duration)
+    return TRUE;
+
+  g_autoptr (VipsImage) page = read_page (self, &fault);
+  if (!page && !(reload (self, fault->message, error) && (page = read_page (self, error))))
+    return FALSE;
+  *frame = av_need (av_frame_alloc ());
+  av_must (av_frame_copy_props (*frame, self->colours));
+  (*frame)->pts = time;
+  FRAME_DURATION (*frame) = get_delay (self);
+  self->time += get_delay (self);
+  self->page++;
+  return take_page (self, page, *frame, error);
+}
+
+static gboolean
+load_all (Picture *self, GError **error)
+{
+  g_autoptr (GError) fault = NULL;
+
+  /* libvips would map these, and die if they were cut short meanwhile. */
+  if ((IS (self, "webp") || IS (self, "gif")) &&
+      !g_file_get_contents (self->path, &self->contents, &self->size, error))
+    return FALSE;
+  /* No library notices that a GIF lacks its last byte, which is a semicolon or padding. */
+  if (self->contents && IS (self, "gif") && !strchr (";\n", self->contents[self->size - 1]) &&
+      !allow_loss (self->request, salvage, error, "'%s' is cut short.", self->path))
+    return FALSE;
+  self->fail_on = IS (self, "jpeg") ? "warning" : "error";
+  if (!load (self, FALSE, &fault) && !reload (self, fault->message, error))
+    return FALSE;
+  if (vips_image_get_n_pages (self->image) == 1)
+    return TRUE;
+  self->parent.info.is_animation = !IS (self, "heif") && load (self, TRUE, NULL);
+  return self->parent.info.is_animation ||
+      (allow_loss (self->request, drop, error, "'%s' holds further pictures, unlike the first.",
+           self->path) &&
+          load (self, FALSE, error));
+}
+
+static gboolean
+describe (Picture *self, GError **error)
+{
+  VipsImage *image = self->image;
+  SourceInfo *info = &self->parent.info;
+  const gchar *space = vips_enum_nick (VIPS_TYPE_INTERPRETATION, image->Type);
+
+  if (image->Xsize > MAX_SIDE || vips_image_get_page_height (image) > MAX_SIDE)
+    return fail (error, "'%s' is past the limit of %d pixels a side.", self->path, MAX_SIDE);
+  if (matches (space, "cmyk|lab.?|xyz|fourier") || image->Bands > 4 ||
+      (image->Bands == 2 && VIPS_IMAGE_SIZEOF_ELEMENT (image) > 2))
+    return fail (error, "'%s' has CMYK, Lab or other channels. Save it as RGB.", self->path);
+  info->rate = self->request->rate;
+  info->time_base = HAS_FIELD (image, "delay") ? (AVRational){ 1, 1000 } : av_inv_q (info->rate);
+  if (IS (self, "webp") && ask_ffmpeg (self->path) == AV_PIX_FMT_ARGB)
+    vips_image_set_int (image, "lossless", TRUE);
+  return !HAS_FIELD (image, "loop") ||
+      vips_ok (vips_image_get_int (image, "loop", &info->plays), error);
+}
+
+Source *
+picture_open (const gchar *path, const gchar *loader, AVFrame *colours, const Request *request,
+    GError **error)
+{
+  Picture *self = g_new (Picture, 1);
+  g_autoptr (Source) result = &self->parent;
+
+  *self =
+      (Picture){ { picture_read, (GDestroyNotify) picture_free }, path, loader, request, colours };
+  return load_all (self, error) && describe (self, error) ? g_steal_pointer (&result) : NULL;
+}

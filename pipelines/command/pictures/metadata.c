@@ -1,0 +1,120 @@
+#include <gexiv2/gexiv2.h>
+
+#include "pictures/pictures.h"
+
+#define TOOL "Xmp.xmp.CreatorTool"
+/* Tags that point at what came after the picture in its file. */
+#define APPENDED "Xmp\\.(G?Camera\\.(Micro|Motion).*|(G?Container|hdrgm|GDepth|GImage|GAudio)\\..*)"
+/* Tags that hold the unfiltered picture, or say how it was stored. */
+#define STALE ".*(Thumbnail|Preview|Orientation|Pixel[XY]Dimension|HasExtendedXMP).*"
+#define STALE_IN_TIFF \
+  "Exif.(SubImage|Image\\d|Image.(ImageResources|0x935c|InterColor|XMLPacket)).*"
+/* A maker's own notes may hold a preview under any name. */
+#define MAKER_NOTES "Exif.(?!Image\\.|Photo|GPSInfo).*|.*MakerNote"
+
+/* libvips writes these, in place of a JFIF header. */
+static const gchar *const layout[] = { "Exif.Image.XResolution", "Exif.Image.YResolution",
+  "Exif.Image.ResolutionUnit" };
+
+/* With a field go the structures and arrays that it is in. GExiv2 clears only what has text. */
+static void
+clear_tag (GExiv2Metadata *metadata, gchar *tag)
+{
+  for (gchar *end = tag + strlen (tag); end > tag; end--) {
+    if (strchr ("[/", *end)) {
+      *end = '\0';
+      if (gexiv2_metadata_is_xmp_tag (tag))
+        gexiv2_metadata_try_set_tag_string (metadata, tag, "-", NULL);
+      gexiv2_metadata_try_clear_tag (metadata, tag, NULL);
+    }
+  }
+}
+
+static GExiv2Metadata *
+open_metadata (const gchar *path, GError **error)
+{
+  /* Exiv2 takes some other names for URLs. */
+  g_autofree gchar *absolute = g_canonicalize_filename (path, NULL);
+  g_autoptr (GExiv2Metadata) metadata = gexiv2_initialize () ? gexiv2_metadata_new () : NULL;
+
+  return gexiv2_metadata_open_path (av_need (metadata), absolute, error)
+      ? g_steal_pointer (&metadata)
+      : NULL;
+}
+
+/* Returns whether anything is left that the output may have. */
+static gboolean
+clear_stale_tags (GExiv2Metadata *metadata, const Request *request)
+{
+  g_auto (GStrv) exif = gexiv2_metadata_get_exif_tags (metadata);
+  g_auto (GStrv) xmp = gexiv2_metadata_get_xmp_tags (metadata);
+  g_autofree gchar *comment = gexiv2_metadata_try_get_comment (metadata, NULL);
+
+  if (!(*exif || *xmp || comment || gexiv2_metadata_has_iptc (metadata)) ||
+      !request_keeps (request, KEEP_TAGS))
+    return FALSE;
+  for (gint i = 0; i < 2; i++) {
+    for (gchar **tag = i ? xmp : exif; *tag; tag++) {
+      if (matches (*tag, APPENDED))
+        g_message ("A video, depth map or HDR gain map that came with the photograph is not kept.");
+      if (g_str_equal (*tag, "Exif.Image.Orientation"))
+        gexiv2_metadata_try_set_tag_string (metadata, *tag, "1", NULL);
+      else if (matches (*tag, APPENDED "|" STALE "|" STALE_IN_TIFF) ||
+          (request->conceals && matches (*tag, MAKER_NOTES)))
+        clear_tag (metadata, *tag);
+    }
+  }
+  return TRUE;
+}
+
+static gboolean
+write_metadata (GExiv2Metadata *kept, const Output *output, GError **error)
+{
+  g_autoptr (GExiv2Metadata) own = open_metadata (output->path, error);
+
+  if (own && !kept && output->request->conceals)
+    gexiv2_metadata_clear (own);
+  for (guint i = 0; own && kept && i < G_N_ELEMENTS (layout); i++) {
+    g_autofree gchar *value = gexiv2_metadata_try_get_tag_string (own, layout[i], NULL);
+
+    if (value && !gexiv2_metadata_try_set_tag_string (kept, layout[i], value, error))
+      return FALSE;
+  }
+  return own &&
+      gexiv2_metadata_try_set_tag_string (kept ?: own, TOOL, SIGNATURE " " VERSION, error) &&
+      gexiv2_metadata_save_file (kept ?: own, output->path, error);
+}
+
+gboolean
+metadata_copy (const gchar *origin, const Sink *sink, gboolean has_pages, GError **error)
+{
+  const Request *request = sink->output.request;
+  g_autoptr (GError) fault = NULL;
+
+  /* Exiv2 would lose a stack's pages. */
+  if (request->type & (FILE_VIDEO | FILE_EXR) || (request->type == FILE_TIFF && has_pages)) {
+    VipsImage *header = FRAME_HEADER (sink->model);
+
+    if (HAS_FIELD (header, VIPS_META_EXIF_NAME) ||
+        (HAS_FIELD (header, VIPS_META_XMP_NAME) && !picture_is_signed (origin)))
+      g_message ("The pictures' Exif and XMP data are not kept in '%s'.", sink->output.name);
+    return TRUE;
+  }
+
+  g_autoptr (GExiv2Metadata) kept = origin ? open_metadata (origin, &fault) : NULL;
+  if (fault)
+    g_message ("Exif and XMP data, if there are any, are not kept: %s.", fault->message);
+  if (kept && !clear_stale_tags (kept, request))
+    g_clear_object (&kept);
+  return write_metadata (kept, &sink->output, error) || blame (error, "write", sink->output.name);
+}
+
+gboolean
+picture_is_signed (const gchar *path)
+{
+  g_autoptr (GExiv2Metadata) metadata = open_metadata (path, NULL);
+  g_autofree gchar *tool =
+      metadata ? gexiv2_metadata_try_get_tag_string (metadata, TOOL, NULL) : NULL;
+
+  return tool && g_str_has_prefix (tool, SIGNATURE);
+}

@@ -1,0 +1,124 @@
+#include "pictures/pictures.h"
+
+typedef struct {
+  Source parent;
+  const gchar *pattern;
+  Request whole; /* for each file */
+  GArray *numbers;
+  guint first, index;
+  gint64 duration;
+} Sequence;
+
+static gboolean
+find_field (const gchar *name, gint *start, gint *end)
+{
+  g_autoptr (GRegex) regex = g_regex_new ("%(0[1-9])?d(?=[^/]*$)", G_REGEX_RAW, 0, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+
+  return g_regex_match (regex, name, 0, &match) && g_match_info_fetch_pos (match, 0, start, end);
+}
+
+gboolean
+sequence_is_pattern (const gchar *name)
+{
+  return find_field (name, NULL, NULL) && !(file_type_of (name) & FILE_VIDEO) &&
+      !g_file_test (name, G_FILE_TEST_EXISTS);
+}
+
+gchar *
+sequence_get_name (const gchar *pattern, guint number)
+{
+  gint start = 0, end = 0;
+
+  find_field (pattern, &start, &end);
+  return g_strdup_printf ("%.*s%0*u%s", start, pattern,
+      MAX (g_ascii_digit_value (pattern[end - 2]), 1), number, pattern + end);
+}
+
+static gint
+compare_numbers (gconstpointer a, gconstpointer b)
+{
+  return FFDIFFSIGN (*(const guint *) a, *(const guint *) b);
+}
+
+GArray *
+sequence_list (const gchar *pattern)
+{
+  g_autofree gchar *place = g_path_get_dirname (pattern), *base = g_path_get_basename (pattern);
+  g_autoptr (GDir) folder = g_dir_open (place, 0, NULL);
+  GArray *numbers = g_array_new (FALSE, FALSE, sizeof (guint));
+  gint start = 0, end = 0;
+
+  find_field (base, &start, &end);
+  for (const gchar *name; folder && (name = g_dir_read_name (folder));) {
+    gssize length = (gssize) strlen (name) - start - (gssize) strlen (base + end);
+    g_autofree gchar *digits = length > 0 ? g_strndup (name + start, length) : NULL;
+    guint number = digits ? g_ascii_strtoull (digits, NULL, 10) : 0;
+    g_autofree gchar *expected = sequence_get_name (base, number);
+
+    if (g_str_equal (name, expected))
+      g_array_append_val (numbers, number);
+  }
+  g_array_sort (numbers, compare_numbers);
+  return numbers;
+}
+
+static gboolean
+sequence_read (Source *source, AVFrame **frame, GError **error)
+{
+  Sequence *self = (Sequence *) source;
+  AVRational step = av_inv_q (source->info.rate);
+  gint64 time = av_rescale_q (self->index - self->first, step, NANOSECONDS);
+
+  if (self->index >= self->numbers->len || time >= self->duration)
+    return TRUE;
+
+  guint number = g_array_index (self->numbers, guint, self->index++);
+  g_autofree gchar *path = sequence_get_name (self->pattern, number);
+  g_autoptr (Source) file = file_open (path, &self->whole, error);
+  if (!file || !file->read (file, frame, error))
+    return FALSE;
+  if (file->info.is_animation)
+    g_message ("Only the first frame of each file of '%s' is taken.", self->pattern);
+  (*frame)->pts = time;
+  (*frame)->opaque = GUINT_TO_POINTER (number);
+  FRAME_DURATION (*frame) = av_rescale_q (1, step, NANOSECONDS);
+  return TRUE;
+}
+
+static void
+sequence_free (Sequence *self)
+{
+  g_array_unref (self->numbers);
+  g_free (self);
+}
+
+Source *
+source_open (const gchar *name, const Request *request, GError **error)
+{
+  if (!sequence_is_pattern (name))
+    return file_open (name, request, error);
+
+  g_autoptr (GArray) list = sequence_list (name);
+  const guint *numbers = (const guint *) list->data;
+  if (list->len == 0)
+    return fail_null (
+        error, "Cannot read '%s': no file has such a name, with a number for the %%d.", name);
+  for (guint i = 1; i < list->len && numbers[i - 1] == numbers[0] + i - 1; i++) {
+    if (numbers[i] != numbers[i - 1] + 1)
+      g_message ("'%s' has gaps: after %u comes %u.", name, numbers[i - 1], numbers[i]);
+  }
+
+  /* As in a video, the first is the one at or after --start. */
+  AVRational step = av_inv_q (request->rate);
+  gint64 first =
+      MIN (list->len, av_rescale_q_rnd (request->start - 1000, NANOSECONDS, step, AV_ROUND_UP));
+  SourceInfo info = { NULL, request->rate, step,
+    av_rescale_q (list->len - first, step, NANOSECONDS) };
+  Sequence *self = g_new (Sequence, 1);
+  *self = (Sequence){ { sequence_read, (GDestroyNotify) sequence_free, info }, name, *request,
+    g_steal_pointer (&list), first, first, request->duration };
+  self->whole.start = 0;
+  self->whole.software = TRUE;
+  return &self->parent;
+}

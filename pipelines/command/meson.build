@@ -13,7 +13,8 @@ command_sources = files('cli/effects.c', 'cli/help.c', 'cli/job.c', 'cli/main.c'
   'cli/property.c', 'cli/report.c', 'cli/staging.c', 'cli/step.c',
   'media/av.c', 'media/buffers.c', 'media/convert.c', 'media/decoder.c', 'media/demuxer.c',
   'media/encoder.c', 'media/filter.c', 'media/graph.c', 'media/hardware.c', 'media/muxer.c',
-  'media/request.c', 'media/side-data.c', 'media/sound.c', 'media/subtitles.c', 'media/tags.c', 'media/track.c',
+  'media/output.c', 'media/request.c', 'media/side-data.c', 'media/sound.c', 'media/subtitles.c',
+  'media/tags.c', 'media/track.c',
   'pictures/load.c', 'pictures/metadata.c', 'pictures/open.c', 'pictures/png.c', 'pictures/save.c', 'pictures/sequence.c')
 # The plugin's folder is relative, so that an installed tree may be moved.
 up_from_bindir = ''

@@ -1,7 +1,7 @@
 /* What each effect is made of, and how the user's settings reach its elements. */
 #pragma once
 
-#include "media/av.h"
+#include "media/frames.h"
 
 typedef struct {
   const gchar *property, *value;

@@ -1,4 +1,4 @@
-#include "cli/options.h"
+#include "cli/job.h"
 
 #define HELP_INDENT 6
 #define HELP_WIDTH 80

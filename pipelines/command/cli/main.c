@@ -6,10 +6,8 @@
 #include <glib-unix.h>
 #include <locale.h>
 
-#include "cli/options.h"
-#include "cli/report.h"
+#include "cli/job.h"
 
-#define EXIT_USAGE 2
 #define TICKS_A_SECOND 5
 /* With nothing read or written, a job is stuck after this long asleep, or this long at work. */
 #define MAX_SECONDS_ASLEEP 30
@@ -36,12 +34,12 @@ load_own_plugin (void)
 
 /* Counts ticks and not the clock's time, which runs on while the process is suspended. */
 static gboolean
-on_tick (gpointer data)
+on_tick (gpointer options)
 {
   static guint last_activity, ticks_asleep, ticks_idle;
   static clock_t last_work;
   gboolean worked = clock () - last_work > CLOCKS_PER_SEC / TICKS_A_SECOND / 100;
-  guint count = g_atomic_int_get (&activity);
+  guint count = progress.activity;
 
   if (count != last_activity)
     ticks_asleep = ticks_idle = 0;
@@ -53,34 +51,20 @@ on_tick (gpointer data)
 
   last_activity = count;
   last_work = clock ();
-  report_progress ();
+  if (!((Options *) options)->quiet)
+    report_progress ();
   return G_SOURCE_CONTINUE;
-}
-
-static gboolean
-on_signal (gpointer number)
-{
-  report_interrupted (GPOINTER_TO_INT (number));
-  return G_SOURCE_CONTINUE;
-}
-
-/* Not by exit(): a signal may be ending the process too, and drivers' destructors can hang. */
-G_NORETURN static void
-end (const GError *error)
-{
-  if (error)
-    report_exit (g_error_matches (error, COMMAND_ERROR, ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILURE,
-        error->message);
-  fflush (stdout);
-  _exit (EXIT_SUCCESS);
 }
 
 static gpointer
 work (gpointer options)
 {
   GError *error = NULL;
+  GstStructure *stats = job_run (options, &error);
 
-  end (job_run (options, &error) ? NULL : error);
+  if (!stats)
+    report_failure (error);
+  report_success (options, stats);
 }
 
 int
@@ -96,18 +80,20 @@ main (int argc, char **argv)
   signal (SIGXFSZ, SIG_IGN);
   gst_init (NULL, NULL);
   GST_DEBUG_CATEGORY_INIT (command_debug, "cufftcommand", 0, "The gst-cufft program");
-  report_init (&options.quiet);
+  report_init ();
   av_log_set_callback (av_log_to_gstreamer);
   load_own_plugin ();
-  if (!options_parse (&options, argc, argv, &error) || !options.input)
-    end (error);
+  if (!options_parse (&options, argc, argv, &error))
+    report_failure (error);
+  if (!options.input)
+    return EXIT_SUCCESS;
 
   for (guint i = 0; i < G_N_ELEMENTS (signals); i++) {
     /* nohup has asked that a hangup be ignored. */
     if (signals[i] != SIGHUP || signal (SIGHUP, SIG_IGN) != SIG_IGN)
-      g_unix_signal_add (signals[i], on_signal, GINT_TO_POINTER (signals[i]));
+      g_unix_signal_add (signals[i], report_signal, GINT_TO_POINTER (signals[i]));
   }
-  g_timeout_add (1000 / TICKS_A_SECOND, on_tick, NULL);
+  g_timeout_add (1000 / TICKS_A_SECOND, on_tick, &options);
   g_thread_new ("job", work, &options);
   while (TRUE)
     g_main_context_iteration (NULL, TRUE);

@@ -1,9 +1,8 @@
-#include "cli/options.h"
+#include "cli/job.h"
+#include "media/video.h"
 
 #include <libavutil/parseutils.h>
 #include <math.h>
-
-#include "media/writer.h"
 
 static const gchar *const qualities[] = { "low", "medium", "high", "best", "lossless", NULL };
 
@@ -128,8 +127,7 @@ options_parse (Options *self, gint argc, gchar **argv, GError **error)
     { NULL },
   };
 
-  *self = (Options){ .request = {
-                         .quality = QUALITY_HIGH, .duration = G_MAXINT64, .rate = { 25, 1 } } };
+  *self = (Options){ .request = { REQUEST_DEFAULTS } };
   g_option_context_set_help_enabled (context, FALSE);
   g_option_context_set_main_group (context, g_option_group_new ("", "", "", request, NULL));
   g_option_context_add_main_entries (context, entries, NULL);

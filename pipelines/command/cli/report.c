@@ -1,30 +1,21 @@
-#include "cli/report.h"
-
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
-#include "cli/staging.h"
+#include "cli/job.h"
 
-#define LOCK() \
-  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&report.lock)
+#define EXIT_USAGE 2
 
-static struct {
-  GRecMutex lock;
-  const gboolean *quiet;
-  gboolean progress_shown, finished;
-  GHashTable *warnings;
-  guint frames;
-  gdouble fraction;
-  gint64 started, first_frame, last_line;
-} report;
+/* A thread that ends the process keeps it: what others make of that is not news. */
+static GRecMutex lock;
+static gboolean progress_shown;
+static gint64 started, last_line;
 
 static void
 erase_progress (void)
 {
-  if (report.progress_shown && fputs ("\r\033[K", stdout) >= 0)
+  if (progress_shown && fputs ("\r\033[K", stdout) >= 0)
     fflush (stdout);
-  report.progress_shown = FALSE;
+  progress_shown = FALSE;
 }
 
 /* Not through g_printerr(), which would recode file names. */
@@ -36,107 +27,95 @@ complain (const gchar *kind, const gchar *text)
 }
 
 void
-report_exit (gint status, const gchar *message)
+report_failure (const GError *error)
 {
-  /* Never unlocked: what other threads make of the discarded output is not news. */
-  g_rec_mutex_lock (&report.lock);
+  g_rec_mutex_lock (&lock);
   staging_discard ();
-  complain ("", message);
-  _exit (status);
+  complain ("", error->message);
+  _exit (g_error_matches (error, COMMAND_ERROR, ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILURE);
 }
 
-void
-report_interrupted (gint signal_number)
+gboolean
+report_signal (gpointer number)
 {
-  LOCK ();
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&lock);
+
   if (!staging_discard ())
-    return;
+    return G_SOURCE_CONTINUE;
   complain ("", "Interrupted. Nothing was written.");
-  signal (signal_number, SIG_DFL);
-  raise (signal_number);
+  signal (GPOINTER_TO_INT (number), SIG_DFL);
+  raise (GPOINTER_TO_INT (number));
   _exit (EXIT_FAILURE);
 }
 
 /* The libraries' own warnings are about files that they go on to read or to refuse. */
-static GLogWriterOutput
-write_log (GLogLevelFlags level, const GLogField *fields, gsize n, gpointer data)
+static void
+on_log (const gchar *domain, GLogLevelFlags level, const gchar *text, gpointer warnings)
 {
-  const gchar *text = "", *domain = "";
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&lock);
 
-  for (gsize i = 0; i < n; i++) {
-    text = g_str_equal (fields[i].key, "MESSAGE") ? fields[i].value : text;
-    domain = g_str_equal (fields[i].key, "GLIB_DOMAIN") ? fields[i].value : domain;
-  }
-  LOCK ();
+  /* With no allocation, as memory may have run out. */
   if (level & G_LOG_LEVEL_ERROR)
-    report_exit (EXIT_FAILURE, text);
+    report_failure (&(GError){ .message = (gchar *) text });
   if (level & G_LOG_LEVEL_CRITICAL)
     complain ("CRITICAL: ", text);
-  else if (!g_str_equal (domain, G_LOG_DOMAIN))
-    GST_INFO ("%s: %s", domain, text);
-  else if (g_hash_table_add (report.warnings, g_strdup (text)))
+  else if (g_strcmp0 (domain, G_LOG_DOMAIN) != 0)
+    GST_INFO ("%s: %s", GST_STR_NULL (domain), text);
+  else if (g_hash_table_add (warnings, g_strdup (text)))
     complain ("WARNING: ", text);
-  return G_LOG_WRITER_HANDLED;
 }
 
 void
-report_init (const gboolean *quiet)
+report_init (void)
 {
-  report.quiet = quiet;
-  report.warnings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  report.started = report.last_line = g_get_monotonic_time ();
-  g_log_set_writer_func (write_log, NULL, NULL);
-}
-
-void
-report_frame (gdouble fraction)
-{
-  LOCK ();
-  g_atomic_int_inc (&activity);
-  if (report.frames++ == 0)
-    report.first_frame = g_get_monotonic_time ();
-  /* An encoder still has work to do after the last frame. */
-  report.fraction = MIN (fraction, 0.99);
+  started = last_line = g_get_monotonic_time ();
+  g_log_set_default_handler (on_log, g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL));
 }
 
 void
 report_progress (void)
 {
-  LOCK ();
-  if (*report.quiet || report.finished || report.frames < 2)
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&lock);
+  guint frames = progress.frames;
+
+  if (frames < 2)
     return;
 
   gint64 now = g_get_monotonic_time ();
-  gdouble elapsed = MAX (now - report.first_frame, 1) / 1e6, rate = (report.frames - 1) / elapsed;
-  guint left = report.fraction > 0 ? MIN (elapsed / report.fraction - elapsed + 0.5, G_MAXINT) : 0;
-  g_autofree gchar *text = report.fraction > 0
-      ? g_strdup_printf ("%3d%%  %.1f frames/s  %u:%02u:%02u left", (gint) (report.fraction * 100),
-            rate, left / 3600, left / 60 % 60, left % 60)
-      : g_strdup_printf ("%u frames, %.1f frames/s", report.frames, rate);
+  /* An encoder still has work to do after the last frame. */
+  gdouble fraction = MIN (progress.fraction, 0.99);
+  gdouble elapsed = MAX (now - progress.first_frame, 1) / 1e6, rate = (frames - 1) / elapsed;
+  guint left = fraction > 0 ? MIN (elapsed / fraction - elapsed + 0.5, G_MAXINT) : 0;
+  g_autofree gchar *text = fraction > 0
+      ? g_strdup_printf ("%3d%%  %.1f frames/s  %u:%02u:%02u left", (gint) (fraction * 100), rate,
+            left / 3600, left / 60 % 60, left % 60)
+      : g_strdup_printf ("%u frames, %.1f frames/s", frames, rate);
   if (isatty (STDOUT_FILENO))
-    report.progress_shown = printf ("\r%s\033[K", text) > 0;
-  else if (now - report.last_line >= G_USEC_PER_SEC && puts (text) >= 0)
-    report.last_line = now;
+    progress_shown = printf ("\r%s\033[K", text) > 0;
+  else if (now - last_line >= G_USEC_PER_SEC && puts (text) >= 0)
+    last_line = now;
   fflush (stdout);
 }
 
 void
-report_summary (const GstStructure *stats, const gchar *output)
+report_success (const Options *options, const GstStructure *stats)
 {
+  guint frames = progress.frames;
   guint64 device_time = 0;
 
-  LOCK ();
-  report.finished = TRUE;
+  g_rec_mutex_lock (&lock);
   GST_INFO ("The filter's %" GST_PTR_FORMAT, stats);
-  if (*report.quiet)
-    return;
+  if (options->quiet)
+    _exit (EXIT_SUCCESS);
   erase_progress ();
   printf ("%sFiltered %u frame%s on the %s back end (%s).\n",
-      isatty (STDOUT_FILENO) ? "" : "100%\n", report.frames, report.frames == 1 ? "" : "s",
+      isatty (STDOUT_FILENO) ? "" : "100%\n", frames, frames == 1 ? "" : "s",
       gst_structure_get_string (stats, "backend"), gst_structure_get_string (stats, "device"));
   /* A first frame is never timed, nor is one that is passed on as it came. */
   if (gst_structure_get_uint64 (stats, "device-time", &device_time) && device_time > 0)
     printf ("The filter took %.2f ms a frame; the whole pipeline ran at %.1f frames a second.\n",
-        device_time / 1e6, report.frames * 1e6 / (g_get_monotonic_time () - report.started));
-  printf ("Wrote %s\n", output);
+        device_time / 1e6, frames * 1e6 / (g_get_monotonic_time () - started));
+  printf ("Wrote %s\n", options->output);
+  fflush (stdout);
+  _exit (EXIT_SUCCESS);
 }

@@ -1,11 +1,12 @@
-#include "cli/staging.h"
+#include "cli/job.h"
+#include "pictures/pictures.h"
+
+/* The output is written into a hidden folder beside its place, and moved there only when it is
+ * whole. So no failure touches an earlier file of that name. */
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-
-#include "media/writer.h"
-#include "pictures/pictures.h"
 
 #define MAX_LINKS 40
 
@@ -109,7 +110,7 @@ settle_fails (gpointer target, gpointer path, gpointer error)
     (void) fail (error, "Cannot write '%s': %s.", (gchar *) target, g_strerror (errno));
   if (ok && g_stat (target, &earlier) == 0)
     fchmod (fd, earlier.st_mode & 0777);
-  g_atomic_int_inc (&activity);
+  progress.activity++;
   return (fd >= 0 && !g_close (fd, ok ? error : NULL)) || !ok;
 }
 

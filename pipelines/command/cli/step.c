@@ -1,5 +1,4 @@
 #include "cli/effects.h"
-#include "media/convert.h"
 
 const gchar *
 step_get (const Step *self, const gchar *name)

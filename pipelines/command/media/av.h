@@ -49,7 +49,7 @@ void av_log_to_gstreamer (void *source, int level, const char *format, va_list a
 /* Whether @result is no error. If it is one, @error has the cause, for blame() to complete. */
 gboolean av_ok (gint result, GError **error);
 
-/* For calls that fail only when a few bytes cannot be had. As in g_malloc(), that is fatal. */
+/* For calls that fail only when memory runs out. As in g_malloc(), that is fatal. */
 void av_must (gint result);
 gpointer av_need (gpointer allocated);
 

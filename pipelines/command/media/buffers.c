@@ -1,11 +1,10 @@
-#include "media/buffers.h"
+#include "media/frames.h"
+
+/* FFmpeg's frames as the elements' caps and buffers, and back. */
 
 #include <gst/video/video.h>
 #include <libavutil/stereo3d.h>
 #include <math.h>
-
-#include "media/convert.h"
-#include "media/hardware.h"
 
 #define SAME(av, gst) [AV_PIX_FMT_##av] = GST_VIDEO_FORMAT_##gst
 static const GstVideoFormat formats[AV_PIX_FMT_NB] = { SAME (YUV420P, I420), SAME (YUV422P, Y42B),
@@ -80,13 +79,12 @@ floats_pack (const AVFrame *frame, gint first, gint n)
   return packed;
 }
 
-gboolean
-floats_unpack (AVFrame *frame, gint first, gint n, gpointer packed, GError **error)
+void
+floats_unpack (AVFrame *frame, gint first, gint n, gpointer packed)
 {
-  if (!frame->buf[0] && !av_ok (av_frame_get_buffer (frame, 0), error))
-    return FALSE;
+  if (!frame->buf[0])
+    av_must (av_frame_get_buffer (frame, 0));
   copy_floats (frame, first, n, packed, TRUE);
-  return TRUE;
 }
 
 static gint
@@ -96,7 +94,7 @@ count_floats (const AVFrame *frame, gboolean alpha)
 }
 
 GstCaps *
-caps_from_frame (const AVFrame *frame, const SourceInfo *source, gboolean alpha)
+caps_from_frame (const AVFrame *frame, AVRational rate, gboolean fields, gboolean alpha)
 {
   const AVFrameSideData *stereo = av_frame_get_side_data (frame, AV_FRAME_DATA_STEREO3D);
   const gchar *packing = stereo ? packings[((AVStereo3D *) stereo->data)->type] : NULL;
@@ -106,14 +104,14 @@ caps_from_frame (const AVFrame *frame, const SourceInfo *source, gboolean alpha)
   if (FORMAT_HAS (format, FLOAT))
     return gst_caps_new_simple ("video/x-cufft-float", "channels", G_TYPE_INT,
         count_floats (frame, alpha), "width", G_TYPE_INT, frame->width, "height", G_TYPE_INT,
-        frame->height, "framerate", GST_TYPE_FRACTION, source->rate.num, source->rate.den, NULL);
+        frame->height, "framerate", GST_TYPE_FRACTION, rate.num, rate.den, NULL);
 
   gst_video_info_set_format (&info, formats[format], frame->width, frame->height);
-  info.fps_n = source->rate.num;
-  info.fps_d = source->rate.den;
+  info.fps_n = rate.num;
+  info.fps_d = rate.den;
   info.par_n = frame->sample_aspect_ratio.num;
   info.par_d = frame->sample_aspect_ratio.den;
-  if (source->field_order)
+  if (fields)
     info.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
   if (packing)
     GST_VIDEO_INFO_MULTIVIEW_MODE (&info) = gst_video_multiview_mode_from_caps_string (packing);
@@ -160,28 +158,44 @@ unmap (void *mapped, guint8 *data)
   g_free (mapped);
 }
 
-gboolean
-frame_take_sample (AVFrame *frame, GstSample *sample, gboolean alpha, GError **error)
+static void
+take_floats (AVFrame *frame, GstSample *sample, gboolean alpha)
 {
-  GstBuffer *buffer = gst_sample_get_buffer (sample);
-  g_autofree GstVideoFrame *mapped = g_new (GstVideoFrame, 1);
-  GstVideoInfo info;
   GstMapInfo map;
 
-  if (FORMAT_HAS (frame->format, FLOAT) && gst_buffer_map (buffer, &map, GST_MAP_READ)) {
-    gboolean ok =
-        floats_unpack (frame, alpha ? 3 : 0, count_floats (frame, alpha), map.data, error);
+  if (!gst_buffer_map (gst_sample_get_buffer (sample), &map, GST_MAP_READ))
+    g_error ("Cannot read a filtered frame.");
+  floats_unpack (frame, alpha ? 3 : 0, count_floats (frame, alpha), map.data);
+  gst_buffer_unmap (gst_sample_get_buffer (sample), &map);
+}
 
-    gst_buffer_unmap (buffer, &map);
-    return ok;
+AVFrame *
+frame_from_sample (GstSample *sample, GstSample *alpha, const AVFrame *model)
+{
+  GstCaps *caps = gst_sample_get_caps (sample);
+  enum AVPixelFormat format = 0;
+  GstVideoInfo info;
+
+  if (!gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw")) {
+    AVFrame *frame = model_new (model, buffers_choose_format (model->format));
+
+    take_floats (frame, sample, FALSE);
+    if (alpha)
+      take_floats (frame, alpha, TRUE);
+    return frame;
   }
-  if (FORMAT_HAS (frame->format, FLOAT) ||
-      !gst_video_info_from_caps (&info, gst_sample_get_caps (sample)) ||
-      !gst_video_frame_map (mapped, &info, buffer, GST_MAP_READ))
-    return fail (error, "Cannot read a filtered frame.");
+
+  GstVideoFrame *mapped = g_new (GstVideoFrame, 1);
+  if (!gst_video_info_from_caps (&info, caps) ||
+      !gst_video_frame_map (mapped, &info, gst_sample_get_buffer (sample), GST_MAP_READ))
+    g_error ("Cannot read a filtered frame.");
+  /* Spectra and scores are grey, whatever went in. */
+  while (formats[format] != GST_VIDEO_INFO_FORMAT (&info))
+    format++;
+  AVFrame *frame = model_new (model, format);
   memcpy (frame->data, mapped->data, info.finfo->n_planes * sizeof *frame->data);
   memcpy (frame->linesize, mapped->info.stride, info.finfo->n_planes * sizeof *frame->linesize);
-  frame->buf[0] = av_need (av_buffer_create (
-      frame->data[0], 0, unmap, g_steal_pointer (&mapped), AV_BUFFER_FLAG_READONLY));
-  return TRUE;
+  frame->buf[0] =
+      av_need (av_buffer_create (frame->data[0], 0, unmap, mapped, AV_BUFFER_FLAG_READONLY));
+  return frame;
 }

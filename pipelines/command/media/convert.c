@@ -1,6 +1,4 @@
-#include "media/convert.h"
-
-#include "media/hardware.h"
+#include "media/frames.h"
 
 /* From the level ld(0) to light, with white paper at 1 (ITU-R BT.2100 and BT.2408). */
 #define FROM_SRGB "if(lt(ld(0),0.04045),ld(0)/12.92,((ld(0)+0.055)/1.055)^2.4)"

@@ -3,9 +3,7 @@
 #include <libavutil/intreadwrite.h>
 #include <math.h>
 
-#include "media/graph.h"
-#include "media/hardware.h"
-#include "media/reader.h"
+#include "media/video.h"
 
 /* The frame that shows at --start is kept if the next is this late. */
 #define MAX_BLANK (100 * MILLISECOND)
@@ -43,7 +41,7 @@ decode (Video *self, GError **error)
     if (result == AVERROR_EOF)
       return TRUE;
     if (result == AVERROR (EAGAIN)) {
-      if (!demuxer_read (&self->demuxer, &packet, error))
+      if (!(packet = demuxer_read (&self->demuxer, error)) && *error)
         return FALSE;
       /* A broadcast starts anywhere, and what precedes its first key frame is no damage. */
       self->is_strict |= !self->sent_any && packet && packet->flags & AV_PKT_FLAG_KEY;
@@ -60,7 +58,7 @@ decode (Video *self, GError **error)
   gint64 time = frame->best_effort_timestamp;
   frame->pts = time == AV_NOPTS_VALUE ? self->expected : MAX (time, self->earliest);
   if (FRAME_DURATION (frame) <= 0)
-    FRAME_DURATION (frame) = av_rescale_q (1, av_inv_q (self->parent.info.rate), NANOSECONDS);
+    FRAME_DURATION (frame) = av_rescale_q (1, av_inv_q (self->parent.rate), NANOSECONDS);
   self->earliest = frame->pts + MIN (FRAME_DURATION (frame) / 2, MILLISECOND);
   self->expected = frame->pts + FRAME_DURATION (frame);
   self->is_strict = TRUE;
@@ -91,7 +89,7 @@ make_upright (Video *self, AVFrame *frame, GError **error)
 
     g_string_append_printf (filters, "%s%s%s", swaps ? ",transpose=cclock_flip" : "",
         m[swaps ? 3 : 0] < 0 ? ",hflip" : "", m[swaps ? 1 : 4] < 0 ? ",vflip,copy" : "");
-    self->parent.info.field_order *= !swaps;
+    self->parent.field_order *= !swaps;
   }
   /* GStreamer has no rows that run upwards. */
   if (frame->linesize[0] < 0)
@@ -130,39 +128,36 @@ describe (Video *self, AVFrame *frame)
   frame->pict_type = AV_PICTURE_TYPE_NONE;
 }
 
-static gboolean
-video_read (Source *source, AVFrame **result, GError **error)
+static AVFrame *
+video_read (Source *source, GError **error)
 {
   Video *self = (Video *) source;
   gint64 duration = self->demuxer.request->duration;
 
   /* A microsecond allows for rounding. */
-  while (!*result && self->ahead && self->ahead->pts < duration - 1000) {
+  while (self->ahead && self->ahead->pts < duration - 1000) {
     g_autoptr (AVFrame) frame = g_steal_pointer (&self->ahead);
 
     if (!decode (self, error))
-      return FALSE;
+      return NULL;
     gint64 end = self->ahead ? self->ahead->pts : self->expected;
     if (frame->pts < -1000 && end < (self->ahead ? MIN (MAX_BLANK, duration) : 1000))
       continue;
     frame->pts = MAX (frame->pts, 0);
     FRAME_DURATION (frame) = MIN (end - frame->pts, MAX (duration - frame->pts, MAX_BLANK));
     describe (self, frame);
-    if (!make_upright (self, frame, error))
-      return blame (error, "turn", self->demuxer.path);
+    if (!(make_upright (self, frame, error) || blame (error, "turn", self->demuxer.path)))
+      return NULL;
     side_data_gather (frame, self->demuxer.video, self->demuxer.request);
-    *result = g_steal_pointer (&frame);
+    return g_steal_pointer (&frame);
   }
-  return TRUE;
+  return NULL;
 }
 
-static gboolean
-open_decoder (Video *self, const Request *request, GError **error)
+AVCodecContext *
+decoder_new (const AVStream *stream, GError **error)
 {
-  AVStream *stream = self->demuxer.video;
   enum AVCodecID id = stream->codecpar->codec_id;
-  const AVDOVIDecoderConfigurationRecord *dolby =
-      side_data_get (stream, AV_PKT_DATA_DOVI_CONF, NULL);
   /* Only libvpx reads the alpha of WebM. */
   const AVCodec *codec = *tag_get (stream->metadata, "alpha_mode") == '1' &&
           (id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9)
@@ -170,20 +165,35 @@ open_decoder (Video *self, const Request *request, GError **error)
       : avcodec_find_decoder (id);
 
   if (!codec)
-    return fail (error, "This FFmpeg has no decoder for %s.",
-        id ? avcodec_get_name (id) : av_fourcc2str (stream->codecpar->codec_tag));
+    return fail_null (error, "This FFmpeg has no decoder for %s.",
+        id                                ? avcodec_get_name (id)
+            : stream->codecpar->codec_tag ? av_fourcc2str (stream->codecpar->codec_tag)
+                                          : "it");
+
+  AVCodecContext *self = av_need (avcodec_alloc_context3 (codec));
+  av_must (avcodec_parameters_to_context (self, stream->codecpar));
+  self->pkt_timebase = NANOSECONDS;
+  return self;
+}
+
+static gboolean
+open_decoder (Video *self, const Request *request, GError **error)
+{
+  AVStream *stream = self->demuxer.video;
+  const AVDOVIDecoderConfigurationRecord *dolby =
+      side_data_get (stream, AV_PKT_DATA_DOVI_CONF, NULL);
+
+  if (!(self->decoder = decoder_new (stream, error)))
+    return FALSE;
   if (*tag_get (stream->metadata, "enc_key_id"))
     return fail (error, "It is encrypted.");
   if (dolby && dolby->dv_profile == 5)
     return fail (error, "FFmpeg's decoder gives wrong colours for profile 5 of Dolby Vision.");
 
-  self->decoder = av_need (avcodec_alloc_context3 (codec));
-  av_must (avcodec_parameters_to_context (self->decoder, stream->codecpar));
-  self->decoder->pkt_timebase = NANOSECONDS;
   self->decoder->flags |= AV_CODEC_FLAG_UNALIGNED;
   self->decoder->thread_count = 0;
   /* H.264's decoder marks a damaged frame. The others would hide it, unless told to give up. */
-  if (!request->salvage && id != AV_CODEC_ID_H264)
+  if (!request->salvage && self->decoder->codec_id != AV_CODEC_ID_H264)
     self->decoder->err_recognition |= AV_EF_EXPLODE;
   if (!request->software)
     hardware_offer (self->decoder, request->gpu);
@@ -195,25 +205,24 @@ video_open (const gchar *path, const Request *request, GError **error)
 {
   Video *self = g_new (Video, 1);
   g_autoptr (Source) result = &self->parent;
-  SourceInfo *info = &result->info;
 
-  *self = (Video){ { video_read, (GDestroyNotify) video_free, { &self->demuxer } },
+  *self = (Video){ { video_read, (GDestroyNotify) video_free, &self->demuxer },
     .earliest = G_MININT64, .expected = -request->start };
   if (!demuxer_open (&self->demuxer, path, request, error) ||
       !(open_decoder (self, request, error) || blame (error, "read", path)))
     return NULL;
 
-  info->rate = av_guess_frame_rate (self->demuxer.file, self->demuxer.video, NULL);
-  if (info->rate.num <= 0)
-    info->rate = request->rate;
-  for (info->time_base = self->demuxer.video->time_base; av_q2d (info->time_base) > 1e-4;)
-    info->time_base.den *= 2;
-  info->length = MAX (self->demuxer.file->duration, 0) * 1000 - request->start;
+  result->rate = av_guess_frame_rate (self->demuxer.file, self->demuxer.video, NULL);
+  if (result->rate.num <= 0)
+    result->rate = request->rate;
+  for (result->time_base = self->demuxer.video->time_base; av_q2d (result->time_base) > 1e-4;)
+    result->time_base.den *= 2;
+  result->length = MAX (self->demuxer.file->duration, 0) * 1000 - request->start;
   if (!decode (self, error) ||
       !(self->ahead || fail (error, "FFmpeg can decode no frame of '%s'.", path)))
     return NULL;
   if (FRAME_IS_INTERLACED (self->ahead))
-    info->field_order = FRAME_IS_TOP_FIRST (self->ahead) ? AV_FIELD_TB : AV_FIELD_BT;
+    result->field_order = FRAME_IS_TOP_FIRST (self->ahead) ? AV_FIELD_TB : AV_FIELD_BT;
   GST_INFO (
       "Decoding %s to %s", self->decoder->codec->name, av_get_pix_fmt_name (self->ahead->format));
   return g_steal_pointer (&result);

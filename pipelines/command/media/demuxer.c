@@ -1,4 +1,4 @@
-#include "media/reader.h"
+#include "media/video.h"
 
 /* How far apart the tracks of a file may be stored. A longer gap in a broadcast is a jump. */
 #define SLACK (10000 * MILLISECOND)
@@ -187,55 +187,50 @@ check_end (Demuxer *self, gint result, GError **error)
       demuxer_report (self, TRUE, self->reached, error);
 }
 
-/* The next packet of any track; at the end it has no buffer. */
-static gboolean
-read_any (Demuxer *self, AVPacket *packet, GError **error)
+static AVPacket *
+read_any (Demuxer *self, GError **error)
 {
-  g_atomic_int_inc (&activity);
+  g_autoptr (AVPacket) packet = av_need (av_packet_alloc ());
+
+  progress.activity++;
   for (gint64 result, before = -1; (result = av_read_frame (self->file, packet)) < 0;
        before = avio_tell (self->bytes)) {
-    if (!check_end (self, result, error))
-      return FALSE;
-    if (result == AVERROR_EOF || avio_tell (self->bytes) == before)
-      return TRUE;
+    if (!check_end (self, result, error) || result == AVERROR_EOF ||
+        avio_tell (self->bytes) == before)
+      return NULL;
   }
   set_times (self, packet);
-  return check_packet (self, packet, error);
+  return check_packet (self, packet, error) ? g_steal_pointer (&packet) : NULL;
 }
 
-static gboolean
-read_video (Demuxer *self, AVPacket **video, GError **error)
+static AVPacket *
+read_video (Demuxer *self, GError **error)
 {
   while (TRUE) {
-    g_autoptr (AVPacket) packet = av_need (av_packet_alloc ());
+    g_autoptr (AVPacket) packet = read_any (self, error);
 
-    if (!read_any (self, packet, error))
-      return FALSE;
-    if (!packet->buf)
-      return TRUE;
+    if (!packet)
+      return NULL;
     if (packet->stream_index == self->video->index) {
       gboolean is_past = packet->dts > SLACK && packet->dts - SLACK > self->request->duration;
 
-      *video = is_past ? NULL : g_steal_pointer (&packet);
-      return TRUE;
+      return is_past ? NULL : g_steal_pointer (&packet);
     }
     if (self->pass_on && !self->pass_on (self->receiver, packet, error))
-      return FALSE;
+      return NULL;
     if (!self->pass_on && self->request->type & FILE_VIDEO &&
         (packet->pts == AV_NOPTS_VALUE || packet->pts + packet->duration > -SLACK))
       g_queue_push_tail (&self->others, g_steal_pointer (&packet));
   }
 }
 
-gboolean
-demuxer_read (Demuxer *self, AVPacket **packet, GError **error)
+AVPacket *
+demuxer_read (Demuxer *self, GError **error)
 {
   /* Before --start, each key frame spares the decoder the packets that were held back. */
   while (!self->started && self->ahead.length < MAX_PACKETS_AHEAD) {
-    AVPacket *early = NULL;
+    AVPacket *early = read_video (self, error);
 
-    if (!read_video (self, &early, error))
-      return FALSE;
     self->started =
         !early || early->pts == AV_NOPTS_VALUE || early->pts > 0 || !self->request->start;
     if (!self->started && early->flags & AV_PKT_FLAG_KEY)
@@ -243,8 +238,7 @@ demuxer_read (Demuxer *self, AVPacket **packet, GError **error)
     if (early)
       g_queue_push_tail (&self->ahead, early);
   }
-  *packet = g_queue_pop_head (&self->ahead);
-  return *packet || read_video (self, packet, error);
+  return *error ? NULL : g_queue_pop_head (&self->ahead) ?: read_video (self, error);
 }
 
 gboolean

@@ -1,7 +1,6 @@
 #include <libavutil/mastering_display_metadata.h>
 
-#include "media/convert.h"
-#include "media/writer.h"
+#include "media/video.h"
 
 #define TRIAL_FRAMES 8
 
@@ -76,9 +75,10 @@ encoder_check_request (const Request *request, GError **error)
 
 /* The format that the codec would be given, if it had all. */
 static enum AVPixelFormat
-ideal_format (const Codec *codec, const Output *output, const AVFrame *frame)
+ideal_format (const Codec *codec, const Output *output)
 {
-  enum AVPixelFormat own = output->source->format;
+  const AVFrame *frame = output->frame;
+  enum AVPixelFormat own = output->format;
   const AVPixFmtDescriptor *about = av_pix_fmt_desc_get (own);
   gboolean lossless = output->request->quality == QUALITY_LOSSLESS;
   gboolean across = about->log2_chroma_w, down = about->log2_chroma_h;
@@ -102,9 +102,10 @@ ideal_format (const Codec *codec, const Output *output, const AVFrame *frame)
 }
 
 static AVFrame *
-new_model (const Codec *codec, const AVCodec *encoder, const Output *output, const AVFrame *first)
+new_model (const Codec *codec, const AVCodec *encoder, const Output *output)
 {
-  enum AVPixelFormat format = ideal_format (codec, output, first);
+  const AVFrame *first = output->frame;
+  enum AVPixelFormat format = ideal_format (codec, output);
   const void *list = NULL;
 
 #if LIBAVCODEC_VERSION_INT < AV_VERSION_INT(61, 13, 100)
@@ -176,19 +177,19 @@ describe_options (const Codec *codec, enum AVCodecID id, const Output *output, c
         !about->log2_chroma_w          ? "444"
             : about->comp[0].depth > 8 ? "hqx"
                                        : "hq");
-  if (id == AV_CODEC_ID_EXR && FORMAT_HAS (output->source->format, FLOAT) &&
-      FORMAT_DEPTH (output->source->format) == 16)
+  if (id == AV_CODEC_ID_EXR && FORMAT_HAS (output->format, FLOAT) &&
+      FORMAT_DEPTH (output->format) == 16)
     g_string_append (text, "format=half");
   return g_strchomp (g_string_free (text, FALSE));
 }
 
 static AVCodecContext *
-open_codec (const Codec *codec, const AVCodec *encoder, const Sink *sink, GError **error)
+open_codec (const Codec *codec, const AVCodec *encoder, const Output *output, GError **error)
 {
-  const AVFrame *model = sink->model;
-  const SourceInfo *source = sink->output.source;
+  const AVFrame *model = output->model;
+  const Source *source = output->source;
   g_autoptr (AVCodecContext) self = av_need (avcodec_alloc_context3 (encoder));
-  g_autofree gchar *text = describe_options (codec, encoder->id, &sink->output, model);
+  g_autofree gchar *text = describe_options (codec, encoder->id, output, model);
   g_autoptr (AVDictionary) options = NULL;
 
   av_must (av_dict_parse_string (&options, text, "=", " ", 0));
@@ -214,14 +215,14 @@ open_codec (const Codec *codec, const AVCodec *encoder, const Sink *sink, GError
 
 /* A hardware encoder that opens may still refuse these frames, or give them even times. */
 static gboolean
-passes_trial (const Codec *codec, const AVCodec *encoder, const Sink *sink)
+passes_trial (const Codec *codec, const AVCodec *encoder, const Output *output)
 {
-  g_autoptr (AVCodecContext) trial = open_codec (codec, encoder, sink, NULL);
+  g_autoptr (AVCodecContext) trial = open_codec (codec, encoder, output, NULL);
   g_autoptr (AVPacket) packet = av_need (av_packet_alloc ());
   gint64 times = 0;
 
   for (gint i = 0; trial && i <= TRIAL_FRAMES; i++) {
-    g_autoptr (AVFrame) frame = model_new (sink->model, sink->model->format);
+    g_autoptr (AVFrame) frame = model_new (output->model, output->model->format);
 
     frame->pts = 1 << i;
     if (av_frame_get_buffer (frame, 0) < 0 ||
@@ -241,19 +242,19 @@ typedef enum {
 } Round;
 
 static gboolean
-suits (const Codec *codec, const AVCodec *encoder, const Output *output, const AVFrame *frame,
-    Round round)
+suits (const Codec *codec, const AVCodec *encoder, const Output *output, Round round)
 {
+  const AVFrame *frame = output->frame;
   const Request *request = output->request;
-  const SourceInfo *in = output->source;
+  const Source *in = output->source;
   gboolean whole =
-      FORMAT_DEPTH (in->format) <= codec->depth && (codec->flags & FIELDS || !in->field_order);
+      FORMAT_DEPTH (output->format) <= codec->depth && (codec->flags & FIELDS || !in->field_order);
 
   if (!is_allowed (codec, request) ||
       (request->codec && !g_str_equal (request->codec, codec->name)))
     return FALSE;
   if (round == AS_IT_CAME)
-    return codec->flags & EDITING && FORMAT_DEPTH (in->format) <= codec->depth && encoder &&
+    return codec->flags & EDITING && FORMAT_DEPTH (output->format) <= codec->depth && encoder &&
         in->demuxer && in->demuxer->video->codecpar->codec_id == encoder->id;
   if (codec->flags & HARDWARE)
     return round == WITHOUT_LOSS && whole && av_pix_fmt_desc_get (frame->format)->log2_chroma_h &&
@@ -265,7 +266,7 @@ suits (const Codec *codec, const AVCodec *encoder, const Output *output, const A
 }
 
 AVCodecContext *
-encoder_open (Sink *sink, const AVFrame *first, GError **error)
+encoder_open (Output *output, GError **error)
 {
   g_autoptr (GError) refusal = NULL;
 
@@ -275,13 +276,13 @@ encoder_open (Sink *sink, const AVFrame *first, GError **error)
     GError **why = refusal || codec->flags & HARDWARE ? NULL : &refusal;
     AVCodecContext *self;
 
-    if (!suits (codec, encoder, &sink->output, first, i / G_N_ELEMENTS (codecs)) ||
+    if (!suits (codec, encoder, output, i / G_N_ELEMENTS (codecs)) ||
         !(encoder || fail (why, "This FFmpeg lacks %s.", codec->encoder)))
       continue;
-    av_frame_free (&sink->model);
-    sink->model = new_model (codec, encoder, &sink->output, first);
-    if ((codec->flags & HARDWARE && !passes_trial (codec, encoder, sink)) ||
-        !(self = open_codec (codec, encoder, sink, why)))
+    av_frame_free (&output->model);
+    output->model = new_model (codec, encoder, output);
+    if ((codec->flags & HARDWARE && !passes_trial (codec, encoder, output)) ||
+        !(self = open_codec (codec, encoder, output, why)))
       continue;
     if (refusal)
       g_message ("%s stands in for another encoder: %s", codec->encoder, refusal->message);

@@ -1,4 +1,4 @@
-#include "media/graph.h"
+#include "media/frames.h"
 
 #include <libavfilter/buffersink.h>
 #include <libavfilter/buffersrc.h>

@@ -1,24 +1,23 @@
-#include "media/writer.h"
+#include "media/video.h"
 
 typedef struct {
-  Sink parent;
+  Output *output;
   Demuxer *demuxer; /* or NULL */
   AVFormatContext *file;
-  GPtrArray *tracks; /* one for each of the input's */
-  Track *video;
+  Track *tracks, *video; /* one for each of the input's */
+  guint n_tracks;
 } Muxer;
 
 static void
-muxer_free (Muxer *self)
+muxer_clear (Muxer *self)
 {
-  if (self->demuxer)
-    self->demuxer->pass_on = NULL;
-  g_ptr_array_unref (self->tracks);
-  av_frame_free (&self->parent.model);
+  for (guint i = 0; i < self->n_tracks; i++)
+    track_clear (&self->tracks[i]);
+  g_free (self->tracks);
   avio_closep (&self->file->pb);
   avformat_free_context (self->file);
-  g_free (self);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Muxer, muxer_clear)
 
 static gboolean
 pass_on (gpointer receiver, AVPacket *packet, GError **error)
@@ -26,8 +25,8 @@ pass_on (gpointer receiver, AVPacket *packet, GError **error)
   Muxer *self = receiver;
   guint i = packet->stream_index;
 
-  if (i < self->tracks->len)
-    return track_pass_on (self->tracks->pdata[i], packet, error);
+  if (i < self->n_tracks)
+    return track_pass_on (&self->tracks[i], packet, error);
   return self->demuxer->file->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_DATA ||
       allow_loss (
           self->demuxer->request, drop, error, "Track %u begins too late to be kept.", i + 1);
@@ -36,40 +35,32 @@ pass_on (gpointer receiver, AVPacket *packet, GError **error)
 static gboolean
 finish (Muxer *self, GError **error)
 {
-  gboolean ok = TRUE;
-
   /* Other tracks may be stored after the last frame that is wanted. */
-  for (gboolean more = self->demuxer != NULL; more;) {
-    g_autoptr (AVPacket) unwanted = NULL;
-
-    more = (ok = demuxer_read (self->demuxer, &unwanted, error)) && unwanted;
+  for (AVPacket *unwanted; self->demuxer && (unwanted = demuxer_read (self->demuxer, error));)
+    av_packet_free (&unwanted);
+  for (Track *track = self->tracks; !*error && track < self->tracks + self->n_tracks; track++) {
+    if (track == self->video)
+      track_encode (track, NULL, error);
+    else
+      track_pass_on (track, NULL, error);
   }
-  for (guint i = 0; ok && i < self->tracks->len; i++) {
-    Track *track = self->tracks->pdata[i];
-
-    ok = track == self->video ? track_encode (track, NULL, error)
-                              : track_pass_on (track, NULL, error);
-  }
-  return ok &&
+  return !*error &&
       ((av_ok (av_write_trailer (self->file), error) &&
            av_ok (avio_closep (&self->file->pb), error)) ||
-          blame (error, "write", self->parent.output.name));
+          blame (error, "write", self->output->name));
 }
 
 static gboolean
-muxer_write (Sink *sink, AVFrame *frame, GError **error)
+write_frame (Muxer *self, AVFrame *frame, GError **error)
 {
-  Muxer *self = (Muxer *) sink;
   AVCodecContext *encoder = self->video->encoder;
 
-  if (!frame)
-    return finish (self, error);
   if (av_frame_get_side_data (frame, AV_FRAME_DATA_A53_CC) &&
       !av_opt_find (encoder, "a53cc", NULL, 0, AV_OPT_SEARCH_CHILDREN))
     g_message ("Closed captions are not kept: %s does not write them.", encoder->codec->name);
   /* The container has this mark, and FFmpeg 9 cannot play a file in which x264 repeats it. */
   av_frame_remove_side_data (frame, AV_FRAME_DATA_STEREO3D);
-  if (sink->output.request->type == FILE_APNG)
+  if (self->output->request->type == FILE_APNG)
     av_must (av_opt_set_q (self->file->priv_data, "final_delay",
         av_d2q (FRAME_DURATION (frame) / 1e9, G_MAXUINT16), 0));
   /* FFmpeg's own encoders need its padding, which the filter's buffers lack. */
@@ -78,19 +69,19 @@ muxer_write (Sink *sink, AVFrame *frame, GError **error)
 }
 
 static void
-describe_video (Muxer *self, const AVFrame *model, const SourceInfo *source, const Request *request)
+describe_video (Muxer *self, const AVFrame *model, const Source *source, const Request *request)
 {
-  const AVPixFmtDescriptor *in = av_pix_fmt_desc_get (source->format),
+  const AVPixFmtDescriptor *in = av_pix_fmt_desc_get (self->output->format),
                            *out = av_pix_fmt_desc_get (model->format);
   AVStream *stream = self->video->out;
 
   GST_INFO ("Encoding %s with %s", out->name, self->video->encoder->codec->name);
-  if (FORMAT_IS_YUV (source->format) &&
+  if (FORMAT_IS_YUV (self->output->format) &&
       out->log2_chroma_w + out->log2_chroma_h > in->log2_chroma_w + in->log2_chroma_h)
     g_message ("The resolution of the colours is not kept: the encoder has less.");
   if (source->field_order && self->video->encoder->field_order == AV_FIELD_PROGRESSIVE)
     g_message ("Interlacing is not kept: the encoder takes both fields as one picture.");
-  if (request->quality == QUALITY_LOSSLESS && FORMAT_IS_RGB (source->format) &&
+  if (request->quality == QUALITY_LOSSLESS && FORMAT_IS_RGB (self->output->format) &&
       FORMAT_IS_YUV (model->format))
     g_message ("RGB is not kept exactly: it is rounded to YUV. A .mkv or PNGs keep it.");
   if (request->type == FILE_MOV &&
@@ -110,26 +101,21 @@ describe_video (Muxer *self, const AVFrame *model, const SourceInfo *source, con
 }
 
 static gboolean
-start (Muxer *self, const AVFrame *first, GError **error)
+start (Muxer *self, GError **error)
 {
-  const Output *output = &self->parent.output;
-  g_autoptr (AVCodecContext) encoder = encoder_open (&self->parent, first, error);
+  Output *output = self->output;
   g_autoptr (AVDictionary) options = NULL;
 
-  if (!encoder)
+  self->video = &self->tracks[self->demuxer ? self->demuxer->video->index : 0];
+  if (!(self->video->encoder = encoder_open (output, error)))
     return blame (error, "write", output->name);
-  for (guint i = 0; i < (self->demuxer ? self->demuxer->file->nb_streams : 1); i++) {
-    AVStream *in = self->demuxer ? self->demuxer->file->streams[i] : NULL;
-    gboolean is_video = !in || in == self->demuxer->video;
-    Track *track =
-        track_new (output, self->file, in, is_video ? g_steal_pointer (&encoder) : NULL, error);
-
-    if (!track)
+  for (guint i = 0; i < self->n_tracks; i++) {
+    self->tracks[i] = (Track){ output, self->file,
+      self->demuxer ? self->demuxer->file->streams[i] : NULL, .encoder = self->tracks[i].encoder };
+    if (!track_open (&self->tracks[i], error))
       return FALSE;
-    g_ptr_array_add (self->tracks, track);
-    self->video = is_video ? track : self->video;
   }
-  describe_video (self, self->parent.model, output->source, output->request);
+  describe_video (self, output->model, output->source, output->request);
   /* FLAC and 360 degrees are not official in MP4. Its edits need more than milliseconds. */
   av_must (
       av_dict_parse_string (&options, "strict=experimental movie_timescale=30000", "=", " ", 0));
@@ -140,31 +126,32 @@ start (Muxer *self, const AVFrame *first, GError **error)
   return !self->demuxer || demuxer_connect (self->demuxer, pass_on, self, error);
 }
 
-Sink *
-video_sink_new (const Output *output, const AVFrame *first, GError **error)
+gboolean
+video_write (Output *output, GError **error)
 {
   /* In the order of FileType. */
   static const gchar *const muxers[] = { "mp4", "mov", "matroska", "webm", "apng", "image2pipe" };
   FileType type = output->request->type;
+  Demuxer *demuxer = type & FILE_VIDEO ? output->source->demuxer : NULL;
+  guint n_tracks = demuxer ? demuxer->file->nb_streams : 1;
   g_autofree gchar *url = g_strconcat ("file:", output->path, NULL);
   AVFormatContext *file;
 
   if (!av_ok (avformat_alloc_output_context2 (&file, NULL, muxers[g_bit_nth_lsf (type, -1)], url),
           error))
-    return NULL;
+    return FALSE;
 
-  Muxer *self = g_new (Muxer, 1);
-  g_autoptr (Sink) result = &self->parent;
-  *self = (Muxer){ { muxer_write, (GDestroyNotify) muxer_free, *output },
-    type & FILE_VIDEO ? output->source->demuxer : NULL, file,
-    g_ptr_array_new_with_free_func ((GDestroyNotify) track_free) };
-  return start (self, first, error) ? g_steal_pointer (&result) : NULL;
+  g_auto (Muxer) self = { output, demuxer, file, g_new0 (Track, n_tracks), .n_tracks = n_tracks };
+  gboolean ok = start (&self, error);
+  while (ok && output_read (output, error))
+    ok = write_frame (&self, output->frame, error);
+  return !*error && finish (&self, error);
 }
 
 gboolean
 video_is_signed (const gchar *path)
 {
-  Request request = { .duration = G_MAXINT64 };
+  Request request = { REQUEST_DEFAULTS };
   Demuxer demuxer;
   gboolean is_signed = demuxer_open (&demuxer, path, &request, NULL) &&
       g_str_has_prefix (tag_get (demuxer.video->metadata, "encoder"), SIGNATURE);

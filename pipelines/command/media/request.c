@@ -1,7 +1,7 @@
 #include "media/request.h"
 
 GST_DEBUG_CATEGORY (command_debug);
-guint activity;
+struct Progress progress;
 const gchar *const keep_names[] = { "tags", "subtitles", "chapters", NULL };
 
 gboolean

@@ -1,7 +1,8 @@
 /* What the user asks of the files, and how a job answers.
  *
  * A function that takes a GError sets it when it fails, to whole sentences for the user. Warnings
- * go through g_message(). All times are in nanoseconds. */
+ * go through g_message(). A function that reads the next frame or packet returns NULL at the end
+ * too, so it must be given a GError. All times are in nanoseconds. */
 #pragma once
 
 #include <gst/gst.h>
@@ -57,6 +58,8 @@ typedef struct {
   gboolean converts_sound;           /* even where the output could hold it */
 } Request;
 
+#define REQUEST_DEFAULTS .quality = QUALITY_HIGH, .duration = G_MAXINT64, .rate = { 25, 1 }
+
 #define COMMAND_ERROR g_quark_from_static_string ("gst-cufft-error-quark")
 typedef enum {
   ERROR_FAILED,
@@ -87,5 +90,10 @@ gboolean matches (const gchar *text, const gchar *pattern);
 /* By the name's suffix; 0 if it is none of these. */
 FileType file_type_of (const gchar *name);
 
-/* Counts packets and frames, so that another thread can tell that the job is not stuck. Atomic. */
-extern guint activity;
+/* For the thread that watches the job. */
+extern struct Progress {
+  _Atomic guint activity; /* counts packets and frames, to show that the job is not stuck */
+  _Atomic guint frames;
+  _Atomic gint64 first_frame; /* by g_get_monotonic_time() */
+  _Atomic gdouble fraction;   /* negative if it is unknown */
+} progress;

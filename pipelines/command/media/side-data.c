@@ -1,6 +1,6 @@
 #include <libavutil/stereo3d.h>
 
-#include "media/reader.h"
+#include "media/video.h"
 
 static const struct {
   enum AVFrameSideDataType in_frame;
@@ -61,8 +61,8 @@ side_data_gather (AVFrame *frame, AVStream *stream, const Request *request)
   }
 }
 
-static void
-add (AVStream *stream, enum AVPacketSideDataType type, const void *data, gsize size)
+void
+side_data_add (AVStream *stream, enum AVPacketSideDataType type, const void *data, gsize size)
 {
   void *copy = av_need (av_memdup (data, size));
 
@@ -86,15 +86,6 @@ side_data_publish (const AVFrame *frame, AVStream *stream)
     const AVFrameSideData *found = av_frame_get_side_data (frame, lasting[i].in_frame);
 
     if (found)
-      add (stream, lasting[i].in_stream, found->data, found->size);
+      side_data_add (stream, lasting[i].in_stream, found->data, found->size);
   }
-}
-
-void
-side_data_copy_turn (AVStream *from, AVStream *to)
-{
-  const gint32 *matrix = side_data_get (from, AV_PKT_DATA_DISPLAYMATRIX, NULL);
-
-  if (matrix)
-    add (to, AV_PKT_DATA_DISPLAYMATRIX, matrix, 9 * sizeof *matrix);
 }

@@ -1,4 +1,4 @@
-#include "media/writer.h"
+#include "media/video.h"
 
 typedef struct {
   const gchar *name, *encoder;

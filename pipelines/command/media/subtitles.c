@@ -1,4 +1,4 @@
-#include "media/writer.h"
+#include "media/video.h"
 
 #define MAX_SUBTITLE_SIZE (1 << 16)
 

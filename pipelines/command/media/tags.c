@@ -1,6 +1,6 @@
 #include <libavutil/timecode.h>
 
-#include "media/writer.h"
+#include "media/video.h"
 
 #define HANDLER "handler_name"
 /* Tags that describe the old file's making or its coding. */

@@ -1,4 +1,4 @@
-#include "media/writer.h"
+#include "media/video.h"
 
 /* Enough sound before the start for any decoder to settle on. Only an edit list can hide it. */
 #define MAX_LEAD (150 * MILLISECOND)
@@ -42,12 +42,14 @@ static void
 add_copy (Track *self)
 {
   const AVPacket *cover = &self->in->attached_pic;
+  const gint32 *turn = side_data_get (self->in, AV_PKT_DATA_DISPLAYMATRIX, NULL);
   AVCodecParameters *out = (self->out = av_need (avformat_new_stream (self->file, NULL)))->codecpar;
 
   av_must (avcodec_parameters_copy (out, self->in->codecpar));
   self->out->time_base =
       out->sample_rate ? (AVRational){ 1, out->sample_rate } : self->in->time_base;
-  side_data_copy_turn (self->in, self->out);
+  if (turn)
+    side_data_add (self->out, AV_PKT_DATA_DISPLAYMATRIX, turn, 9 * sizeof *turn);
   out->codec_tag = out->codec_type == AVMEDIA_TYPE_DATA ? out->codec_tag : 0;
   /* Opus always needs the padding that it names. Others name what their first packets hide. */
   if (out->codec_id != AV_CODEC_ID_OPUS &&
@@ -67,14 +69,8 @@ add_copy (Track *self)
 static gboolean
 open_decoder (Track *self, GError **error)
 {
-  const AVCodec *codec = avcodec_find_decoder (self->in->codecpar->codec_id);
-
-  if (!codec)
-    return fail (error, "This FFmpeg has no decoder for it.");
-  self->decoder = av_need (avcodec_alloc_context3 (codec));
-  av_must (avcodec_parameters_to_context (self->decoder, self->in->codecpar));
-  self->decoder->pkt_timebase = NANOSECONDS;
-  return av_ok (avcodec_open2 (self->decoder, NULL, NULL), error);
+  self->decoder = decoder_new (self->in, error);
+  return self->decoder && av_ok (avcodec_open2 (self->decoder, NULL, NULL), error);
 }
 
 /* Copies the track, gives it an encoder, or leaves it out. */
@@ -112,43 +108,39 @@ find_way (Track *self, GError **error)
           self->output->name, why->message);
 }
 
-Track *
-track_new (const Output *output, AVFormatContext *file, AVStream *in, AVCodecContext *encoder,
-    GError **error)
+gboolean
+track_open (Track *self, GError **error)
 {
-  Track *self = g_new (Track, 1);
+  const AVStream *in = self->in;
   enum AVCodecID id = in ? in->codecpar->codec_id : AV_CODEC_ID_NONE;
 
-  *self = (Track){ output, file, in, .encoder = encoder, .last_dts = G_MININT64,
-    .durations = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL) };
+  self->last_dts = G_MININT64;
+  self->durations = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   if (in)
     g_snprintf (self->label, sizeof self->label, "Track %d (%s)", in->index + 1,
         id && id != AV_CODEC_ID_BIN_DATA ? avcodec_get_name (id)
             : in->codecpar->codec_tag ? av_fourcc2str (in->codecpar->codec_tag)
             : av_get_media_type_string (in->codecpar->codec_type) ?: "unknown");
-  if (in && !encoder && !find_way (self, error)) {
-    track_free (self);
-    return NULL;
-  }
+  if (in && !self->encoder && !find_way (self, error))
+    return FALSE;
   if (self->encoder) {
-    self->out = av_need (avformat_new_stream (file, NULL));
+    self->out = av_need (avformat_new_stream (self->file, NULL));
     self->out->time_base = self->encoder->time_base;
     av_must (avcodec_parameters_from_context (self->out->codecpar, self->encoder));
   }
   if (in && self->out)
     tags_copy_track (self);
-  return self;
+  return TRUE;
 }
 
 void
-track_free (Track *self)
+track_clear (Track *self)
 {
   avcodec_free_context (&self->decoder);
   avcodec_free_context (&self->encoder);
   graph_clear (&self->mixer);
   graph_clear (&self->framer);
-  g_hash_table_unref (self->durations);
-  g_free (self);
+  g_clear_pointer (&self->durations, g_hash_table_unref);
 }
 
 gboolean

@@ -1,5 +1,3 @@
-#include "media/buffers.h"
-#include "media/reader.h"
 #include "pictures/pictures.h"
 
 /* As the filter's. */
@@ -67,10 +65,11 @@ load (Picture *self, gboolean all_pages, GError **error)
 static enum AVPixelFormat
 ask_ffmpeg (const gchar *path)
 {
-  Request request = { .duration = G_MAXINT64, .rate = { 1, 1 }, .software = TRUE };
-  g_autoptr (Source) source = video_open (path, &request, NULL);
+  Request request = { REQUEST_DEFAULTS, .software = TRUE };
+  g_autoptr (GError) fault = NULL;
+  g_autoptr (Source) source = video_open (path, &request, &fault);
 
-  return source ? source->info.demuxer->video->codecpar->format : AV_PIX_FMT_NONE;
+  return source ? source->demuxer->video->codecpar->format : AV_PIX_FMT_NONE;
 }
 
 /* The present page, upright and in memory. What is not 8-bit or 16-bit codes becomes floats. */
@@ -110,7 +109,7 @@ reload (Picture *self, const gchar *cause, GError **error)
           self->request, salvage, error, "'%s' is damaged or cut short: %s", self->path, cause))
     return FALSE;
   self->fail_on = self->request->salvage ? "none" : "truncated";
-  return load (self, self->parent.info.is_animation, error) || blame (error, "read", self->path);
+  return load (self, self->parent.is_animation, error) || blame (error, "read", self->path);
 }
 
 static void
@@ -119,9 +118,12 @@ unref_image (void *image, guint8 *data)
   g_object_unref (image);
 }
 
-static gboolean
-take_page (Picture *self, VipsImage *page, AVFrame *frame, GError **error)
+static AVFrame *
+new_frame (Picture *self, VipsImage *page)
 {
+  AVFrame *frame = av_need (av_frame_alloc ());
+
+  av_must (av_frame_copy_props (frame, self->colours));
   frame->format = picture_formats[page->Bands][VIPS_IMAGE_SIZEOF_ELEMENT (page) / 2];
   frame->width = page->Xsize;
   frame->height = page->Ysize;
@@ -130,13 +132,14 @@ take_page (Picture *self, VipsImage *page, AVFrame *frame, GError **error)
   if (page->BandFmt == VIPS_FORMAT_FLOAT) {
     frame->color_trc =
         vips_band_format_isint (self->image->BandFmt) ? frame->color_trc : AVCOL_TRC_LINEAR;
-    return floats_unpack (frame, 0, page->Bands, page->data, error);
+    floats_unpack (frame, 0, page->Bands, page->data);
+    return frame;
   }
   frame->data[0] = page->data;
   frame->linesize[0] = VIPS_IMAGE_SIZEOF_LINE (page);
   frame->buf[0] = av_need (av_buffer_create (page->data, VIPS_IMAGE_SIZEOF_IMAGE (page),
       unref_image, g_object_ref (page), AV_BUFFER_FLAG_READONLY));
-  return TRUE;
+  return frame;
 }
 
 static gint64
@@ -151,29 +154,28 @@ get_delay (Picture *self)
   return (delays[self->page] > 10 ? delays[self->page] : 100) * MILLISECOND;
 }
 
-static gboolean
-picture_read (Source *source, AVFrame **frame, GError **error)
+static AVFrame *
+picture_read (Source *source, GError **error)
 {
   Picture *self = (Picture *) source;
   g_autoptr (GError) fault = NULL;
 
-  for (; source->info.is_animation && self->time < self->request->start - 1000; self->page++)
+  for (; source->is_animation && self->time < self->request->start - 1000; self->page++)
     self->time += get_delay (self);
   gint64 time = MAX (self->time - self->request->start, 0);
   if (self->page >= self->image->Ysize / vips_image_get_page_height (self->image) ||
       time >= self->request->duration)
-    return TRUE;
+    return NULL;
 
   g_autoptr (VipsImage) page = read_page (self, &fault);
   if (!page && !(reload (self, fault->message, error) && (page = read_page (self, error))))
-    return FALSE;
-  *frame = av_need (av_frame_alloc ());
-  av_must (av_frame_copy_props (*frame, self->colours));
-  (*frame)->pts = time;
-  FRAME_DURATION (*frame) = get_delay (self);
+    return NULL;
+  AVFrame *frame = new_frame (self, page);
+  frame->pts = time;
+  FRAME_DURATION (frame) = get_delay (self);
   self->time += get_delay (self);
   self->page++;
-  return take_page (self, page, *frame, error);
+  return frame;
 }
 
 static gboolean
@@ -194,8 +196,8 @@ load_all (Picture *self, GError **error)
     return FALSE;
   if (vips_image_get_n_pages (self->image) == 1)
     return TRUE;
-  self->parent.info.is_animation = !IS (self, "heif") && load (self, TRUE, NULL);
-  return self->parent.info.is_animation ||
+  self->parent.is_animation = !IS (self, "heif") && load (self, TRUE, NULL);
+  return self->parent.is_animation ||
       (allow_loss (self->request, drop, error, "'%s' holds further pictures, unlike the first.",
            self->path) &&
           load (self, FALSE, error));
@@ -205,7 +207,7 @@ static gboolean
 describe (Picture *self, GError **error)
 {
   VipsImage *image = self->image;
-  SourceInfo *info = &self->parent.info;
+  Source *info = &self->parent;
   const gchar *space = vips_enum_nick (VIPS_TYPE_INTERPRETATION, image->Type);
 
   if (image->Xsize > MAX_SIDE || vips_image_get_page_height (image) > MAX_SIDE)

@@ -86,18 +86,19 @@ write_metadata (GExiv2Metadata *kept, const Output *output, GError **error)
 }
 
 gboolean
-metadata_copy (const gchar *origin, const Sink *sink, gboolean has_pages, GError **error)
+metadata_copy (const gchar *origin, const Output *output, GError **error)
 {
-  const Request *request = sink->output.request;
+  const Request *request = output->request;
   g_autoptr (GError) fault = NULL;
 
   /* Exiv2 would lose a stack's pages. */
-  if (request->type & (FILE_VIDEO | FILE_EXR) || (request->type == FILE_TIFF && has_pages)) {
-    VipsImage *header = FRAME_HEADER (sink->model);
+  if (request->type & (FILE_VIDEO | FILE_EXR) ||
+      (request->type == FILE_TIFF && output->n_frames > 1)) {
+    VipsImage *header = FRAME_HEADER (output->model);
 
     if (HAS_FIELD (header, VIPS_META_EXIF_NAME) ||
         (HAS_FIELD (header, VIPS_META_XMP_NAME) && !picture_is_signed (origin)))
-      g_message ("The pictures' Exif and XMP data are not kept in '%s'.", sink->output.name);
+      g_message ("The pictures' Exif and XMP data are not kept in '%s'.", output->name);
     return TRUE;
   }
 
@@ -106,7 +107,7 @@ metadata_copy (const gchar *origin, const Sink *sink, gboolean has_pages, GError
     g_message ("Exif and XMP data, if there are any, are not kept: %s.", fault->message);
   if (kept && !clear_stale_tags (kept, request))
     g_clear_object (&kept);
-  return write_metadata (kept, &sink->output, error) || blame (error, "write", sink->output.name);
+  return write_metadata (kept, output, error) || blame (error, "write", output->name);
 }
 
 gboolean

@@ -2,7 +2,6 @@
 
 #include <glib/gstdio.h>
 
-#include "media/reader.h"
 #include "pictures/pictures.h"
 
 void
@@ -53,8 +52,8 @@ file_open (const gchar *path, const Request *request, GError **error)
 
   Source *video = video_open (path, request, error);
   if (video && plays >= 0) {
-    video->info.is_animation = TRUE;
-    video->info.plays = plays;
+    video->is_animation = TRUE;
+    video->plays = plays;
   }
   return video;
 }

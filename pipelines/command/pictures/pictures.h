@@ -4,7 +4,7 @@
 
 #include <vips/vips.h>
 
-#include "media/stream.h"
+#include "media/video.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VipsImage, g_object_unref)
 
@@ -21,12 +21,12 @@ GArray *sequence_list (const gchar *pattern); /* of guint, rising */
 /* What libvips said of the file that @frame came from, or NULL. */
 #define FRAME_HEADER(frame) ((frame)->opaque_ref ? (VipsImage *) (frame)->opaque_ref->data : NULL)
 
-/* For a PNG, JPEG, TIFF or WebP like @first. The last two take more than one frame. */
-Sink *picture_sink_new (const Output *output, const AVFrame *first, GError **error);
+/* Writes a PNG, JPEG, TIFF or WebP. The last two take more than one frame. */
+gboolean picture_write (Output *output, GError **error);
 
-/* Signs the picture that @sink has completed, and gives it what is still true of the metadata of
+/* Signs the picture that has been written, and gives it what is still true of the metadata of
  * the file @origin, which may be NULL. For a video or a stack, it warns of their loss. */
-gboolean metadata_copy (const gchar *origin, const Sink *sink, gboolean has_pages, GError **error);
+gboolean metadata_copy (const gchar *origin, const Output *output, GError **error);
 gboolean picture_is_signed (const gchar *path);
 
 /* The rest is for this folder. */

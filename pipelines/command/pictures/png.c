@@ -2,7 +2,6 @@
 #include <libavutil/intreadwrite.h>
 #include <png.h>
 
-#include "media/convert.h"
 #include "pictures/pictures.h"
 
 /* A frame's tag for its PNG's chunks, in Base64. */

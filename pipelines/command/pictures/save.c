@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
-#include "media/buffers.h"
-#include "media/convert.h"
 #include "pictures/pictures.h"
 
 #define CHROMA "jpeg-chroma-subsample"
@@ -17,30 +15,14 @@
   "xmlns:xmp='http://ns.adobe.com/xap/1.0/' xmp:CreatorTool='" SIGNATURE \
   "'/></rdf:RDF></x:xmpmeta>"
 
-typedef struct {
-  Sink parent;
-  gchar *raw_path;
-  FILE *raw;
-  GArray *delays; /* of gint, in milliseconds */
-} Saver;
-
-static void
-saver_free (Saver *self)
-{
-  g_clear_pointer (&self->raw, fclose);
-  g_unlink (self->raw_path);
-  g_free (self->raw_path);
-  g_array_unref (self->delays);
-  av_frame_free (&self->parent.model);
-  g_free (self);
-}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (FILE, fclose)
 
 /* Only these go from the input's header to the output's. */
 static void *
 copy_field (VipsImage *header, const char *name, GValue *value, void *data)
 {
   gpointer *pair = data;
-  const Request *request = ((Sink *) pair[0])->output.request;
+  const Request *request = ((Output *) pair[0])->request;
   gboolean is_text = matches (name, "png-comment-\\d+-(?!Raw profile).*|image-description");
 
   if (matches (name, "icc-profile-data|resolution-unit") ||
@@ -77,7 +59,7 @@ save (VipsImage *image, VipsImage *header, const Output *output)
 
 /* All the frames, with the bands and the type of number that the input had. */
 static VipsImage *
-read_back (Saver *self, const AVFrame *model, VipsImage *header, GError **error)
+read_back (const gchar *path, const AVFrame *model, guint n_frames, GError **error)
 {
   static const VipsBandFormat types[] = { VIPS_FORMAT_UCHAR, VIPS_FORMAT_USHORT,
     VIPS_FORMAT_FLOAT };
@@ -85,11 +67,12 @@ read_back (Saver *self, const AVFrame *model, VipsImage *header, GError **error)
     { VIPS_INTERPRETATION_B_W, VIPS_INTERPRETATION_GREY16, VIPS_INTERPRETATION_B_W },
     { VIPS_INTERPRETATION_sRGB, VIPS_INTERPRETATION_RGB16, VIPS_INTERPRETATION_scRGB },
   };
+  VipsImage *header = FRAME_HEADER (model);
   gint bands = av_pix_fmt_desc_get (model->format)->nb_components;
-  gint size = FORMAT_DEPTH (model->format) / 16, height = model->height * self->delays->len;
+  gint size = FORMAT_DEPTH (model->format) / 16, height = model->height * n_frames;
   g_autoptr (VipsImage) image = NULL;
-  gboolean ok = !vips_rawload (
-      self->raw_path, &image, model->width, height, bands, "format", types[size], NULL);
+  gboolean ok =
+      !vips_rawload (path, &image, model->width, height, bands, "format", types[size], NULL);
 
   if (ok && bands == 4 && header && header->Bands == 2)
     ok = APPLY (image, vips_extract_band, 2, "n", 2, NULL);
@@ -106,21 +89,22 @@ read_back (Saver *self, const AVFrame *model, VipsImage *header, GError **error)
 }
 
 static gboolean
-finish (Saver *self, const AVFrame *model, const Output *output, GError **error)
+finish (Output *output, const gchar *raw_path, GArray *delays, GError **error)
 {
+  const AVFrame *model = output->model;
   const AVFrameSideData *profile = av_frame_get_side_data (model, AV_FRAME_DATA_ICC_PROFILE);
   VipsImage *header = FRAME_HEADER (model);
-  g_autoptr (VipsImage) image = read_back (self, model, header, error);
+  g_autoptr (VipsImage) image = read_back (raw_path, model, delays->len, error);
 
   if (!image)
     return FALSE;
   if (header)
-    vips_image_map (header, copy_field, (gpointer[]){ self, image });
+    vips_image_map (header, copy_field, (gpointer[]){ output, image });
   if (profile)
     vips_image_set_blob_copy (image, VIPS_META_ICC_NAME, profile->data, profile->size);
-  if (self->delays->len > 1) {
+  if (delays->len > 1) {
     vips_image_set_int (image, VIPS_META_PAGE_HEIGHT, model->height);
-    vips_image_set_array_int (image, "delay", (gint *) self->delays->data, self->delays->len);
+    vips_image_set_array_int (image, "delay", (gint *) delays->data, delays->len);
     vips_image_set_int (image, "loop", output->source->plays);
     vips_image_set_blob_copy (image, VIPS_META_XMP_NAME, SIGNED_XMP, strlen (SIGNED_XMP));
   }
@@ -129,7 +113,7 @@ finish (Saver *self, const AVFrame *model, const Output *output, GError **error)
 }
 
 static gboolean
-append (Saver *self, const AVFrame *frame, GError **error)
+append (FILE *raw, GArray *delays, const AVFrame *frame, GError **error)
 {
   gint bands = av_pix_fmt_desc_get (frame->format)->nb_components;
   gint delay = (FRAME_DURATION (frame) + MILLISECOND / 2) / MILLISECOND;
@@ -137,40 +121,24 @@ append (Saver *self, const AVFrame *frame, GError **error)
   g_autofree guint8 *floats =
       FORMAT_HAS (frame->format, FLOAT) ? floats_pack (frame, 0, bands) : NULL;
   const guint8 *row = floats ?: frame->data[0];
-  gboolean ok = self->raw || (self->raw = fopen (self->raw_path, "wbe"));
+  gboolean ok = TRUE;
 
-  g_array_append_val (self->delays, delay);
+  g_array_append_val (delays, delay);
   for (gint y = 0; ok && y < frame->height; y++, row += floats ? (gint) size : frame->linesize[0])
-    ok = fwrite (row, size, 1, self->raw) == 1;
-  return av_ok (ok && fflush (self->raw) == 0 ? 0 : AVERROR (errno), error);
+    ok = fwrite (row, size, 1, raw) == 1;
+  return av_ok (ok && fflush (raw) == 0 ? 0 : AVERROR (errno), error);
 }
 
-static gboolean
-saver_write (Sink *sink, AVFrame *frame, GError **error)
-{
-  Saver *self = (Saver *) sink;
-
-  return (frame ? append (self, frame, error) : finish (self, sink->model, &sink->output, error)) ||
-      blame (error, "write", sink->output.name);
-}
-
-Sink *
-picture_sink_new (const Output *output, const AVFrame *first, GError **error)
+static AVFrame *
+new_model (const AVFrame *first, enum AVPixelFormat own, FileType type)
 {
   VipsImage *header = FRAME_HEADER (first);
-  FileType type = output->request->type;
-  enum AVPixelFormat own = header ? first->format : output->source->format;
   gboolean floats = type == FILE_TIFF && FORMAT_HAS (own, FLOAT);
   gboolean deep = type & (FILE_PNG | FILE_TIFF) && FORMAT_DEPTH (own) > 8;
-  gboolean alpha = type != FILE_JPEG && (header ? header->Bands % 2 == 0 : FORMAT_HAS (own, ALPHA));
+  gboolean alpha = type != FILE_JPEG && FORMAT_HAS (own, ALPHA);
   gboolean grey = !alpha && (header ? header->Bands < 3 : FORMAT_IS_GREY (own));
-  Saver *self = g_new (Saver, 1);
-  AVFrame *model =
-      model_new (first, floats ? first->format : picture_formats[grey ? 1 : 3 + alpha][deep]);
+  AVFrame *model = model_new (first, picture_formats[grey ? 1 : 3 + alpha][floats ? 2 : deep]);
 
-  pictures_init ();
-  *self = (Saver){ { saver_write, (GDestroyNotify) saver_free, *output, model },
-    g_strconcat (output->path, ".raw", NULL), NULL, g_array_new (FALSE, FALSE, sizeof (gint)) };
   /* Only PNG has names for other colours, and viewers know only square pixels. */
   if (!floats && (type != FILE_PNG || FORMAT_HAS (own, FLOAT)))
     model_set_srgb (model, FALSE);
@@ -178,5 +146,23 @@ picture_sink_new (const Output *output, const AVFrame *first, GError **error)
     model->color_range = AVCOL_RANGE_JPEG;
     model->width = frame_get_shown_width (first);
   }
-  return &self->parent;
+  return model;
+}
+
+gboolean
+picture_write (Output *output, GError **error)
+{
+  g_autoptr (GArray) delays = g_array_new (FALSE, FALSE, sizeof (gint)); /* in milliseconds */
+  g_autofree gchar *raw_path = g_strconcat (output->path, ".raw", NULL);
+  g_autoptr (FILE) raw = fopen (raw_path, "wbe");
+  gboolean ok = raw || av_ok (AVERROR (errno), error);
+
+  pictures_init ();
+  output->model = new_model (output->frame, output->format, output->request->type);
+  while (ok && output_read (output, error))
+    ok = append (raw, delays, output->frame, error);
+  if (!*error)
+    ok = finish (output, raw_path, delays, error);
+  g_unlink (raw_path);
+  return ok ? !*error : blame (error, "write", output->name);
 }

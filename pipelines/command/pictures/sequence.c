@@ -63,27 +63,28 @@ sequence_list (const gchar *pattern)
   return numbers;
 }
 
-static gboolean
-sequence_read (Source *source, AVFrame **frame, GError **error)
+static AVFrame *
+sequence_read (Source *source, GError **error)
 {
   Sequence *self = (Sequence *) source;
-  AVRational step = av_inv_q (source->info.rate);
+  AVRational step = av_inv_q (source->rate);
   gint64 time = av_rescale_q (self->index - self->first, step, NANOSECONDS);
 
   if (self->index >= self->numbers->len || time >= self->duration)
-    return TRUE;
+    return NULL;
 
   guint number = g_array_index (self->numbers, guint, self->index++);
   g_autofree gchar *path = sequence_get_name (self->pattern, number);
   g_autoptr (Source) file = file_open (path, &self->whole, error);
-  if (!file || !file->read (file, frame, error))
-    return FALSE;
-  if (file->info.is_animation)
+  AVFrame *frame = file ? file->read (file, error) : NULL;
+  if (!frame)
+    return *error ? NULL : fail_null (error, "'%s' holds no picture.", path);
+  if (file->is_animation)
     g_message ("Only the first frame of each file of '%s' is taken.", self->pattern);
-  (*frame)->pts = time;
-  (*frame)->opaque = GUINT_TO_POINTER (number);
-  FRAME_DURATION (*frame) = av_rescale_q (1, step, NANOSECONDS);
-  return TRUE;
+  frame->pts = time;
+  frame->opaque = GUINT_TO_POINTER (number);
+  FRAME_DURATION (frame) = av_rescale_q (1, step, NANOSECONDS);
+  return frame;
 }
 
 static void
@@ -113,11 +114,11 @@ source_open (const gchar *name, const Request *request, GError **error)
   AVRational step = av_inv_q (request->rate);
   gint64 first =
       MIN (list->len, av_rescale_q_rnd (request->start - 1000, NANOSECONDS, step, AV_ROUND_UP));
-  SourceInfo info = { NULL, request->rate, step,
+  Source parent = { sequence_read, (GDestroyNotify) sequence_free, NULL, request->rate, step,
     av_rescale_q (list->len - first, step, NANOSECONDS) };
   Sequence *self = g_new (Sequence, 1);
-  *self = (Sequence){ { sequence_read, (GDestroyNotify) sequence_free, info }, name, *request,
-    g_steal_pointer (&list), first, first, request->duration };
+  *self = (Sequence){ parent, name, *request, g_steal_pointer (&list), first, first,
+    request->duration };
   self->whole.start = 0;
   self->whole.software = TRUE;
   return &self->parent;

@@ -1,0 +1,53 @@
+/* The command line, the job that it describes, and what the user is told. */
+#pragma once
+
+#include "cli/effects.h"
+
+#define USAGE "Usage: gst-cufft EFFECT IN OUT [PROPERTY=VALUE...] [OPTION...]"
+#define SUFFIXES ".mp4, .mov, .mkv, .webm, .png, .apng, .jpg, .tif, .webp or .exr"
+
+typedef struct {
+  const gchar *input, *output; /* NULL after --help or --version */
+  Step step;
+  Request request;
+  gboolean quiet;
+} Options;
+
+/* The strings last as long as the process. Prints what --help and --version ask for. */
+gboolean options_parse (Options *self, gint argc, gchar **argv, GError **error);
+
+/* The effects, and the options among @entries; or an effect's settings. */
+void help_print (const GOptionEntry *entries);
+gboolean help_print_effect (const Step *step, GError **error);
+
+/* Filters the input into the output, which is whole or else as it was. Returns the "stats". */
+GstStructure *job_run (const Options *options, GError **error);
+
+/* Keeps the file, or the sequence, @name from being an output. */
+void staging_protect (const gchar *name);
+
+/* The path, which lasts, to write what will become @name. Fails if that may not be replaced. */
+const gchar *staging_add (const gchar *name, const Request *request, GError **error);
+
+/* Moves all that was written into place, once it is on the disk. */
+gboolean staging_commit (GError **error);
+
+/* Removes all that was written, for a process that is about to end. It prevents a later commit,
+ * and returns FALSE if it comes after one. */
+gboolean staging_discard (void);
+
+/* From now on each g_message() is a warning, printed once, and a g_error() ends the process tidily.
+ */
+void report_init (void);
+
+/* Shows the progress, if it is time to. */
+void report_progress (void);
+
+/* These end the process from any thread, and not by exit(), in which drivers can hang. The first
+ * discards the output, and the second sums up from the filter's @stats. */
+G_NORETURN void report_failure (const GError *error);
+G_NORETURN void report_success (const Options *options, const GstStructure *stats);
+
+/* For g_unix_signal_add(). Unless the output is in place, this discards it, and the process dies of
+ * the signal, so that a shell's loop ends too. */
+gboolean report_signal (gpointer number);

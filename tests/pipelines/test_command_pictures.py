@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import ROOT, case, main, run
+from harness import ROOT, attempt, case, main, run
 from media import (
     HLG,
     IDENTITY,
@@ -24,6 +24,7 @@ from media import (
     join,
     make,
     pixels,
+    program,
     refusal,
     shape_of,
     streams,
@@ -325,6 +326,9 @@ def shows_hdr_in_pictures(colours, grey, paper):
     make("in.mp4", f"-f rawvideo -pix_fmt yuv420p10le -s 32x32 -i - {colours} -qp 0", data=frame)
     copy("in.mp4", "out.jpg", warnings=["10 bits"])
     assert abs(read("out.jpg")[4] - 100).max() < 5 and abs(read("out.jpg")[28] - 225).max() < 5
+    copy("in.mp4", "out.apng")
+    named = described("out.apng", "color_transfer") == described("in.mp4", "color_transfer")
+    assert named or difference("out.apng", "out.jpg") < 3
     copy("in.mp4", "out.png")
     copy("out.png", "back.mp4", warnings=["16 bits"])
     fields = "color_primaries", "color_transfer"
@@ -401,6 +405,15 @@ def keeps_a_sequence_s_numbers_and_formats():
 
 
 @case
+def heeds_the_depth_of_each_file_of_a_sequence():
+    cv2.imwrite("1.ppm", (NOISE[..., :3] >> 8).astype(np.uint8))
+    cv2.imwrite("2.ppm", NOISE[..., :3])
+    copy("%d.ppm", "out%d.png")
+    assert np.array_equal(read("out2.png"), read("2.ppm"))
+    copy("%d.ppm", "out.mp4", warnings=["16 bits"])
+
+
+@case
 def writes_one_frame_of_a_video():
     make("in.mp4", f"{VIDEO} -pix_fmt yuv444p")
     command("blur", "in.mp4", "out.png", IDENTITY, "--start=0.4", warnings=["first frame"])
@@ -426,6 +439,8 @@ def refuses_odd_pictures():
     assert "16384" in refusal("blur", "wide.png", "out.png")
     Image.new("L", (8, 8)).save("pages.tif", save_all=True, append_images=[Image.new("L", (4, 4))])
     assert re.search("further pictures.*--drop", refusal("blur", "pages.tif", "out.tif"))
+    cv2.imwrite("doubles.tif", np.ones((8, 8)))
+    assert "damaged" not in attempt(program(), "blur", "doubles.tif", "other.tif").stderr
     os.rename("pages.tif", "photo.NEF")
     assert "raw file" in refusal("blur", "photo.NEF", "out.tif")
     for number in 1, 2:
@@ -516,6 +531,27 @@ def match_ignores_a_template_s_clear_pixels():
     assert (rows.min(), rows.max(), columns.min(), columns.max()) == (25, 64, 45, 84)
 
 
+def match_writes_its_scores(source, output):
+    make(source, f"{VIDEO} -frames:v 1 -pix_fmt {'rgb24' if '.png' in source else 'yuv420p'}")
+    make("part.png", f"-i {source} -vf format=rgb24,crop=24:24:60:30")
+    command("match", source, output, "part.png", "output=scores", "--lossless")
+    scores = pixels(output).reshape(64, 96, 3)
+    assert np.ptp(scores, axis=2).max() <= 1 and scores[30, 60, 0] == scores.max() > 245
+
+
+case(match_writes_its_scores, "in.png", "out.png")
+case(match_writes_its_scores, "in.mp4", "out.mp4")
+
+
+@case
+def match_scores_floats_with_alpha():
+    write_exr("in.exr", [scene(40, 40)[:32, :32] / 255] * 3 + [np.ones((32, 32))])
+    cv2.imwrite("part.png", scene(40, 40)[5:25, 7:27].astype(np.uint8))
+    command("match", "in.exr", "out.exr", "part.png", "output=scores")
+    scores = read_exr("out.exr")[0]
+    assert scores[5, 7] == scores.max() > 0.99
+
+
 @case
 def redact_leaves_only_a_region_s_mean():
     picture, mirrored = scene(), scene()
@@ -554,6 +590,15 @@ def redact_hides_what_is_shown(source, regions, *warnings):
 case(redact_hides_what_is_shown, "grows.ts", "52 36 32 16", "are scaled")
 case(redact_hides_what_is_shown, "wide.mkv", "104 36 64 16")
 case(redact_hides_what_is_shown, "turned.mkv", "6 52 8 32", "tags")
+
+
+@case
+def redact_quotes_regions_as_they_were_given():
+    make("in.mp4", f"{VIDEO} -frames:v 1 -vf setsar=2")
+    line = "redact", "in.mp4", "out.mp4"
+    assert '"200 1 9 9" is outside the 192x64' in refusal(*line, "1 1 9 9; 200 1 9 9")
+    assert '"10 1" is not four' in refusal(*line, "10 1")
+    command(*line, "191,1,1,9")
 
 
 @case

@@ -186,6 +186,13 @@ case(keeps_joined_recordings_in_step, "-c:a aac, -ac 6 -output_ts_offset 1.03", 
 
 
 @case
+def counts_frames_once_though_it_starts_again():
+    piece = f"{VIDEO} {SOUND} -c:v libx264 -c:a aac"
+    join("in.ts", f"{piece} -ac 2", f"{piece} -ac 6 -output_ts_offset 1.03")
+    assert "Filtered 50 frames" in command("blur", "in.ts", "out.mp4", warnings=["AAC"])
+
+
+@case
 def copies_sound_that_may_change_its_channels():
     piece = f"{VIDEO} {SOUND} -c:v libx264 -c:a ac3"
     join("in.ts", f"{piece} -ac 2", f"{piece} -ac 6 -output_ts_offset 1.03")

@@ -343,6 +343,22 @@ def gives_an_odd_size_full_chroma():
 
 
 @case
+def encodes_narrow_frames_of_ten_bits():
+    make("in.mp4", f"{VIDEO} -s 48x32 -pix_fmt yuv420p10le")
+    # With these, glibc notices a write past the end of an allocation.
+    checks = {"MALLOC_CHECK_": "3", "LD_PRELOAD": "libc_malloc_debug.so.0"}
+    is_sanitized = b"__asan_init" in program().read_bytes()
+    copy("in.mp4", "out.mp4", env=os.environ | ({} if is_sanitized else checks))
+    assert described("out.mp4", "codec_name", "nb_read_frames") == ["hevc", "25"]
+
+
+@case
+def takes_the_deeper_uncompressed_form():
+    make("in.mkv", f"{VIDEO} -t 0.12 -pix_fmt yuv422p12le -c:v ffv1")
+    copy("in.mkv", "out.mov", "--codec=uncompressed", warnings=["the output has 10"])
+
+
+@case
 def needs_no_more_memory_for_a_longer_file():
     make("one.mkv", f"{VIDEO} {SOUND} -s 640x360 -c:v rawvideo -c:a pcm_s16le")
     peaks = []

@@ -1,7 +1,7 @@
 #include "cli/job.h"
 
-#define HELP_INDENT 6
-#define HELP_WIDTH 80
+/* As many words as fit in 80 columns after the indent. */
+#define LINE "(.{1,74})( +|$)"
 
 void
 help_print (const GOptionEntry *entries)
@@ -43,17 +43,10 @@ print_property (const Effect *effect, GParamSpec *property)
   g_autofree gchar *value = describe_default (effect, property),
                    *values = property_describe (property);
   g_autofree gchar *text = g_strdup_printf ("%s (%s)", g_param_spec_get_blurb (property), values);
-  g_auto (GStrv) words = g_strsplit (text, " ", -1);
-  glong column = HELP_WIDTH;
+  g_autoptr (GRegex) line = g_regex_new (LINE, 0, 0, NULL);
+  g_autofree gchar *lines = g_regex_replace (line, text, -1, 0, "      \\1\n", 0, NULL);
 
-  printf ("  %s=%s", property->name, value);
-  for (gchar **word = words; *word; word++) {
-    gboolean wraps = column + 1 + g_utf8_strlen (*word, -1) > HELP_WIDTH;
-
-    printf ("%s%*s%s", wraps ? "\n" : "", wraps ? HELP_INDENT : 1, "", *word);
-    column = (wraps ? HELP_INDENT : column + 1) + g_utf8_strlen (*word, -1);
-  }
-  putchar ('\n');
+  printf ("  %s=%s\n%s", property->name, value, lines);
 }
 
 gboolean

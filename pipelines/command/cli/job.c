@@ -86,11 +86,11 @@ open_filter (Job *self, Filter *filter, GError **error)
   g_autoptr (AVFrame) very_first = NULL;
 
   filter->first = open_input (input, &self->request, &filter->input, error);
+  const AVFrame *first = filter->first;
   /* Regions stay in place whatever part is taken, though the frames may change their size. */
-  if (filter->first && self->request.conceals && self->request.start)
-    very_first = open_input (input, &whole, &from_the_start, error);
-  const AVFrame *first = very_first ?: filter->first;
-  if (*error || !make_lanes (self, first, error) || (map && !open_map (self, map, error)))
+  if (first && self->request.conceals && self->request.start)
+    first = very_first = open_input (input, &whole, &from_the_start, error);
+  if (!first || !make_lanes (self, first, error) || (map && !open_map (self, map, error)))
     return FALSE;
   if (self->request.conceals || !self->numbered_in || !self->numbered_out)
     filter->size = model_new (first, hardware_get_format (first));

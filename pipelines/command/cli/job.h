@@ -36,8 +36,7 @@ gboolean staging_commit (GError **error);
  * and returns FALSE if it comes after one. */
 gboolean staging_discard (void);
 
-/* From now on each g_message() is a warning, printed once, and a g_error() ends the process tidily.
- */
+/* Makes each g_message() a warning, printed once, and has a g_error() end the process tidily. */
 void report_init (void);
 
 /* Shows the progress, if it is time to. */

@@ -86,7 +86,7 @@ main (int argc, char **argv)
   if (!options_parse (&options, argc, argv, &error))
     report_failure (error);
   if (!options.input)
-    return EXIT_SUCCESS;
+    _exit (fflush (stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 
   for (guint i = 0; i < G_N_ELEMENTS (signals); i++) {
     /* nohup has asked that a hangup be ignored. */

@@ -1,12 +1,12 @@
-#include "cli/job.h"
-#include "pictures/pictures.h"
-
 /* The output is written into a hidden folder beside its place, and moved there only when it is
  * whole. So no failure touches an earlier file of that name. */
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+
+#include "cli/job.h"
+#include "pictures/pictures.h"
 
 #define MAX_LINKS 40
 

@@ -67,23 +67,32 @@ step_parse (Step *self, gchar **words, GError **error)
   return elements != NULL;
 }
 
-/* Positions are in the picture as it is shown, and the element's in the pixels that are stored. */
+/* Positions are in the picture as it is shown, and the element's in the pixels that are stored. So
+ * it cannot quote a rectangle that has been moved, and gets the faulty ones as they are. */
 static gchar *
-place_regions (const gchar *regions, const AVFrame *frame)
+place_regions (const gchar *regions, const AVFrame *frame, GError **error)
 {
-  g_auto (GStrv) parts = g_regex_split_simple ("([ \t,;\r\n]+)", regions, G_REGEX_RAW, 0);
-  gdouble factor = (gdouble) frame->width / frame_get_shown_width (frame);
+  g_auto (GStrv) parts = g_strsplit_set (regions, ";\r\n", -1);
+  gint shown = frame_get_shown_width (frame);
+  gdouble factor = (gdouble) frame->width / shown;
 
-  for (guint i = 0, count = 0; parts[i] && factor != 1; i++) {
-    gchar *end, text[G_ASCII_DTOSTR_BUF_SIZE];
-    gdouble number = g_ascii_strtod (parts[i], &end);
+  for (gchar **part = parts; *part && factor != 1; part++) {
+    gchar *rest = g_strstrip (g_strdelimit (*part, ",", ' '));
+    gdouble x = g_ascii_strtod (rest, &rest), y = g_ascii_strtod (rest, &rest);
+    gdouble width = g_ascii_strtod (rest, &rest), height = g_ascii_strtod (rest, &rest);
 
-    if (end != parts[i] && !*end && count++ % 2 == 0) {
-      g_free (parts[i]);
-      parts[i] = g_strdup (g_ascii_formatd (text, sizeof text, "%g", number * factor));
+    if (*rest || width < 1 || height < 1)
+      continue;
+    if (x >= shown || y >= frame->height || x + width <= 0 || y + height <= 0) {
+      (void) fail_usage (error,
+          "In regions, \"%s\" is outside the %dx%d picture, so it hides nothing.", *part, shown,
+          frame->height);
+      return NULL;
     }
+    g_free (*part);
+    *part = g_strdup_printf ("%f %f %f %f", x * factor, y, MAX (width * factor, 1), height);
   }
-  return g_strjoinv (NULL, parts);
+  return g_strjoinv (";", parts);
 }
 
 /* NULL for a default that the element would not heed, since it warns of those. */
@@ -110,10 +119,12 @@ set (
     GstElement *element, const gchar *name, const gchar *text, const AVFrame *frame, GError **error)
 {
   GParamSpec *property = property_find (element, name);
-  g_autofree gchar *placed = g_str_equal (name, "regions") ? place_regions (text, frame) : NULL;
+  g_autofree gchar *placed =
+      g_str_equal (name, "regions") ? place_regions (text, frame, error) : NULL;
   gint side = MIN (frame_get_shown_width (frame), frame->height);
 
-  return !property || !text || property_set (element, property, placed ?: text, side, error);
+  return !*error &&
+      (!property || !text || property_set (element, property, placed ?: text, side, error));
 }
 
 GPtrArray *

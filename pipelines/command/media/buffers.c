@@ -1,10 +1,10 @@
-#include "media/frames.h"
-
 /* FFmpeg's frames as the elements' caps and buffers, and back. */
 
 #include <gst/video/video.h>
 #include <libavutil/stereo3d.h>
 #include <math.h>
+
+#include "media/frames.h"
 
 #define SAME(av, gst) [AV_PIX_FMT_##av] = GST_VIDEO_FORMAT_##gst
 static const GstVideoFormat formats[AV_PIX_FMT_NB] = { SAME (YUV420P, I420), SAME (YUV422P, Y42B),
@@ -175,12 +175,15 @@ frame_from_sample (GstSample *sample, GstSample *alpha, const AVFrame *model)
   GstCaps *caps = gst_sample_get_caps (sample);
   enum AVPixelFormat format = 0;
   GstVideoInfo info;
+  gint channels;
 
-  if (!gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw")) {
-    AVFrame *frame = model_new (model, buffers_choose_format (model->format));
+  /* Spectra and scores are grey, whatever went in. */
+  if (gst_structure_get_int (gst_caps_get_structure (caps, 0), "channels", &channels)) {
+    AVFrame *frame = model_new (
+        model, channels == 1 ? AV_PIX_FMT_GRAYF32 : buffers_choose_format (model->format));
 
     take_floats (frame, sample, FALSE);
-    if (alpha)
+    if (alpha && channels > 1)
       take_floats (frame, alpha, TRUE);
     return frame;
   }
@@ -189,7 +192,6 @@ frame_from_sample (GstSample *sample, GstSample *alpha, const AVFrame *model)
   if (!gst_video_info_from_caps (&info, caps) ||
       !gst_video_frame_map (mapped, &info, gst_sample_get_buffer (sample), GST_MAP_READ))
     g_error ("Cannot read a filtered frame.");
-  /* Spectra and scores are grey, whatever went in. */
   while (formats[format] != GST_VIDEO_INFO_FORMAT (&info))
     format++;
   AVFrame *frame = model_new (model, format);

@@ -14,16 +14,14 @@
 
 /* From the wide primaries to sRGB's. */
 #define FROM_P3 "1.2249:-0.2249:0:0:-0.0421:1.0421:0:0:-0.0196:-0.0786:1.0982"
-static const gchar *const gamuts[AVCOL_PRI_NB] = {
-  [AVCOL_PRI_BT2020] = "1.6605:-0.5876:-0.0729:0:-0.1246:1.1329:-0.0083:0:-0.0182:-0.1006:1.1188",
-  [AVCOL_PRI_SMPTE431] = FROM_P3,
-  [AVCOL_PRI_SMPTE432] = FROM_P3,
-};
+#define FROM_BT2020 "1.6605:-0.5876:-0.0729:0:-0.1246:1.1329:-0.0083:0:-0.0182:-0.1006:1.1188"
 
 static const gchar *
 gamut_of (const AVFrame *frame)
 {
-  return frame->color_primaries < AVCOL_PRI_NB ? gamuts[frame->color_primaries] : NULL;
+  if (frame->color_primaries == AVCOL_PRI_SMPTE431 || frame->color_primaries == AVCOL_PRI_SMPTE432)
+    return FROM_P3;
+  return frame->color_primaries == AVCOL_PRI_BT2020 ? FROM_BT2020 : NULL;
 }
 
 static gchar *

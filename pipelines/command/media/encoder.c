@@ -7,7 +7,7 @@
 typedef struct {
   const gchar *name, *encoder;
   FileType files;
-  gint depth; /* past which another is preferred */
+  gint depth; /* past which a later one is taken */
   enum {
     EDITING = 1 << 0, /* the default for an input of this codec, and for no other */
     EXACT = 1 << 1,   /* always lossless, in the frames' own format if it has that */
@@ -45,7 +45,7 @@ static const Codec codecs[] = {
   { "uncompressed", "rawvideo", FILE_MKV, 32, EDITING | EXACT | FIELDS | ALPHA, "" },
   { "uncompressed", "rawvideo", FILE_MOV, 8, EDITING | EXACT | FIELDS | ALPHA, "",
       .formats = { AV_PIX_FMT_UYVY422, AV_PIX_FMT_RGB24, AV_PIX_FMT_ARGB, -1 } },
-  { "uncompressed", "v210", FILE_MOV | FILE_MKV, 10, EDITING | EXACT | FIELDS, "" },
+  { "uncompressed", "v210", FILE_MOV | FILE_MKV, 32, EDITING | EXACT | FIELDS, "" },
   { "apng", "apng", FILE_APNG, 32, EXACT | ALPHA, "pred=paeth" },
   { "exr", "exr", FILE_EXR, 32, EXACT | ALPHA, "compression=zip16" },
 };
@@ -118,10 +118,12 @@ new_model (const Codec *codec, const AVCodec *encoder, const Output *output)
     format = avcodec_find_best_pix_fmt_of_list (
         codec->formats[0] ? codec->formats : list, format, FORMAT_HAS (format, ALPHA), NULL);
 
-  /* EXR has only linear light. Players heed neither that nor a PNG's gamma. */
+  /* EXR has only linear light. Players heed neither that nor a PNG's gamma. Before 6.0, an APNG
+   * gets no names for its colours. */
   AVFrame *model = model_new (first, format);
   if (codec->files == FILE_EXR || first->color_trc == AVCOL_TRC_LINEAR ||
-      *tag_get (first->metadata, "gamma"))
+      *tag_get (first->metadata, "gamma") ||
+      (codec->files == FILE_APNG && LIBAVCODEC_VERSION_MAJOR < 60))
     model_set_srgb (model, codec->files == FILE_EXR);
   return model;
 }
@@ -163,8 +165,10 @@ describe_options (const Codec *codec, enum AVCodecID id, const Output *output, c
   g_autofree gchar *hdr = describe_hdr (model, id == AV_CODEC_ID_HEVC);
   GString *text = g_string_new (NULL);
 
-  g_string_printf (text, "x264-params=log=-1%s x265-params=log-level=none:lossless=%d%s %s ", hdr,
-      quality == QUALITY_LOSSLESS, hdr, codec->options);
+  /* On narrow frames, the cutree of x265 3.5 writes past its memory. */
+  g_string_printf (text,
+      "x264-params=log=-1%s x265-params=log-level=none:lossless=%d:cutree=%d%s %s ", hdr,
+      quality == QUALITY_LOSSLESS, model->width >= 64, hdr, codec->options);
   if (codec->level && quality == QUALITY_LOSSLESS)
     g_string_append (text, codec->lossless);
   else if (codec->level)
@@ -234,35 +238,28 @@ passes_trial (const Codec *codec, const AVCodec *encoder, const Output *output)
   return times == (1 << TRIAL_FRAMES) - 1;
 }
 
-typedef enum {
-  AS_IT_CAME,
-  WITHOUT_LOSS,
-  ANYHOW,
-  N_ROUNDS
-} Round;
-
+/* With @as_it_came, only if it is the input's own editing codec. */
 static gboolean
-suits (const Codec *codec, const AVCodec *encoder, const Output *output, Round round)
+suits (const Codec *codec, const AVCodec *encoder, const Output *output, gboolean as_it_came)
 {
-  const AVFrame *frame = output->frame;
   const Request *request = output->request;
   const Source *in = output->source;
-  gboolean whole =
-      FORMAT_DEPTH (output->format) <= codec->depth && (codec->flags & FIELDS || !in->field_order);
+  const AVFrame *frame = output->frame;
 
-  if (!is_allowed (codec, request) ||
+  if (!is_allowed (codec, request) || FORMAT_DEPTH (output->format) > codec->depth ||
       (request->codec && !g_str_equal (request->codec, codec->name)))
     return FALSE;
-  if (round == AS_IT_CAME)
-    return codec->flags & EDITING && FORMAT_DEPTH (output->format) <= codec->depth && encoder &&
-        in->demuxer && in->demuxer->video->codecpar->codec_id == encoder->id;
+  if (as_it_came)
+    return codec->flags & EDITING && encoder && in->demuxer &&
+        in->demuxer->video->codecpar->codec_id == encoder->id;
   if (codec->flags & HARDWARE)
-    return round == WITHOUT_LOSS && whole && av_pix_fmt_desc_get (frame->format)->log2_chroma_h &&
+    return !in->field_order && av_pix_fmt_desc_get (frame->format)->log2_chroma_h &&
         (frame->width | frame->height) % 2 == 0;
   /* FFV1 is also the default without loss. */
   if (codec->flags & EDITING && !request->codec)
     return codec == codecs && request->quality == QUALITY_LOSSLESS;
-  return whole || round == ANYHOW;
+  /* H.264 keeps the fields that H.265 would lose. */
+  return request->codec || !in->field_order || !g_str_equal (codec->name, "h265");
 }
 
 AVCodecContext *
@@ -270,13 +267,13 @@ encoder_open (Output *output, GError **error)
 {
   g_autoptr (GError) refusal = NULL;
 
-  for (guint i = 0; i < N_ROUNDS * G_N_ELEMENTS (codecs); i++) {
+  for (guint i = 0; i < 2 * G_N_ELEMENTS (codecs); i++) {
     const Codec *codec = &codecs[i % G_N_ELEMENTS (codecs)];
     const AVCodec *encoder = avcodec_find_encoder_by_name (codec->encoder);
     GError **why = refusal || codec->flags & HARDWARE ? NULL : &refusal;
     AVCodecContext *self;
 
-    if (!suits (codec, encoder, output, i / G_N_ELEMENTS (codecs)) ||
+    if (!suits (codec, encoder, output, i < G_N_ELEMENTS (codecs)) ||
         !(encoder || fail (why, "This FFmpeg lacks %s.", codec->encoder)))
       continue;
     av_frame_free (&output->model);

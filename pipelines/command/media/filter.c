@@ -166,7 +166,6 @@ static AVFrame *
 put_beside (Filter *self, const AVFrame *left, GstSample *sample, GError **error)
 {
   g_autoptr (AVFrame) right = frame_from_sample (sample, NULL, left);
-  gint bytes[4];
 
   right->color_range = AVCOL_RANGE_JPEG;
   if (!frame_convert (right, left, FALSE, &self->for_beside, error))
@@ -175,16 +174,11 @@ put_beside (Filter *self, const AVFrame *left, GstSample *sample, GError **error
   AVFrame *both = model_new (left, left->format);
   both->width *= 2;
   av_must (av_frame_get_buffer (both, 0));
-  av_must (av_image_fill_linesizes (bytes, left->format, left->width));
-  for (gint i = 0; i < 4 && bytes[i]; i++) {
-    gint rows =
-        AV_CEIL_RSHIFT (left->height, i ? av_pix_fmt_desc_get (left->format)->log2_chroma_h : 0);
-
-    av_image_copy_plane (
-        both->data[i], both->linesize[i], left->data[i], left->linesize[i], bytes[i], rows);
-    av_image_copy_plane (both->data[i] + bytes[i], both->linesize[i], right->data[i],
-        right->linesize[i], bytes[i], rows);
-  }
+  av_must (av_frame_copy (both, left));
+  g_autoptr (AVFrame) half = av_need (av_frame_clone (both));
+  half->crop_left = left->width;
+  av_must (av_frame_apply_cropping (half, AV_FRAME_CROP_UNALIGNED));
+  av_must (av_frame_copy (half, right));
   return both;
 }
 

@@ -6,8 +6,7 @@
 
 #include "media/hardware.h"
 
-/* A row of libavfilter's filters, made anew when it or the kind of frame changes. Starts as zeros.
- */
+/* A row of libavfilter's filters, at first zeros, made anew when it or the frames change. */
 typedef struct {
   gchar *description;
   AVFilterGraph *graph;
@@ -15,7 +14,6 @@ typedef struct {
 } Graph;
 
 void graph_clear (Graph *self);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Graph, graph_clear)
 
 /* Takes the contents of @frame, a picture or sound; NULL ends the stream. Each of @filters starts
  * with a comma, and none may hold a user's text. */
@@ -49,8 +47,7 @@ gboolean frame_convert (
 enum AVPixelFormat buffers_choose_format (enum AVPixelFormat format);
 
 /* The elements' floats have no alpha, so that travels by itself, as grey: then @alpha is TRUE.
- * Frames of integers are not copied. They must have a chosen format, and rows that run downwards.
- */
+ * Frames of integers are not copied, so they need a chosen format and rows that run downwards. */
 GstCaps *caps_from_frame (const AVFrame *frame, AVRational rate, gboolean fields, gboolean alpha);
 GstBuffer *buffer_from_frame (const AVFrame *frame, gboolean alpha);
 

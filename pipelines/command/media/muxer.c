@@ -110,9 +110,9 @@ start (Muxer *self, GError **error)
   if (!(self->video->encoder = encoder_open (output, error)))
     return blame (error, "write", output->name);
   for (guint i = 0; i < self->n_tracks; i++) {
-    self->tracks[i] = (Track){ output, self->file,
-      self->demuxer ? self->demuxer->file->streams[i] : NULL, .encoder = self->tracks[i].encoder };
-    if (!track_open (&self->tracks[i], error))
+    AVStream *in = self->demuxer ? self->demuxer->file->streams[i] : NULL;
+
+    if (!track_open (&self->tracks[i], output, self->file, in, error))
       return FALSE;
   }
   describe_video (self, output->model, output->source, output->request);

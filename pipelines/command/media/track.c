@@ -109,13 +109,12 @@ find_way (Track *self, GError **error)
 }
 
 gboolean
-track_open (Track *self, GError **error)
+track_open (Track *self, const Output *output, AVFormatContext *file, AVStream *in, GError **error)
 {
-  const AVStream *in = self->in;
   enum AVCodecID id = in ? in->codecpar->codec_id : AV_CODEC_ID_NONE;
 
-  self->last_dts = G_MININT64;
-  self->durations = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  *self = (Track){ output, file, in, .encoder = self->encoder, .last_dts = G_MININT64,
+    .durations = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL) };
   if (in)
     g_snprintf (self->label, sizeof self->label, "Track %d (%s)", in->index + 1,
         id && id != AV_CODEC_ID_BIN_DATA ? avcodec_get_name (id)

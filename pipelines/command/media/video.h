@@ -30,7 +30,7 @@ typedef struct Demuxer {
   gboolean started, damaged;
 } Demuxer;
 
-/* @self starts as zeros, and needs clearing even after a failure. */
+/* @self needs clearing even after a failure. */
 gboolean demuxer_open (Demuxer *self, const gchar *path, const Request *request, GError **error);
 void demuxer_clear (Demuxer *self);
 
@@ -83,9 +83,10 @@ typedef struct {
   gboolean started;
 } Track;
 
-/* @self has its output, file and input, and zeros. The filtered track has its encoder too. Another
- * is added as it is or converted, or else this warns or fails. */
-gboolean track_open (Track *self, GError **error);
+/* Adds the filtered track if @self has an encoder. If it is all zeros, adds another, as it is or
+ * converted, or else warns or fails. */
+gboolean track_open (
+    Track *self, const Output *output, AVFormatContext *file, AVStream *in, GError **error);
 void track_clear (Track *self);
 
 /* These take the contents of a packet of the input, a frame for the encoder, or a packet of the

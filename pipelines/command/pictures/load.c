@@ -102,7 +102,7 @@ read_page (Picture *self, GError **error)
 static gboolean
 reload (Picture *self, const gchar *cause, GError **error)
 {
-  if (matches (cause, ".*memory.*"))
+  if (matches (cause, ".*(memory|samples out of range).*"))
     return fail (error, "Cannot read '%s': %s", self->path, cause);
   if (!(IS (self, "jpeg") && ask_ffmpeg (self->path) != AV_PIX_FMT_NONE) &&
       !allow_loss (

@@ -65,6 +65,7 @@ gcf_host_new (const GcfBackendFuncs *funcs, const gchar *isa_title, guint n_thre
       (GcfBackend){ .funcs = funcs, .home = funcs, .device = host->description, .rates = rates };
   host->pool = pool;
   host->workers = workers;
+  host->n_threads = n_threads;
   host->plans = gcf_fft_plans_new ();
   return &host->backend;
 }

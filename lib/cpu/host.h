@@ -12,6 +12,7 @@ typedef struct {
   gchar *description;
   GcfPool *pool;
   GcfWorkers *workers;
+  guint n_threads;
   GcfFftPlans *plans;
   gint64 timed_ns;    /* atomic */
   gint64 timed_since; /* microseconds; 0 while nothing is timed */

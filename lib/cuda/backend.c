@@ -136,6 +136,7 @@ static const GcfBackendFuncs cuda_funcs = {
   .write = cuda_copy_and_wait,
   .unpack = gcf_cuda_unpack,
   .pack = gcf_cuda_pack,
+  .blend = gcf_cuda_blend,
   .convolve = gcf_cuda_convolve,
   .call = cuda_call,
   .find_opacity = gcf_cuda_find_opacity,
@@ -148,41 +149,9 @@ static const GcfBackendFuncs cuda_funcs = {
   .transform_taps = gcf_cuda_transform_taps,
   .list_routes = gcf_cuda_list_routes,
   .price_conversion = gcf_cuda_price_conversion,
+  .price_grid = gcf_cuda_price_grid,
   .reads_pixels = gcf_cuda_loads_words,
 };
-
-static gboolean
-describe_device (GcfCuda *cuda, gint device_id, GError **error)
-{
-  const gchar *pretended_kib = g_getenv ("GST_CUFFT_SHARED_KIB");
-  struct cudaDeviceProp properties;
-  gint capability;
-
-  if (!gcf_cuda_check (
-          cudaGetDeviceProperties (&properties, device_id), "describing itself", error))
-    return FALSE;
-  g_strlcpy (cuda->name, properties.name, sizeof cuda->name);
-  cuda->capacity = properties.totalGlobalMem;
-  cuda->limits.n_multiprocessors = properties.multiProcessorCount;
-  cuda->limits.shared_bytes = properties.sharedMemPerBlockOptin;
-
-  if (pretended_kib)
-    cuda->limits.shared_bytes =
-        MIN (cuda->limits.shared_bytes, g_ascii_strtoull (pretended_kib, NULL, 10) * 1024);
-  if (!gcf_cuda_check (gcf_cuda_check_code (&capability), "loading its code", error))
-    return FALSE;
-
-  cuda->parent.rates = gcf_cuda_find_rates (&cuda->limits);
-
-  /* Older code lacks the waits that an early launch needs, whatever device it runs on. */
-  cuda->limits.launches_early = capability >= 90;
-
-  /* Only the data centre's GPUs have tensor cores that sum float32 at full speed. */
-  if (capability >= 80)
-    cuda->limits.product_cycles =
-        properties.major <= 10 && (properties.minor == 0 || properties.major == 10) ? 1.6 : 8;
-  return TRUE;
-}
 
 /* None of them waits for the NULL stream, on which others may do anything. */
 static gboolean
@@ -199,7 +168,7 @@ start (GcfCuda *cuda, const GcfCudaParams *params, GError **error)
     return FALSE;
   cuda->compute = params->stream;
   cuda->owns_compute = !params->stream;
-  const gboolean ok = describe_device (cuda, params->device_id, error) &&
+  const gboolean ok = gcf_cuda_describe_device (cuda, params->device_id, error) &&
       (params->stream || make_stream (&cuda->compute, 0, error)) &&
       make_stream (&cuda->upload, URGENT, error) && make_stream (&cuda->download, 0, error) &&
       gcf_cuda_check (cudaEventCreateWithFlags (&cuda->handover, cudaEventDisableTiming),

@@ -6,8 +6,8 @@
  * launches gain more than batches small enough for the cache would. */
 #define PASSES_BATCH_BYTES ((gsize) 160 << 20)
 
-/* A kernel's spectrum up to this stays in the cache beside the frame's values. */
-#define CACHED_SPECTRUM_BINS (1 << 19)
+/* A kernel's spectrum stays in the cache beside the frame's values if that is this much larger. */
+#define CACHE_OVER_SPECTRUM 12
 
 /* Lanes that share a plane stay together where they can, so that it crosses memory once. */
 static gint
@@ -33,7 +33,8 @@ run_passes (GcfCuda *cuda, const GcfGroup *group, const GcfCudaWork *work, GErro
     .size_x = route->size_x,
     .size_y = route->size_y,
     .n_segments = gcf_cuda_count_pieces (group->height, group->taps[0]->height, route->size_y, 1),
-    .upwards = route->size_x * route->size_y <= CACHED_SPECTRUM_BINS,
+    .upwards = CACHE_OVER_SPECTRUM * gcf_cuda_spectrum_bytes (route->size_x, route->size_y) <=
+        cuda->limits.cache_bytes,
   };
   const gsize n_copies = passes.n_segments > 1 ? 2 : 1;
   g_autoptr (GcfBlock) memory = gcf_pool_take (cuda->scratch, n_copies * batch * item_bytes, error);
@@ -113,25 +114,27 @@ run_on_aligned_copy (GcfCuda *cuda, GcfConvolution convolution, GError **error)
   return run_groups (cuda, &convolution, error);
 }
 
-static gboolean
-run_on_narrow_frame (GcfCuda *cuda, const GcfConvolution *convolution, GError **error)
-{
-  GcfConvolution from_narrow = *convolution;
-  g_autoptr (GcfBlock) frame =
-      gcf_cuda_narrow (cuda, &convolution->pixels, &from_narrow.pixels, error);
-
-  return frame && run_groups (cuda, &from_narrow, error);
-}
-
 gboolean
 gcf_cuda_convolve (GcfBackend *backend, const GcfConvolution *convolution, GError **error)
 {
+  GcfCuda *cuda = gcf_cuda (backend);
   const GcfPixels *pixels = &convolution->pixels;
+  const GcfRoute *route = &convolution->groups->route;
 
-  if (!convolution->input && pixels->layout.linear)
-    return run_on_narrow_frame (gcf_cuda (backend), convolution, error);
-  if (!convolution->input && pixels->layout.premultiply &&
+  if (route->path == GCF_PATH_COARSE)
+    return gcf_cuda_coarse_convolve (cuda, convolution, error);
+  if (route->splits)
+    return gcf_cuda_run_split (cuda, convolution, run_groups, error);
+  if (convolution->input)
+    return run_groups (cuda, convolution, error);
+  if (!convolution->output && route->path == GCF_PATH_DIRECT &&
+      !gcf_layout_is_plain (&pixels->layout))
+    return gcf_cuda_check (
+        gcf_cuda_launch_coupled (pixels, convolution->groups, cuda->compute), "filtering", error);
+  if (pixels->layout.linear)
+    return gcf_cuda_run_narrow (cuda, convolution, run_groups, error);
+  if (pixels->layout.premultiply &&
       ((guintptr) pixels->source.data[0] | pixels->source.stride[0]) % 4 != 0)
-    return run_on_aligned_copy (gcf_cuda (backend), *convolution, error);
-  return run_groups (gcf_cuda (backend), convolution, error);
+    return run_on_aligned_copy (cuda, *convolution, error);
+  return run_groups (cuda, convolution, error);
 }

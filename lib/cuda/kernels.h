@@ -12,7 +12,10 @@ G_BEGIN_DECLS
 typedef struct {
   gint n_multiprocessors;
   gsize shared_bytes; /* the most that a block may have */
+  gsize cache_bytes;
   gboolean launches_early;
+  gdouble bytes_a_us, cycles_a_us; /* to or from memory; and of a multiprocessor */
+  gdouble slowness;                /* of its arithmetic, against an H100's */
   gdouble product_cycles; /* of a multiprocessor for 16 x 8 x 16; 0 without the tensor paths */
 } GcfCudaLimits;
 
@@ -27,9 +30,29 @@ typedef struct {
 cudaError_t gcf_cuda_launch_conversion (const GcfPixels *pixels, const GcfImage *image,
     gboolean packs, const GcfCudaLimits *limits, cudaStream_t stream);
 
-/* Unpacks the source of @pixels into that of @narrow, which narrow.c describes. */
-cudaError_t gcf_cuda_launch_narrowing (
-    const GcfPixels *pixels, const GcfPixels *narrow, cudaStream_t stream);
+/* Unpacks the source of @pixels into that of @narrow, which narrow.c describes; or @packs the
+ * target of that. */
+cudaError_t gcf_cuda_launch_narrowing (const GcfPixels *pixels, const GcfPixels *narrow,
+    gboolean packs, const GcfCudaLimits *limits, cudaStream_t stream);
+
+/* split.cu: deals each @period bytes of the rows of @packed out to so many @planes, whose rows are
+ * aligned and have room for whole words; or @merges them. */
+cudaError_t gcf_cuda_launch_split (const GcfPlanes *packed, const GcfPlanes *planes,
+    const GcfFormat *format, gint period, gboolean merges, const GcfCudaLimits *limits,
+    cudaStream_t stream);
+
+/* blend.cu */
+
+typedef struct {
+  const GcfBlendTerm *terms; /* on the device */
+  gint n_terms;
+  gdouble sum;        /* of their weights */
+  guintptr addresses; /* of their planes, united */
+} GcfCudaBlend;
+
+/* As GcfBackendFuncs' blend. */
+cudaError_t gcf_cuda_launch_blend (
+    const GcfPixels *pixels, const GcfCudaBlend *blend, const GcfImage *image, cudaStream_t stream);
 
 /* spectra-kernels.cu */
 
@@ -80,6 +103,12 @@ gint gcf_cuda_window_size (gint least, gboolean separable);
 cudaError_t gcf_cuda_launch_direct (
     const GcfCudaWork *work, const GcfCudaLimits *limits, cudaStream_t stream);
 
+/* coupled.cu: the same from pixels to pixels that are not plain words, with a centred window that
+ * is not separable for each channel of @group. */
+gsize gcf_cuda_coupled_shared_bytes (const GcfLayout *layout, gint size);
+cudaError_t gcf_cuda_launch_coupled (
+    const GcfPixels *pixels, const GcfGroup *group, cudaStream_t stream);
+
 /* The two paths below multiply by a spectrum, which their prepare functions write, with the twiddle
  * factors, to gcf_cuda_spectrum_bytes() of memory. Their @scratch holds
  * @size_x * (taps->height + 1) + @size_y complex floats. */
@@ -91,6 +120,7 @@ gcf_cuda_spectrum_bytes (gint size_x, gint size_y)
 
 /* tiles.cu: @size is 64 or 128. */
 
+/* The least that a block needs. */
 gsize gcf_cuda_tile_shared_bytes (gint size);
 cudaError_t gcf_cuda_prepare_tiles (
     gint size, const GcfCudaTaps *taps, gpointer scratch, gpointer prepared, cudaStream_t stream);

@@ -88,6 +88,8 @@ gcf_cuda_prepare (GcfBackend *backend, const GcfRoute *route, const GcfTaps *tap
 {
   const gboolean is_window = route->path == GCF_PATH_DIRECT || route->path == GCF_PATH_SEPARABLE;
 
+  if (route->path == GCF_PATH_COARSE)
+    return gcf_cuda_coarse_prepare (gcf_cuda (backend), route, taps, error);
   if (gcf_cuda_is_tensor (route))
     return gcf_cuda_tensor_prepare (gcf_cuda (backend), route, taps, error);
   return (is_window ? prepare_window : prepare_spectrum) (gcf_cuda (backend), route, taps, error);

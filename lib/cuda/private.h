@@ -45,6 +45,15 @@ gcf_cuda_round_size (gsize size)
   return (gsize) 1 << g_bit_storage (MAX (size, 65536) - 1);
 }
 
+/* Scratch in sixteenths of an octave, so that a growing kernel seldom needs another block. */
+static inline GcfBlock *
+gcf_cuda_take_growing (GcfCuda *cuda, gsize size, GError **error)
+{
+  const gsize unit = gcf_cuda_round_size (size) / 16;
+
+  return gcf_pool_take (cuda->scratch, (size + unit - 1) / unit * unit, error);
+}
+
 /* Marks @block, of the prepared pool, as finished once the work so far is. */
 static inline gboolean
 gcf_cuda_seal (GcfCuda *cuda, GcfBlock *block, GError **error)
@@ -72,8 +81,13 @@ gboolean gcf_cuda_send_pageable (GcfCuda *cuda, const GcfFormat *format, const G
 /* images.c */
 gboolean gcf_cuda_unpack (
     GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error);
+gboolean gcf_cuda_blend (GcfBackend *backend, const GcfPixels *pixels, const GcfBlendTerm *terms,
+    gint n_terms, const GcfImage *image, GError **error);
 gboolean gcf_cuda_pack (
     GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error);
+
+/* device.c: fills in the name, the capacity, the limits and the rates. */
+gboolean gcf_cuda_describe_device (GcfCuda *cuda, gint device_id, GError **error);
 
 /* spectra.c */
 gint gcf_cuda_fast_length (gint least);
@@ -96,30 +110,39 @@ gdouble gcf_cuda_price_conversion (GcfBackend *backend, const GcfLayout *layout)
 
 GcfRates gcf_cuda_find_rates (const GcfCudaLimits *limits);
 
-#define GCF_CUDA_FITTED_MULTIPROCESSORS 132
 #define GCF_CUDA_LAUNCH_US 3.0
-#define GCF_CUDA_BYTE_US 0.37 /* for a million, to or from memory */
 
 /* Microseconds for reading or writing @n_bytes of memory. */
 static inline gdouble
 gcf_cuda_price_bytes (const GcfCudaLimits *limits, gdouble n_bytes)
 {
-  return 1e-6 * n_bytes * GCF_CUDA_BYTE_US * GCF_CUDA_FITTED_MULTIPROCESSORS /
-      limits->n_multiprocessors;
+  return n_bytes / limits->bytes_a_us;
 }
 
 /* The transforms of @size that overlap-save needs along @length, doing @together pieces in each. */
 gint gcf_cuda_count_pieces (gint length, gint n_taps, gint size, gint together);
 
+/* Runs a convolution's routes, on the frames that stand in for its own. */
+typedef gboolean (*GcfCudaRunFunc) (
+    GcfCuda *cuda, const GcfConvolution *convolution, GError **error);
+
 /* narrow.c */
 
-/* Whether @group, whose pixels are not plain words, may be filtered from a frame of this layout. */
+/* Whether @group, whose pixels are not plain words, may be filtered from a frame of this layout
+ * and, if it packs, into another. */
 gboolean gcf_cuda_may_narrow (const GcfEnds *ends, const GcfGroup *group);
 void gcf_cuda_narrow_layout (GcfLayout *narrow, const GcfLayout *layout);
+gfloat gcf_cuda_narrow_step (const GcfLayout *layout); /* the light of one of its codes */
+gboolean gcf_cuda_run_narrow (
+    GcfCuda *cuda, const GcfConvolution *convolution, GcfCudaRunFunc run, GError **error);
 
-/* Starts to make that frame, as the source of @narrow. Returns the block that it is in. */
-GcfBlock *gcf_cuda_narrow (
-    GcfCuda *cuda, const GcfPixels *pixels, GcfPixels *narrow, GError **error);
+/* planar.c */
+
+/* The planes that @layout's bytes can be dealt out to, or 0; and the layout of those. */
+gint gcf_cuda_split_period (const GcfLayout *layout);
+void gcf_cuda_planar_layout (GcfLayout *planar, const GcfLayout *layout);
+gboolean gcf_cuda_run_split (
+    GcfCuda *cuda, const GcfConvolution *convolution, GcfCudaRunFunc run, GError **error);
 
 /* tensor/routes.c */
 void gcf_cuda_list_tensor_routes (
@@ -134,12 +157,27 @@ GcfBlock *gcf_cuda_tensor_prepare (
 gint gcf_cuda_tensor_convolve (
     GcfCuda *cuda, const GcfConvolution *convolution, gint first, GError **error);
 
+/* Whether the @route of a @group of split planes can take them from the packed frame itself; and
+ * running all the groups of @convolution so, with planes whose words are @period bytes apart. */
+gboolean gcf_cuda_may_sweep_packed (
+    const GcfLayout *planar, const GcfGroup *group, const GcfRoute *route);
+gboolean gcf_cuda_sweep_packed (
+    GcfCuda *cuda, const GcfConvolution *convolution, gint period, GError **error);
+
 static inline gboolean
 gcf_cuda_is_tensor (const GcfRoute *route)
 {
   return route->path == GCF_PATH_TENSOR || route->path == GCF_PATH_SWEEP ||
       route->path == GCF_PATH_LOW_RANK;
 }
+
+/* coarse.c */
+gdouble gcf_cuda_price_grid (
+    GcfBackend *backend, const GcfLayout *layout, const GcfCoarseGrid *grid);
+GcfBlock *gcf_cuda_coarse_prepare (
+    GcfCuda *cuda, const GcfRoute *route, const GcfTaps *taps, GError **error);
+gboolean gcf_cuda_coarse_convolve (
+    GcfCuda *cuda, const GcfConvolution *convolution, GError **error);
 
 /* prepare.c */
 GcfBlock *gcf_cuda_prepare (

@@ -7,8 +7,8 @@
  * back end usable. A long call may fail as gcf_may_continue() does. */
 #pragma once
 
+#include "lib/device/coarse.h"
 #include "lib/device/function.h"
-#include "lib/device/route.h"
 #include "lib/device/solve.h"
 #include "lib/device/transform.h"
 #include "lib/pixel/opacity.h"
@@ -63,6 +63,12 @@ typedef struct {
   gboolean our_work; /* the back end's calls so far */
 } GcfWriter;
 
+/* A frame in a weighted sum of frames. */
+typedef struct {
+  GcfPlanes planes;
+  gfloat weight;
+} GcfBlendTerm;
+
 typedef enum {
   GCF_BACKEND_CPU,
   GCF_BACKEND_CUDA,
@@ -106,6 +112,11 @@ typedef struct {
       GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error);
   gboolean (*pack) (
       GcfBackend *backend, const GcfPixels *pixels, const GcfImage *image, GError **error);
+
+  /* The sum of @terms, each unpacked and times its weight. It goes to @image or, if that is NULL,
+   * is packed, for which reads_pixels() must hold. */
+  gboolean (*blend) (GcfBackend *backend, const GcfPixels *pixels, const GcfBlendTerm *terms,
+      gint n_terms, const GcfImage *image, GError **error);
 
   gboolean (*convolve) (GcfBackend *backend, const GcfConvolution *convolution, GError **error);
   gboolean (*call) (
@@ -152,10 +163,12 @@ typedef struct {
   void (*list_routes) (
       GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group, GArray *routes);
 
-  /* The microseconds that unpack() or pack() takes. */
+  /* The microseconds that unpack() or pack() takes; and a whole frame on GCF_PATH_COARSE, whose
+   * routes the planner finds itself. */
   gdouble (*price_conversion) (GcfBackend *backend, const GcfLayout *layout);
+  gdouble (*price_grid) (GcfBackend *backend, const GcfLayout *layout, const GcfCoarseGrid *grid);
 
-  /* Whether forward() is better off reading such pixels itself. */
+  /* Whether forward() is better off reading such pixels itself, and blend() writing them. */
   gboolean (*reads_pixels) (const GcfLayout *layout);
 } GcfBackendFuncs;
 

@@ -1,4 +1,5 @@
 engine_sources += files(
   'block.c',
+  'coarse.c',
   'workers.c',
 )

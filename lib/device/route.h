@@ -15,6 +15,7 @@ typedef enum {
   GCF_PATH_TENSOR,    /* sums of products on tensor cores */
   GCF_PATH_SWEEP,     /* the same with a row and a column, in one sweep down the frame */
   GCF_PATH_LOW_RANK,  /* the same with a few rows, and then their columns */
+  GCF_PATH_COARSE,    /* a row and a column on a coarse grid, as coarse.h describes */
   GCF_PATH_TILES,     /* overlap-save, each tile in fast memory from pixels to pixels */
   GCF_PATH_PASSES,    /* the same on larger pieces, in three passes through memory */
   GCF_PATH_STAGED,    /* whole spectra, as the chain's stages would make them one by one */
@@ -23,11 +24,15 @@ typedef enum {
 /* What a route's shortcuts may cost a result. With rounding's half, it is within one code. */
 #define GCF_MAX_CODE_ERROR 0.375
 
+/* The most taps in a line that the box and the low-rank path add up exactly enough. */
+#define GCF_LONGEST_SUM 1024
+
 typedef struct {
   GcfPath path;
   gint size_x, size_y; /* of the tile, the transforms or the taps; the back end's to define */
   gint variant;        /* whatever else the back end has chosen */
   gdouble cost;        /* estimated microseconds */
+  gboolean splits;     /* packed pixels are filtered as planes, between two passes of its own */
 } GcfRoute;
 
 /* Channels of one subsampling, which therefore have taps of one size and anchor and share a route.

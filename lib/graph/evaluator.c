@@ -1,5 +1,5 @@
 /* Runs a job's passes. An unpack or a pack whose image nothing else wants may be folded into the
- * convolution beside it, and then that image is never made. */
+ * convolution or blend beside it, and then that image is never made. */
 
 #include "lib/graph/pass.h"
 
@@ -69,6 +69,32 @@ draw_convolved (gpointer data, const GcfPlanes *planes, GError **error)
       backend->funcs->convolve (backend, &convolution, error);
 }
 
+/* Likewise. */
+static gboolean
+draw_blended (gpointer data, const GcfPlanes *planes, GError **error)
+{
+  const Step *step = data;
+  GcfBackend *backend = step->engine->backend;
+  GcfOperand *output = step->pass->output;
+  const GcfWeightedFrame *shares = step->pass->arguments;
+  g_autofree GcfBlendTerm *terms = g_new (GcfBlendTerm, step->pass->n_items);
+  GcfPixels pixels = pixels_of (output, NULL, step->pack);
+  gdouble sum = 0;
+
+  for (gint i = 0; i < step->pass->n_items; i++) {
+    terms[i] = (GcfBlendTerm){ shares[i].frame->planes, (gfloat) shares[i].weight };
+    sum += shares[i].weight;
+  }
+  if (planes)
+    pixels.target = *planes;
+  else if (!gcf_operand_allocate (output, backend, error))
+    return FALSE;
+  for (gint i = 0; !planes && i < output->image.n_rasters; i++)
+    output->image.rasters[i].outside *= (gfloat) sum;
+  return backend->funcs->blend (
+      backend, &pixels, terms, step->pass->n_items, planes ? NULL : &output->image, error);
+}
+
 static gboolean
 fill_target (Step *step, const GcfPass *pack, GcfDrawFunc draw, GError **error)
 {
@@ -123,6 +149,9 @@ run_step (Step *step, GError **error)
   switch (pass->kind) {
     case GCF_PASS_UNPACK:
       return run_unpack (engine, pass, error);
+    case GCF_PASS_BLEND:
+      return step->pack ? fill_target (step, step->pack, draw_blended, error)
+                        : draw_blended (step, NULL, error);
     case GCF_PASS_PACK:
       return fill_target (step, pass, draw_packed, error);
     case GCF_PASS_CONVOLVE:
@@ -187,6 +216,11 @@ run_next (GcfEngine *engine, const GcfPass *first, const gchar **path, GError **
     if (!plan_convolution (&step, unpack, error))
       return NULL;
     *path = step.plan->path;
+  } else if (first->kind == GCF_PASS_BLEND) {
+    if (feeds_only (first, GCF_PASS_PACK) &&
+        engine->backend->funcs->reads_pixels (&first->output->form->layout))
+      step.pack = first->next;
+    *path = "blend";
   } else if (unpack && engine->backend->funcs->reads_pixels (&unpack->output->form->layout)) {
     step.unpack = unpack;
   }

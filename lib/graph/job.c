@@ -41,6 +41,15 @@ static gboolean
 fill_frames (GcfPass *pass, GError **error)
 {
   for (; pass; pass = pass->next) {
+    for (gint i = 0;
+         pass->kind == GCF_PASS_BLEND && pass->output->form->layout.fills && i < pass->n_items;
+         i++) {
+      GcfWeightedFrame *share = (GcfWeightedFrame *) pass->arguments + i;
+
+      share->frame = gcf_frame_get_filled (share->frame, error);
+      if (!share->frame)
+        return FALSE;
+    }
     if (!pass->frame || !(pass->output ? pass->output : pass->inputs[0])->form->layout.fills)
       continue;
 
@@ -130,6 +139,16 @@ gcf_job_unpack (GcfJob *job, GcfFrame *frame, GcfForm *form)
   GcfPass *pass = add_pass (job, GCF_PASS_UNPACK, NULL, 0, NO_KERNELS);
 
   pass->frame = frame;
+  return add_output (job, pass, form, GCF_EXTENT_FRAME);
+}
+
+GcfOperand *
+gcf_job_blend (GcfJob *job, const GcfWeightedFrame *shares, guint n_shares, GcfForm *form)
+{
+  GcfPass *pass = add_pass (job, GCF_PASS_BLEND, NULL, 0, NO_KERNELS);
+
+  pass->arguments = g_memdup2 (shares, n_shares * sizeof *shares);
+  pass->n_items = (gint) n_shares;
   return add_output (job, pass, form, GCF_EXTENT_FRAME);
 }
 

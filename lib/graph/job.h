@@ -40,6 +40,16 @@ gboolean gcf_job_can_read (const GcfJob *job, const GcfOperand *operand);
 /* The channels of @frame, as the layout of @form has them. */
 GcfOperand *gcf_job_unpack (GcfJob *job, GcfFrame *frame, GcfForm *form);
 
+typedef struct {
+  GcfFrame *frame;
+  gdouble weight;
+} GcfWeightedFrame;
+
+/* The same for the sum of one or more frames of that format, each times its weight. It copies
+ * @shares. */
+GcfOperand *gcf_job_blend (
+    GcfJob *job, const GcfWeightedFrame *shares, guint n_shares, GcfForm *form);
+
 /* Applies @levels to @image, and writes it to @target in its layout's format. @source gives the mix
  * and what is only copied, and may be NULL if there is neither. */
 void gcf_job_pack (GcfJob *job, GcfOperand *image, GcfFrame *source, const GcfLevels *levels,

@@ -6,6 +6,7 @@
 
 typedef enum {
   GCF_PASS_UNPACK,
+  GCF_PASS_BLEND,
   GCF_PASS_PACK,
   GCF_PASS_CONVOLVE,
   GCF_PASS_CALL,
@@ -32,7 +33,7 @@ struct GcfPass {
   const GcfTarget *target;
 
   const GcfFunction *function;
-  gpointer arguments; /* of that, or to solve with; owned */
+  gpointer arguments; /* of that, or to solve with, or the n_items shares to blend; owned */
   const GcfRect *rects;
   gint n_rects, n_items;
 

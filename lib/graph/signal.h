@@ -66,9 +66,9 @@ gboolean gcf_axes_allow (GcfAxes axes, const GcfTaps *taps, GError **error);
  * them. The result belongs to @signal. */
 GcfOperand *gcf_signal_compute (GcfSignal *signal, GcfJob *job);
 
-/* A new array of the kernels, borrowed, that lie between @signal and its frame, in order. NULL if
- * more than that lies between, or if its values are there for @job already. */
-GPtrArray *gcf_signal_list_kernels (GcfSignal *signal, GcfJob *job);
+/* The same for an image of which only the frame's own part is wanted. Unless the values are there,
+ * or need whole spectra, it goes straight from the frames by the cheapest route. */
+GcfOperand *gcf_signal_filter (GcfSignal *padded, GcfJob *job);
 
 /* Copies the values to @host as the signal's geometry lays them out. */
 gboolean gcf_signal_read (GcfSignal *signal, gpointer host, GError **error);

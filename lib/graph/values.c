@@ -167,18 +167,73 @@ gcf_signal_compute (GcfSignal *signal, GcfJob *job)
   return compute (signal, &(Demand){ job, signal->form }).operand;
 }
 
-GPtrArray *
-gcf_signal_list_kernels (GcfSignal *signal, GcfJob *job)
+/* Puts the kernels that lead to @signal before those in @kernels, as far back as a frame or a sum.
+ * Returns that. */
+static const GcfSignal *
+trace (const GcfSignal *signal, GPtrArray *kernels)
 {
-  if (signal->edited || find_values (signal, &(Demand){ job, signal->form }))
-    return NULL;
-
-  g_autoptr (GPtrArray) kernels = g_ptr_array_new ();
-  for (; signal->n_terms > 0; signal = signal->terms[0].input) {
-    if (signal->n_terms > 1)
-      return NULL;
+  for (; signal->n_terms == 1; signal = signal->terms[0].input) {
     if (signal->terms[0].kernel)
       g_ptr_array_insert (kernels, 0, signal->terms[0].kernel);
   }
-  return g_steal_pointer (&kernels);
+  return signal;
+}
+
+/* Whether @sum is a blend of frames under one chain of kernels. If so it adds the frames to
+ * @shares, and puts that chain before @kernels. */
+static gboolean
+trace_sum (const GcfSignal *sum, GArray *shares, GPtrArray *kernels)
+{
+  g_autoptr (GPtrArray) first = g_ptr_array_new (), own = g_ptr_array_new ();
+  GcfKernel *picture = NULL;
+
+  trace (sum->terms[0].input, first);
+  for (const GcfTerm *term = sum->terms; term < sum->terms + sum->n_terms; term++) {
+    GcfWeightedFrame share = { term->input->frame };
+
+    g_ptr_array_set_size (own, 0);
+    picture = gcf_kernel_get_picture (term->kernel, &share.weight);
+    if (!picture || trace (term->input, own)->n_terms > 0 || own->len != first->len ||
+        (own->len > 0 && memcmp (own->pdata, first->pdata, own->len * sizeof (gpointer)) != 0))
+      return FALSE;
+    if (share.weight != 0)
+      g_array_append_val (shares, share);
+  }
+  g_ptr_array_insert (kernels, 0, picture);
+  for (guint i = 0; i < first->len; i++)
+    g_ptr_array_insert (kernels, (gint) i, first->pdata[i]);
+  return TRUE;
+}
+
+static GcfOperand *
+filter_blend (GcfJob *job, GArray *shares, GcfForm *form, GcfChain chain)
+{
+  const GcfTaps *taps = gcf_kernel_get_taps (chain.kernels[0]);
+  const gboolean is_one_tap = chain.length == 1 && gcf_taps_plane_size (taps) * taps->n_planes == 1;
+
+  for (guint i = 0; is_one_tap && i < shares->len; i++)
+    g_array_index (shares, GcfWeightedFrame, i).weight *= taps->values[0];
+
+  GcfOperand *blend = gcf_job_blend (job, (GcfWeightedFrame *) shares->data, shares->len, form);
+  return is_one_tap ? blend : gcf_job_convolve (job, blend, chain);
+}
+
+GcfOperand *
+gcf_signal_filter (GcfSignal *padded, GcfJob *job)
+{
+  if (padded->edited || find_values (padded, &(Demand){ job, padded->form }))
+    return gcf_signal_compute (padded, job);
+
+  g_autoptr (GPtrArray) kernels = g_ptr_array_new ();
+  const GcfSignal *root = trace (padded, kernels);
+  if (root->n_terms == 0) {
+    return gcf_job_convolve (job, gcf_job_unpack (job, padded->frame, padded->form),
+        (GcfChain){ (GcfKernel **) kernels->pdata, kernels->len });
+  }
+
+  g_autoptr (GArray) shares = g_array_new (FALSE, FALSE, sizeof (GcfWeightedFrame));
+  if (!trace_sum (root, shares, kernels))
+    return gcf_signal_compute (padded, job);
+  return filter_blend (
+      job, shares, padded->form, (GcfChain){ (GcfKernel **) kernels->pdata, kernels->len });
 }

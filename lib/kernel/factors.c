@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define MAX_SIDE 1024
+#define MAX_SIDE 4096
 
 /* As parts of the sum of |k|: what may be left for the terms to be of use, and what is as good as
  * nothing. */

@@ -13,6 +13,14 @@ G_DECLARE_FINAL_TYPE (GcfKernel, gcf_kernel, GCF, KERNEL, GObject)
 /* Takes a reference of its own to @taps. Never fails. */
 GcfKernel *gcf_kernel_new (GcfTaps *taps);
 
+/* Fills @kernels with a new one for each of @slices, which are of one size. Never fails. */
+void gcf_kernels_new_slices (const GPtrArray *slices, GcfKernel **kernels);
+
+/* If all the slices that @kernel was made among are multiples of one picture: that, which belongs
+ * to
+ * @kernel, and this one's @weight. The weights' magnitudes add up to 1. Otherwise NULL. */
+GcfKernel *gcf_kernel_get_picture (GcfKernel *kernel, gdouble *weight);
+
 /* Belongs to @kernel. */
 GcfTaps *gcf_kernel_get_taps (GcfKernel *kernel);
 

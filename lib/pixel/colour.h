@@ -60,17 +60,21 @@ gcf_pixel_decode (const GcfLayout *layout, GcfPixel pixel, gint n_colours)
   return pixel;
 }
 
+GCF_INLINE void
+gcf_pixel_boost (const GcfLayout *layout, GcfPixel *pixel, gint n_colours)
+{
+  const gfloat dimness = 1 - gcf_clamp (gcf_pixel_brightest (pixel, n_colours), 0, 1);
+
+  /* 1 - boost * brightest, in a form that does not cancel near white. */
+  gcf_pixel_scale (pixel, n_colours, gcf_divide (1, 1 - layout->boost + layout->boost * dimness));
+}
+
 /* From a decoded pixel to what is filtered. */
 GCF_INLINE GcfPixel
 gcf_pixel_weigh (const GcfLayout *layout, GcfPixel pixel, gint n_colours)
 {
-  if (layout->boost > 0) {
-    const gfloat dimness = 1 - gcf_clamp (gcf_pixel_brightest (&pixel, n_colours), 0, 1);
-
-    /* 1 - boost * brightest, in a form that does not cancel near white. */
-    gcf_pixel_scale (
-        &pixel, n_colours, gcf_divide (1, 1 - layout->boost + layout->boost * dimness));
-  }
+  if (layout->boost > 0)
+    gcf_pixel_boost (layout, &pixel, n_colours);
   for (gint i = 0; layout->threshold > 0 && i < n_colours; i++)
     pixel.colours[i] = fmaxf (pixel.colours[i] - layout->threshold, 0);
   if (layout->premultiply)
@@ -90,18 +94,6 @@ gcf_dark_floor (const GcfLayout *layout, const GcfLevels *levels)
   return GCF_DARK_FLOOR * fminf (layout->boosted_white, gcf_divide (4, fabsf (levels->gain)));
 }
 
-/* Whether gcf_pixel_keep_black() could change a pixel that is @filtered so. */
-GCF_INLINE gboolean
-gcf_pixel_may_be_black (
-    const GcfLayout *layout, const GcfLevels *levels, GcfPixel filtered, gint n_colours)
-{
-  gfloat faintest = fabsf (filtered.colours[0]);
-
-  for (gint i = 1; i < n_colours; i++)
-    faintest = fminf (faintest, fabsf (filtered.colours[i]));
-  return faintest < gcf_dark_floor (layout, levels);
-}
-
 /* Takes the noise off black that no light has reached. @source is decoded. */
 GCF_INLINE GcfPixel
 gcf_pixel_keep_black (const GcfLayout *layout, const GcfLevels *levels, GcfPixel filtered,
@@ -116,29 +108,53 @@ gcf_pixel_keep_black (const GcfLayout *layout, const GcfLevels *levels, GcfPixel
   return filtered;
 }
 
+/* It applies the @gain too. */
+GCF_INLINE void
+gcf_pixel_unboost (const GcfLayout *layout, GcfPixel *pixel, gint n_colours, gfloat gain)
+{
+  gfloat brightest = gcf_pixel_brightest (pixel, n_colours);
+
+  if (layout->premultiply)
+    brightest = pixel->alpha > 0 ? gcf_divide (brightest, pixel->alpha) : 0;
+  gcf_pixel_scale (pixel, n_colours,
+      gcf_divide (gain, 1 + layout->boost * gcf_clamp (brightest, 0, layout->boosted_white)));
+}
+
+GCF_INLINE void
+gcf_pixel_mix (GcfPixel *pixel, GcfPixel source, gint n_colours, gfloat mix, gboolean premultiply)
+{
+  const gfloat weight = premultiply ? mix * source.alpha : mix;
+
+  for (gint i = 0; i < n_colours; i++)
+    pixel->colours[i] += weight * source.colours[i];
+  pixel->alpha = (1 - mix) * pixel->alpha + weight;
+}
+
 /* Undoes the boost, and applies the gain and the mix. The colours stay premultiplied. */
 GCF_INLINE GcfPixel
 gcf_pixel_blend (const GcfLayout *layout, const GcfLevels *levels, GcfPixel pixel, GcfPixel source,
     gint n_colours)
 {
-  gfloat gain = levels->gain;
-
-  if (layout->boost > 0) {
-    gfloat brightest = gcf_pixel_brightest (&pixel, n_colours);
-
-    if (layout->premultiply)
-      brightest = pixel.alpha > 0 ? gcf_divide (brightest, pixel.alpha) : 0;
-    gain = gcf_divide (gain, 1 + layout->boost * gcf_clamp (brightest, 0, layout->boosted_white));
-  }
-  gcf_pixel_scale (&pixel, n_colours, gain);
-  if (levels->mix != 0) {
-    const gfloat mix = layout->premultiply ? levels->mix * source.alpha : levels->mix;
-
-    for (gint i = 0; i < n_colours; i++)
-      pixel.colours[i] += mix * source.colours[i];
-    pixel.alpha = (1 - levels->mix) * pixel.alpha + mix;
-  }
+  if (layout->boost > 0)
+    gcf_pixel_unboost (layout, &pixel, n_colours, levels->gain);
+  else
+    gcf_pixel_scale (&pixel, n_colours, levels->gain);
+  if (levels->mix != 0)
+    gcf_pixel_mix (&pixel, source, n_colours, levels->mix, layout->premultiply);
   return pixel;
+}
+
+/* Returns whether the pixel is visible. If not, it is black. */
+GCF_INLINE gboolean
+gcf_pixel_unpremultiply (const GcfLayout *layout, GcfPixel *pixel, gint n_colours)
+{
+  if (layout->glow)
+    pixel->alpha = fmaxf (pixel->alpha, gcf_pixel_brightest (pixel, n_colours));
+  pixel->alpha = gcf_clamp (pixel->alpha, 0, 1);
+
+  const gboolean visible = pixel->alpha * (gfloat) layout->format.max_code > 0.5f;
+  gcf_pixel_scale (pixel, n_colours, visible ? gcf_divide (1, pixel->alpha) : 0);
+  return visible;
 }
 
 /* Divides a blended pixel by its alpha, and adds the bias. Its colours are the components from
@@ -147,19 +163,11 @@ GCF_INLINE GcfPixel
 gcf_pixel_unweigh (
     const GcfLayout *layout, const GcfLevels *levels, GcfPixel pixel, gint first, gint n_colours)
 {
-  gfloat bias = levels->bias;
+  const gboolean visible =
+      !layout->premultiply || gcf_pixel_unpremultiply (layout, &pixel, n_colours);
 
-  if (layout->premultiply) {
-    if (layout->glow)
-      pixel.alpha = fmaxf (pixel.alpha, gcf_pixel_brightest (&pixel, n_colours));
-    pixel.alpha = gcf_clamp (pixel.alpha, 0, 1);
-
-    const gboolean visible = pixel.alpha * (gfloat) layout->format.max_code > 0.5f;
-    gcf_pixel_scale (&pixel, n_colours, visible ? gcf_divide (1, pixel.alpha) : 0);
-    bias = visible ? bias : 0;
-  }
   for (gint i = 0; i < n_colours; i++)
-    pixel.colours[i] += gcf_layout_is_chroma (layout, first + i) ? 0 : bias;
+    pixel.colours[i] += !visible || gcf_layout_is_chroma (layout, first + i) ? 0 : levels->bias;
   return pixel;
 }
 

@@ -107,6 +107,16 @@ gcf_layout_forget_levels (GcfLayout *layout)
     layout->channels[i].border = 0;
 }
 
+gdouble
+gcf_layout_count_samples (const GcfLayout *layout)
+{
+  gdouble count = 0;
+
+  for (gint i = 0; i < layout->n_channels; i++)
+    count += (gdouble) layout->channels[i].width * layout->channels[i].height;
+  return count;
+}
+
 gfloat
 gcf_layout_peak (const GcfLayout *layout)
 {

@@ -68,6 +68,9 @@ gboolean gcf_layout_equal (const GcfLayout *a, const GcfLayout *b);
  * depends on it. */
 void gcf_layout_forget_levels (GcfLayout *layout);
 
+/* Of all the channels. */
+gdouble gcf_layout_count_samples (const GcfLayout *layout);
+
 /* No channel's magnitude passes this, whatever the codes; INFINITY for float frames. */
 gfloat gcf_layout_peak (const GcfLayout *layout);
 

@@ -75,22 +75,27 @@ gcf_hlg_to_signal (gfloat level)
   return low ? gcf_exp2 (0.5f * log) : GCF_HLG_A * GCF_LN2 * log + GCF_HLG_C;
 }
 
+/* Each works out both of its branches, so that what depends only on @transfer is done once for many
+ * levels. */
+
 GCF_INLINE gfloat
 gcf_power_to_light (const GcfTransfer *transfer, gfloat level)
 {
-  const gfloat base = gcf_divide (level + transfer->offset, 1 + transfer->offset);
-  const gfloat high = gcf_exp2 (gcf_log2 (base) * transfer->gamma);
+  const gfloat scale = gcf_divide (1, 1 + transfer->offset),
+               low = gcf_divide (level, transfer->slope);
+  const gfloat high = gcf_exp2 (gcf_log2 (level * scale + (1 - scale)) * transfer->gamma);
 
-  return level < transfer->knee * transfer->slope ? gcf_divide (level, transfer->slope) : high;
+  return level < transfer->knee * transfer->slope ? low : high;
 }
 
 GCF_INLINE gfloat
 gcf_power_to_signal (const GcfTransfer *transfer, gfloat level)
 {
   const gfloat root = gcf_exp2 (gcf_log2 (level) * gcf_divide (1, transfer->gamma));
+  const gfloat low = level * transfer->slope,
+               high = (1 + transfer->offset) * root - transfer->offset;
 
-  return level < transfer->knee ? level * transfer->slope
-                                : (1 + transfer->offset) * root - transfer->offset;
+  return level < transfer->knee ? low : high;
 }
 
 /* Both convert @count @values in place. The curve is chosen once, so that the device can overlap

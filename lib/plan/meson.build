@@ -1,5 +1,6 @@
 engine_sources += files(
   'cache.c',
+  'coarse.c',
   'geometry.c',
   'groups.c',
   'planner.c',

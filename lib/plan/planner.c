@@ -1,5 +1,7 @@
 #include "lib/plan/planner.h"
 
+#include "lib/plan/coarse.h"
+
 static const gchar *const path_names[] = {
   [GCF_PATH_DIRECT] = "direct",
   [GCF_PATH_SEPARABLE] = "separable",
@@ -7,6 +9,7 @@ static const gchar *const path_names[] = {
   [GCF_PATH_TENSOR] = "tensor",
   [GCF_PATH_SWEEP] = "sweep",
   [GCF_PATH_LOW_RANK] = "lowrank",
+  [GCF_PATH_COARSE] = "coarse",
   [GCF_PATH_TILES] = "tiles",
   [GCF_PATH_PASSES] = "passes",
   [GCF_PATH_STAGED] = "staged",
@@ -114,8 +117,17 @@ explain (const GcfPlanner *planner, const GcfPlan *plan, const Candidate *candid
   planner->log (line->str);
 }
 
-/* Replaces @best by @candidate if that turns out better. An end that is offered but not folded in
- * is a pass of its own. */
+static void
+keep_better (
+    const GcfPlanner *planner, const GcfPlan *plan, const Candidate *candidate, Candidate *best)
+{
+  if (isfinite (candidate->cost))
+    explain (planner, plan, candidate, "weighed");
+  if (is_better (candidate->n_forced, candidate->cost, best->n_forced, best->cost))
+    *best = *candidate;
+}
+
+/* An end that is offered but not folded in is a pass of its own. */
 static void
 consider (const GcfPlanner *planner, const GcfPlan *plan, const GcfEnds *offered,
     Candidate candidate, Candidate *best)
@@ -132,10 +144,27 @@ consider (const GcfPlanner *planner, const GcfPlan *plan, const GcfEnds *offered
     candidate.cost += candidate.routes[i].cost;
     candidate.n_forced += is_forced (planner, &candidate.routes[i]);
   }
-  if (isfinite (candidate.cost))
-    explain (planner, plan, &candidate, "weighed");
-  if (is_better (candidate.n_forced, candidate.cost, best->n_forced, best->cost))
-    *best = candidate;
+  keep_better (planner, plan, &candidate, best);
+}
+
+/* The coarsest grid that is exact enough is the cheapest. */
+static void
+consider_coarse (
+    const GcfPlanner *planner, const GcfPlan *plan, const GcfEnds *offered, Candidate *best)
+{
+  for (gint step = GCF_MOST_STEP; step > 1; step /= 2) {
+    Candidate candidate = { .ends = *offered };
+
+    if (!gcf_coarse_find_routes (offered, plan->groups, plan->n_groups, step, candidate.routes))
+      continue;
+
+    const GcfCoarseGrid grid = gcf_coarse_get_grid (candidate.routes, plan->groups);
+    candidate.cost = planner->backend->funcs->price_grid (planner->backend, offered->layout, &grid);
+    candidate.n_forced = is_forced (planner, candidate.routes) ? plan->n_groups : 0;
+    keep_better (planner, plan, &candidate, best);
+    if (!*planner->forced)
+      return;
+  }
 }
 
 void
@@ -147,6 +176,8 @@ gcf_planner_choose (const GcfPlanner *planner, const GcfEnds *offered, GcfPlan *
   staged.ends.packs = FALSE;
 
   Candidate best = staged;
+  if (planner->folds && plan->n_groups > 0)
+    consider_coarse (planner, plan, offered, &best);
   for (gint unpacks = offered->unpacks && planner->folds; unpacks >= 0; unpacks--) {
     for (gint packs = offered->packs && planner->folds; packs >= 0 && plan->n_groups > 0; packs--) {
       Candidate fused = { .ends = *offered };

@@ -1,16 +1,17 @@
 /* The GPU benchmark. docs/performance-gpu.md is made from its tables.
  *
  *   bench-gpu [SECTION...]                               all sections, or those named
- *   bench-gpu settings --only=REGEX                      some rows of that section
+ *   bench-gpu SECTION --only=REGEX                       some rows of settings, cliffs or routes
  *   bench-gpu line FORMAT WIDTHxHEIGHT MEMORY ELEMENTS...  launch fragments, one after another
- *   bench-gpu routes FORMAT WIDTH HEIGHT [K PATH...]...  kernels under each GST_CUFFT_PATH
  *
  * MEMORY is cuda, pinned or pageable. --help lists the options.
  */
 
 #include "tests/bench/check.h"
+#include "tests/bench/cliffs.h"
 #include "tests/bench/peers.h"
 #include "tests/bench/rig.h"
+#include "tests/bench/routes.h"
 #include "tests/bench/settings.h"
 #include "tests/bench/table.h"
 
@@ -242,30 +243,6 @@ bench_jobs (void)
   g_print ("| cufftmatch, 64x64, an NV12 frame | %.0f |\n", rig_time (match));
 }
 
-/* For fitting the planner's costs. A negative K is a separable kernel. */
-static void
-bench_routes (gchar **args)
-{
-  g_autoptr (Clip) clip = clip_new (args[0], (gint) g_ascii_strtoll (args[1], NULL, 10),
-      (gint) g_ascii_strtoll (args[2], NULL, 10), MEMORY_CUDA);
-  g_autoptr (Kernel) kernel = NULL;
-
-  for (gchar **arg = args + 3; *arg; arg++) {
-    const gint size = (gint) g_ascii_strtoll (*arg, NULL, 10);
-
-    if (size != 0) {
-      g_clear_pointer (&kernel, kernel_free);
-      kernel = kernel_new_dense (ABS (size), size < 0);
-    } else if (kernel) {
-      g_setenv ("GST_CUFFT_PATH", *arg, TRUE);
-      g_autoptr (Rig) rig = rig_new_chain (clip, kernel, "", FALSE);
-      g_autofree gchar *path = rig_get_path (rig);
-      g_print ("%s %dp K=%d %s: %.1f us\n", args[0], clip->info.height, kernel->width, path,
-          rig_time (rig));
-    }
-  }
-}
-
 static void
 bench_lines (gchar **args)
 {
@@ -312,13 +289,14 @@ main (int argc, char **argv)
     void (*run) (void);
   } sections[] = { { "first", bench_first_frame }, { "settings", bench_settings },
     { "4k", bench_4k }, { "1080p", bench_1080p }, { "8k", bench_8k }, { "formats", bench_formats },
-    { "system", bench_system }, { "many", bench_many }, { "jobs", bench_jobs } };
+    { "system", bench_system }, { "many", bench_many }, { "jobs", bench_jobs },
+    { "cliffs", bench_cliffs }, { "routes", bench_routes } };
   const GOptionEntry entries[] = {
-    { "only", 0, 0, G_OPTION_ARG_STRING, &options.only, "Run these rows of settings", "REGEX" },
+    { "only", 0, 0, G_OPTION_ARG_STRING, &options.only, "Run only these rows", "REGEX" },
     { "frames", 0, 0, G_OPTION_ARG_INT, &options.n_frames,
         "Send only so many frames a row, for a profiler", "N" },
     { "backend", 0, 0, G_OPTION_ARG_STRING, &options.backend,
-        "With cpu, try settings or line without a GPU", "NAME" },
+        "With cpu, try settings, cliffs, routes or line without a GPU", "NAME" },
     { "shrink", 0, 0, G_OPTION_ARG_INT, &options.shrink, "Divide the frames' sides", "N" },
     { "opaque", 0, 0, G_OPTION_ARG_NONE, &options.opaque, "Give 8-bit frames no transparency" },
     G_OPTION_ENTRY_NULL,
@@ -326,9 +304,6 @@ main (int argc, char **argv)
   g_autoptr (GOptionContext) context = g_option_context_new ("[SECTION...]");
   g_autoptr (GError) error = NULL;
 
-  /* A separable kernel's size looks like an option. */
-  g_option_context_set_ignore_unknown_options (
-      context, argc > 1 && g_str_equal (argv[1], "routes"));
   g_option_context_add_main_entries (context, entries, NULL);
   g_option_context_add_group (context, gst_init_get_option_group ());
   if (!g_option_context_parse (context, &argc, &argv, &error))
@@ -343,11 +318,6 @@ main (int argc, char **argv)
   g_autoptr (Clip) clip = clip_new ("NV12", 64, 64, MEMORY_PAGEABLE);
   g_autofree gchar *line = g_strdup_printf ("cufftconvolve backend=%s", options.backend);
   G_GNUC_UNUSED g_autoptr (Rig) idle = rig_new (clip, line);
-
-  if (argc > 6 && g_str_equal (argv[1], "routes")) {
-    bench_routes (argv + 2);
-    return 0;
-  }
 
   g_autofree gchar *version = gst_version_string ();
   g_print ("%s\n", version);

@@ -18,7 +18,7 @@ if not gst_cuda_dep.found()
   subdir_done()
 endif
 
-bench_sources = rig_sources + files('check.c', 'gpu.c', 'settings.c')
+bench_sources = rig_sources + files('check.c', 'cliffs.c', 'gpu.c', 'routes.c', 'settings.c')
 bench_deps = [gst_deps, gst_cuda_dep, cuda_runtime_dep, cufft_dep, support_dep]
 peer_args = ['-isystem', dependency('gstreamer-1.0').get_variable('includedir') / 'gstreamer-1.0']
 

@@ -37,6 +37,8 @@ typedef struct {
 static const Source nv12 = { "NV12", 3840, 2160, MEMORY_CUDA };
 static const Source p010 = { "P010_10LE", 3840, 2160, MEMORY_CUDA };
 static const Source rgba = { "RGBA", 3840, 2160, MEMORY_CUDA };
+static const Source yuy2 = { "YUY2", 3840, 2160, MEMORY_CUDA };
+static const Source bgrx = { "BGRx", 3840, 2160, MEMORY_CUDA };
 static const Source y444 = { "Y444", 3840, 2160, MEMORY_CUDA };
 static const Source pinned = { "NV12", 3840, 2160, MEMORY_PINNED };
 static const Source pageable = { "NV12", 3840, 2160, MEMORY_PAGEABLE };
@@ -63,8 +65,17 @@ static const Row rows[] = {
   { "gaussian-127", &nv12, "shape=gaussian sigma=15.75", .npp_shape = "gaussian" },
   { "box", &nv12, "shape=box radius=15", .npp_shape = "box" },
   { "sharpen", &nv12, "shape=sharpen sigma=1.75" },
+  { "blur", &nv12, "shape=gaussian sigma=21.6" },
+  { "wide", &nv12, "shape=gaussian sigma=100" },
+  { "wide-bloom", &nv12, "shape=gaussian sigma=43 threshold=0.75 gain=1.5 mix=1" LIGHT },
+  { "light-box", &nv12, "shape=box radius=1" LIGHT },
+  { "light-gaussian", &nv12, "shape=gaussian sigma=7.75" LIGHT },
+  { "bokeh", &nv12, "shape=polygon radius=43 highlight-boost=4" LIGHT },
+  { "yuy2", &yuy2, "shape=gaussian sigma=7.75" },
+  { "bgrx", &bgrx, "shape=gaussian sigma=7.75" },
   { "p010-light", &p010, DISC LIGHT },
   { "rgba-premultiply", &rgba, DISC " alpha-mode=premultiply" },
+  { "rgba-blur", &rgba, "shape=gaussian sigma=21.6 alpha-mode=premultiply" },
   { "rgba-light", &rgba, DISC LIGHT " alpha-mode=premultiply" },
   { "rgba-glow", &rgba, DISC LIGHT " alpha-mode=glow", .base = "rgba-light" },
   { "plane-7", &y444, "normalize=none", 7, TRUE },

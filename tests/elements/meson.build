@@ -1,6 +1,6 @@
-topics = ['box', 'colour', 'cropping', 'cuda-memory', 'defaults', 'formats', 'geometry', 'holes',
-  'invariants', 'kernels', 'light', 'live', 'neighbours', 'passthrough', 'properties', 'restoration',
-  'spectrum', 'stereo', 'streaming', 'topology', 'values']
+topics = ['box', 'coarse', 'colour', 'cropping', 'cuda-memory', 'defaults', 'formats', 'geometry',
+  'holes', 'invariants', 'kernels', 'light', 'live', 'neighbours', 'packed', 'passthrough',
+  'properties', 'restoration', 'spectrum', 'stereo', 'streaming', 'topology', 'values']
 
 foreach topic : topics
   program = executable('test-' + topic, 'test-' + topic + '.c', dependencies: support_dep)

@@ -118,10 +118,64 @@ test_reference (const Setup *setup)
     { "GRAY8", 2, 9, 5, 3, -1, -1, -1 },
     { "GRAY8", 1, 3, 5, 3, -1, -1, -1 },
     { "GRAY8", 3, 1, 5, 3, -1, -1, -1 },
+    { "NV12", 6, 5, 1, 1, 1, -1, -1 },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     check_case (setup, &cases[i]);
+}
+
+/* Expects the frames that whole spectra give, from @path or, if that is NULL, from any without
+ * them. The three texts follow the forward, the temporal and the crop in a launch line. */
+static void
+check_blend (const Setup *setup, const gchar *format, const gchar *before, const gchar *after,
+    const gchar *levels, const gchar *path)
+{
+  static guint turn;
+  Rig *rigs[2];
+
+  for (gint i = 0; i < 2; i++) {
+    rigs[i] = rig_new ("cufftforward backend=%s fusion=%s %s ! cuffttemporal anchor-t=0 %s ! "
+                       "cufftinverse ! cufftcrop name=crop %s",
+        i ? "cpu" : setup->backend, i ? "off" : "auto", before, after, levels);
+  }
+  rigs[0]->strides = turn++ % N_STRIDES;
+  for (guint t = 0; t < 4; t++) {
+    g_autoptr (Frame) input = frame_new_muted (format, 37 + (gint) turn % 4, 22, t);
+    g_autoptr (Frame) blended = rig_filter (rigs[0], input);
+    g_autoptr (Frame) wanted = rig_filter (rigs[1], input);
+
+    if (!expect_same_frame (blended, wanted, input->is_float ? 1e-5 : 1))
+      g_test_message (
+          "... in frame %u of %s, with [%s] [%s] [%s]", t, format, before, after, levels);
+  }
+
+  g_autoptr (GstStructure) stats = rig_stats (rigs[0], "crop");
+  const gchar *taken = gst_structure_get_string (stats, "path");
+  expect (path ? g_str_equal (taken, path) : !g_str_equal (taken, "staged"), "[%s] took %s", after,
+      taken);
+  rig_free (rigs[0]);
+  rig_free (rigs[1]);
+}
+
+/* Kernels that are weights in time, or those times one picture. */
+static void
+test_blends (const Setup *setup)
+{
+  const gchar *trail = "kernel-taps=4|0|2|1", *constant = "border-mode=constant border-value=0.9";
+
+  for (gint i = 0; frame_formats[i]; i++)
+    check_blend (setup, frame_formats[i], "alpha-mode=copy", trail,
+        i % 2 ? "" : "gain=0.6 mix=0.3 bias=0.05", "blend");
+  check_blend (setup, "YUY2,interlace-mode=interleaved", "", trail, "dither=bayer", "blend");
+  check_blend (
+      setup, "NV12,colorimetry=bt709", "linear-light=true highlight-boost=2", trail, "", "blend");
+  check_blend (setup, "RGBA", "", trail, "", "blend");
+  check_blend (setup, "I420", "", "kernel-taps=3|-3 normalize=none", "bias=0.5", "blend");
+  check_blend (setup, "NV12", constant, "kernel-taps=2,4,1|-1,-2,-0.5 normalize=sum", "", NULL);
+  check_blend (setup, "GRAY8", constant, "kernel-taps=1|1 ! cufftmodulate radius=4", "", NULL);
+  check_blend (setup, "RGB", "! cufftmodulate sigma=2", trail, "", NULL);
+  check_blend (setup, "GRAY8", "", "kernel-taps=2,4,1|1,2,1", "", "staged");
 }
 
 static void
@@ -323,6 +377,7 @@ main (int argc, char **argv)
 {
   setup_init (&argc, &argv);
   setup_add_fusions ("reference", test_reference);
+  setup_add_backends ("blends", test_blends);
   setup_add_backends ("impulse", test_impulse);
   setup_add_backends ("kernel-file", test_kernel_file);
   setup_add_backends ("bad-settings", test_bad_settings);

@@ -1,6 +1,6 @@
 kernel_checks = static_library('kernel-checks', 'checks.c', dependencies: engine_dep)
 
-foreach name : ['factors', 'measured', 'recipe', 'responses', 'shapes', 'taps', 'warp']
+foreach name : ['coarse-fit', 'factors', 'measured', 'recipe', 'responses', 'shapes', 'taps', 'warp']
   exe = executable('test-kernel-' + name, 'test-' + name + '.c',
     dependencies: engine_dep,
     link_with: kernel_checks)

@@ -179,6 +179,14 @@ faulty_unpack (GcfBackend *backend, const GcfPixels *pixels, const GcfImage *ima
 }
 
 static gboolean
+faulty_blend (GcfBackend *backend, const GcfPixels *pixels, const GcfBlendTerm *terms, gint n_terms,
+    const GcfImage *image, GError **error)
+{
+  return passes ("blend", error) &&
+      real (backend)->blend (backend, pixels, terms, n_terms, image, error);
+}
+
+static gboolean
 faulty_find_opacity (GcfBackend *backend, const GcfOpacityScan *scan, GcfWriter writer,
     GcfOpacity *opacity, GError **error)
 {
@@ -275,6 +283,7 @@ make_faulty (GcfBackend *backend)
   table->funcs.solve = faulty_solve;
   table->funcs.pack = faulty_pack;
   table->funcs.unpack = faulty_unpack;
+  table->funcs.blend = faulty_blend;
   table->funcs.prepare = faulty_prepare;
   table->funcs.convolve = faulty_convolve;
   table->funcs.call = faulty_call;

@@ -178,7 +178,10 @@ test_view (const Setup *setup)
 static void
 test_temporal (const Setup *setup)
 {
-  fail_each_call (setup, "cuffttemporal kernel-taps=1|2|1 ! cufftinverse ! cufftcrop", "multiply");
+  fail_each_call (
+      setup, "cuffttemporal kernel-taps=1,2|2,1|1,1 ! cufftinverse ! cufftcrop", "multiply");
+  if (g_str_equal (setup->fusion, "auto"))
+    fail_each_call (setup, "cuffttemporal kernel-taps=1|2|1 ! cufftinverse ! cufftcrop", "blend");
 }
 
 static void

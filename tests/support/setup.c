@@ -18,6 +18,7 @@ static const Setup cuda_paths[] = {
   { "cuda", "auto", "tiles-64", 48 },
   { "cuda", "auto", "tiles-128", 96 },
   { "cuda", "auto", "tiles", 48, .shared_kib = "64" },
+  { "cuda", "auto", "tiles-128", 96, .shared_kib = "99" },
   { "cuda", "auto", "passes", 2000 },
   { "cuda", "auto", "staged", ANY_KERNEL },
 };
@@ -219,7 +220,11 @@ setup_add_cuda_paths (const gchar *name, SetupTest test)
   add_fusions ("cuda", name, test);
   for (gsize i = 0; i < G_N_ELEMENTS (cuda_paths); i++) {
     const Setup *setup = &cuda_paths[i];
-    add (*setup, setup->shared_kib ? "tiles-small-shared" : setup->path, name, test);
+    g_autofree gchar *way = setup->shared_kib
+        ? g_strdup_printf ("tiles-in-%s-kib", setup->shared_kib)
+        : g_strdup (setup->path);
+
+    add (*setup, way, name, test);
   }
 }
 

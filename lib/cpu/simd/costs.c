@@ -1,7 +1,6 @@
 /* Costs are in cycles for one vector or one point of a line, fitted to timings with AVX2. */
 #include "lib/cpu/simd/costs.h"
 
-#include "lib/cpu/band-limit.h"
 #include "lib/cpu/simd/box-codes.h"
 #include "lib/cpu/simd/box.h"
 #include "lib/cpu/simd/direct.h"
@@ -18,15 +17,14 @@
 #define RIM_CYCLES 1.5
 #define TRANSPOSE_CYCLES 3.5
 #define MEMORY_CYCLES (0.75 * LANES) /* to or from an image that no cache holds */
+#define SPLINE_CYCLES 3.0
+#define COARSE_TAP_CYCLES 0.7
 #define STAGED_SWEEPS 8
 #define TILE_START_CYCLES 1000.0
 #define PASS_START_CYCLES 100000.0 /* waking the threads */
 
 /* Up to here each thread has a tile of its own, whatever the frame's size. */
 #define MAX_OWN_TILE_SAMPLES (512 * 512)
-
-/* Keeping more of the frequencies saves less than sorting them out costs. */
-#define MOST_KEPT 0.75
 
 /* How much may be used of each cache before it shows. */
 #define FIRST_CACHE_BYTES (24 << 10)
@@ -87,15 +85,13 @@ octaves_past (gdouble bytes, gdouble cache_bytes)
   return fmin (fmax (log2 (bytes / cache_bytes), 0), 3);
 }
 
-/* With @n_kept vertical frequencies, or for 0 with all. */
 static GcfRoute
-tile_route (
-    const GcfLayout *layout, const GcfGroup *group, GcfPath path, Cut across, Cut down, gint n_kept)
+tile_route (const GcfLayout *layout, const GcfGroup *group, GcfPath path, Cut across, Cut down)
 {
   const gdouble n_tiles = (gdouble) across.n_tiles * down.n_tiles;
   const gdouble n_rows = 0.5 * down.n_tiles * down.length; /* of points, down the frame */
   const gdouble strip_points = n_rows * (across.n_inputs + group->width) / LANES;
-  const gdouble n_frequencies = n_kept > 0 ? n_kept : 0.5 * down.length;
+  const gdouble n_frequencies = 0.5 * down.length;
   const gdouble band_points = n_frequencies * down.n_tiles * across.n_tiles * across.length / LANES;
 
   /* The tile and the kernel's spectrum have to come from further away as they grow. */
@@ -110,32 +106,16 @@ tile_route (
       band_points * (2 * across.cycles + cache_cycles) +
       n_tiles * (path == GCF_PATH_TILES ? TILE_START_CYCLES : 3 * PASS_START_CYCLES);
 
-  return (GcfRoute){ path, across.length, down.length, n_kept,
+  return (GcfRoute){ path, across.length, down.length,
     .cost = group->n_channels * cycles / CYCLES_A_MICROSECOND };
 }
 
-static void
-add_band_limited_route (
-    const GcfEnds *ends, const GcfGroup *group, GcfPath path, Cut across, Cut down, GArray *routes)
-{
-  const gint n_kept = round_up (gcf_band_count_needed (ends, group, down.length / 2), LANES);
-
-  if (n_kept <= MOST_KEPT * down.length / 2) {
-    const GcfRoute route = tile_route (ends->layout, group, path, across, down, n_kept);
-
-    g_array_append_val (routes, route);
-  }
-}
-
-/* Each width is offered with its best height. Finding what a blur lets through takes time, so that
- * is done only for the best of those. */
+/* Each width is offered with its best height. */
 static void
 list_tile_routes (const GcfEnds *ends, const GcfGroup *group, GcfPath path, GArray *routes)
 {
   g_autoptr (GArray) widths = list_cuts (group, TRUE);
   g_autoptr (GArray) heights = list_cuts (group, FALSE);
-  const Cut *best_across = NULL, *best_down = NULL;
-  gdouble least_cost = INFINITY;
 
   for (guint i = 0; i < widths->len; i++) {
     const Cut across = g_array_index (widths, Cut, i);
@@ -147,20 +127,13 @@ list_tile_routes (const GcfEnds *ends, const GcfGroup *group, GcfPath path, GArr
       if (path == GCF_PATH_TILES && across.length * down.length > MAX_OWN_TILE_SAMPLES)
         break;
 
-      const GcfRoute route = tile_route (ends->layout, group, path, across, down, 0);
+      const GcfRoute route = tile_route (ends->layout, group, path, across, down);
       if (route.cost < best.cost)
         best = route;
-      if (route.cost < least_cost) {
-        least_cost = route.cost;
-        best_across = &g_array_index (widths, Cut, i);
-        best_down = &g_array_index (heights, Cut, j);
-      }
     }
     if (isfinite (best.cost))
       g_array_append_val (routes, best);
   }
-  if (best_across)
-    add_band_limited_route (ends, group, path, *best_across, *best_down, routes);
 }
 
 /* Half a cycle a tap, and a load for every few taps of a column. */
@@ -235,7 +208,7 @@ gcf_list_routes (GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group
     add_direct_route (group, GCF_PATH_DIRECT, sum_cycles (width, height), routes);
   if (MAX (width, height) <= DIRECT_MAX_SIDE && group->separable)
     add_direct_route (group, GCF_PATH_SEPARABLE, separable_cycles (width, height), routes);
-  if (group->separable)
+  if (MAX (width, height) <= GCF_LONGEST_SUM && group->separable)
     add_box_route (ends, group, routes);
   list_tile_routes (ends, group, GCF_PATH_TILES, routes);
   list_tile_routes (ends, group, GCF_PATH_PASSES, routes);
@@ -246,9 +219,21 @@ gcf_list_routes (GcfBackend *backend, const GcfEnds *ends, const GcfGroup *group
 gdouble
 gcf_price_conversion (GcfBackend *backend, const GcfLayout *layout)
 {
-  gdouble n_samples = 0;
+  return gcf_layout_count_samples (layout) / LANES * MEMORY_CYCLES / CYCLES_A_MICROSECOND;
+}
 
-  for (gint i = 0; i < layout->n_channels; i++)
-    n_samples += (gdouble) layout->channels[i].width * layout->channels[i].height;
-  return n_samples / LANES * MEMORY_CYCLES / CYCLES_A_MICROSECOND;
+gdouble
+gcf_price_grid (GcfBackend *backend, const GcfLayout *layout, const GcfCoarseGrid *grid)
+{
+  const gdouble rows_read = 1 + 2.0 * (grid->reach_y + GCF_SPLINE_POINTS) / grid->height;
+  gdouble cycles = 2 * COARSE_TAP_CYCLES * layout->n_channels * grid->width * grid->height *
+      (rows_read * grid->reach_x + grid->reach_y);
+
+  for (const GcfChannel *channel = layout->channels;
+       channel < layout->channels + layout->n_channels; channel++) {
+    cycles +=
+        (gdouble) channel->width * channel->height * (rows_read * UNPACK_CYCLES + PACK_CYCLES) +
+        (1 + rows_read) * SPLINE_CYCLES * channel->width * (channel->height + 2 * grid->height);
+  }
+  return cycles / LANES / CYCLES_A_MICROSECOND;
 }

@@ -10,3 +10,5 @@ void gcf_list_routes (GcfBackend *backend, const GcfEnds *ends, const GcfGroup *
     GArray *routes) GCF_PER_ISA (gcf_list_routes);
 gdouble gcf_price_conversion (GcfBackend *backend, const GcfLayout *layout)
     GCF_PER_ISA (gcf_price_conversion);
+gdouble gcf_price_grid (GcfBackend *backend, const GcfLayout *layout, const GcfCoarseGrid *grid)
+    GCF_PER_ISA (gcf_price_grid);

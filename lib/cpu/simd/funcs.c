@@ -1,6 +1,8 @@
 /* The one symbol by which the rest of the engine knows this compilation of the folder. */
 #include "lib/cpu/host.h"
+#include "lib/cpu/simd/blend.h"
 #include "lib/cpu/simd/box.h"
+#include "lib/cpu/simd/coarse.h"
 #include "lib/cpu/simd/costs.h"
 #include "lib/cpu/simd/direct.h"
 #include "lib/cpu/simd/opacity.h"
@@ -17,6 +19,7 @@ static const struct {
   [GCF_PATH_DIRECT] = { gcf_direct_prepare, gcf_direct_convolve },
   [GCF_PATH_SEPARABLE] = { gcf_direct_prepare, gcf_direct_convolve },
   [GCF_PATH_BOX] = { gcf_box_prepare, gcf_box_convolve },
+  [GCF_PATH_COARSE] = { gcf_coarse_prepare, gcf_coarse_convolve },
   [GCF_PATH_TILES] = { gcf_tiles_prepare, gcf_tiles_convolve },
   [GCF_PATH_PASSES] = { gcf_tiles_prepare, gcf_tiles_convolve },
 };
@@ -68,6 +71,7 @@ const GcfBackendFuncs G_PASTE (gcf_cpu_funcs_, GCF_ISA) = {
   .write = gcf_host_copy,
   .unpack = gcf_unpack_frame,
   .pack = gcf_pack_frame,
+  .blend = gcf_blend_frames,
   .convolve = convolve,
   .call = call_function,
   .find_opacity = gcf_find_opacity,
@@ -78,5 +82,6 @@ const GcfBackendFuncs G_PASTE (gcf_cpu_funcs_, GCF_ISA) = {
   .transform_taps = gcf_spectrum_of_taps,
   .list_routes = gcf_list_routes,
   .price_conversion = gcf_price_conversion,
+  .price_grid = gcf_price_grid,
   .reads_pixels = reads_pixels,
 };

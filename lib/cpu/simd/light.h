@@ -133,7 +133,7 @@ pixels_keep_black (Light light, gfloat floor, Pixels filtered, Pixels source)
   return filtered;
 }
 
-/* The first half of gcf_pixel_blend(). */
+/* What gcf_pixel_blend() does before the mix. */
 VEC_INLINE Pixels
 pixels_apply_gain (Light light, gfloat gain, Pixels pixels)
 {

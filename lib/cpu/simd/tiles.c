@@ -4,22 +4,16 @@
  * chunks are transformed back and packed. */
 #include "lib/cpu/simd/tiles.h"
 
-#include "lib/cpu/band-limit.h"
 #include "lib/cpu/simd/fft.h"
 #include "lib/cpu/simd/tiling.h"
 
 /* A cache line of 8-bit samples. */
 #define CHUNK_WIDTH 64
-#define CHUNK_STRIPS (CHUNK_WIDTH / LANES)
 
 typedef struct {
   const GcfFftPlan *across, *down;
   gint n_strips, n_bands;
-  const gint *kept; /* the points of a column's transform that make up the bands; NULL if all do */
-
-  /* From one strip to the next, with the bands' points or with all. Each is one more than is used,
-   * or strips would compete for the cache's sets. */
-  gsize strip_points, whole_points;
+  gsize strip_points; /* one more than is used, or strips would compete for the cache's sets */
 } Shape;
 
 /* One bundle of one tile on its way. */
@@ -31,20 +25,12 @@ typedef struct {
   Point *strips; /* channel after channel */
 } Tile;
 
-/* The strips of a chunk with all their points: the tile's own, or if those hold fewer, scratch. */
-typedef struct {
-  Point *strips;
-  gsize channel_points;
-} Chunk;
-
-/* Leaves the kept points to the caller. */
 static gboolean
 shape_init (Shape *shape, GcfHost *host, const GcfRoute *route, GError **error)
 {
   shape->n_strips = route->size_x / LANES;
-  shape->n_bands = (route->variant > 0 ? route->variant : route->size_y / 2) / LANES;
-  shape->strip_points = (gsize) shape->n_bands * LANES + 1;
-  shape->whole_points = route->size_y / 2 + 1;
+  shape->n_bands = route->size_y / 2 / LANES;
+  shape->strip_points = route->size_y / 2 + 1;
   shape->across = gcf_fft_plans_get (host->plans, GCF_FFT_CYCLIC, route->size_x, error);
   if (!shape->across)
     return FALSE;
@@ -52,53 +38,10 @@ shape_init (Shape *shape, GcfHost *host, const GcfRoute *route, GError **error)
   return shape->down != NULL;
 }
 
-/* A prepared kernel is its spectrum's bands, and then any list of the kept points. */
-static gsize
-spectrum_points (const Shape *shape)
-{
-  return (gsize) shape->n_bands * shape->across->length;
-}
-
-static gint *
-kept_in (const GcfBlock *prepared, const Shape *shape)
-{
-  return (gint *) ((Point *) prepared->data + spectrum_points (shape));
-}
-
-/* In both, @whole is @strip if all points are kept. */
-static void
-forward_strip (const Shape *shape, Point *whole, Point *strip)
-{
-  gcf_fft_forward (shape->down, whole);
-  for (gint i = 0; shape->kept && i < shape->n_bands * LANES; i++)
-    strip[i] = whole[shape->kept[i]];
-}
-
-static void
-inverse_strip (const Shape *shape, const Point *strip, Point *whole)
-{
-  if (shape->kept) {
-    memset (whole, 0, shape->down->length * sizeof *whole);
-    for (gint i = 0; i < shape->n_bands * LANES; i++)
-      whole[shape->kept[i]] = strip[i];
-  }
-  gcf_fft_inverse (shape->down, whole);
-}
-
 static gsize
 channel_points (const Shape *shape)
 {
   return shape->n_strips * shape->strip_points;
-}
-
-static Bundle
-half_bundle (const Tile *tile, Chunk chunk, gint half)
-{
-  const Patch patch = { (gfloat *) chunk.strips + (gsize) half * LANES, POINT_FLOATS,
-    tile->shape.whole_points * POINT_FLOATS };
-
-  return bundle_of (&tile->tiling->convolution->pixels.layout,
-      tile->tiling->group->channels[tile->member], patch, chunk.channel_points * POINT_FLOATS);
 }
 
 /* The part of @rect that lies in one half of the chunk at @x. Its height may be 0 or less. */
@@ -124,29 +67,16 @@ strip_at (const Tile *tile, gint channel, gint x)
       x / LANES * tile->shape.strip_points;
 }
 
-static Chunk
-chunk_at (const Tile *tile, gint x, Point *scratch)
+/* One half of the chunk at @x. */
+static Bundle
+half_bundle (const Tile *tile, gint half, gint x)
 {
-  if (tile->shape.kept)
-    return (Chunk){ scratch, CHUNK_STRIPS * tile->shape.whole_points };
-  return (Chunk){ strip_at (tile, 0, x), channel_points (&tile->shape) };
-}
+  const Patch patch = { (gfloat *) strip_at (tile, 0, x) + (gsize) half * LANES, POINT_FLOATS,
+    tile->shape.strip_points * POINT_FLOATS };
 
-static Point *
-whole_strip_at (const Tile *tile, Chunk chunk, gint channel, gint x)
-{
-  return chunk.strips + channel * chunk.channel_points +
-      x % CHUNK_WIDTH / LANES * tile->shape.whole_points;
-}
-
-/* What a thread needs for a line, or for a chunk. */
-static gsize
-scratch_points (const Tile *tile)
-{
-  const Shape *shape = &tile->shape;
-  const gsize for_chunk = shape->kept ? shape->whole_points * CHUNK_STRIPS * n_channels (tile) : 0;
-
-  return MAX ((gsize) shape->across->length, for_chunk);
+  return bundle_of (&tile->tiling->convolution->pixels.layout,
+      tile->tiling->group->channels[tile->member], patch,
+      channel_points (&tile->shape) * POINT_FLOATS);
 }
 
 static void
@@ -154,10 +84,9 @@ forward_chunk (gconstpointer data, gint index, gpointer scratch)
 {
   const Tile *tile = data;
   const gint first = index * CHUNK_WIDTH, n_rows = tile->shape.down->length;
-  const Chunk chunk = chunk_at (tile, first, scratch);
 
   for (gint half = 0; half < 2; half++) {
-    const Bundle bundle = half_bundle (tile, chunk, half);
+    const Bundle bundle = half_bundle (tile, half, first);
     const Rect rect = half_rect (tile, tile->input, half, first);
 
     if (rect.height > 0)
@@ -173,7 +102,7 @@ forward_chunk (gconstpointer data, gint index, gpointer scratch)
   }
   for (gint i = 0; i < n_channels (tile); i++) {
     for (gint x = first; x < MIN (first + CHUNK_WIDTH, tile->input.width); x += LANES)
-      forward_strip (&tile->shape, whole_strip_at (tile, chunk, i, x), strip_at (tile, i, x));
+      gcf_fft_forward (tile->shape.down, strip_at (tile, i, x));
   }
 }
 
@@ -219,14 +148,13 @@ inverse_chunk (gconstpointer data, gint index, gpointer scratch)
 {
   const Tile *tile = data;
   const gint first = index * CHUNK_WIDTH;
-  const Chunk chunk = chunk_at (tile, first, scratch);
 
   for (gint i = 0; i < n_channels (tile); i++) {
     for (gint x = first; x < MIN (first + CHUNK_WIDTH, tile->output.width); x += LANES)
-      inverse_strip (&tile->shape, strip_at (tile, i, x), whole_strip_at (tile, chunk, i, x));
+      gcf_fft_inverse (tile->shape.down, strip_at (tile, i, x));
   }
   for (gint half = 0; half < 2; half++) {
-    const Bundle bundle = half_bundle (tile, chunk, half);
+    const Bundle bundle = half_bundle (tile, half, first);
     const Rect rect = half_rect (tile, tile->output, half, first);
 
     if (rect.height > 0)
@@ -234,7 +162,7 @@ inverse_chunk (gconstpointer data, gint index, gpointer scratch)
   }
 }
 
-/* On @workers, or if that is NULL on this thread with @scratch. */
+/* On @workers, or if that is NULL on this thread, with @scratch for a line. */
 static gboolean
 filter_tile (Tile *tile, gint index, GcfWorkers *workers, Point *scratch, GError **error)
 {
@@ -259,7 +187,7 @@ filter_tile (Tile *tile, gint index, GcfWorkers *workers, Point *scratch, GError
         passes[i].func (tile, item, scratch);
       if (workers &&
           !gcf_workers_run (workers, passes[i].func, tile, passes[i].n_items,
-              scratch_points (tile) * sizeof (Point), error))
+              tile->shape.across->length * sizeof (Point), error))
         return FALSE;
     }
   }
@@ -271,7 +199,7 @@ filter_own_tile (gconstpointer data, gint index, gpointer scratch)
 {
   Tile tile = *(const Tile *) data;
 
-  tile.strips = (Point *) scratch + scratch_points (&tile);
+  tile.strips = (Point *) scratch + tile.shape.across->length;
   filter_tile (&tile, index, NULL, scratch, NULL);
 }
 
@@ -286,14 +214,12 @@ gcf_tiles_convolve (
 
   if (!shape_init (&tile.shape, host, &group->route, error))
     return FALSE;
-  if (group->route.variant > 0)
-    tile.shape.kept = kept_in (group->prepared[0], &tile.shape);
 
   const gsize tile_bytes = n_channels (&tile) * channel_points (&tile.shape) * sizeof (Point);
 
   if (group->route.path == GCF_PATH_TILES) {
     return gcf_workers_run (host->workers, filter_own_tile, &tile, tiling_count (&tiling),
-        scratch_points (&tile) * sizeof (Point) + tile_bytes, error);
+        tile.shape.across->length * sizeof (Point) + tile_bytes, error);
   }
 
   g_autoptr (GcfBlock) shared = gcf_pool_take (host->pool, tile_bytes, error);
@@ -320,8 +246,7 @@ transform_taps_strip (gconstpointer data, gint strip, gpointer scratch)
   const GcfTaps *taps = task->taps;
   const gint n_rows = task->shape.down->length;
   const gdouble scale = 1 / ((gdouble) n_rows * task->shape.across->length);
-  Point *kept = task->strips + strip * task->shape.strip_points;
-  Point *line = task->shape.kept ? scratch : kept;
+  Point *line = task->strips + strip * task->shape.strip_points;
 
   memset (line, 0, n_rows * sizeof *line);
   for (gint y = 0; y < taps->height; y++) {
@@ -330,7 +255,7 @@ transform_taps_strip (gconstpointer data, gint strip, gpointer scratch)
     for (gint lane = 0; lane < MIN (LANES, taps->width - strip * LANES); lane++)
       lanes[lane] = (gfloat) (scale * flipped_tap (taps, strip * LANES + lane, y));
   }
-  forward_strip (&task->shape, line, kept);
+  gcf_fft_forward (task->shape.down, line);
 }
 
 static void
@@ -352,26 +277,17 @@ gcf_tiles_prepare (GcfHost *host, const GcfRoute *route, const GcfTaps *taps, GE
   if (!shape_init (&task.shape, host, route, error))
     return NULL;
 
-  const gsize kept_bytes = route->variant > 0 ? task.shape.down->length * sizeof (gint) : 0;
   g_autoptr (GcfBlock) strips =
       gcf_pool_take (host->pool, n_strips * task.shape.strip_points * sizeof (Point), error);
   g_autoptr (GcfBlock) spectrum = strips
-      ? gcf_pool_take (
-            host->pool, spectrum_points (&task.shape) * sizeof (Point) + kept_bytes, error)
+      ? gcf_pool_take (host->pool, sizeof (Point) * task.shape.n_bands * route->size_x, error)
       : NULL;
   if (!spectrum)
     return NULL;
 
-  if (route->variant > 0) {
-    gint *kept = kept_in (spectrum, &task.shape);
-
-    gcf_band_find_positions (task.shape.down, route->variant, kept);
-    task.shape.kept = kept;
-  }
   task.strips = strips->data;
   task.spectrum = spectrum->data;
-  if (!gcf_workers_run (host->workers, transform_taps_strip, &task, n_strips,
-          task.shape.kept ? task.shape.whole_points * sizeof (Point) : 0, error) ||
+  if (!gcf_workers_run (host->workers, transform_taps_strip, &task, n_strips, 0, error) ||
       !gcf_workers_run (host->workers, transform_taps_band, &task, task.shape.n_bands, 0, error))
     return NULL;
   return g_steal_pointer (&spectrum);

@@ -52,15 +52,18 @@ struct Runs {
 
 /* N values of shared memory, @stride apart, that only this thread is using. Registers cannot be
  * indexed, so the loops that are not unrolled work in these. */
-struct Slots {
-  float2 *first;
+template <typename Value>
+struct SlotsOf {
+  Value *first;
   int stride;
 
-  __device__ __forceinline__ float2 &operator[] (int i) const
+  __device__ __forceinline__ Value &operator[] (int i) const
   {
     return first[i * stride];
   }
 };
+
+using Slots = SlotsOf<float2>;
 
 template <int N>
 __device__ __forceinline__ void
@@ -164,9 +167,9 @@ fill_outside (float2 *values, const Lane &lane, Runs runs)
 }
 
 /* Loads @runs, wherever they lie. */
-template <int N, bool PLAIN = false>
+template <int N, bool PLAIN = false, typename Value>
 __device__ __forceinline__ void
-load_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, Slots slots)
+load_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, SlotsOf<Value> slots)
 {
   const GcfBorder border = work.border == GCF_BORDER_CONSTANT ? GCF_BORDER_REPLICATE : work.border;
   const Fold across (border, lane.width, work.reach_x), down (border, lane.height, work.reach_y);
@@ -176,13 +179,18 @@ load_runs (float2 *values, const Work &work, const Lane &lane, Runs runs, Slots 
       load_word_runs<N, decltype (word)> (values, work, lane, runs, across, down);
     });
   } else {
+    const auto slot = [=] (int i) -> float & { return reinterpret_cast<float &> (slots[i]); };
+
+#pragma unroll
+    for (int part = 0; part < 2; part++) {
 #pragma unroll 1
-    for (int i = 0; i < N; i++) {
-      const int x = runs.x + i * runs.dx, y = runs.y + i * runs.dy;
-      slots[i] = { load_anywhere (work, lane, x, y),
-        load_anywhere (work, lane, x + runs.apart, y) };
+      for (int i = 0; i < N; i++)
+        slot (i) = load_anywhere (
+            work, lane, runs.x + i * runs.dx + part * runs.apart, runs.y + i * runs.dy);
+#pragma unroll
+      for (int i = 0; i < N; i++)
+        (part ? values[i].y : values[i].x) = slot (i);
     }
-    read_slots<N> (values, slots);
   }
   if (!PLAIN && work.loads == GCF_CUDA_WEIGHTED) {
     const Weigher weigh (work, lane);

@@ -49,9 +49,9 @@ struct Tile {
   }
 
   /* The N values of a thread that has @column, from @row on, @dy rows apart. */
-  template <int N>
+  template <int N, typename Value>
   __device__ __forceinline__ void load (float2 *values, const Work &work, const Tiling &tiling,
-      int column, int row, int dy, Slots slots) const
+      int column, int row, int dy, SlotsOf<Value> slots) const
   {
     load_runs<N> (values, work, lane,
         { x + column - work.reach_x.before, y + row - work.reach_y.before, 0, dy, tiling.good_x },
@@ -129,14 +129,25 @@ __launch_bounds__ (SIZE, 4) filter (const __grid_constant__ Work work, const Til
 
 /* 128 x 128, in three steps of 32 values a thread: 32 of y; the other 4 of y with 8 of x; the other
  * 16 of x. After the first, each band of four rows stays within half a warp, so warps need not wait
- * for each other, and one's arithmetic hides another's traffic. */
+ * for each other, and one's arithmetic hides another's traffic.
+ *
+ * Shared memory holds a Value for each: the whole of it or, where there is less room, one part at a
+ * time. */
 namespace large
 {
 
 constexpr int SIZE = 128, VALUES = 32, THREADS = SIZE * SIZE / VALUES;
 constexpr int BAND_ROWS = 4, RUNS = 8, RUN = 16; /* a row is 8 runs of 16 */
-constexpr int RUN_PITCH = RUN + 1, BAND_PITCH = BAND_ROWS * RUNS * RUN_PITCH;
-constexpr size_t SHARED_BYTES = (SIZE / BAND_ROWS * BAND_PITCH + 2 * SIZE) * sizeof (float2);
+constexpr int RUN_PITCH = RUN + 1;
+
+/* A warp has two bands, whose floats would otherwise meet in the same banks. */
+template <typename Value>
+constexpr int BAND_PITCH = (BAND_ROWS * RUNS * RUN_PITCH) +
+    (sizeof (Value) == sizeof (float) ? RUN : 0);
+
+template <typename Value>
+constexpr size_t SHARED_BYTES = SIZE / BAND_ROWS *BAND_PITCH<Value> * sizeof (Value) +
+    2 * SIZE * sizeof (float2);
 
 struct Order {
   __device__ int2 operator() (int index) const
@@ -208,16 +219,25 @@ prefetch (const Work &work, const Tiling &tiling, int index)
 
 /* What a thread takes in each step. Loading has no registers to keep this in, so it is worked out
  * again afterwards. */
+template <typename Value>
 struct Place {
   int thread, x, y, band, place;
-  Slots column, across_runs;
+  SlotsOf<Value> column, across_runs;
+  Value *runs;
 
-  __device__ __forceinline__ explicit Place (float2 *shared)
+  __device__ __forceinline__ explicit Place (Value *shared)
       : thread (fresh_thread_index ()), x (thread % SIZE), y (thread / SIZE), band (thread / RUN),
         place (thread % RUN), column{ shared + (y * RUNS + x / RUN) * RUN_PITCH + x % RUN,
-          BAND_PITCH },
-        across_runs{ shared + band * BAND_PITCH + place, RUN_PITCH }
+          BAND_PITCH<Value> },
+        across_runs{ shared + band * BAND_PITCH<Value> + place, RUN_PITCH },
+        runs (shared + band * BAND_PITCH<Value> + place * RUN_PITCH)
   {
+  }
+
+  /* The slots of its two runs. */
+  __device__ __forceinline__ Value &operator[] (int i) const
+  {
+    return runs[i / RUN * RUN * RUN_PITCH + i % RUN];
   }
 
   static __device__ __forceinline__ int fresh_thread_index ()
@@ -229,11 +249,35 @@ struct Place {
   }
 };
 
+/* Puts @values in the slots @to, and takes others from the slots @from. */
+template <typename Value, typename To, typename From, typename Wait>
+__device__ __forceinline__ void
+exchange (float2 *values, const To &to, const From &from, Wait wait)
+{
+  constexpr int PARTS = sizeof (float2) / sizeof (Value);
+
+#pragma unroll
+  for (int part = 0; part < PARTS; part++) {
+    if (part > 0)
+      wait ();
+#pragma unroll
+    for (int i = 0; i < VALUES; i++)
+      to[i] = reinterpret_cast<Value *> (values + i)[part];
+    wait ();
+#pragma unroll
+    for (int i = 0; i < VALUES; i++)
+      reinterpret_cast<Value *> (values + i)[part] = from[i];
+  }
+}
+
+template <typename Value>
 __global__ void
 __launch_bounds__ (THREADS, 1) filter (const __grid_constant__ Work work, const Tiling tiling)
 {
-  extern __shared__ float2 shared[];
-  float2 *twiddles = shared + SIZE / BAND_ROWS * BAND_PITCH;
+  extern __shared__ float2 twiddles[];
+  Value *shared = reinterpret_cast<Value *> (twiddles + 2 * SIZE);
+  const auto for_block = [] { __syncthreads (); };
+  const auto for_warp = [] { __syncwarp (); };
   float2 values[VALUES];
 
   let_next_start ();
@@ -243,46 +287,33 @@ __launch_bounds__ (THREADS, 1) filter (const __grid_constant__ Work work, const 
 
   for (int index = blockIdx.x; index < tiling.count; index += gridDim.x) {
     const Tile tile (work, tiling, index);
-    const Place loading (shared);
+    const Place<Value> loading (shared);
 
     tile.load<VALUES> (values, work, tiling, loading.x, loading.y, BAND_ROWS, loading.column);
 
-    const auto [thread, x, y, band, place, column, across_runs] = Place (shared);
-    const float2 *spectrum = static_cast<const float2 *> (tile.lane.prepared) + thread;
+    const Place<Value> own (shared);
+    const float2 *spectrum = static_cast<const float2 *> (tile.lane.prepared) + own.thread;
 
     fft<VALUES, FORWARD> (values);
-    write_slots<VALUES> (values, column);
     prefetch (work, tiling, index + gridDim.x);
-    __syncthreads ();
-
-    read_slots<VALUES> (values, across_runs);
-    transform_band<FORWARD> (values, twiddles, band, place);
-    write_slots<VALUES> (values, across_runs);
-    __syncwarp ();
+    exchange<Value> (values, own.column, own.across_runs, for_block);
+    transform_band<FORWARD> (values, twiddles, own.band, own.place);
+    exchange<Value> (values, own.across_runs, own, for_warp);
 
 #pragma unroll
-    for (int half = 0; half < VALUES / RUN; half++) {
-      const Slots run = { shared + band * BAND_PITCH + (half * RUN + place) * RUN_PITCH, 1 };
-      float2 *bins = values + half * RUN;
-
-      read_slots<RUN> (bins, run);
-      fft<RUN, FORWARD> (bins);
+    for (int first = 0; first < VALUES; first += RUN) {
+      fft<RUN, FORWARD> (values + first);
 #pragma unroll
-      for (int i = 0; i < RUN; i++)
-        bins[i] = bins[i] * __ldg (spectrum + (half * RUN + i) * THREADS);
-      fft<RUN, INVERSE> (bins);
-      write_slots<RUN> (bins, run);
+      for (int i = first; i < first + RUN; i++)
+        values[i] = values[i] * __ldg (spectrum + i * THREADS);
+      fft<RUN, INVERSE> (values + first);
     }
-    __syncwarp ();
 
-    read_slots<VALUES> (values, across_runs);
-    transform_band<INVERSE> (values, twiddles, band, place);
-    write_slots<VALUES> (values, across_runs);
-    __syncthreads ();
-
-    read_slots<VALUES> (values, column);
+    exchange<Value> (values, own, own.across_runs, for_warp);
+    transform_band<INVERSE> (values, twiddles, own.band, own.place);
+    exchange<Value> (values, own.across_runs, own.column, for_block);
     fft<VALUES, INVERSE> (values);
-    tile.store<VALUES> (values, work, tiling, x, y, BAND_ROWS);
+    tile.store<VALUES> (values, work, tiling, own.x, own.y, BAND_ROWS);
   }
   if (blockIdx.x == gridDim.x - 1)
     wait_for_previous ();
@@ -294,7 +325,7 @@ __launch_bounds__ (THREADS, 1) filter (const __grid_constant__ Work work, const 
 gsize
 gcf_cuda_tile_shared_bytes (gint size)
 {
-  return size == small::SIZE ? small::SHARED_BYTES : large::SHARED_BYTES;
+  return size == small::SIZE ? small::SHARED_BYTES : large::SHARED_BYTES<float>;
 }
 
 cudaError_t
@@ -318,6 +349,9 @@ gcf_cuda_launch_tiles (
   if (size == small::SIZE)
     return launch (
         small::filter, tiling.count, small::SIZE, small::SHARED_BYTES, queue, *work, tiling);
-  return launch (large::filter, MIN (tiling.count, limits->n_multiprocessors), large::THREADS,
-      large::SHARED_BYTES, queue, *work, tiling);
+
+  const bool is_roomy = large::SHARED_BYTES<float2> <= limits->shared_bytes;
+  return launch (is_roomy ? large::filter<float2> : large::filter<float>,
+      MIN (tiling.count, limits->n_multiprocessors), large::THREADS,
+      is_roomy ? large::SHARED_BYTES<float2> : large::SHARED_BYTES<float>, queue, *work, tiling);
 }

@@ -94,6 +94,17 @@ struct Coder {
   }
 };
 
+/* In one instruction. In a sum of such products, the compiler would take three or four for each. */
+__device__ __forceinline__ uint8_t *
+step_by (const uint8_t *base, int index, int stride)
+{
+  uint8_t *address;
+
+  asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(address) : "r"(index), "r"(stride), "l"(base));
+  __builtin_assume (__isGlobal (address));
+  return address;
+}
+
 __device__ __forceinline__ uint8_t *
 word_at (const GcfCudaWords &words, int x, int y)
 {

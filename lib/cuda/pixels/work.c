@@ -4,6 +4,14 @@
 #define BYTE_FOR_255 4
 #define BYTE_FOR_0 5
 
+GcfCudaWord
+gcf_cuda_word_of (const GcfFormat *format)
+{
+  if (format->type == GCF_SAMPLE_U8)
+    return GCF_CUDA_BYTES;
+  return format->type == GCF_SAMPLE_F32 ? GCF_CUDA_FLOATS : GCF_CUDA_SHORTS;
+}
+
 gboolean
 gcf_cuda_loads_words (const GcfLayout *layout)
 {
@@ -50,9 +58,7 @@ gcf_cuda_work_init (GcfCudaWork *work, const GcfConvolution *convolution)
 {
   const GcfLayout *layout = &convolution->pixels.layout;
   const GcfFormat *format = &layout->format;
-  const GcfCudaWord word = format->type == GCF_SAMPLE_U8
-      ? GCF_CUDA_BYTES
-      : (format->type == GCF_SAMPLE_F32 ? GCF_CUDA_FLOATS : GCF_CUDA_SHORTS);
+  const GcfCudaWord word = gcf_cuda_word_of (format);
 
   *work = (GcfCudaWork){
     .border = convolution->input ? convolution->input->border : layout->border,

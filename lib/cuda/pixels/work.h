@@ -17,6 +17,9 @@ typedef enum {
   GCF_CUDA_WEIGHTED, /* only loaded: one of a pixel's four bytes times its alpha */
 } GcfCudaWord;
 
+/* Taken off bytes that become halves. */
+#define GCF_CUDA_MIDDLE_BYTE 128
+
 /* One component's samples in one field, or a raster. */
 typedef struct {
   guint8 *data;
@@ -59,6 +62,8 @@ typedef struct {
   gint n_lanes;
   GcfCudaLane lanes[GCF_MAX_CHANNELS];
 } GcfCudaWork;
+
+GcfCudaWord gcf_cuda_word_of (const GcfFormat *format);
 
 /* Whether lanes can be loaded from the pixels of @layout as plain words; or as weighted bytes; and
  * whether they can be stored there, if there is no dithering. */

@@ -22,27 +22,171 @@ struct Operands {
   uint4 head, tail;
 };
 
-/* A lane's samples of each row: for its two blocks of results, 4 of the window's first 16 words,
- * and then 4 of the next 16 or 2 of the next 8. */
-template <typename Word, int BLOCKS>
+/* Halves by row, block and pair. */
+using Pairs = uint32_t[ROWS][2][2];
+
+/* A lane has samples of two of the product's 16 blocks, and two results of each. The next two
+ * classes say which those are. Each loads N samples of both, that are @at a place in their windows,
+ * for ROWS rows. */
+
+/* The blocks are half a strip apart. */
+template <typename Word, int N>
+class TwoBlocks
+{
+public:
+  using Columns = Window<Word, WIDTH + 24>;
+
+  enum {
+    APART = WIDTH / 2
+  }; /* words between its two pairs of results */
+
+  static __device__ __forceinline__ int find_column (int at)
+  {
+    return threadIdx.x % WARP / 4 * 8 + at;
+  }
+
+  static __device__ __forceinline__ void arrange (float (&)[4])
+  {
+  }
+
+  __device__ __forceinline__ TwoBlocks (const Columns &window, int at)
+      : window (window), column (find_column (at))
+  {
+#pragma unroll
+    for (int i = 0; i < 2; i++) {
+      locations[i] = window.template locate<N> (column + i * APART);
+      gathers |= window.template must_gather<N> (column + i * APART) << i;
+    }
+  }
+
+  __device__ __forceinline__ void load (int row, int y)
+  {
+#pragma unroll
+    for (int i = 0; i < 2; i++)
+      chunks[row][i] = window.template load<N> (y, locations[i]);
+  }
+
+  /* Samples @i and @i + 1 of a @block. */
+  __device__ __forceinline__ uint32_t codes (const Planes &planes, int row, int block, int i) const
+  {
+    return chunks[row][block].codes (planes, i);
+  }
+
+  /* Those that were not loaded, or @all. */
+  __device__ __forceinline__ void gather (const int *rows, bool all, Pairs &pairs) const
+  {
+#pragma unroll
+    for (int i = 0; i < 2; i++) {
+      if (!all && !(gathers >> i & 1))
+        continue;
+
+      const auto columns = window.template look_up<N> (column + i * APART);
+#pragma unroll
+      for (int row = 0; row < ROWS; row++)
+        window.gather (rows[row], columns, pairs[row][i]);
+#pragma unroll
+      for (int row = 0; window.has_constant () && row < ROWS; row++)
+        window.put_constant (rows[row], columns, pairs[row][i]);
+    }
+  }
+
+  uint32_t gathers = 0; /* a bit for each block */
+
+private:
+  const Columns &window;
+  int column;
+  uint32_t locations[2];
+  Chunk<Word, N> chunks[ROWS][2];
+};
+
+/* With four bytes to a pixel, the blocks are two of the bytes of the same pixels. */
+template <typename Word, int N>
+class TwoBytes
+{
+public:
+  using Columns = Window<Word, WIDTH + 4 * 24>;
+
+  enum {
+    APART = 4
+  };
+
+  static __device__ __forceinline__ int find_column (int at)
+  {
+    return 4 * (threadIdx.x % WARP / 8 * 8 + at) + threadIdx.x % 8 / 4 * 2;
+  }
+
+  /* From results by block to neighbours. */
+  static __device__ __forceinline__ void arrange (float (&sums)[4])
+  {
+    const float second = sums[1];
+
+    sums[1] = sums[2];
+    sums[2] = second;
+  }
+
+  __device__ __forceinline__ TwoBytes (const Columns &window, int at)
+      : window (window), column (find_column (at)),
+        location (window.template locate<4 * N> (column & -4))
+  {
+    gathers = window.template must_gather<4 * N> (column & -4);
+  }
+
+  __device__ __forceinline__ void load (int row, int y)
+  {
+    chunks[row] = window.template load<4 * N> (y, location);
+  }
+
+  __device__ __forceinline__ uint32_t codes (const Planes &planes, int row, int block, int i) const
+  {
+    const uint32_t *pixels = chunks[row].quads + i;
+
+    return Chunk<Word, 4>{ __byte_perm (pixels[0], pixels[1], 0x5140 + 0x1111 * (column % 4)) }
+        .codes (planes, 2 * block);
+  }
+
+  __device__ __forceinline__ void gather (const int *rows, bool all, Pairs &pairs) const
+  {
+#pragma unroll
+    for (int i = 0; i < ROWS * N / 2 && (all || gathers); i++) {
+      const int row = i % ROWS, pair = i / ROWS;
+      uint32_t pixels[2];
+
+#pragma unroll
+      for (int pixel = 0; pixel < 2; pixel++) {
+        const auto columns = window.template look_up<2> (column + 4 * (2 * pair + pixel));
+
+        window.gather (rows[row], columns, pixels + pixel);
+        if (window.has_constant ())
+          window.put_constant (rows[row], columns, pixels + pixel);
+      }
+      pairs[row][0][pair] = __byte_perm (pixels[0], pixels[1], 0x5410);
+      pairs[row][1][pair] = __byte_perm (pixels[0], pixels[1], 0x7632);
+    }
+  }
+
+  uint32_t gathers;
+
+private:
+  const Columns &window;
+  int column;
+  uint32_t location;
+  Chunk<Word, 4 * N> chunks[ROWS];
+};
+
+/* A lane's samples of each row: 4 of the window's first 16, and then 4 of the next 16 or 2 of the
+ * next 8. */
+template <template <typename, int> typename Two, typename Word, int BLOCKS>
 class Reader
 {
   static constexpr int TAIL = BLOCKS == 3 ? 2 : 4;
 
 public:
-  using Columns = Window<Word, WIDTH + 24>;
+  using Head = Two<Word, 4>;
 
-  __device__ __forceinline__ explicit Reader (const Columns &window)
-      : window (window), head (threadIdx.x % WARP / 4 * 8 + threadIdx.x % 4 * 4),
-        tail (threadIdx.x % WARP / 4 * 8 + 16 + threadIdx.x % 4 * TAIL)
+  __device__ __forceinline__ explicit Reader (const typename Head::Columns &window)
+      : window (window), head (window, threadIdx.x % 4 * 4),
+        tail (window, 16 + threadIdx.x % 4 * TAIL)
   {
-#pragma unroll
-    for (int i = 0; i < 2; i++) {
-      head_locations[i] = window.template locate<4> (head + i * WIDTH / 2);
-      tail_locations[i] = BLOCKS > 2 ? window.template locate<TAIL> (tail + i * WIDTH / 2) : 0;
-      gathers |= window.template must_gather<4> (head + i * WIDTH / 2) << i |
-          (BLOCKS > 2 && window.template must_gather<TAIL> (tail + i * WIDTH / 2)) << (2 + i);
-    }
   }
 
   /* Starts to load ROWS rows from @y on. */
@@ -60,19 +204,16 @@ public:
     }
 #pragma unroll
     for (int row = 0; row < ROWS; row++) {
-#pragma unroll
-      for (int i = 0; i < 2; i++) {
-        heads[row][i] = window.template load<4> (rows[row], head_locations[i]);
-        if (BLOCKS > 2)
-          tails[row][i] = window.template load<TAIL> (rows[row], tail_locations[i]);
-      }
+      head.load (row, rows[row]);
+      if (BLOCKS > 2)
+        tail.load (row, rows[row]);
     }
   }
 
   /* Of the rows that were loaded. */
   __device__ __forceinline__ void convert (const Planes &planes, Operands (&operands)[ROWS]) const
   {
-    uint32_t head_pairs[ROWS][2][2], tail_pairs[ROWS][2][2] = {};
+    Pairs heads, tails = {};
     int any_row = 0;
 
 #pragma unroll
@@ -80,54 +221,33 @@ public:
       any_row |= rows[row];
 #pragma unroll
       for (int i = 0; i < 4; i++) {
-        head_pairs[row][i / 2][i % 2] = heads[row][i / 2].codes (planes, i % 2 * 2);
+        heads[row][i / 2][i % 2] = head.codes (planes, row, i / 2, i % 2 * 2);
         if (BLOCKS > 2 && i % 2 * 2 < TAIL)
-          tail_pairs[row][i / 2][i % 2] = tails[row][i / 2].codes (planes, i % 2 * 2);
+          tails[row][i / 2][i % 2] = tail.codes (planes, row, i / 2, i % 2 * 2);
       }
     }
 
     /* A row of the constant has nothing to load. */
-    if (const uint32_t wanted = any_row < 0 ? ~0u : gathers) {
-#pragma unroll
-      for (int i = 0; i < 2; i++) {
-        if (wanted >> i & 1)
-          gather<4> (head + i * WIDTH / 2, head_pairs, i);
-        if (BLOCKS > 2 && wanted >> (2 + i) & 1)
-          gather<TAIL> (tail + i * WIDTH / 2, tail_pairs, i);
-      }
+    if (any_row < 0 || (head.gathers | (BLOCKS > 2 ? tail.gathers : 0))) {
+      head.gather (rows, any_row < 0, heads);
+      if (BLOCKS > 2)
+        tail.gather (rows, any_row < 0, tails);
     }
 #pragma unroll
     for (int row = 0; row < ROWS; row++)
-      operands[row] = { to_matrix (head_pairs[row]), to_matrix (tail_pairs[row]) };
+      operands[row] = { to_matrix (heads[row]), to_matrix (tails[row]) };
   }
 
 private:
-  template <int N>
-  __device__ __forceinline__ void gather (int at, uint32_t (&pairs)[ROWS][2][2], int block) const
-  {
-    const auto columns = window.template look_up<N> (at);
-
-#pragma unroll
-    for (int row = 0; row < ROWS; row++)
-      window.gather (rows[row], columns, pairs[row][block]);
-#pragma unroll
-    for (int row = 0; window.has_constant () && row < ROWS; row++)
-      window.put_constant (rows[row], columns, pairs[row][block]);
-  }
-
   static __device__ __forceinline__ uint4 to_matrix (const uint32_t (&pairs)[2][2])
   {
     return { pairs[0][0], pairs[1][0], pairs[0][1], pairs[1][1] };
   }
 
-  const Columns &window;
-  int head, tail; /* columns in the window */
-  uint32_t head_locations[2], tail_locations[2];
-  uint32_t gathers = 0; /* a bit for each head, and then for each tail */
-
+  const typename Head::Columns &window;
+  Head head;
+  Two<Word, TAIL> tail;
   int rows[ROWS];
-  Chunk<Word, 4> heads[ROWS][2];
-  Chunk<Word, TAIL> tails[ROWS][2];
 };
 
 /* The rows of results that are under way. Row i still lacks i + 1 rows of taps. */
@@ -192,13 +312,14 @@ count_resident_blocks (int height, int blocks)
   return height > SHORT ? 2 : (blocks == 2 ? 4 : 3);
 }
 
-template <typename Word, int HEIGHT, int BLOCKS>
+template <template <typename, int> typename Two, typename Word, int HEIGHT, int BLOCKS>
 __global__ void
 __launch_bounds__ (STRIP_WARPS *WARP, count_resident_blocks (HEIGHT, BLOCKS))
     filter_dense (const __grid_constant__ Planes planes)
 {
-  using Samples = Reader<Word, BLOCKS>;
-  __shared__ typename Samples::Columns::Table tables[STRIP_WARPS];
+  using Samples = Reader<Two, Word, BLOCKS>;
+  using Head = typename Samples::Head;
+  __shared__ typename Head::Columns::Table tables[STRIP_WARPS];
 
   const Plane &plane = find_plane (planes, blockIdx.x);
   const Strip<WIDTH> strip (plane, ROWS);
@@ -206,7 +327,8 @@ __launch_bounds__ (STRIP_WARPS *WARP, count_resident_blocks (HEIGHT, BLOCKS))
   if (strip.top >= strip.bottom)
     return;
 
-  const int after = plane.shape.reach_y.after, x = strip.x + threadIdx.x % WARP * 2;
+  const int after = plane.shape.reach_y.after,
+            x = strip.x + Head::find_column (threadIdx.x % 4 * 2);
   const int first = strip.top - divide_up (plane.shape.height - 1, ROWS) * ROWS;
   const auto prefetch = [&] (int y) {
     prefetch_rows<Word, WIDTH, ROWS> (plane, strip.x, y + after);
@@ -215,7 +337,7 @@ __launch_bounds__ (STRIP_WARPS *WARP, count_resident_blocks (HEIGHT, BLOCKS))
   for (int i = 0; i < AHEAD; i++)
     prefetch (first + i * ROWS);
 
-  const typename Samples::Columns window (planes, plane, strip.x, tables[threadIdx.x / WARP]);
+  const typename Head::Columns window (planes, plane, strip.x, tables[threadIdx.x / WARP]);
   Samples reader (window);
 
   reader.load (first + after);
@@ -235,14 +357,17 @@ __launch_bounds__ (STRIP_WARPS *WARP, count_resident_blocks (HEIGHT, BLOCKS))
     sums.add (operands, finished);
     if (y < strip.top)
       continue;
-    if (writer.is_whole (WIDTH / 2) && y + ROWS <= strip.bottom) {
-      writer.template write_whole<ROWS, 1, 2, WIDTH / 2> (finished[0], y);
+#pragma unroll
+    for (int row = 0; row < ROWS; row++)
+      Head::arrange (finished[row]);
+    if (writer.is_whole (Head::APART) && y + ROWS <= strip.bottom) {
+      writer.template write_whole<ROWS, 1, 2, Head::APART> (finished[0], y);
       continue;
     }
 #pragma unroll
     for (int i = 0; i < 2 * ROWS; i++) {
       if (y + i / 2 < strip.bottom)
-        writer.write (finished[i / 2] + i % 2 * 2, y + i / 2, i % 2 * WIDTH / 2);
+        writer.write (finished[i / 2] + i % 2 * 2, y + i / 2, i % 2 * Head::APART);
     }
   }
 }
@@ -251,9 +376,13 @@ template <int HEIGHT, int BLOCKS>
 cudaError_t
 launch_dense (Planes *planes, const GcfCudaLimits *limits, cudaStream_t stream)
 {
+  const auto of_bytes = planes->planes->shape.step == 4
+      ? filter_dense<TwoBytes, uint8_t, HEIGHT, BLOCKS>
+      : filter_dense<TwoBlocks, uint8_t, HEIGHT, BLOCKS>;
+
   return launch_strips<WIDTH> (
-      planes->loads == GCF_CUDA_BYTES ? filter_dense<uint8_t, HEIGHT, BLOCKS>
-                                      : filter_dense<uint16_t, HEIGHT, BLOCKS>,
+      planes->loads == GCF_CUDA_BYTES ? of_bytes
+                                      : filter_dense<TwoBlocks, uint16_t, HEIGHT, BLOCKS>,
       planes, ROWS,
       [] (const GcfCudaTensorShape &shape) { return ROW_OVERHEAD + BLOCKS * shape.height; },
       count_resident_blocks (HEIGHT, BLOCKS), limits, stream);

@@ -24,9 +24,10 @@ __device__ uint32_t
 weigh_row (const GcfCudaTensorShape &shape, const float *weights, int index)
 {
   const int unit = index / WARP, group = index % WARP / 4, place = index % 4;
+  const int spread = gcf_cuda_tensor_spread (shape.path, shape.step);
+  const int unused = shape.band.left * spread / shape.step - shape.reach_x.before * spread;
   const auto weigh = [&] (int row, int sample, int result) {
-    return weigh_pair (weights + row * shape.width, shape.width, shape.step,
-        sample - result - shape.band.left + shape.reach_x.before * shape.step);
+    return weigh_pair (weights + row * shape.width, shape.width, spread, sample - result - unused);
   };
 
   if (shape.path == GCF_PATH_TENSOR) {

@@ -12,16 +12,19 @@
 
 /* Cycles of a multiprocessor for 1,024 words. */
 #define PATCH_WORDS 1024
-#define CYCLES_A_MICROSECOND 1750.0
 #define DENSE_CYCLES 250.0
-#define SWEEP_CYCLES 120.0
+#define SWEEP_CYCLES 100.0
 #define SWEEP_SEGMENT_CYCLES 40.0
-#define SWEEP_STRIP_ROWS 300.0
 #define MIXING_CYCLES 60.0
 #define STAGING_CYCLES 130.0 /* for each patch's worth that is staged */
 #define WRITING_CYCLES 150.0
 #define BETWEEN_CYCLES 200.0
 #define SEGMENT_CYCLES 8.0
+
+/* A multiprocessor has so many of a sweep's strips, and starting one takes as long as so many rows.
+ */
+#define SWEEP_STRIPS 10
+#define SWEEP_START_ROWS 48
 
 /* Words from a sample to the next of its component, if whole planes can be filtered as they lie
  * between @ends; else 0. */
@@ -102,8 +105,10 @@ count_low_rank_cycles (
 }
 
 static gdouble
-count_cycles (const GcfCudaTensorShape *shape, gint height, gdouble product, gboolean split)
+count_cycles (const GcfCudaLimits *limits, const GcfLayout *layout, const GcfCudaTensorShape *shape,
+    gint height, gboolean split)
 {
+  const gdouble product = limits->product_cycles;
   const GcfCudaBand *band = &shape->band;
 
   if (shape->path == GCF_PATH_TENSOR) {
@@ -112,7 +117,9 @@ count_cycles (const GcfCudaTensorShape *shape, gint height, gdouble product, gbo
     return DENSE_CYCLES + 8 * n_pairs * (shape->height | 1) * product;
   }
   if (shape->path == GCF_PATH_SWEEP) {
-    const gdouble rows_read = 1 + shape->height / SWEEP_STRIP_ROWS;
+    const gdouble strip_rows = gcf_layout_count_samples (layout) /
+        (GCF_CUDA_SWEEP_STRIP * SWEEP_STRIPS * limits->n_multiprocessors);
+    const gdouble rows_read = 1 + (shape->height + SWEEP_START_ROWS) / MAX (strip_rows, 16);
 
     return SWEEP_CYCLES + rows_read * band->n_segments * (SWEEP_SEGMENT_CYCLES + 16 * product) +
         8 * gcf_cuda_column_blocks (shape) * product;
@@ -130,10 +137,10 @@ estimate (const GcfCudaLimits *limits, const GcfEnds *ends, const GcfGroup *grou
   const gint word = gcf_format_sample_bytes (&ends->layout->format);
   const gint bytes = (ends->unpacks ? word : 4) + (ends->packs ? word : 4) +
       two_passes * shape->rank * (split ? 8 : 2);
-  const gdouble cycles = count_cycles (shape, group->height, limits->product_cycles, split) +
+  const gdouble cycles = count_cycles (limits, ends->layout, shape, group->height, split) +
       (gcf_cuda_tensor_spike (shape, group->factors[0]) ? MIXING_CYCLES : 0);
   const gdouble computing =
-      n_words / PATCH_WORDS * cycles / CYCLES_A_MICROSECOND / limits->n_multiprocessors;
+      n_words / PATCH_WORDS * cycles / limits->cycles_a_us / limits->n_multiprocessors;
 
   /* The planes of a frame mostly share their launches. */
   const gdouble launches = (1 + two_passes) * (group->channels[0] == 0 ? 1 : 0.25);
@@ -146,7 +153,8 @@ static gboolean
 fits (const GcfCudaLimits *limits, const GcfCudaTensorShape *shape, gboolean split)
 {
   if (shape->path == GCF_PATH_LOW_RANK)
-    return gcf_cuda_tensor_shared_bytes (shape, split) <= limits->shared_bytes;
+    return MAX (shape->width, shape->height) <= GCF_LONGEST_SUM &&
+        gcf_cuda_tensor_shared_bytes (shape, split) <= limits->shared_bytes;
   return !split &&
       (shape->path == GCF_PATH_SWEEP ? gcf_cuda_tensor_sweep_takes (shape)
                                      : gcf_cuda_tensor_dense_takes (shape));
@@ -184,6 +192,10 @@ gcf_cuda_list_tensor_routes (
     return;
   offer (limits, ends, group, gcf_cuda_tensor_shape (taps, GCF_PATH_TENSOR, step, 0), routes);
   offer (limits, ends, group, gcf_cuda_tensor_shape (taps, GCF_PATH_SWEEP, step, 1), routes);
+
+  /* Its bands would be mostly zeros. */
+  if (step > 2 && gcf_cuda_split_period (ends->layout) > 0)
+    return;
   for (gint rank = 1; rank <= GCF_MAX_RANK; rank++)
     offer (
         limits, ends, group, gcf_cuda_tensor_shape (taps, GCF_PATH_LOW_RANK, step, rank), routes);

@@ -112,8 +112,9 @@ prefetch_rows (const Plane &plane, int x, int y)
 
 /* The WIDTH columns that a strip's results depend on. Chunks that lie in the plane are loaded as
  * they are, well before they are needed. The few others are gathered a word at a time, from the
- * cache. The plane's rows must be aligned to GCF_CUDA_STRIP_ALIGNMENT. */
-template <typename Word, int WIDTH>
+ * cache. The plane's rows must be aligned to GCF_CUDA_STRIP_ALIGNMENT. Its words are STEP bytes
+ * apart. */
+template <typename Word, int WIDTH, int STEP = sizeof (Word)>
 class Window
 {
 public:
@@ -127,7 +128,7 @@ public:
       : planes (planes), plane (plane), first_x (x - plane.shape.band.left), table (table)
   {
     for (int i = threadIdx.x % WARP; i < WIDTH; i += WARP)
-      table.offsets[i] = max (fold_column (planes, plane, first_x + i) * int (sizeof (Word)), -1);
+      table.offsets[i] = max (fold_column (planes, plane, first_x + i) * STEP, -1);
     __syncwarp ();
   }
 
@@ -226,15 +227,9 @@ public:
   }
 
 private:
-  /* With one multiplication, which the compiler does not find by itself. */
   __device__ __forceinline__ const uint8_t *start_of (int row) const
   {
-    const uint8_t *start;
-
-    asm("mad.wide.s32 %0, %1, %2, %3;"
-        : "=l"(start)
-        : "r"(max (row, 0)), "r"(plane.in.stride), "l"(plane.in.data));
-    return start;
+    return step_by (plane.in.data, max (row, 0), plane.in.stride);
   }
 
   const Planes &planes;

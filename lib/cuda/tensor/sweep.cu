@@ -2,7 +2,7 @@
  * the operand that the products down the columns want, so they stay in registers for as long as the
  * column of taps needs them. */
 
-#include "lib/cuda/tensor/strips.cuh"
+#include "lib/cuda/tensor/sweep.cuh"
 
 using namespace gcf;
 
@@ -11,11 +11,6 @@ namespace
 
 /* A lane has 8 words of each segment, and of the results, in two rows that are 8 apart. */
 constexpr int WIDTH = GCF_CUDA_SWEEP_STRIP, ROWS = 16, MAX_SEGMENTS = 5;
-
-/* The rows' sums as halves: by pair of a lane's words, and by 8 rows. */
-struct RowSums {
-  uint32_t pairs[4][2];
-};
 
 template <typename Word, int SEGMENTS>
 class RowFilter
@@ -52,9 +47,9 @@ public:
   }
 
   /* Filters the 16 rows that were loaded, and starts to load those from @next on. */
-  __device__ __forceinline__ RowSums run (const Planes &planes, int next)
+  __device__ __forceinline__ RowSums<4> run (const Planes &planes, int next)
   {
-    RowSums result;
+    RowSums<4> result;
 
 #pragma unroll
     for (int half = 0; half < 2; half++) {
@@ -115,52 +110,6 @@ private:
   Chunk<Word, 8> chunks[2][SEGMENTS];
 };
 
-/* Keeps the last BLOCKS of the rows' sums, the newest first. */
-template <int BLOCKS>
-class ColumnFilter
-{
-public:
-  __device__ __forceinline__ explicit ColumnFilter (const Plane &plane)
-      : n_blocks (gcf_cuda_column_blocks (&plane.shape))
-  {
-    const uint4 *matrices = column_matrices (plane.prepared, plane.shape) + threadIdx.x % WARP;
-
-#pragma unroll
-    for (int i = 0; i < BLOCKS; i++)
-      taps[i] = i < n_blocks ? __ldg (matrices + 2 * WARP * (n_blocks - 1 - i)) : uint4{};
-  }
-
-  __device__ __forceinline__ void push (const RowSums &newest)
-  {
-#pragma unroll
-    for (int i = BLOCKS - 1; i > 0; i--)
-      kept[i] = kept[i - 1];
-    kept[0] = newest;
-  }
-
-  /* The lane's words in its two rows. */
-  __device__ __forceinline__ void run (float (&results)[2][8]) const
-  {
-    float sums[4][4] = {};
-
-#pragma unroll
-    for (int i = 0; i < BLOCKS; i++) {
-#pragma unroll
-      for (int pair = 0; pair < 4; pair++)
-        multiply_add (sums[pair], taps[i], kept[i].pairs[pair][0], kept[i].pairs[pair][1]);
-    }
-#pragma unroll
-    for (int i = 0; i < 16; i++)
-      results[i / 8][i % 8] = sums[i % 8 / 2][i / 8 * 2 + i % 2];
-  }
-
-  const int n_blocks;
-
-private:
-  uint4 taps[BLOCKS];
-  RowSums kept[BLOCKS] = {};
-};
-
 /* A kernel with so many segments has registers for a square window. */
 constexpr __host__ __device__ int
 count_column_blocks (int segments)
@@ -201,7 +150,7 @@ __launch_bounds__ (STRIP_WARPS *WARP, count_resident_blocks (SEGMENTS))
   along.load (1, first + 8);
 
   const Writer<Word, 8> writer (planes, plane, x);
-  ColumnFilter<count_column_blocks (SEGMENTS)> down (plane);
+  ColumnFilter<count_column_blocks (SEGMENTS), 4> down (plane);
 
 #pragma unroll 1
   for (int y = first, top = strip.top - ROWS * (down.n_blocks - 1); top < strip.bottom;

@@ -40,9 +40,12 @@ GcfCudaTensorShape
 gcf_cuda_tensor_shape (const GcfTaps *taps, GcfPath path, gint step, gint rank)
 {
   const GcfSpan reach = gcf_taps_reach_x (taps);
+  const gint spread = gcf_cuda_tensor_spread (path, step);
+  GcfCudaBand band = choose_band (path, reach.before * spread, reach.after * spread);
 
+  band.left *= step / spread;
   return (GcfCudaTensorShape){ path, step, rank, taps->width, taps->height, reach,
-    gcf_taps_reach_y (taps), choose_band (path, reach.before * step, reach.after * step) };
+    gcf_taps_reach_y (taps), band };
 }
 
 gdouble

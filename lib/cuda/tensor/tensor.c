@@ -148,10 +148,7 @@ run_low_rank (GcfCuda *cuda, GcfCudaPlanes *planes, GError **error)
   for (gint i = 0; i < planes->n_planes; i++)
     offsets[i + 1] = offsets[i] + gcf_cuda_tensor_between_bytes (&planes->planes[i], planes->split);
 
-  /* In sixteenths of an octave, so that a growing kernel seldom needs another block. */
-  const gsize unit = gcf_cuda_round_size (offsets[planes->n_planes]) / 16;
-  g_autoptr (GcfBlock) between =
-      gcf_pool_take (cuda->scratch, (offsets[planes->n_planes] + unit - 1) / unit * unit, error);
+  g_autoptr (GcfBlock) between = gcf_cuda_take_growing (cuda, offsets[planes->n_planes], error);
   if (!between)
     return FALSE;
   for (gint i = 0; i < planes->n_planes; i++)
@@ -247,4 +244,55 @@ gcf_cuda_tensor_convolve (
       (path == GCF_PATH_LOW_RANK ? run_low_rank (cuda, &planes, error)
                                  : run_strips (cuda, path, &planes, error));
   return ok ? end - first : 0;
+}
+
+gboolean
+gcf_cuda_may_sweep_packed (const GcfLayout *planar, const GcfGroup *group, const GcfRoute *route)
+{
+  const GcfCudaTensorVariant variant = { route->variant };
+  const GcfSpan across = gcf_taps_reach_x (group->taps[0]),
+                down = gcf_taps_reach_y (group->taps[0]);
+
+  if (route->path != GCF_PATH_SWEEP || planar->format.width % 4 != 0)
+    return FALSE;
+  for (gint i = 1; i < group->n_channels; i++) {
+    if (group->taps[i] != group->taps[0])
+      return FALSE;
+  }
+  return MAX (across.before, across.after) * variant.parts.step <= GCF_CUDA_PACKED_REACH &&
+      MAX (down.before, down.after) <= GCF_CUDA_PACKED_REACH;
+}
+
+static gint
+compare_addresses (gconstpointer first, gconstpointer second)
+{
+  const GcfCudaPlane *a = first, *b = second;
+
+  return (a->in.data > b->in.data) - (a->in.data < b->in.data);
+}
+
+gboolean
+gcf_cuda_sweep_packed (
+    GcfCuda *cuda, const GcfConvolution *convolution, gint period, GError **error)
+{
+  GcfCudaPlanes planes;
+  GcfCudaWork work;
+
+  gcf_cuda_work_init (&work, convolution);
+  planes_init (&planes, convolution, &work);
+  for (gint i = 0; i < convolution->n_groups; i++)
+    add_group (&planes, convolution, &convolution->groups[i], &work);
+  qsort (planes.planes, planes.n_planes, sizeof *planes.planes, compare_addresses);
+
+  /* Each field's layers come to the front in turn. */
+  const gint n_layers = planes.n_planes / planes.n_fields;
+  for (gint field = 0; field < planes.n_fields; field++) {
+    memmove (planes.planes, planes.planes + field * n_layers, n_layers * sizeof *planes.planes);
+    planes.n_planes = n_layers;
+    if (!gcf_cuda_check (
+            gcf_cuda_launch_packed_sweep (&planes, period, &cuda->limits, cuda->compute),
+            "filtering", error))
+      return FALSE;
+  }
+  return TRUE;
 }

@@ -10,7 +10,8 @@
  * and three products give float32's accuracy.
  *
  * A plane with interleaved components is filtered as it lies, with its taps spread apart. So one
- * launch serves all the planes of a frame, and reads and writes them in whole vectors. */
+ * launch serves all the planes of a frame, and reads and writes them in whole vectors. Where that
+ * would leave the matrices mostly zeros, the first two paths sort the bytes in their registers. */
 #pragma once
 
 #include "lib/cuda/kernels.h"
@@ -89,7 +90,12 @@ typedef struct {
   GcfCudaPlane planes[GCF_MAX_CHANNELS];
 } GcfCudaPlanes;
 
-#define GCF_CUDA_MIDDLE_BYTE 128
+/* Words from a tap to the next in the matrices. GCF_PATH_TENSOR takes four bytes apart. */
+GCF_INLINE gint
+gcf_cuda_tensor_spread (GcfPath path, gint step)
+{
+  return path == GCF_PATH_TENSOR && step == 4 ? 1 : step;
+}
 
 /* Blocks of 16 rows in the window of 16 results. */
 GCF_INLINE gint
@@ -116,6 +122,13 @@ cudaError_t gcf_cuda_launch_tensor_dense (
 gboolean gcf_cuda_tensor_sweep_takes (const GcfCudaTensorShape *shape);
 cudaError_t gcf_cuda_launch_tensor_sweep (
     GcfCudaPlanes *planes, const GcfCudaLimits *limits, cudaStream_t stream);
+
+/* sweep-packed.cu: the @planes are one field's bytes that are @period apart, in their order in a
+ * pixel. They have the same reach down, and a width that is a multiple of 4. */
+
+#define GCF_CUDA_PACKED_REACH 32 /* the most words or rows */
+cudaError_t gcf_cuda_launch_packed_sweep (
+    GcfCudaPlanes *planes, gint period, const GcfCudaLimits *limits, cudaStream_t stream);
 
 /* rows.cu */
 

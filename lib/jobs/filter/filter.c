@@ -13,17 +13,8 @@ render (GcfSignal *padded, const GcfLevels *levels, const GcfTarget *target, GEr
   GcfFrame *frame = gcf_signal_get_frame (padded);
   GcfForm *form = gcf_signal_get_form (padded);
   GcfJob *job = gcf_job_new (frame->engine, "crop", frame->timed);
-  g_autoptr (GPtrArray) kernels = gcf_signal_list_kernels (padded, job);
-  GcfOperand *filtered;
 
-  if (kernels) {
-    const GcfChain chain = { (GcfKernel **) kernels->pdata, kernels->len };
-
-    filtered = gcf_job_convolve (job, gcf_job_unpack (job, frame, form), chain);
-  } else {
-    filtered = gcf_signal_compute (padded, job);
-  }
-  gcf_job_pack (job, filtered, frame, levels, target);
+  gcf_job_pack (job, gcf_signal_filter (padded, job), frame, levels, target);
   gcf_job_count_frame (job, form);
   return gcf_job_run (job, error);
 }

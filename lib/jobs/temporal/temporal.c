@@ -18,8 +18,7 @@ gcf_history_new (const GPtrArray *slices, guint anchor_t)
   history->anchor = anchor_t;
   history->kernels = g_new (GcfKernel *, slices->len);
   history->spectra = g_new0 (GcfSignal *, slices->len);
-  for (guint i = 0; i < slices->len; i++)
-    history->kernels[i] = gcf_kernel_new (slices->pdata[i]);
+  gcf_kernels_new_slices (slices, history->kernels);
   return history;
 }
 

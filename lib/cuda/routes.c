@@ -117,6 +117,11 @@ offer_coupled_window (const Survey *survey, const GcfLayout *layout)
   const gint size = find_centred_window (survey->taps, FALSE);
   const gdouble millions = 1e-6 * gcf_layout_count_samples (layout);
 
+  /* Its launch has room for one field's taps. */
+  for (gint n = layout->n_channels / layout->n_fields, i = n; i < layout->n_channels; i++) {
+    if (survey->group->taps[i] != survey->group->taps[i - n])
+      return;
+  }
   if (size > 0 && layout->format.type != GCF_SAMPLE_F32 &&
       gcf_cuda_coupled_shared_bytes (layout, size) <= survey->limits->shared_bytes)
     offer (survey, GCF_PATH_DIRECT, size, size,

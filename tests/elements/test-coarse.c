@@ -190,10 +190,10 @@ static void
 test_worst_pictures (const Setup *setup)
 {
   static const struct {
-    gint step;
     gdouble sigma, gain;
+    gint step;
     gboolean linear_light;
-  } cases[] = { { 4, 6.5, 1 }, { 8, 13, 1 }, { 4, 11.5, 1, TRUE }, { 2, 8, 32 } };
+  } cases[] = { { 6.5, 1, 4 }, { 13, 1, 8 }, { 11.5, 1, 4, TRUE }, { 8, 32, 2 } };
 
   for (guint i = 0; i < 4 * G_N_ELEMENTS (cases); i++) {
     g_autoptr (Frame) input = new_worst_picture ((gint) i % 4, cases[i / 4].step);

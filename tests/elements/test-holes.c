@@ -133,7 +133,8 @@ test_one_hole (const Setup *setup)
       *frame_at (input, 0, places[p][0], places[p][1]) = (gfloat) input->components[0].top;
 
       g_autoptr (Frame) got = rig_filter (rig, input);
-      for (gint at = 0; expect (got != NULL, "no frame came out") && at < 301 * 71; at++) {
+      expect (got != NULL, "no frame came out");
+      for (gint at = 0; got && at < 301 * 71; at++) {
         if (got->components[FRAME_EXTRA].codes[at] > 0 &&
             !expect (got->components[0].codes[at] == 100, "a hole in %s shows at sample %d",
                 with_alpha[i / 2], at))

@@ -227,11 +227,11 @@ new_random_kernel (gint width, gint height, gint n_planes, guint32 seed)
 }
 
 GcfHistory *
-new_random_history (gint n_slices)
+new_random_history (gint n_slices, gint side)
 {
   g_autoptr (GPtrArray) slices = g_ptr_array_new_with_free_func ((GDestroyNotify) gcf_taps_unref);
 
   for (gint i = 0; i < n_slices; i++)
-    g_ptr_array_add (slices, new_random_taps (1, 1, 1, i));
+    g_ptr_array_add (slices, new_random_taps (side, side, 1, i));
   return gcf_history_new (slices, 0);
 }

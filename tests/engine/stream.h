@@ -37,4 +37,4 @@ Work stream_crop (Stream *stream, GcfSignal *spectrum);
 
 /* Positive taps that sum to about 1 in each plane, and differ for each @seed. */
 GcfKernel *new_random_kernel (gint width, gint height, gint n_planes, guint32 seed);
-GcfHistory *new_random_history (gint n_slices);
+GcfHistory *new_random_history (gint n_slices, gint side);

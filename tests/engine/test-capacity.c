@@ -11,7 +11,7 @@
 static gboolean
 history_fits (Stream *stream, gint n_slices, GError **error)
 {
-  GcfHistory *history = new_random_history (n_slices);
+  GcfHistory *history = new_random_history (n_slices, 1);
   g_autoptr (GcfSignal) spectrum = stream_forward (stream);
   const gboolean fits = gcf_history_push (history, spectrum, error);
 

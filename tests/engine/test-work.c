@@ -28,6 +28,16 @@ filter_frame (Stream *stream, GcfKernel *kernel)
   return stream_crop (stream, stream_modulate (stream_forward (stream), kernel));
 }
 
+/* Its slices are unlike, so that it needs spectra. */
+static GcfHistory *
+expect_history (Stream *stream, gint n_slices)
+{
+  g_autoptr (GcfKernel) slice = new_random_kernel (3, 3, 1, 0);
+
+  expect_kernel (stream, slice);
+  return new_random_history (n_slices, 3);
+}
+
 static void
 assert_nothing_planned (Work work)
 {
@@ -103,7 +113,7 @@ static void
 test_long_history (GcfBackend *backend, gconstpointer fuse)
 {
   g_autoptr (Stream) stream = new_stream (backend, fuse);
-  GcfHistory *history = new_random_history (300);
+  GcfHistory *history = expect_history (stream, 300);
 
   for (gint frame = 0; frame < 40; frame++) {
     const Work work = stream_crop (stream, stream_remember (stream_forward (stream), history));
@@ -116,13 +126,28 @@ test_long_history (GcfBackend *backend, gconstpointer fuse)
   gcf_history_free (history);
 }
 
+static void
+test_weights_in_time (GcfBackend *backend, gconstpointer fuse)
+{
+  g_autoptr (Stream) stream = new_stream (backend, fuse);
+  GcfHistory *history = new_random_history (300, 1);
+
+  for (gint frame = 0; frame < 4; frame++) {
+    const Work work = stream_crop (stream, stream_remember (stream_forward (stream), history));
+
+    g_assert_cmpint (work.forwards, ==, 0);
+    g_assert_cmpint (work.products, ==, 0);
+  }
+  gcf_history_free (history);
+}
+
 /* Without fusion each frame is transformed as YUV before anything asks for RGB. */
 static void
 test_colour_after_history (GcfBackend *backend, gconstpointer fuse)
 {
   g_autoptr (Stream) stream = new_stream (backend, fuse);
   g_autoptr (GcfKernel) kernel = new_random_kernel (5, 5, 3, 1);
-  GcfHistory *history = new_random_history (9);
+  GcfHistory *history = expect_history (stream, 9);
 
   expect_kernel (stream, kernel);
   for (gint frame = 0; frame < 20; frame++) {
@@ -142,7 +167,7 @@ test_growth_before_history (GcfBackend *backend, gconstpointer fuse)
 {
   g_autoptr (Stream) stream = new_stream (backend, fuse);
   const gint n_slices = 30;
-  GcfHistory *history = new_random_history (n_slices);
+  GcfHistory *history = new_random_history (n_slices, 1);
   gint most_forwards = 0;
 
   for (gint frame = -n_slices; frame < 40; frame++) {
@@ -213,6 +238,7 @@ main (int argc, char **argv)
     add_for_backends (tests[i].name, tests[i].test, &fused);
     add_for_backends (unfused_name, tests[i].test, &unfused);
   }
+  add_for_backends ("weights-in-time", test_weights_in_time, &fused);
   add_for_backends ("rising-gain", test_rising_gain, &fused);
   add_for_backends ("folding", test_folding, NULL);
   return g_test_run ();

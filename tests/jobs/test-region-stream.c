@@ -371,6 +371,6 @@ main (gint argc, gchar **argv)
   setup_add_backends ("passthrough", test_passthrough);
   setup_add_backends ("shared-memory", test_shared_memory);
   setup_add_backends ("cropped", test_cropped);
-  setup_add_backends ("moving-regions-settle", test_moving_regions_settle);
+  setup_add_strategy ("patches", "moving-regions-settle", test_moving_regions_settle);
   return setup_run ();
 }

@@ -173,21 +173,23 @@ line_at (const Work *work, gfloat *lines, gint channel, gint row)
 static void
 add_rows (gfloat *const *sums, const Spline *spline, const gfloat *rows, gsize pitch, gint width)
 {
+  const gsize n_vectors = (gsize) 2 * GCF_SPLINE_POINTS;
+
   for (gint x = 0; x < width; x += 2 * LANES) {
     Vec added[GCF_SPLINE_POINTS][2];
 
     UNROLLED
-    for (gsize i = 0; i < 2 * GCF_SPLINE_POINTS; i++)
+    for (gsize i = 0; i < n_vectors; i++)
       added[i / 2][i % 2] =
           i / 2 < OVERLAP ? vec_load (sums[i / 2] + x + i % 2 * LANES) : vec_splat (0);
     for (gint phase = 0; phase < spline->step; phase++) {
       UNROLLED
-      for (gsize i = 0; i < 2 * GCF_SPLINE_POINTS; i++)
+      for (gsize i = 0; i < n_vectors; i++)
         added[i / 2][i % 2] +=
             spline->weights[phase][i / 2] * vec_load (rows + phase * pitch + x + i % 2 * LANES);
     }
     UNROLLED
-    for (gsize i = 0; i < 2 * GCF_SPLINE_POINTS; i++)
+    for (gsize i = 0; i < n_vectors; i++)
       vec_store (sums[i / 2] + x + i % 2 * LANES, added[i / 2][i % 2]);
   }
 }
@@ -204,6 +206,7 @@ add_cells (
   const Bundle bundle =
       bundle_of (work->layout, first, (Patch){ piece, width, LANES }, PIECE_FLOATS);
 
+  g_assert (channel->width > 0);
   for (gint x = 0; x < channel->width; x += width) {
     const Rect rect = { x, top, MIN (width, channel->width - x),
       rows_are_alike ? 1 : spline->step };

@@ -25,6 +25,7 @@ gcf_cuda_planar_layout (GcfLayout *planar, const GcfLayout *layout)
 {
   const gint period = gcf_cuda_split_period (layout);
 
+  g_assert (period > 0);
   *planar = *layout;
   planar->format.extra = GCF_EXTRA_NONE;
   planar->format.components[GCF_COMPONENT_EXTRA] = (GcfComponent){ 0 };

@@ -285,10 +285,10 @@ gcf_cuda_sweep_packed (
   qsort (planes.planes, planes.n_planes, sizeof *planes.planes, compare_addresses);
 
   /* Each field's layers come to the front in turn. */
-  const gint n_layers = planes.n_planes / planes.n_fields;
+  const gsize n_layers = planes.n_planes / planes.n_fields;
   for (gint field = 0; field < planes.n_fields; field++) {
     memmove (planes.planes, planes.planes + field * n_layers, n_layers * sizeof *planes.planes);
-    planes.n_planes = n_layers;
+    planes.n_planes = (gint) n_layers;
     if (!gcf_cuda_check (
             gcf_cuda_launch_packed_sweep (&planes, period, &cuda->limits, cuda->compute),
             "filtering", error))

@@ -12,7 +12,7 @@
 #define MILLISECOND ((gint64) GST_MSECOND)
 
 #define DEFINE_AV_CLEANUP(Type, free) \
-  static inline void Type##_release (Type *self) \
+  static inline void Type##_release (Type *self) /* NOLINT(bugprone-macro-parentheses) */ \
   { \
     free (&self); \
   } \

@@ -10,7 +10,7 @@ matplotlib.use("Agg")
 from matplotlib import pyplot
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-CURVES = ("gst-cufft", "textbook", "NPP", "VkFFT")
+CURVES = ("gst-cufft", "textbook", "NPP", "CV-CUDA", "VkFFT")
 
 
 def read_sizes_table(page: Path) -> list[dict[str, str]]:

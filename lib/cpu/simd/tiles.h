@@ -1,6 +1,6 @@
 /* GCF_PATH_TILES and GCF_PATH_PASSES: overlap-save. A route's size is that of the tile. On the
  * first path each thread has tiles of its own; on the second all work on one large tile, pass by
- * pass. A variant above 0 is the number of vertical frequencies that are kept (band-limit.h). */
+ * pass. */
 #pragma once
 
 #include "lib/cpu/host.h"

@@ -32,6 +32,9 @@ foreach topic, program : robustness_tests
   if topic in ['interruption', 'limits']
     # Meson has malloc fill each block, which takes seconds with these kernels.
     env.set('MALLOC_PERTURB_', '0')
+  elif topic == 'leaks'
+    # The slices that GLib keeps for later would look like growth.
+    env.set('G_SLICE', 'always-malloc')
   endif
   test(topic, program,
     args: loads_plugin ? ['--gst-plugin-load=' + plugin.full_path()] : [],

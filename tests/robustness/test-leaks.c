@@ -135,7 +135,7 @@ test_kernel_swaps (const Setup *setup)
 static void
 stream_frames (Rig *rig, const Frame *frame, gint count)
 {
-  const gint batch = 100;
+  const gint batch = 20; /* the pools keep up to so many, by how the threads run */
   g_autoptr (GstBuffer) buffer = frame_to_buffer (frame, STRIDES_DEFAULT);
 
   for (gint sent = 0; sent < count && !g_test_failed (); sent += batch) {

@@ -18,7 +18,7 @@ expect_inside() {
 }
 
 # Ninja keeps each compiler's own list of the headers that it read.
-for suffix in .c.o .cu.o; do
+for suffix in .c.o _cu.o; do
   mapfile -t headers < <(ninja -t deps | awk -v object="$suffix:" '/^[^ ]/ { wanted = index($1, object) }
     wanted && /^ / && $1 ~ /\/(cuda|cuda_[^\/]*|cufft|driver_types|crt\/.*|nvtx3\/.*)\.h(pp)?$/ { print $1 }' | sort -u)
   expect_inside "CUDA headers of *$suffix" "${headers[@]}"

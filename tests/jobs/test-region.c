@@ -65,7 +65,9 @@ check (Pair *pair, const Frame *input, const Regions *wanted)
   /* A box that is outside the frame cannot be concealed. */
   kept.boxes = boxes;
   kept.n_boxes = 0;
-  for (const Box *box = wanted->boxes; box < wanted->boxes + wanted->n_boxes; box++) {
+  for (guint i = 0; i < wanted->n_boxes; i++) {
+    const Box *box = &wanted->boxes[i];
+
     if (!wanted->conceal ||
         (box->x < input->width && box->y < input->height && box->x + box->width > 0 &&
             box->y + box->height > 0))

@@ -26,11 +26,12 @@ LAYERS = [
     ["lib"],
 ]
 DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer}
-SHARED_BY_JOBS = {"lib/jobs/patches"}
+SHARED_BY_JOBS = {"lib/jobs/motion", "lib/jobs/patches"}
 
 # Who may include a back end's headers: the code that opens it, and a job's own code for it.
 OPENERS = {"lib/cpu": "gcf_cpu_backend_new", "lib/cuda": "gcf_cuda_backend_new"}
-OWN_CODE = {"lib/cpu": ("-cpu.c", "/define.h"), "lib/cuda": (".cu", "/define.h")}
+ADAPTERS = ("/define.h", "/tile-spectra.h")
+OWN_CODE = {"lib/cpu": ("-cpu.c", *ADAPTERS), "lib/cuda": (".cu", *ADAPTERS)}
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)', re.MULTILINE)
 JOBS = "|".join(path.name for path in Path("lib/jobs").glob("*/") if path.is_dir())

@@ -32,6 +32,7 @@ elements_sources = files(
   'defocus/gstcufftdefocusframes.c',
   'defocus/gstcufftdefocusmaps.c',
   'defocus/gstcufftmappad.c',
+  'denoise/gstcufftdenoise.c',
   'kernel/gstcufftkernelsettings.c',
   'kernel/gstcufftkernelslot.c',
   'match/gstcufftmatch.c',

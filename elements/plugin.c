@@ -28,6 +28,7 @@ plugin_init (GstPlugin *plugin)
   REGISTER (convolve);
   REGISTER (deconvolve);
   REGISTER (defocus);
+  REGISTER (denoise);
   REGISTER (view);
   REGISTER (temporal);
   REGISTER (match);

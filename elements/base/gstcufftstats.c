@@ -49,6 +49,12 @@ gst_cufft_stats_count (GstCufftStats *stats, const gchar *field, guint count)
   stats->own_count += count;
 }
 
+void
+gst_cufft_stats_show_gauge (GstCufftStats *stats, const gchar *field)
+{
+  stats->gauge = field;
+}
+
 GstStructure *
 gst_cufft_stats_read (GstCufftStats *stats)
 {
@@ -67,7 +73,7 @@ gst_cufft_stats_read (GstCufftStats *stats)
   if (engine)
     gcf_engine_get_stats (engine, &now);
   /* clang-format off */
-  return gst_structure_new ("application/x-cufft-stats",
+  GstStructure *structure = gst_structure_new ("application/x-cufft-stats",
       "backend", G_TYPE_STRING, now.backend,
       "device", G_TYPE_STRING, now.device,
       "path", G_TYPE_STRING, passing ? "passthrough" : now.path,
@@ -83,6 +89,9 @@ gst_cufft_stats_read (GstCufftStats *stats)
       own_field, G_TYPE_UINT64, own_count,
       NULL);
   /* clang-format on */
+  if (stats->gauge)
+    gst_structure_set (structure, stats->gauge, G_TYPE_DOUBLE, (gdouble) now.gauge, NULL);
+  return structure;
 }
 
 void

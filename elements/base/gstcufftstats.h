@@ -16,6 +16,7 @@ typedef struct {
   gboolean passing;       /* the last was one */
   const gchar *own_field; /* the element's, or NULL */
   guint64 own_count;      /* in this run */
+  const gchar *gauge;     /* the name of the engine's, or NULL */
   GstStructure *final;    /* of the last run, once stopped */
 } GstCufftStats;
 
@@ -29,6 +30,9 @@ void gst_cufft_stats_note_frame (GstCufftStats *stats, GcfEngine *engine, gboole
 
 /* From the first call on, they also have @field, a static name, with the sum of these counts. */
 void gst_cufft_stats_count (GstCufftStats *stats, const gchar *field, guint count);
+
+/* They also have the engine's gauge, as @field, a static name. Call it before the first frame. */
+void gst_cufft_stats_show_gauge (GstCufftStats *stats, const gchar *field);
 
 /* Keeps the totals, and lets go of the engine. */
 void gst_cufft_stats_stop (GstCufftStats *stats);

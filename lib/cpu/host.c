@@ -11,6 +11,8 @@
 #define HUGE_PAGE_BYTES (2 << 20)
 
 /* Of one thread with AVX2, like the routes' costs. Long rows suit it. */
+#define WORKGROUPS_A_THREAD 8
+
 static const GcfRates rates = {
   .launch = 1,
   .byte = 5e-5,
@@ -63,6 +65,7 @@ gcf_host_new (const GcfBackendFuncs *funcs, const gchar *isa_title, guint n_thre
       g_strdup_printf ("%s, %u thread%s", isa_title, n_threads, n_threads == 1 ? "" : "s");
   host->backend =
       (GcfBackend){ .funcs = funcs, .home = funcs, .device = host->description, .rates = rates };
+  host->backend.rates.n_workgroups = WORKGROUPS_A_THREAD * (gint) n_threads;
   host->pool = pool;
   host->workers = workers;
   host->n_threads = n_threads;

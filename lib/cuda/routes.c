@@ -197,7 +197,7 @@ GcfRates
 gcf_cuda_find_rates (const GcfCudaLimits *limits)
 {
   return (GcfRates){ GCF_CUDA_LAUNCH_US, HOST_WAIT_US, gcf_cuda_price_bytes (limits, 1),
-    1e-6 * MULTIPLY_ADD_US * limits->slowness, INFINITY, 128 };
+    1e-6 * MULTIPLY_ADD_US * limits->slowness, INFINITY, 128, 3 * limits->n_multiprocessors };
 }
 
 /* Between pixels and values of @value_bytes. */

@@ -174,12 +174,13 @@ typedef struct {
 
 /* What jobs price their strategies by. Times are in microseconds, as a route's cost is. */
 typedef struct {
-  gdouble launch;   /* of any pass */
-  gdouble wait;     /* that is lost when the host needs a result */
-  gdouble byte;     /* to or from memory */
-  gdouble product;  /* a multiply-add in a workgroup's shared memory */
-  gdouble scatter;  /* one into cached rows, at a place that the data choose; or INFINITY */
-  gint piece_width; /* the pixels of a row that one workgroup should take */
+  gdouble launch;    /* of any pass */
+  gdouble wait;      /* that is lost when the host needs a result */
+  gdouble byte;      /* to or from memory */
+  gdouble product;   /* a multiply-add in a workgroup's shared memory */
+  gdouble scatter;   /* one into cached rows, at a place that the data choose; or INFINITY */
+  gint piece_width;  /* the pixels of a row that one workgroup should take */
+  gint n_workgroups; /* that a long pass needs, to keep all of the back end busy to its end */
 } GcfRates;
 
 /* The start of each back end's own structure. */

@@ -20,6 +20,7 @@ struct GcfEngine {
   GMutex stats_lock; /* never held for long, so that reading them does not wait for a frame */
   GcfStats stats;
   guint64 n_timed_frames;
+  GcfBlock *gauge; /* where a device writes that, or NULL */
 };
 
 /* Takes the lock and opens the back end for calls. Call gcf_engine_end() if it succeeds. */
@@ -31,6 +32,9 @@ GcfBlock *gcf_engine_alloc (GcfEngine *engine, gsize size, GError **error);
 
 /* Adds one to @counter, which is in the engine's stats, if the back end has a bus. */
 void gcf_engine_count_crossing (GcfEngine *engine, guint64 *counter);
+
+/* Copies a float of the back end's to the stats, in order with its other work. */
+gboolean gcf_engine_set_gauge (GcfEngine *engine, const gfloat *value, GError **error);
 
 void gcf_engine_count_frame (GcfEngine *engine, const gchar *path, const gchar *strategy,
     const GcfForm *form, gboolean timed);

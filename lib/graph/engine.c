@@ -38,6 +38,7 @@ engine_finalize (gpointer data)
 
   gcf_cache_free (engine->cache);
   engine->backend->funcs->free (engine->backend);
+  g_clear_pointer (&engine->gauge, gcf_block_unref);
   g_object_unref (engine->identity);
   g_rec_mutex_clear (&engine->lock);
   g_mutex_clear (&engine->stats_lock);
@@ -123,6 +124,8 @@ gcf_engine_get_stats (GcfEngine *engine, GcfStats *stats)
   g_mutex_lock (&engine->stats_lock);
   const guint64 n_timed = engine->n_timed_frames;
   *stats = engine->stats;
+  if (engine->gauge)
+    stats->gauge = *(const volatile gfloat *) engine->gauge->data;
   g_mutex_unlock (&engine->stats_lock);
 
   engine->backend->funcs->get_usage (engine->backend, &stats->usage);
@@ -135,6 +138,28 @@ gcf_engine_count_crossing (GcfEngine *engine, guint64 *counter)
   g_mutex_lock (&engine->stats_lock);
   *counter += engine->backend->funcs->bus != NULL;
   g_mutex_unlock (&engine->stats_lock);
+}
+
+gboolean
+gcf_engine_set_gauge (GcfEngine *engine, const gfloat *value, GError **error)
+{
+  GcfBackend *backend = engine->backend;
+  gfloat copy;
+
+  if (engine->gauge)
+    return backend->funcs->copy (backend, engine->gauge->data, value, sizeof copy, error);
+  if (!backend->funcs->read (backend, &copy, value, sizeof copy, error))
+    return FALSE;
+
+  /* From now on a device can write it without the host waiting. */
+  GcfBlock *pinned = gcf_engine_alloc_pinned (engine, sizeof copy);
+  if (pinned)
+    memcpy (pinned->data, &copy, sizeof copy);
+  g_mutex_lock (&engine->stats_lock);
+  engine->stats.gauge = copy;
+  engine->gauge = pinned;
+  g_mutex_unlock (&engine->stats_lock);
+  return TRUE;
 }
 
 void

@@ -17,6 +17,7 @@ typedef struct {
   gint padded_width, padded_height;
   guint64 frames, uploads, downloads;
   guint64 frame_ns; /* mean device time, from a sample of the frames */
+  gfloat gauge;     /* what a job last measured, or 0 */
   GcfUsage usage;
 } GcfStats;
 

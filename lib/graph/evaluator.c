@@ -162,6 +162,8 @@ run_step (Step *step, GError **error)
     case GCF_PASS_READ:
       return engine->backend->funcs->read (
           engine->backend, pass->host, pass->inputs[0]->block->data, pass->size, error);
+    case GCF_PASS_GAUGE:
+      return gcf_engine_set_gauge (engine, pass->inputs[0]->block->data, error);
     case GCF_PASS_TRANSFORM:
       return run_transform (step, error);
     case GCF_PASS_MULTIPLY:

@@ -248,6 +248,12 @@ gcf_job_read (GcfJob *job, GcfOperand *image, gpointer host, gsize size)
 }
 
 void
+gcf_job_set_gauge (GcfJob *job, GcfOperand *image)
+{
+  add_pass (job, GCF_PASS_GAUGE, &image, 1, NO_KERNELS);
+}
+
+void
 gcf_job_solve (GcfJob *job, GcfKernel *kernel, GcfSolveWeights weights, GcfOperand *planes,
     GcfOperand *start, gboolean wants_blur)
 {

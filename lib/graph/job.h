@@ -84,6 +84,9 @@ void gcf_job_for_items (GcfJob *job, const GcfFunction *function, gconstpointer 
 /* The job waits for the first @size bytes of @image to be at @host. */
 void gcf_job_read (GcfJob *job, GcfOperand *image, gpointer host, gsize size);
 
+/* Makes the float at the start of @image the gauge in the engine's stats. Nothing waits for it. */
+void gcf_job_set_gauge (GcfJob *job, GcfOperand *image);
+
 /* Solves as lib/device/solve.h defines, in @planes, a padded image of a circular form with a
  * channel for each. If there is a @start, of the same size, that is the target and there is no
  * pull. */

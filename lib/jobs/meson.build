@@ -8,11 +8,13 @@ engine_sources += files(
   'defocus/layers.c',
   'defocus/plan.c',
   'defocus/scale.c',
+  'denoise/denoise.c',
   'filter/filter.c',
   'match/luma.c',
   'match/match.c',
   'match/select.c',
   'match/template.c',
+  'motion/motion.c',
   'patches/atlas.c',
   'region/conceal.c',
   'region/cover.c',
@@ -26,7 +28,9 @@ engine_sources += files(
 function_sources += files(
   'deconvolve/functions.c',
   'defocus/functions.c',
+  'denoise/functions.c',
   'match/functions.c',
+  'motion/functions.c',
   'region/functions.c',
   'view/functions.c',
 )

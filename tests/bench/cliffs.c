@@ -8,7 +8,7 @@
 #define N_DEAREST 12
 #define MOST_OVER_TWIN 1.5
 
-/* The first five are what the command's effects come to at this size. */
+/* The first six are what the command's effects come to at this size. */
 static const struct {
   const gchar *name, *element, *rest;
 } settings[] = {
@@ -19,6 +19,7 @@ static const struct {
   { "trails", "cufftforward",
       "! cuffttemporal anchor-t=0 kernel-taps=12|11|10|9|8|7|6|5|4|3|2|1 ! "
       "cufftinverse ! cufftcrop" },
+  { "denoise", "cufftdenoise", "" },
   { "box 1", "cufftconvolve", "shape=box radius=1" },
   { "sigma 1.75", "cufftconvolve", "sigma=1.75" },
   { "sigma 7.75", "cufftconvolve", "sigma=7.75" },

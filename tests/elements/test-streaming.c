@@ -344,7 +344,7 @@ test_lets_go_of_parent_buffers (const Setup *setup)
     return;
 
   const gchar *const elements[] = { "cufftconvolve shape=box", "cufftdeconvolve shape=box",
-    "cufftdefocus", "cufftregion invert=true regions=0,0,4,4" };
+    "cufftdefocus", "cufftdenoise", "cufftregion invert=true regions=0,0,4,4" };
   g_autoptr (Frame) frame = frame_new_random ("GRAY8", 37, 22, 1);
   g_autoptr (GstBuffer) parent = gst_buffer_new ();
 

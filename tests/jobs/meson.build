@@ -1,4 +1,4 @@
-foreach topic : ['deconvolve', 'match', 'match-weights']
+foreach topic : ['deconvolve', 'denoise', 'match', 'match-weights']
   program = executable('test-' + topic, 'test-' + topic + '.c', dependencies: support_dep)
   test(topic, program, protocol: 'tap', suite: 'jobs', timeout: 600, env: plugin_env,
     depends: plugin)

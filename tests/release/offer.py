@@ -41,6 +41,7 @@ CHAINS = [
     "cufftregion backend=cpu regions=4,4,8,8",
     "cufftdefocus name=defocus backend=cpu",
     "cufftdeconvolve backend=cpu shape=disc radius=2",
+    "cufftdenoise backend=cpu",
 ]
 
 

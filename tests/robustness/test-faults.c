@@ -234,6 +234,15 @@ test_deconvolve (const Setup *setup)
 }
 
 static void
+test_denoise (const Setup *setup)
+{
+  g_autofree gchar *elements = g_strdup_printf (
+      "cufftinverse ! cufftcrop ! video/x-raw ! cufftdenoise backend=%s", setup->backend);
+
+  fail_each_call (setup, elements, "unpack call read pack");
+}
+
+static void
 test_defocus (const Setup *setup)
 {
   g_autoptr (Rig) owner = rig_new ("identity");
@@ -263,5 +272,6 @@ main (int argc, char **argv)
   setup_add_backends ("faults/region", test_region);
   setup_add_backends ("faults/deconvolve", test_deconvolve);
   setup_add_backends ("faults/defocus", test_defocus);
+  setup_add_backends ("faults/denoise", test_denoise);
   return watch_run ();
 }

@@ -307,6 +307,30 @@ test_deconvolve (const Setup *setup)
   expect_no_growth (&before, setup, rig);
 }
 
+/* The past is built up, and dropped for a new size or setting. */
+static void
+denoise_clips (Rig *rig, gint count)
+{
+  g_autoptr (Frame) even = frame_new_random ("NV12", 64, 48, 1);
+  g_autoptr (Frame) odd = frame_new_random ("RGB", 41, 29, 2);
+
+  for (gint i = 0; i < 12 * count && !g_test_failed (); i++) {
+    g_object_set (rig_element (rig, "filter"), "temporal", i % 12 != 2, NULL);
+    pass_frame (rig, i % 12 < 6 ? odd : even);
+  }
+}
+
+static void
+test_denoise (const Setup *setup)
+{
+  g_autoptr (Rig) rig = rig_new ("cufftdenoise name=filter backend=%s", setup->backend);
+
+  denoise_clips (rig, 4);
+  const Footprint before = take_footprint_among_swaps (setup, rig);
+  denoise_clips (rig, 20);
+  expect_no_growth (&before, setup, rig);
+}
+
 /* Each frame is its own map, with a subject of a new size. Now and then the kernels are new too. */
 static void
 move_subject (Rig *rig, gint count)
@@ -401,6 +425,7 @@ main (int argc, char **argv)
   setup_add_backends ("leaks/match", test_match);
   setup_add_backends ("leaks/region", test_region);
   setup_add_backends ("leaks/deconvolve", test_deconvolve);
+  setup_add_backends ("leaks/denoise", test_denoise);
   setup_add_backends ("leaks/defocus", test_defocus);
   setup_add_fusions ("leaks/buffers-outlive-their-pipeline", test_buffers_outlive_their_pipeline);
   return watch_run ();

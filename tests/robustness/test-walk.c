@@ -25,6 +25,7 @@ typedef enum {
   WITH_MATCH,
   WITH_DECONVOLVE, /* its blur is one point, in a kernel of any size, so it changes nothing */
   WITH_DEFOCUS,    /* each frame is its own map, and layers of one tap change nothing */
+  WITH_DENOISE,    /* it is too weak to change anything */
 } Variant;
 
 typedef struct {
@@ -292,9 +293,12 @@ take_walk (const Setup *setup, Variant variant)
       "! tee name=t ! queue ! defocus.map t. ! queue ! cufftdefocus name=defocus backend=%s "
       "kernel-scale=0 focus=0.5 layers=3",
       setup->backend);
-  const gchar *const endings[] = {
-    [WITH_MATCH] = match, [WITH_DECONVOLVE] = deconvolve, [WITH_DEFOCUS] = defocus
-  };
+  g_autofree gchar *denoise =
+      g_strdup_printf ("! queue ! cufftdenoise backend=%s strength=1e-5", setup->backend);
+  const gchar *const endings[] = { [WITH_MATCH] = match,
+    [WITH_DECONVOLVE] = deconvolve,
+    [WITH_DEFOCUS] = defocus,
+    [WITH_DENOISE] = denoise };
   g_autoptr (Rig) rig = variant == BY_REGIONS
       ? rig_new ("queue ! cufftregion name=region backend=%s ! queue", setup->backend)
       : rig_new ("cufftforward name=forward backend=%s fusion=%s alpha-mode=copy ! queue ! %s"
@@ -370,6 +374,12 @@ test_walk_with_defocus (const Setup *setup)
   take_walk (setup, WITH_DEFOCUS);
 }
 
+static void
+test_walk_with_denoise (const Setup *setup)
+{
+  take_walk (setup, WITH_DENOISE);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -380,5 +390,6 @@ main (int argc, char **argv)
   setup_add_backends ("walk-with-match", test_walk_with_match);
   setup_add_backends ("walk-with-deconvolve", test_walk_with_deconvolve);
   setup_add_backends ("walk-with-defocus", test_walk_with_defocus);
+  setup_add_backends ("walk-with-denoise", test_walk_with_denoise);
   return watch_run ();
 }

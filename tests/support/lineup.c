@@ -23,6 +23,7 @@ const Player lineup[] = {
   { "cufftdeconvolve name=filter shape=disc radius=2" },
   { "cufftdeconvolve name=filter shape=disc radius=2 method=richardson-lucy iterations=3" },
   { "cufftdeconvolve name=filter shape=disc radius=2 method=wiener regularization=0.1" },
+  { "cufftdenoise name=filter" },
   { NULL },
 };
 

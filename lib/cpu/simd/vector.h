@@ -186,6 +186,12 @@ vec_larger (Vec one, Vec other)
 }
 
 VEC_INLINE Vec
+vec_divide (Vec dividend, Vec divisor)
+{
+  return dividend / divisor;
+}
+
+VEC_INLINE Vec
 vec_abs (Vec value)
 {
   return (Vec) ((Ints) value & G_MAXINT32);

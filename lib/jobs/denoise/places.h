@@ -1,0 +1,53 @@
+/* Where tiles are, where they were, and how bright they are. */
+#pragma once
+
+#include "lib/graph/tile-spectra.h"
+#include "lib/jobs/denoise/private.h"
+
+/* For each lane. */
+typedef struct {
+  gint x[LANES], y[LANES];             /* the tile's corner */
+  gint past_x[LANES], past_y[LANES];   /* that in the frame before, rounded */
+  gfloat rest_x[LANES], rest_y[LANES]; /* what the rounding left */
+  gint32 levels[LANES];
+} Places;
+
+VEC_INLINE gfloat
+nearest_sample (const GcfRaster *raster, gint x, gint y)
+{
+  return gcf_raster_row (raster, CLAMP (y, 0, raster->height - 1))[CLAMP (x, 0, raster->width - 1)];
+}
+
+/* Fills in a lane for tile (@column, @row) of a colour. */
+VEC_INLINE void
+place_tile (const GcfDenoiseArguments *arguments, gint colour, gint column, gint row,
+    Places *places, gint lane)
+{
+  const gint across = colour > 0 && arguments->halvings_x ? 2 : 1;
+  const gint down = colour > 0 && arguments->halvings_y ? 2 : 1;
+  const gint i = column * across, j = row * down;
+  gfloat brightness = 0;
+
+  for (gint corner = 0; corner < 4; corner++)
+    brightness += nearest_sample (arguments->brightness.rasters, i - corner % 2, j - corner / 2);
+  places->levels[lane] = (gint32) gcf_clamp (
+      brightness * (GCF_NOISE_LEVELS / 4.0f / arguments->white), 0, GCF_NOISE_LEVELS - 1);
+  places->x[lane] = (column - 1) * GCF_TILE_STEP;
+  places->y[lane] = (row - 1) * GCF_TILE_STEP;
+  if (!arguments->has_past)
+    return;
+
+  const gfloat x = nearest_sample (&arguments->motion.rasters[0], i, j) / (gfloat) across;
+  const gfloat y = nearest_sample (&arguments->motion.rasters[1], i, j) / (gfloat) down;
+  places->past_x[lane] = places->x[lane] + (gint) rintf (x);
+  places->past_y[lane] = places->y[lane] + (gint) rintf (y);
+  places->rest_x[lane] = x - rintf (x);
+  places->rest_y[lane] = y - rintf (y);
+}
+
+/* The index into a GcfNoise. */
+VEC_INLINE gint
+noise_bin (gint line, gint i)
+{
+  return line * N_LINES + MIN (i, GCF_TILE - 1 - i);
+}

@@ -2,16 +2,17 @@ command_option = get_option('command').disable_auto_if(meson.is_subproject())
 command = []
 command_deps = []
 foreach name, version : {'libavformat': '59.27', 'libavcodec': '59.37', 'libavfilter': '8.44',
-    'libavutil': '57.28', 'vips': '8.14', 'gexiv2': '0.14', 'libpng': '1.6', 'gstreamer-app-1.0': '1.20'}
+    'libavutil': '57.28', 'vips': '8.14', 'gexiv2': '0.14', 'libpng': '1.6', 'gstreamer-app-1.0': '1.20',
+    'gstreamer-controller-1.0': '1.20'}
   command_deps += dependency(name, version: '>= ' + version, include_type: 'system', required: command_option)
   if not command_deps[-1].found()
     subdir_done()
   endif
 endforeach
 
-command_sources = files('cli/effects.c', 'cli/help.c', 'cli/job.c', 'cli/main.c', 'cli/options.c',
-  'cli/property.c', 'cli/report.c', 'cli/staging.c', 'cli/step.c',
-  'media/av.c', 'media/buffers.c', 'media/convert.c', 'media/decoder.c', 'media/demuxer.c',
+command_sources = files('cli/boxes.c', 'cli/chain.c', 'cli/effects.c', 'cli/help.c', 'cli/job.c', 'cli/main.c',
+  'cli/options.c', 'cli/property.c', 'cli/redact.c', 'cli/report.c', 'cli/sheet.c', 'cli/staging.c', 'cli/step.c',
+  'media/av.c', 'media/buffers.c', 'media/compose.c', 'media/convert.c', 'media/decoder.c', 'media/demuxer.c',
   'media/encoder.c', 'media/filter.c', 'media/graph.c', 'media/hardware.c', 'media/muxer.c',
   'media/output.c', 'media/request.c', 'media/side-data.c', 'media/sound.c', 'media/subtitles.c',
   'media/tags.c', 'media/track.c',
@@ -32,3 +33,4 @@ command = executable('gst-cufft', command_sources, c_args: [plugin_args, command
   dependencies: [command_deps, gst_deps, glib_deps, math_dep], install: true)
 install_man(configure_file(input: 'gst-cufft.1.in', output: 'gst-cufft.1',
   configuration: {'VERSION': meson.project_version()}))
+install_data('completion.sh', rename: 'gst-cufft', install_dir: get_option('datadir') / 'bash-completion/completions')

@@ -44,7 +44,8 @@ expect_plugin() {
     diff - <(printf 'gst_plugin_cufft_%s\n' get_desc register)
 }
 
-# expect_command PREFIX: the program there finds its plugin by itself, and has a manual.
+# expect_command PREFIX: the program there finds its plugin by itself, and has a manual and a
+# completion.
 expect_command() (
   unset GST_PLUGIN_PATH
   printf '\x00\x28\x00\x00' | ffmpeg -v error -y -f rawvideo -pix_fmt gray -s 4x1 -i - impulse.png
@@ -56,6 +57,7 @@ expect_command() (
   [[ $(ffprobe -v error -show_entries stream=codec_name -of csv=p=0 out.mp4 | xargs) == 'h264 aac' ]]
 
   zgrep -F "$("$1/bin/gst-cufft" --version | sed -n 1p)" "$1"/share/man/man1/gst-cufft.1*
+  bash -ec 'source "$1"; complete -p gst-cufft' - "$1/share/bash-completion/completions/gst-cufft"
 )
 
 # With the hint obeyed to the letter.

@@ -45,4 +45,23 @@ def with_masks():
     assert abs(result[10:28].astype(int) - 50).max() < 15
 
 
+@case
+def with_boxes():
+    """A bright square jumps about, and is hidden in each frame where it is, and nowhere else."""
+    frames = np.random.default_rng(1).integers(0, 100, (12, 40, 120, 4), np.uint8)
+    lefts = {n: 8 + n * 37 % 90 for n in range(12) if n != 5}
+    for n, left in lefts.items():
+        frames[n, 12:28, left : left + 16] += 150
+    frames.tofile("in")
+    source = "filesrc location=in ! rawvideoparse format=rgbx width=120 height=40"
+    sink = "video/x-raw,format=RGBx ! filesink location=out"
+    expect_output([sys.executable, ROOT / "pipelines/boxes.py", source, sink], "")
+
+    changed = (np.fromfile("out", np.uint8).reshape(frames.shape) != frames)[..., :3].any(axis=3)
+    for n, left in lefts.items():
+        assert changed[n, 8:32, left - 4 : left + 20].all()
+        changed[n, 8:32, left - 4 : left + 20] = False
+    assert not changed.any()
+
+
 main()

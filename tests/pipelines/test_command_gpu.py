@@ -63,6 +63,19 @@ case(gives_the_cpu_s_result, "trails")
 
 
 @case
+def keeps_a_chain_s_frames_on_the_gpu():
+    Path("map.txt").write_text("0 0.5 1")
+    chain = "+ redact 40,60,80,30 + defocus map.txt + trails + deblur radius=1 + sharpen".split()
+    on_gpu, log = filtered("blur", h264(), *chain)
+    counts = re.findall(r"uploads=\(guint64\)(\d+), downloads=\(guint64\)(\d+)", log)
+    assert len(counts) == 6 and all(int(up) <= 1 for up, _ in counts), log
+    assert [int(down) for _, down in counts] == [0] * 5 + [N_FRAMES], log
+    on_cpu = " ".join(chain).replace("+", "backend=cpu +").split()
+    on_cpu, _ = filtered("blur", h264(), *on_cpu, "backend=cpu", "--software")
+    assert abs(on_gpu - on_cpu).mean() < 0.5
+
+
+@case
 def brings_frames_down_for_the_cpu():
     result, log = filtered("convolve", h264(), "backend=cpu")
     assert log.count("Moving a frame") == N_FRAMES, log

@@ -11,7 +11,7 @@ from harness import PAGES, ROOT, Skip, attempt, case, has_cuda, main, require, r
 from media import program
 
 LINE = re.compile(r"^(?:time |\w+=\S+ )*(?:gst-launch-1\.0|gst-cufft) .*", re.MULTILINE)
-FILE = re.compile(r"\b[\w%-]+\.(?:mp4|mkv|mov|webm|png|jpg|tif|npy|txt|raw)\b")
+FILE = re.compile(r"\b[\w%-]+\.(?:mp4|mkv|mov|webm|png|jpg|tif|npy|txt|csv|raw)\b")
 MAKES_A_FILE = re.compile(r"^(?:printf|python3) .*\n", re.MULTILINE)
 PLACEHOLDERS = {"EFFECT": "blur", " IN ": " in.mp4 ", " OUT": " out.mp4", "[PROPERTY=VALUE...]": ""}
 CPU_STAND_INS = {
@@ -57,6 +57,8 @@ def make_input(name, seconds):
     elif name.startswith("bead."):
         spot = np.exp(-(np.hypot(*np.mgrid[-9:12, -10:11]) ** 2) / 8)
         assert cv2.imwrite(name, (100 + 9000 * spot).astype(np.uint16))
+    elif name.endswith(".csv"):
+        Path(name).write_text("time,x,y,width,height,id\n0,9,9,40,40,a\n100,90,9,40,40,a\n")
     elif name.endswith(".npy"):
         np.save(name, noise[:4, :6] / 3000)
     else:
@@ -70,10 +72,12 @@ def runs(line, preparation):
     if "facedetect" in line and attempt("gst-inspect-1.0", "facedetect").returncode != 0:
         raise Skip("facedetect is not installed")
 
-    names = FILE.findall(line)
+    names = FILE.findall(line.replace("*.", "in."))
     outputs = names[1:2] if "gst-cufft" in line else re.findall(r"filesink location=(\S+)", line)
+    if batch := re.search(r"--into=(\S+)", line):
+        outputs = [f"{batch[1]}/{name}" for name in names]
     for name in set(names) - {*outputs, *FILE.findall(preparation)}:
-        make_input(name, 100 if re.search(r"--start=\d+:", line) else 0.4)
+        make_input(name, 100 if re.search(r"--start=\d+:|between=", line) else 0.4)
 
     # Neither a camera nor an endless source keeps a line from being tried.
     line = line.replace("v4l2src", "videotestsrc is-live=true")
@@ -127,7 +131,9 @@ SOURCES = [*PAGES, *sorted((ROOT / "elements").glob("*.c")), *ROOT.glob("pipelin
 
 @case
 def no_line_is_overlooked():
-    mention = re.compile(r"gst-launch-1\.0 (?!\(1\))|gst-cufft \w+ (?:IN|\S+\.\w+) |_launch \(")
+    mention = re.compile(
+        r"gst-launch-1\.0 (?!\(1\))|gst-cufft \w+ (?:IN|--into=\S+|\S+\.\w+) |_launch \("
+    )
     for source in SOURCES:
         found = [line for line, _ in lines_in(source) if "--help" not in line]
         assert len(found) == len(mention.findall(source.read_text(encoding="utf-8"))), source

@@ -1,11 +1,13 @@
 """cufftregion behind a real detector, on NASA's portrait of an astronaut from scikit-image."""
 
 import importlib.util
+import sys
 from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import Skip, attempt, case, main, run
+from harness import ROOT, Skip, attempt, case, main, run
+from media import command, make, pixels
 
 CASCADE = Path("/usr/share/opencv4/haarcascades/haarcascade_frontalface_default.xml")
 
@@ -63,6 +65,23 @@ def hides_a_moving_face_through_misses():
 
     assert set(missed) <= set(find_bare("hold-frames=0"))
     assert find_bare("") == []
+
+
+@case
+def hides_the_faces_that_find_faces_finds():
+    """She walks across the picture, and the cascade referees."""
+    if not importlib.util.find_spec("deface"):
+        raise Skip("it needs deface, from PyPI")
+    frames = np.array([portrait()[:240, left : left + 320] for left in range(160, 10, -30)])
+    make("in.mp4", "-f rawvideo -pix_fmt bgr24 -s 320x240 -i -", frames.tobytes())
+    run(sys.executable, ROOT / "pipelines/find-faces.py", "in.mp4", "faces.csv")
+    command("redact", "in.mp4", "out.mp4", "faces.csv")
+
+    cascade = cv2.CascadeClassifier(str(CASCADE))
+    before, after = (pixels(name, "gray").reshape(5, 240, 320) for name in ("in.mp4", "out.mp4"))
+    for shown, hidden in zip(before.astype("u1"), after, strict=True):
+        [(x, y, width, height)] = cascade.detectMultiScale(shown, 1.25, minSize=(60, 60))
+        assert hidden[y : y + height, x : x + width].std() < 3 < hidden[200:].std()
 
 
 main()

@@ -1,7 +1,7 @@
 /* What each effect is made of, and how the user's settings reach its elements. */
 #pragma once
 
-#include "media/frames.h"
+#include "media/stream.h"
 
 typedef struct {
   const gchar *property, *value;
@@ -18,7 +18,9 @@ typedef struct {
   Default defaults[9];
   const gchar *operand, *operand_name; /* the property that the word after OUT sets, and its name */
   const gchar *needs, *needs_name;     /* a pattern that some setting must match, and in words */
-  gboolean spreads_alpha, conceals;
+  const gchar *leads, *omits; /* settings that --help puts first, and a pattern of idle ones */
+  gboolean spreads_alpha, conceals, fills;
+  gboolean moves; /* it shows things away from their places, where a later redact misses them */
 } Effect;
 
 /* Ends with a NULL name. */
@@ -28,23 +30,32 @@ extern const Effect effects[];
 typedef struct {
   const Effect *effect;
   GPtrArray *settings;
+  Span span;
+  gdouble aspect; /* 0 unless it fills */
 } Step;
 
-/* Gives @self, which has its effect, the settings in @words. Fails on any that it lacks. */
-gboolean step_parse (Step *self, gchar **words, GError **error);
+/* Fails, naming those that there are. */
+const Effect *effect_find (const gchar *name, GError **error);
+
+/* The Steps of "EFFECT [WORD] [PROPERTY=VALUE...] + EFFECT ...". */
+GPtrArray *steps_parse (gchar **words, GError **error);
 
 /* The user's last value for a property, or NULL. */
 const gchar *step_get (const Step *self, const gchar *name);
 
-/* @stages as elements, set up for frames like @first, or with NULL left as they are. */
-GPtrArray *step_new_elements (
-    const Step *self, const gchar *const *stages, const AVFrame *first, GError **error);
+/* Whether its regions are the name of a file. */
+gboolean step_has_boxes (const Step *self);
+
+/* Adds @stages to @elements, set up for frames like @first, or with NULL left as they are. */
+gboolean step_add_elements (const Step *self, const gchar *const *stages, const AVFrame *first,
+    GPtrArray *elements, GError **error);
 
 /* NULL if @element has no such property, or none that is a user's to set. */
 GParamSpec *property_find (GstElement *element, const gchar *name);
 
 /* Text is taken as it is, and all else as gst-launch-1.0 reads it. A length may be a percentage of
- * @side pixels. Fails, naming what is allowed, unless the property takes that very value. */
+ * @side pixels, and a number may be values at times. Fails, naming what is allowed, unless the
+ * property takes that very value. */
 gboolean property_set (
     GstElement *element, GParamSpec *property, const gchar *text, gint side, GError **error);
 

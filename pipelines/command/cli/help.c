@@ -7,8 +7,10 @@ void
 help_print (const GOptionEntry *entries)
 {
   puts (USAGE
+      "\n       " BATCH_USAGE
       "\n\nFilters the pictures of the video or photograph IN, and writes them with all else\n"
-      "to OUT: " SUFFIXES ".\nA name such as frame-%04d.png is a numbered sequence.\n\n"
+      "to OUT: " SUFFIXES ".\nA name such as frame-%04d.png is a numbered sequence.\n"
+      "A + adds an effect, as in: " CHAIN_EXAMPLE "\n\n"
       "Effects, whose settings 'gst-cufft EFFECT --help' lists:");
   for (const Effect *effect = effects; effect->name; effect++)
     printf ("  %-18s%s\n", effect->name, effect->summary);
@@ -49,28 +51,48 @@ print_property (const Effect *effect, GParamSpec *property)
   printf ("  %s=%s\n%s", property->name, value, lines);
 }
 
-gboolean
-help_print_effect (const Step *step, GError **error)
+/* Those that have not been @shown, of the name @only unless that is NULL. */
+static void
+print_properties (const Effect *effect, GPtrArray *elements, const gchar *only, GHashTable *shown)
 {
-  const Effect *effect = step->effect;
-  g_autofree gchar *files = g_strjoin (" ", "IN OUT", effect->operand_name, NULL);
-  g_autoptr (GHashTable) shown = g_hash_table_new (g_str_hash, g_str_equal);
-  g_autoptr (GPtrArray) elements = step_new_elements (step, effect->stages, NULL, error);
-
-  printf ("Usage: gst-cufft %s %s [PROPERTY=VALUE...] [OPTION...]\n\n%s:\n\n"
-          "  gst-cufft %s in.mp4 out.mp4 %s\n\n"
-          "Settings, with their defaults. A percentage is of the picture's shorter side.\n\n",
-      effect->name, files, effect->summary, effect->name, effect->example);
-  for (guint k = 0, n; elements && k < elements->len; k++) {
+  for (guint k = 0, n; k < elements->len; k++) {
     g_autofree GParamSpec **properties =
         g_object_class_list_properties (G_OBJECT_GET_CLASS (elements->pdata[k]), &n);
 
     for (guint i = 0; i < n; i++) {
-      if (property_find (elements->pdata[k], properties[i]->name) &&
+      const gchar *name = properties[i]->name;
+
+      if ((only ? g_str_equal (name, only) : !matches (name, effect->omits ?: "")) &&
+          property_find (elements->pdata[k], name) && !g_str_equal (name, "qos") &&
           g_str_has_prefix (g_type_name (properties[i]->owner_type), "GstCufft") &&
-          g_hash_table_add (shown, (gpointer) properties[i]->name))
+          g_hash_table_add (shown, (gpointer) name))
         print_property (effect, properties[i]);
     }
   }
-  return elements != NULL;
+}
+
+gboolean
+help_print_effect (const Effect *effect, GError **error)
+{
+  g_autofree gchar *files = g_strjoin (" ", "IN OUT", effect->operand_name, NULL);
+  g_autoptr (GHashTable) shown = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GPtrArray) elements = g_ptr_array_new_with_free_func (gst_object_unref);
+  g_auto (GStrv) leads = g_strsplit (effect->leads ?: "", " ", -1);
+
+  if (!step_add_elements (&(Step){ effect }, effect->stages, NULL, elements, error))
+    return FALSE;
+  printf ("Usage: gst-cufft %s %s [PROPERTY=VALUE...] [OPTION...]\n\n%s:\n\n"
+          "  gst-cufft %s in.mp4 out.mp4 %s\n\n"
+          "Main settings, with their defaults. A percentage is of the shorter side.\n\n",
+      effect->name, files, effect->summary, effect->name, effect->example);
+  if (effect->fills)
+    puts ("  aspect=16:9\n      The new shape, as width:height (from 1:10 to 10:1)");
+  for (gchar **name = leads; *name; name++)
+    print_properties (effect, elements, *name, shown);
+  puts ("\nFurther settings. Most numbers may be values at times, such as 0@0,10@2.\n");
+  if (!effect->fills && !*effect->beside)
+    printf ("  between=\n      Act only from one time of IN up to another, such as 2-4\n%s",
+        effect->conceals ? "" : "  fade=0\n      Seconds to fade in and out within that\n");
+  print_properties (effect, elements, NULL, shown);
+  return TRUE;
 }

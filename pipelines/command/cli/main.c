@@ -85,7 +85,7 @@ main (int argc, char **argv)
   load_own_plugin ();
   if (!options_parse (&options, argc, argv, &error))
     report_failure (error);
-  if (!options.input)
+  if (!options.inputs)
     _exit (fflush (stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 
   for (guint i = 0; i < G_N_ELEMENTS (signals); i++) {

@@ -1,8 +1,6 @@
 #include "cli/job.h"
-#include "media/video.h"
 
 #include <libavutil/parseutils.h>
-#include <math.h>
 
 static const gchar *const qualities[] = { "low", "medium", "high", "best", "lossless", NULL };
 
@@ -16,20 +14,6 @@ parse_name (
     ++*index;
   return names[*index] ||
       fail_usage (error, "--%s=%s is not allowed: it takes %s.", option, text, list);
-}
-
-static gboolean
-parse_time (const gchar *option, const gchar *text, gint64 *time, GError **error)
-{
-  g_auto (GStrv) parts = g_strsplit (text, ":", -1);
-  gdouble seconds = 0;
-
-  if (!matches (text, "(\\d{1,3}:){0,2}(\\d{1,7}(\\.\\d*)?|\\.\\d+)"))
-    return fail_usage (error, "--%s=%s is not a time such as 90, 2.5 or 1:30.", option, text);
-  for (gchar **part = parts; *part; part++)
-    seconds = seconds * 60 + g_ascii_strtod (*part, NULL);
-  *time = llround (seconds * GST_SECOND);
-  return TRUE;
 }
 
 /* Reads each option that has a value, into the Request @data. */
@@ -48,8 +32,9 @@ parse_value (const gchar *option, const gchar *text, gpointer data, GError **err
                av_q2d (request->rate) <= 1000) ||
         fail_usage (error, "--rate=%s is not a rate up to 1000, such as 24 or 30000/1001.", text);
   if (!g_str_equal (option, "keep"))
-    return parse_time (
-        option, text, g_str_equal (option, "start") ? &request->start : &request->duration, error);
+    return time_parse (
+               text, g_str_equal (option, "start") ? &request->start : &request->duration) ||
+        fail_usage (error, "--%s=%s is not a time such as 90, 2.5 or 1:30.", option, text);
   for (gchar **name = names; *name; name++) {
     if (!parse_name (option, *name, keep_names, &index, error))
       return FALSE;
@@ -58,41 +43,46 @@ parse_value (const gchar *option, const gchar *text, gpointer data, GError **err
   return TRUE;
 }
 
-static gboolean
-find_effect (Step *step, const gchar *name, GError **error)
+/* How many of @words are a batch's inputs. They end at a setting, a + or the effect's word. */
+static guint
+count_inputs (const Effect *effect, gchar **words)
 {
-  g_autoptr (GString) names = g_string_new (NULL);
+  g_autofree gchar *as_setting = g_strconcat (effect->operand ?: "", "=", NULL);
+  gboolean has_word = effect->operand != NULL;
+  guint n = 0;
 
-  for (step->effect = effects; step->effect->name; step->effect++) {
-    if (g_str_equal (step->effect->name, name))
-      return TRUE;
-    g_string_append_printf (names, "%s%s", names->len ? ", " : "", step->effect->name);
-  }
-  return fail_usage (error, "'%s' is not an effect. They are: %s.", name, names->str);
+  while (words[n] &&
+      (!matches (words[n], "\\+|[\\w-]+=.*") || g_file_test (words[n], G_FILE_TEST_EXISTS)))
+    n++;
+  for (gchar **word = words + n; *word && !g_str_equal (*word, "+"); word++)
+    has_word &= !g_str_has_prefix (*word, as_setting);
+  return n - (n && has_word);
 }
 
 static gboolean
-parse_words (Options *self, gchar **words, GError **error)
+parse_words (Options *self, const Effect *effect, gchar **words, GError **error)
 {
-  Request *request = &self->request;
+  self->is_batch = self->output != NULL;
+  guint n_inputs = effect && self->is_batch ? count_inputs (effect, words + 1) : 1;
 
-  if (!words || g_strv_length (words) < 3)
+  if (self->is_batch && (!effect || !n_inputs || !*self->output || self->is_sheet))
+    return fail_usage (error,
+        "--into needs a folder, inputs and then any word that the effect takes, and no "
+        "--sheet.\nUsage: " BATCH_USAGE);
+  if (!self->is_batch &&
+      (!effect || g_strv_length (words) < 3 || matches (words[1], "\\+") ||
+          matches (words[2], "\\+")))
     return fail_usage (
         error, "Name an effect and two files. 'gst-cufft --help' says more.\n" USAGE);
-  self->input = words[1];
-  self->output = words[2];
-  request->conceals = self->step.effect->conceals;
-  if (!(request->type = file_type_of (self->output)))
-    return fail (error, "Cannot write '%s': end its name in " SUFFIXES ".", self->output);
-  if (request->quality == QUALITY_LOSSLESS && request->type == FILE_JPEG)
-    return fail_usage (error, "JPEG cannot be lossless. Write a .png.");
-  if (request->duration == 0)
+  if (self->request.duration == 0)
     return fail_usage (error, "--duration must be more than 0.");
-  if (!encoder_check_request (request, error) || !step_parse (&self->step, words + 3, error))
-    return FALSE;
-  request->gpu = CLAMP (
-      g_ascii_strtoll (step_get (&self->step, "cuda-device-id") ?: "", NULL, 0), 0, G_MAXINT);
-  return TRUE;
+  self->inputs = g_memdup2 (words + 1, (n_inputs + 1) * sizeof *words);
+  self->inputs[n_inputs] = NULL;
+  self->output = self->output ?: words[2];
+  /* The effect's name takes the place of the last file, and so stands before its settings. */
+  self->chain = words + (self->is_batch ? n_inputs : 2);
+  self->chain[0] = words[0];
+  return self->is_sheet || (self->steps = steps_parse (self->chain, error));
 }
 
 gboolean
@@ -116,6 +106,10 @@ options_parse (Options *self, gint argc, gchar **argv, GError **error)
     VALUE ("duration", "TIME", "Write only this much"),
     VALUE ("rate", "RATE", "Frames a second of a numbered IN; 25 by default"),
     VALUE ("keep", "LIST", "What redact may keep, of tags,subtitles,chapters"),
+    { "into", 0, 0, G_OPTION_ARG_FILENAME, &self->output, "Write each IN there, under its own name",
+        "FOLDER" },
+    FLAG (
+        "sheet", 0, self->is_sheet, "Show one frame under each value of lists, as in radius=4,6,8"),
     FLAG ("drop", 0, request->drop, "Leave out tracks that OUT cannot hold"),
     FLAG ("overwrite", 0, request->overwrite, "Replace an OUT that gst-cufft did not write"),
     FLAG ("software", 0, request->software, "Use no hardware decoder or encoder"),
@@ -143,9 +137,11 @@ options_parse (Options *self, gint argc, gchar **argv, GError **error)
     return printf ("gst-cufft " VERSION "\nGStreamer %s\nFFmpeg %s, under the %s\n",
                gst_version_string () + strlen ("GStreamer "), av_version_info (),
                avcodec_license ()) > 0;
-  if (words && !find_effect (&self->step, words[0], error))
+  const Effect *effect = words ? effect_find (words[0], error) : NULL;
+  if (*error)
     return FALSE;
-  if (help && !words)
+  if (help && !effect)
     help_print (entries);
-  return help ? !words || help_print_effect (&self->step, error) : parse_words (self, words, error);
+  return help ? !effect || help_print_effect (effect, error)
+              : parse_words (self, effect, words, error);
 }

@@ -1,3 +1,5 @@
+#include <gst/controller/controller.h>
+
 #include "cli/effects.h"
 
 /* Limits past this only keep a number within its type. */
@@ -64,6 +66,38 @@ parse (GValue *value, GParamSpec *property, const gchar *text, gint side)
       gst_value_deserialize (value, text);
 }
 
+/* Goes backwards, which leaves the property at the first value until the time of that. */
+static gboolean
+set_at_times (
+    GstElement *element, GParamSpec *property, const gchar *text, gint side, GError **error)
+{
+  g_auto (GStrv) keys = g_strsplit (text, ",", -1);
+  g_autoptr (GstControlSource) line = gst_interpolation_control_source_new ();
+  gint64 time, later = G_MAXINT64;
+
+  if (!(property->flags & GST_PARAM_CONTROLLABLE) || G_IS_PARAM_SPEC_ENUM (property) ||
+      G_IS_PARAM_SPEC_BOOLEAN (property))
+    return fail_usage (error, "%1$s=%2$s is not allowed: %1$s takes one value, and no times.",
+        property->name, text);
+  g_object_set (line, "mode", GST_INTERPOLATION_MODE_LINEAR, NULL);
+  for (guint i = g_strv_length (keys); i-- > 0; later = time) {
+    g_auto (GStrv) key = g_strsplit (g_strstrip (keys[i]), "@", 2);
+    GValue number = G_VALUE_INIT;
+
+    if (g_strv_length (key) < 2 || !time_parse (key[1], &time) || time >= later)
+      return fail_usage (error,
+          "%1$s=%2$s is not allowed: give each value a later time, as in %1$s=0@0,1@2.5.",
+          property->name, text);
+    if (!property_set (element, property, key[0], side, error))
+      return FALSE;
+    g_object_get_property (
+        G_OBJECT (element), property->name, g_value_init (&number, G_TYPE_DOUBLE));
+    gst_timed_value_control_source_set ((gpointer) line, time, g_value_get_double (&number));
+  }
+  return gst_object_add_control_binding (GST_OBJECT (element),
+      gst_direct_control_binding_new_absolute (GST_OBJECT (element), property->name, line));
+}
+
 gboolean
 property_set (
     GstElement *element, GParamSpec *property, const gchar *text, gint side, GError **error)
@@ -71,6 +105,8 @@ property_set (
   g_auto (GValue) value = G_VALUE_INIT;
   g_autofree gchar *allowed = property_describe (property);
 
+  if (!G_IS_PARAM_SPEC_STRING (property) && strchr (text, '@'))
+    return set_at_times (element, property, text, side, error);
   g_value_init (&value, property->value_type);
   if (!parse (&value, property, text, side) || g_param_value_validate (property, &value))
     return fail_usage (

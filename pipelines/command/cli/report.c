@@ -22,8 +22,18 @@ erase_progress (void)
 static void
 complain (const gchar *kind, const gchar *text)
 {
+  const gchar *name = progress.name;
+
   erase_progress ();
-  fprintf (stderr, "gst-cufft: %s%s\n", kind, text);
+  fprintf (stderr, "gst-cufft: %s%s%s%s\n", name ?: "", name ? ": " : "", kind, text);
+}
+
+void
+report_error (const GError *error)
+{
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&lock);
+
+  complain ("", error->message);
 }
 
 void
@@ -42,7 +52,9 @@ report_signal (gpointer number)
 
   if (!staging_discard ())
     return G_SOURCE_CONTINUE;
-  complain ("", "Interrupted. Nothing was written.");
+  complain ("",
+      progress.n_done ? "Interrupted. Only earlier files were written."
+                      : "Interrupted. Nothing was written.");
   signal (GPOINTER_TO_INT (number), SIG_DFL);
   raise (GPOINTER_TO_INT (number));
   _exit (EXIT_FAILURE);
@@ -61,7 +73,7 @@ on_log (const gchar *domain, GLogLevelFlags level, const gchar *text, gpointer w
     complain ("CRITICAL: ", text);
   else if (g_strcmp0 (domain, G_LOG_DOMAIN) != 0)
     GST_INFO ("%s: %s", GST_STR_NULL (domain), text);
-  else if (g_hash_table_add (warnings, g_strdup (text)))
+  else if (g_hash_table_add (warnings, g_strconcat (text, progress.name, NULL)))
     complain ("WARNING: ", text);
 }
 
@@ -82,8 +94,11 @@ report_progress (void)
     return;
 
   gint64 now = g_get_monotonic_time ();
+  gdouble fraction = progress.fraction;
+  if (progress.n_files)
+    fraction = (progress.n_done + CLAMP (fraction, 0, 1)) / progress.n_files;
   /* An encoder still has work to do after the last frame. */
-  gdouble fraction = MIN (progress.fraction, 0.99);
+  fraction = MIN (fraction, 0.99);
   gdouble elapsed = MAX (now - progress.first_frame, 1) / 1e6, rate = (frames - 1) / elapsed;
   guint left = fraction > 0 ? MIN (elapsed / fraction - elapsed + 0.5, G_MAXINT) : 0;
   g_autofree gchar *text = fraction > 0
@@ -101,16 +116,17 @@ void
 report_success (const Options *options, const GstStructure *stats)
 {
   guint frames = progress.frames;
+  const gchar *backend = gst_structure_get_string (stats, "backend");
   guint64 device_time = 0;
 
   g_rec_mutex_lock (&lock);
-  GST_INFO ("The filter's %" GST_PTR_FORMAT, stats);
   if (options->quiet)
     _exit (EXIT_SUCCESS);
   erase_progress ();
-  printf ("%sFiltered %u frame%s on the %s back end (%s).\n",
-      isatty (STDOUT_FILENO) ? "" : "100%\n", frames, frames == 1 ? "" : "s",
-      gst_structure_get_string (stats, "backend"), gst_structure_get_string (stats, "device"));
+  if (*backend)
+    printf ("%sFiltered %u frame%s on the %s back end (%s).\n",
+        isatty (STDOUT_FILENO) ? "" : "100%\n", frames, frames == 1 ? "" : "s", backend,
+        gst_structure_get_string (stats, "device"));
   /* A first frame is never timed, nor is one that is passed on as it came. */
   if (gst_structure_get_uint64 (stats, "device-time", &device_time) && device_time > 0)
     printf ("The filter took %.2f ms a frame; the whole pipeline ran at %.1f frames a second.\n",

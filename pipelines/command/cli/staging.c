@@ -133,10 +133,9 @@ staging_commit (GError **error)
   return committed;
 }
 
-gboolean
-staging_discard (void)
+static void
+remove_folder (void)
 {
-  g_mutex_lock (&lock);
   /* Another thread may still be adding files. */
   for (gint tries = 0; hidden_folder && tries < 10 && g_rmdir (hidden_folder) != 0; tries++) {
     g_autoptr (GDir) folder = g_dir_open (hidden_folder, 0, NULL);
@@ -147,6 +146,24 @@ staging_discard (void)
       g_unlink (path);
     }
   }
+  g_clear_pointer (&hidden_folder, g_free);
+}
+
+void
+staging_reset (void)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  remove_folder ();
+  g_clear_pointer (&paths, g_hash_table_unref);
+  committed = FALSE;
+}
+
+gboolean
+staging_discard (void)
+{
+  g_mutex_lock (&lock);
+  remove_folder ();
   if (committed)
     g_mutex_unlock (&lock);
   return !committed;

@@ -1,4 +1,7 @@
-#include "cli/effects.h"
+#include <libavutil/parseutils.h>
+#include <math.h>
+
+#include "cli/job.h"
 
 const gchar *
 step_get (const Step *self, const gchar *name)
@@ -10,6 +13,15 @@ step_get (const Step *self, const gchar *name)
       return setting + strlen (name) + 1;
   }
   return NULL;
+}
+
+gboolean
+step_has_boxes (const Step *self)
+{
+  const gchar *regions = step_get (self, "regions");
+
+  return regions &&
+      (g_file_test (regions, G_FILE_TEST_IS_REGULAR) || matches (regions, ".*(/.*|\\.[a-z]+)"));
 }
 
 static gboolean
@@ -26,15 +38,20 @@ add_setting (
   const gchar *equals = strchr (word, '=');
   g_autofree gchar *name = g_strndup (word, equals ? equals - word : 0);
   GParamSpec *property = NULL;
+  GstElement *element = NULL;
 
   for (guint i = 0; i < elements->len && !property && g_param_spec_is_valid_name (name); i++)
-    property = property_find (elements->pdata[i], name);
+    property = property_find (element = elements->pdata[i], name);
+  /* A batch would otherwise find the mistake in each of its files. */
+  if (property && !G_IS_PARAM_SPEC_STRING (property) &&
+      !property_set (element, property, equals + 1, 1, error))
+    return FALSE;
   if (property && effect->conceals && g_str_equal (property->name, effect->operand) &&
       step_get (self, effect->operand))
     return fail_usage (
         error, "The regions are given twice. Put them all in one word, as in %s.", effect->example);
-  if (property)
-    g_ptr_array_add (self->settings, g_strconcat (property->name, equals, NULL));
+  if (property || matches (name, effect->fills ? "(?-i)between|fade|aspect" : "(?-i)between|fade"))
+    g_ptr_array_add (self->settings, g_strconcat (property ? property->name : name, equals, NULL));
   else if (may_be_operand && (!equals || g_file_test (word, G_FILE_TEST_EXISTS)))
     g_ptr_array_add (self->settings, g_strconcat (effect->operand, "=", word, NULL));
   else if (equals)
@@ -44,55 +61,94 @@ add_setting (
     return fail_usage (
         error, "Put all the regions in one pair of quotes, as in %s.", effect->example);
   else
-    return fail_usage (error, "'%s' is not a setting such as radius=20.", word);
+    return fail_usage (error,
+        "'%s' is not a setting such as radius=20. Effects are joined as in: " CHAIN_EXAMPLE, word);
   return TRUE;
 }
 
-gboolean
-step_parse (Step *self, gchar **words, GError **error)
+/* Reads the settings that are the command's own. */
+static gboolean
+parse_own (Step *self, GError **error)
 {
-  const Effect *effect = self->effect;
-  g_autoptr (GPtrArray) elements = step_new_elements (self, effect->stages, NULL, error);
+  const gchar *between = step_get (self, "between"), *fade = step_get (self, "fade");
+  const gchar *aspect = step_get (self, "aspect") ?: "16:9";
+  g_auto (GStrv) ends = g_strsplit (between ?: "", "-", 2);
+  Span *span = &self->span;
+  AVRational ratio;
 
-  self->settings = g_ptr_array_new_with_free_func (g_free);
-  for (guint i = 0; elements && words[i]; i++) {
-    if (!add_setting (self, elements, words[i], i == 0 && effect->operand, error))
-      return FALSE;
-  }
-  if (elements &&
-      (effect->operand ? !*(step_get (self, effect->operand) ?: "")
-                       : effect->needs && !has_setting (self, effect->needs)))
-    return fail_usage (error, "%s needs %s, as in: gst-cufft %s IN OUT %s", effect->name,
-        effect->operand_name ?: effect->needs_name, effect->name, effect->example);
-  return elements != NULL;
+  span->to = between ? G_MAXINT64 : 0;
+  if (between &&
+      !(g_strv_length (ends) == 2 && time_parse (ends[0], &span->from) &&
+          (!*ends[1] || time_parse (ends[1], &span->to)) && span->from < span->to))
+    return fail_usage (error,
+        "between=%s is not allowed: give a time and a later one, as in between=2-4 or "
+        "between=1:30-1:45.",
+        between);
+  if (between && (self->effect->fills || *self->effect->beside))
+    return fail_usage (error,
+        "%s changes the size, so it takes no between. --start and --duration choose a part.",
+        self->effect->name);
+  if (fade && self->effect->conceals)
+    return fail_usage (error, "redact takes no fade: what is half hidden can be read.");
+  if (fade &&
+      !(between && time_parse (fade, &span->fade) && span->fade <= (span->to - span->from) / 2))
+    return fail_usage (error,
+        "fade=%s is not allowed: it is up to half the time between, as in between=2-4 fade=0.5.",
+        fade);
+  if (av_parse_ratio (&ratio, aspect, 10000, 0, NULL) < 0 || !(fabs (log10 (av_q2d (ratio))) <= 1))
+    return fail_usage (error,
+        "aspect=%s is not allowed: give a shape from 1:10 to 10:1, as in aspect=16:9.", aspect);
+  self->aspect = self->effect->fills ? av_q2d (ratio) : 0;
+  return TRUE;
 }
 
-/* Positions are in the picture as it is shown, and the element's in the pixels that are stored. So
- * it cannot quote a rectangle that has been moved, and gets the faulty ones as they are. */
-static gchar *
-place_regions (const gchar *regions, const AVFrame *frame, GError **error)
+/* Takes the words from *@words on, up to a + or the end. */
+static gboolean
+parse_step (Step *self, gchar ***words, GError **error)
 {
-  g_auto (GStrv) parts = g_strsplit_set (regions, ";\r\n", -1);
-  gint shown = frame_get_shown_width (frame);
-  gdouble factor = (gdouble) frame->width / shown;
+  g_autoptr (GPtrArray) elements = g_ptr_array_new_with_free_func (gst_object_unref);
+  const Effect *effect = self->effect = effect_find (**words, error);
 
-  for (gchar **part = parts; *part && factor != 1; part++) {
-    gchar *rest = g_strstrip (g_strdelimit (*part, ",", ' '));
-    gdouble x = g_ascii_strtod (rest, &rest), y = g_ascii_strtod (rest, &rest);
-    gdouble width = g_ascii_strtod (rest, &rest), height = g_ascii_strtod (rest, &rest);
-
-    if (*rest || width < 1 || height < 1)
-      continue;
-    if (x >= shown || y >= frame->height || x + width <= 0 || y + height <= 0) {
-      (void) fail_usage (error,
-          "In regions, \"%s\" is outside the %dx%d picture, so it hides nothing.", *part, shown,
-          frame->height);
-      return NULL;
-    }
-    g_free (*part);
-    *part = g_strdup_printf ("%f %f %f %f", x * factor, y, MAX (width * factor, 1), height);
+  if (!effect || !step_add_elements (self, effect->stages, NULL, elements, error))
+    return FALSE;
+  for (gchar **first = ++*words; **words && !g_str_equal (**words, "+"); ++*words) {
+    if (!add_setting (self, elements, **words, *words == first && effect->operand, error))
+      return FALSE;
   }
-  return g_strjoinv (";", parts);
+  if (effect->operand ? !*(step_get (self, effect->operand) ?: "")
+                      : effect->needs && !has_setting (self, effect->needs))
+    return fail_usage (error, "%s needs %s, as in: gst-cufft %s IN OUT %s", effect->name,
+        effect->operand_name ?: effect->needs_name, effect->name, effect->example);
+  return parse_own (self, error);
+}
+
+static void
+step_free (Step *self)
+{
+  g_ptr_array_unref (self->settings);
+  g_free (self);
+}
+
+GPtrArray *
+steps_parse (gchar **words, GError **error)
+{
+  g_autoptr (GPtrArray) steps = g_ptr_array_new_with_free_func ((GDestroyNotify) step_free);
+  const Effect *mover = NULL;
+
+  do {
+    Step *step = g_new0 (Step, 1);
+
+    step->settings = g_ptr_array_new_with_free_func (g_free);
+    g_ptr_array_add (steps, step);
+    if (!*words || g_str_equal (*words, "+"))
+      (void) fail_usage (error, "An effect must follow each +, as in: " CHAIN_EXAMPLE);
+    else if (parse_step (step, &words, error) && step->effect->conceals && mover)
+      (void) fail_usage (
+          error, "Put redact before %s, which moves what is to be hidden.", mover->name);
+    else if (!*error && step->effect->moves)
+      mover = step->effect;
+  } while (!*error && *words++);
+  return *error ? NULL : g_steal_pointer (&steps);
 }
 
 /* NULL for a default that the element would not heed, since it warns of those. */
@@ -115,40 +171,35 @@ choose_default (const Step *self, const Default *entry, const AVFrame *frame)
 }
 
 static gboolean
-set (
-    GstElement *element, const gchar *name, const gchar *text, const AVFrame *frame, GError **error)
+set (GstElement *element, const gchar *name, const gchar *text, gint side, GError **error)
 {
   GParamSpec *property = property_find (element, name);
-  g_autofree gchar *placed =
-      g_str_equal (name, "regions") ? place_regions (text, frame, error) : NULL;
-  gint side = MIN (frame_get_shown_width (frame), frame->height);
 
-  return !*error &&
-      (!property || !text || property_set (element, property, placed ?: text, side, error));
+  return !property || !text || property_set (element, property, text, side, error);
 }
 
-GPtrArray *
-step_new_elements (
-    const Step *self, const gchar *const *stages, const AVFrame *first, GError **error)
+gboolean
+step_add_elements (const Step *self, const gchar *const *stages, const AVFrame *first,
+    GPtrArray *elements, GError **error)
 {
-  g_autoptr (GPtrArray) elements = g_ptr_array_new_with_free_func (gst_object_unref);
+  gint side = first ? MIN (frame_get_shown_width (first), first->height) : 0;
 
   for (; *stages; stages++) {
     GstElement *element = gst_parse_launch (*stages, NULL);
 
     if (!element)
-      return fail_null (error, "GStreamer lacks %s. Install the plugin libgstcufft.so.", *stages);
+      return fail (error, "GStreamer lacks %s. Install the plugin libgstcufft.so.", *stages);
     g_ptr_array_add (elements, gst_object_ref_sink (element));
     for (const Default *entry = self->effect->defaults; first && entry->property; entry++) {
-      if (!set (element, entry->property, choose_default (self, entry, first), first, error))
-        return NULL;
+      if (!set (element, entry->property, choose_default (self, entry, first), side, error))
+        return FALSE;
     }
     for (guint i = 0; first && i < self->settings->len; i++) {
       g_auto (GStrv) setting = g_strsplit (self->settings->pdata[i], "=", 2);
 
-      if (!set (element, setting[0], setting[1], first, error))
-        return NULL;
+      if (!set (element, setting[0], step_get (self, setting[0]), side, error))
+        return FALSE;
     }
   }
-  return g_steal_pointer (&elements);
+  return TRUE;
 }

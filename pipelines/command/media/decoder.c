@@ -206,8 +206,9 @@ video_open (const gchar *path, const Request *request, GError **error)
   Video *self = g_new (Video, 1);
   g_autoptr (Source) result = &self->parent;
 
-  *self = (Video){ { video_read, (GDestroyNotify) video_free, &self->demuxer },
-    .earliest = G_MININT64, .expected = -request->start };
+  *self =
+      (Video){ { video_read, (GDestroyNotify) video_free, &self->demuxer, .start = request->start },
+        .earliest = G_MININT64, .expected = -request->start };
   if (!demuxer_open (&self->demuxer, path, request, error) ||
       !(open_decoder (self, request, error) || blame (error, "read", path)))
     return NULL;

@@ -14,7 +14,7 @@
   "caps=video/x-raw;video/x-cufft-float"
 
 void
-filter_clear (Filter *self)
+filter_free (Filter *self)
 {
   if (self->pipeline)
     gst_element_set_state (self->pipeline, GST_STATE_NULL);
@@ -23,13 +23,16 @@ filter_clear (Filter *self)
   av_frame_free (&self->first);
   av_frame_free (&self->size);
   g_queue_clear_full (&self->pending, (GDestroyNotify) AVFrame_release);
+  g_queue_clear_full (&self->originals, (GDestroyNotify) AVFrame_release);
   graph_clear (&self->for_frames);
   graph_clear (&self->for_map);
-  graph_clear (&self->for_beside);
+  graph_clear (&self->for_originals);
+  graph_clear (&self->for_results);
   g_clear_pointer (&self->map, source_free);
-  g_clear_pointer (&self->input, source_free);
+  g_clear_pointer (&self->before, filter_free);
   for (Lane lane = 0; lane < N_LANES; lane++)
     g_clear_pointer (&self->lanes[lane], g_ptr_array_unref);
+  g_free (self);
 }
 
 /* Floats are packed from any format, and what is on the GPU stays there if it can. If appsrc
@@ -52,7 +55,7 @@ push (Filter *self, GstAppSrc *source, AVFrame *frame, const AVFrame *model, GEr
   if (!buffer)
     return FALSE;
 
-  GST_BUFFER_PTS (buffer) = frame->pts;
+  GST_BUFFER_PTS (buffer) = self->input->start + frame->pts;
   GST_BUFFER_DURATION (buffer) = is_map ? GST_CLOCK_TIME_NONE : (guint64) FRAME_DURATION (frame);
   g_autoptr (GstSample) sample = gst_sample_new (buffer, caps, NULL, NULL);
   gst_app_src_push_sample (source, sample);
@@ -85,18 +88,65 @@ feed_map (Filter *self, const AVFrame *frame, GError **error)
   return TRUE;
 }
 
+AVFrame *
+filter_read_input (Filter *self, GError **error)
+{
+  AVFrame *frame = self->before ? filter_read (self->before, &self->format, error)
+                                : self->input->read (self->input, error);
+
+  /* GStreamer's buffers cannot be wrapped again, and P010 is only how hardware stores it. */
+  if (frame && self->before)
+    av_must (av_frame_make_writable (frame));
+  else if (frame && (self->format = hardware_get_format (frame)) == AV_PIX_FMT_P010)
+    self->format = AV_PIX_FMT_YUV420P10;
+  return frame;
+}
+
+static gdouble
+weigh (const Filter *self, const AVFrame *frame)
+{
+  return span_weigh (&self->span, self->input->start + frame->pts);
+}
+
+static gboolean
+is_skipped (const Filter *self, const AVFrame *frame)
+{
+  return !self->sees_all && weigh (self, frame) == 0;
+}
+
+/* Makes @frame like @model, and keeps it. FFmpeg would clip half floats as it widened them. */
+static gboolean
+keep_original (Filter *self, AVFrame *frame, const AVFrame *model, GError **error)
+{
+  if (FORMAT_HAS (frame->format, FLOAT) && frame->format != model->format) {
+    g_autoptr (AVFrame) wide = model_new (frame, model->format);
+    gint n = av_pix_fmt_desc_get (wide->format)->nb_components;
+    g_autofree gpointer floats = floats_pack (frame, 0, n);
+
+    floats_unpack (wide, 0, n, floats);
+    av_frame_unref (frame);
+    av_frame_move_ref (frame, wide);
+  }
+  if (!frame_convert (frame, model, self->lossless, &self->for_originals, error))
+    return FALSE;
+  g_queue_push_tail (&self->originals, av_need (av_frame_clone (frame)));
+  return TRUE;
+}
+
 static gboolean
 feed (Filter *self, GError **error)
 {
-  g_autoptr (AVFrame) frame =
-      g_steal_pointer (&self->first) ?: self->input->read (self->input, error);
+  g_autoptr (AVFrame) frame = g_steal_pointer (&self->first) ?: filter_read_input (self, error);
   const AVFrame *first = self->size;
 
-  if (!frame) {
+  /* Elements that hold frames back must give them up before later ones go round. */
+  if (!self->fed_all &&
+      (!frame || (is_skipped (self, frame) && self->input->start + frame->pts > self->span.from))) {
     self->fed_all = TRUE;
     gst_element_send_event (self->pipeline, gst_event_new_eos ());
-    return !*error;
   }
+  if (!frame)
+    return !*error;
 
   enum AVPixelFormat format = hardware_get_format (frame);
   g_autoptr (AVFrame) model = model_new (frame, buffers_choose_format (format));
@@ -114,9 +164,16 @@ feed (Filter *self, GError **error)
       av_pix_fmt_desc_get (model->format)->log2_chroma_w)
     model->format = format_yuv (FALSE, FALSE, FORMAT_DEPTH (model->format), FALSE);
 
-  /* P010 is only how hardware stores it. */
-  g_queue_push_tail (
-      &self->pending, model_new (model, format == AV_PIX_FMT_P010 ? AV_PIX_FMT_YUV420P10 : format));
+  if ((self->span.to || self->aspect) && !keep_original (self, frame, model, error))
+    return FALSE;
+  if (self->aspect)
+    frame_plan_backdrop (frame, model, self->aspect);
+  if (self->aspect && MAX (model->width, model->height) > MAX_SIDE)
+    return fail (
+        error, "That aspect takes the picture past the limit of %d pixels a side.", MAX_SIDE);
+  g_queue_push_tail (&self->pending, model_new (model, self->format));
+  if (is_skipped (self, frame))
+    return TRUE;
   return feed_map (self, frame, error) &&
       push (self, self->sources[LANE_MAIN], frame, model, error) &&
       (!self->sources[LANE_ALPHA] || push (self, self->sources[LANE_ALPHA], frame, model, error));
@@ -168,22 +225,20 @@ put_beside (Filter *self, const AVFrame *left, GstSample *sample, GError **error
   g_autoptr (AVFrame) right = frame_from_sample (sample, NULL, left);
 
   right->color_range = AVCOL_RANGE_JPEG;
-  if (!frame_convert (right, left, FALSE, &self->for_beside, error))
+  if (!frame_convert (right, left, FALSE, &self->for_results, error))
     return NULL;
 
   AVFrame *both = model_new (left, left->format);
   both->width *= 2;
   av_must (av_frame_get_buffer (both, 0));
-  av_must (av_frame_copy (both, left));
-  g_autoptr (AVFrame) half = av_need (av_frame_clone (both));
-  half->crop_left = left->width;
-  av_must (av_frame_apply_cropping (half, AV_FRAME_CROP_UNALIGNED));
-  av_must (av_frame_copy (half, right));
+  frame_paste (both, left, 0, 0);
+  frame_paste (both, right, left->width, 0);
   return both;
 }
 
-AVFrame *
-filter_read (Filter *self, enum AVPixelFormat *format, GError **error)
+/* What the elements make of the frame like @model. */
+static AVFrame *
+read_result (Filter *self, const AVFrame *model, GError **error)
 {
   g_autoptr (GstSample) colours = pull (self, LANE_MAIN, error);
   g_autoptr (GstSample) alpha = pull (self, LANE_ALPHA, error);
@@ -192,10 +247,57 @@ filter_read (Filter *self, enum AVPixelFormat *format, GError **error)
   if (!colours || *error)
     return NULL;
 
-  g_autoptr (AVFrame) model = g_queue_pop_head (&self->pending);
   g_autoptr (AVFrame) frame = frame_from_sample (colours, alpha, model);
-  *format = model->format;
   return beside ? put_beside (self, frame, beside, error) : g_steal_pointer (&frame);
+}
+
+AVFrame *
+filter_read (Filter *self, enum AVPixelFormat *format, GError **error)
+{
+  if (!self->pending.length && !feed (self, error))
+    return NULL;
+
+  const AVFrame *next = g_queue_peek_head (&self->pending);
+  g_autoptr (AVFrame) frame =
+      next && is_skipped (self, next) ? NULL : read_result (self, next, error);
+  if (!next || *error || !hear (self, error))
+    return NULL;
+
+  g_autoptr (AVFrame) model = g_queue_pop_head (&self->pending);
+  g_autoptr (AVFrame) original = g_queue_pop_head (&self->originals);
+  gdouble weight = weigh (self, model);
+  *format = model->format;
+  if (weight == 0)
+    return g_steal_pointer (&original);
+  if (weight < 1 && !frame_convert (original, frame, FALSE, &self->for_results, error))
+    return NULL;
+  if (weight < 1)
+    frame_blend (frame, original, 1 - weight);
+  if (self->aspect)
+    frame_paste (frame, original, (frame->width - original->width) / 2 & ~1,
+        (frame->height - original->height) / 2 & (self->input->field_order ? ~3 : ~1));
+  return g_steal_pointer (&frame);
+}
+
+/* An element gives system memory unless the next takes no other, so this answers that it does not
+ * whenever the two could pass those very frames on the GPU. */
+static GstPadProbeReturn
+insist_on_gpu (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  GstCaps *caps = NULL;
+
+  if (GST_QUERY_TYPE (info->data) == GST_QUERY_CAPS)
+    gst_query_parse_caps_result (info->data, &caps);
+  for (guint i = 0; caps && i < gst_caps_get_size (caps); i++) {
+    g_autoptr (GstCaps) one = gst_caps_copy_nth (caps, i);
+
+    if (gst_caps_is_fixed (one) &&
+        gst_caps_features_contains (gst_caps_get_features (one, 0), "memory:CUDAMemory")) {
+      gst_query_set_caps_result (info->data, one);
+      break;
+    }
+  }
+  return GST_PAD_PROBE_OK;
 }
 
 /* Adds @element, and links it to the @pad of @next unless that is NULL. */
@@ -221,7 +323,11 @@ filter_start (Filter *self)
         add_before (self, gst_parse_launch (SINK, NULL), NULL, NULL);
     for (guint i = self->lanes[lane]->len; i-- > 0;) {
       next = add_before (self, self->lanes[lane]->pdata[i], next, "sink");
-      if (lane == LANE_MAIN && self->map && !self->map_source)
+      g_autoptr (GstPad) pad = gst_element_get_static_pad (next, "sink");
+      if (i > 0)
+        gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PULL,
+            insist_on_gpu, NULL, NULL);
+      if (next == self->map_taker)
         self->map_source = add_before (self, gst_parse_launch (SOURCE, NULL), next, "map");
     }
     self->sources[lane] = add_before (self, gst_parse_launch (SOURCE, NULL), next, "sink");

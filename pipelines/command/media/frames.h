@@ -6,6 +6,8 @@
 
 #include "media/hardware.h"
 
+#define MAX_SIDE 16384
+
 /* A row of libavfilter's filters, at first zeros, made anew when it or the frames change. */
 typedef struct {
   gchar *description;
@@ -42,6 +44,13 @@ gint frame_get_shown_width (const AVFrame *frame);
  * tone-mapped for sRGB. With @lossless, chroma that was enlarged shrinks back to what it was. */
 gboolean frame_convert (
     AVFrame *frame, const AVFrame *model, gboolean lossless, Graph *graph, GError **error);
+
+/* These change their first frame, and need both in one chosen format. @share is of @other. */
+void frame_paste (AVFrame *canvas, const AVFrame *frame, gint x, gint y);
+void frame_blend (AVFrame *frame, const AVFrame *other, gfloat share);
+
+/* Enlarges @model to the shape @aspect, and crops @frame to the part that will fill it. */
+void frame_plan_backdrop (AVFrame *frame, AVFrame *model, gdouble aspect);
 
 /* @format if the elements take it, or else the nearest that holds all of it. */
 enum AVPixelFormat buffers_choose_format (enum AVPixelFormat format);

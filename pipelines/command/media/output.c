@@ -14,7 +14,8 @@ output_read (Output *self, GError **error)
   AVFrame *frame = self->frame;
   self->n_frames++;
   progress.activity++;
-  progress.fraction = length > 0 ? (gdouble) (frame->pts + FRAME_DURATION (frame)) / length : -1;
+  self->end = frame->pts + FRAME_DURATION (frame);
+  progress.fraction = length > 0 ? (gdouble) self->end / length : -1;
   if (progress.frames++ == 0)
     progress.first_frame = g_get_monotonic_time ();
 

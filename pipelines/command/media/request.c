@@ -1,5 +1,7 @@
 #include "media/request.h"
 
+#include <math.h>
+
 GST_DEBUG_CATEGORY (command_debug);
 struct Progress progress;
 const gchar *const keep_names[] = { "tags", "subtitles", "chapters", NULL };
@@ -20,6 +22,29 @@ matches (const gchar *text, const gchar *pattern)
   g_autofree gchar *whole = g_strdup_printf ("(?is)\\A(%s)\\z", pattern);
 
   return g_regex_match_simple (whole, text, G_REGEX_RAW, 0);
+}
+
+gboolean
+time_parse (const gchar *text, gint64 *time)
+{
+  g_auto (GStrv) parts = g_strsplit (text, ":", -1);
+  gdouble seconds = 0;
+
+  if (!matches (text, "(\\d{1,3}:){0,2}(\\d{1,7}(\\.\\d*)?|\\.\\d+)"))
+    return FALSE;
+  for (gchar **part = parts; *part; part++)
+    seconds = seconds * 60 + g_ascii_strtod (*part, NULL);
+  *time = llround (seconds * GST_SECOND);
+  return TRUE;
+}
+
+gdouble
+span_weigh (const Span *self, gint64 time)
+{
+  /* A microsecond allows for rounding. */
+  gint64 depth = MIN (time + 1000 - self->from, self->to - 1000 - time);
+
+  return self->to ? CLAMP (depth / (self->fade + 1.0), 0, 1) : 1;
 }
 
 FileType

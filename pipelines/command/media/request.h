@@ -87,6 +87,17 @@ gboolean request_keeps (const Request *request, Keep what);
 /* Whether all of @text fits the regular expression @pattern, in any case. */
 gboolean matches (const gchar *text, const gchar *pattern);
 
+/* Reads a time such as 90, 2.5 or 1:30. */
+gboolean time_parse (const gchar *text, gint64 *time);
+
+/* When an effect acts, in the input's times. Zeros are always. */
+typedef struct {
+  gint64 from, to, fade;
+} Span;
+
+/* How much of the effect shows at @time, from 0 to 1. */
+gdouble span_weigh (const Span *self, gint64 time);
+
 /* By the name's suffix; 0 if it is none of these. */
 FileType file_type_of (const gchar *name);
 
@@ -94,6 +105,8 @@ FileType file_type_of (const gchar *name);
 extern struct Progress {
   _Atomic guint activity; /* counts packets and frames, to show that the job is not stuck */
   _Atomic guint frames;
-  _Atomic gint64 first_frame; /* by g_get_monotonic_time() */
-  _Atomic gdouble fraction;   /* negative if it is unknown */
+  _Atomic gint64 first_frame;    /* by g_get_monotonic_time() */
+  _Atomic gdouble fraction;      /* of this file; negative if it is unknown */
+  _Atomic guint n_done, n_files; /* of a batch; otherwise zeros */
+  const gchar *_Atomic name;     /* of the batch's present input; or NULL */
 } progress;

@@ -1,4 +1,4 @@
-/* The way of a job's frames: from a Source, through a Filter, to an Output. Frames are upright, and
+/* The way of a job's frames: from a Source, through Filters, to an Output. Frames are upright, and
  * their times count from --start. */
 #pragma once
 
@@ -15,6 +15,7 @@ typedef struct Source {
   enum AVFieldOrder field_order; /* 0 unless it is interlaced */
   gboolean is_animation;         /* one picture file with several frames or pages */
   gint plays;                    /* of an animation; 0 is for ever */
+  gint64 start;                  /* the input's own time at which the frames' times are 0 */
 } Source;
 
 static inline void
@@ -33,28 +34,36 @@ typedef enum {
   N_LANES
 } Lane;
 
-/* Starts as zeros, and owns all that it is given. */
-typedef struct {
+/* Starts as zeros, and owns all that it is given but @input. */
+typedef struct Filter {
   Source *input;
-  AVFrame *first;            /* which has been read from it */
-  GPtrArray *lanes[N_LANES]; /* NULL where there is none */
-  Source *map;               /* for the pad "map" of the main lane's last element; or NULL */
-  AVFrame *size;             /* a model to whose size all frames are scaled; or NULL */
+  struct Filter *before; /* gives it the frames, in place of @input; or NULL */
   gboolean lossless;
+  AVFrame *first;            /* from filter_read_input() */
+  GPtrArray *lanes[N_LANES]; /* NULL where there is none */
+  Source *map;               /* for the pad "map" of @map_taker; or NULL */
+  GstElement *map_taker;
+  AVFrame *size;     /* a model to whose size all frames are scaled; or NULL */
+  Span span;         /* frames outside it come out as they went in */
+  gboolean sees_all; /* the elements get even those, since they go by the count of frames */
+  gdouble aspect;    /* if not 0, they get a backdrop of this shape, on which the frame is set */
+  GstElement *pipeline;
 
   /*< private >*/
-  GstElement *pipeline;
   GstAppSrc *sources[N_LANES], *map_source;
   GstAppSink *sinks[N_LANES];
-  GQueue pending; /* models of the frames that the elements have, in the formats that they had */
+  enum AVPixelFormat format; /* that the latest frame had in the input */
+  GQueue pending;   /* models of the frames that have gone in, in the formats that they had */
+  GQueue originals; /* those frames, if there is a span or a backdrop */
   gint64 map_time;
   gboolean fed_all;
-  Graph for_frames, for_map, for_beside;
+  Graph for_frames, for_map, for_originals, for_results;
   GstBufferPool *cuda_pool;
 } Filter;
 
+AVFrame *filter_read_input (Filter *self, GError **error);
 void filter_start (Filter *self);
-void filter_clear (Filter *self);
+void filter_free (Filter *self);
 
 /* What the elements post becomes errors and warnings. *@format is the one that the frame had before
  * it was widened for them. */
@@ -71,6 +80,7 @@ typedef struct {
   AVFrame *frame;            /* at first, the file's first; at its end, the next file's or NULL */
   enum AVPixelFormat format; /* that @frame had before the filter */
   AVFrame *model;            /* what the file's writer takes, which sets it */
+  gint64 end;                /* of the latest frame that was read */
   Graph converter;
 } Output;
 

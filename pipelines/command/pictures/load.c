@@ -1,7 +1,6 @@
 #include "pictures/pictures.h"
 
 /* As the filter's. */
-#define MAX_SIDE 16384
 #define IS(self, format) g_str_equal ((self)->loader, format "load")
 
 typedef struct {
@@ -230,7 +229,7 @@ picture_open (const gchar *path, const gchar *loader, AVFrame *colours, const Re
   Picture *self = g_new (Picture, 1);
   g_autoptr (Source) result = &self->parent;
 
-  *self =
-      (Picture){ { picture_read, (GDestroyNotify) picture_free }, path, loader, request, colours };
+  *self = (Picture){ { picture_read, (GDestroyNotify) picture_free, .start = request->start }, path,
+    loader, request, colours };
   return load_all (self, error) && describe (self, error) ? g_steal_pointer (&result) : NULL;
 }

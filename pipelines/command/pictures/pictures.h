@@ -24,12 +24,15 @@ GArray *sequence_list (const gchar *pattern); /* of guint, rising */
 /* Writes a PNG, JPEG, TIFF or WebP. The last two take more than one frame. */
 gboolean picture_write (Output *output, GError **error);
 
+/* Its last step, which returns as libvips does. @header is the input's, or NULL. */
+gint picture_save (VipsImage *image, VipsImage *header, const Output *output);
+
 /* Signs the picture that has been written, and gives it what is still true of the metadata of
  * the file @origin, which may be NULL. For a video or a stack, it warns of their loss. */
 gboolean metadata_copy (const gchar *origin, const Output *output, GError **error);
 gboolean picture_is_signed (const gchar *path);
 
-/* The rest is for this folder. */
+/* The rest is for work with libvips. */
 
 /* By the number of bands, for 8, 16 and 32 bits. */
 extern const enum AVPixelFormat picture_formats[5][3];

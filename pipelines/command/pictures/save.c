@@ -33,8 +33,8 @@ copy_field (VipsImage *header, const char *name, GValue *value, void *data)
   return NULL;
 }
 
-static gint
-save (VipsImage *image, VipsImage *header, const Output *output)
+gint
+picture_save (VipsImage *image, VipsImage *header, const Output *output)
 {
   static const gint qualities[] = { 70, 85, 95, 100, 100 };
   const Request *request = output->request;
@@ -108,7 +108,7 @@ finish (Output *output, const gchar *raw_path, GArray *delays, GError **error)
     vips_image_set_int (image, "loop", output->source->plays);
     vips_image_set_blob_copy (image, VIPS_META_XMP_NAME, SIGNED_XMP, strlen (SIGNED_XMP));
   }
-  return vips_ok (save (image, header, output), error) &&
+  return vips_ok (picture_save (image, header, output), error) &&
       (output->request->type != FILE_PNG || png_write_colours (output->path, model, error));
 }
 

@@ -115,7 +115,8 @@ source_open (const gchar *name, const Request *request, GError **error)
   gint64 first =
       MIN (list->len, av_rescale_q_rnd (request->start - 1000, NANOSECONDS, step, AV_ROUND_UP));
   Source parent = { sequence_read, (GDestroyNotify) sequence_free, NULL, request->rate, step,
-    av_rescale_q (list->len - first, step, NANOSECONDS) };
+    av_rescale_q (list->len - first, step, NANOSECONDS),
+    .start = av_rescale_q (first, step, NANOSECONDS) };
   Sequence *self = g_new (Sequence, 1);
   *self = (Sequence){ parent, name, *request, g_steal_pointer (&list), first, first,
     request->duration };

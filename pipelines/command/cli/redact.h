@@ -1,0 +1,29 @@
+/* Tells a cufftregion where to hide things, frame by frame, and notes when it has hidden any. */
+#pragma once
+
+#include "cli/effects.h"
+
+typedef struct Box {
+  gdouble at; /* seconds, or a frame's number */
+  gdouble x, y, width, height;
+  guint line;
+  GQuark id;              /* 0 for a detection */
+  const struct Box *next; /* with that id; or NULL */
+} Box;
+
+/* Fills the empty @boxes, in the order of their times. A bad row fails, by its line. */
+gboolean boxes_read (const gchar *path, GArray *boxes, gboolean *by_frame, GError **error);
+
+/* Where the first frame to be filtered lies in the input. */
+typedef struct {
+  gint64 time, number;
+  gdouble rate;
+} Outset;
+
+/* Gives @element the regions of @step, in frames like @shape. They may name a file of boxes. */
+gboolean redact_prepare (GstElement *element, const Step *step, const AVFrame *shape,
+    const Outset *outset, GError **error);
+
+/* Once @element has stopped: fails if it hid nothing between these times, and for a file of boxes
+ * warns of the stretches in which it hid nothing. */
+gboolean redact_report (GstElement *element, gint64 begin, gint64 end, GError **error);

@@ -15,5 +15,5 @@ def footage(name):
 
 
 def read_luma(path):
-    data = ffmpeg("-i", path, *"-vf extractplanes=y -vsync 0 -f rawvideo -".split())
+    data = ffmpeg("-i", path, *"-vf extractplanes=y -fps_mode passthrough -f rawvideo -".split())
     return np.frombuffer(data, np.uint8).reshape(shape_of(path)).astype(float)

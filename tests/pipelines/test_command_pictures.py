@@ -713,7 +713,7 @@ def every_effect_explains_itself_and_runs_as_shown():
     manuals = [(ROOT / name).read_text(encoding="utf-8") for name in MANUALS]
     for word in effects + re.findall(r"^  --(\w+)", command("--help"), re.MULTILINE):
         assert all(word in manual for manual in manuals), word
-    assert len(effects) == 12
+    assert len(effects) == 13
     for effect in effects:
         text = command(effect, "--help")
         assert "\n  backend=auto\n" in text and "name=" not in text

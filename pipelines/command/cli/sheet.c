@@ -29,8 +29,8 @@ choose_values (gchar **words, guint index, GString *label, guint *across)
     g_string_append_printf (label, "%s  ", *word);
     if (++n_lists > 2)
       return 0;
+    *across = n_lists == 1 ? (guint) ceil (sqrt (n)) : n_cells;
     n_cells *= n;
-    *across = n_lists == 1 ? ceil (sqrt (n)) : n_cells / n;
   }
   return n_lists ? n_cells : 0;
 }

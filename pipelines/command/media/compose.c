@@ -18,6 +18,8 @@ frame_paste (AVFrame *canvas, const AVFrame *frame, gint x, gint y)
 void
 frame_blend (AVFrame *frame, const AVFrame *other, gfloat share)
 {
+  gint size = (FORMAT_DEPTH (frame->format) + 7) / 8;
+
   av_must (av_frame_make_writable (frame));
   for (gint i = 0; i < av_pix_fmt_count_planes (frame->format); i++) {
     gint halvings = i == 1 || i == 2 ? av_pix_fmt_desc_get (frame->format)->log2_chroma_h : 0;
@@ -27,15 +29,13 @@ frame_blend (AVFrame *frame, const AVFrame *other, gfloat share)
       void *to = frame->data[i] + y * frame->linesize[i];
       const void *from = other->data[i] + y * other->linesize[i];
 
-#define BLEND(Type, rounding) \
-  for (gsize x = 0; x < bytes / sizeof (Type); x++) \
-  ((Type *) to)[x] = ((Type *) to)[x] * (1 - share) + ((Type *) from)[x] * share + (rounding)
-      if (FORMAT_HAS (frame->format, FLOAT))
-        BLEND (gfloat, 0);
-      else if (FORMAT_DEPTH (frame->format) > 8)
-        BLEND (guint16, 0.5F);
-      else
-        BLEND (guint8, 0.5F);
+#define MIX(Type) (((Type *) to)[x] * (1 - share) + ((const Type *) from)[x] * share)
+      for (gsize x = 0; size == 4 && x < bytes / 4; x++)
+        ((gfloat *) to)[x] = MIX (gfloat);
+      for (gsize x = 0; size == 2 && x < bytes / 2; x++)
+        ((guint16 *) to)[x] = lrintf (MIX (guint16));
+      for (gsize x = 0; size == 1 && x < bytes; x++)
+        ((guint8 *) to)[x] = lrintf (MIX (guint8));
     }
   }
 }

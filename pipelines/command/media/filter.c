@@ -258,16 +258,16 @@ filter_read (Filter *self, enum AVPixelFormat *format, GError **error)
     return NULL;
 
   const AVFrame *next = g_queue_peek_head (&self->pending);
-  g_autoptr (AVFrame) frame =
-      next && is_skipped (self, next) ? NULL : read_result (self, next, error);
-  if (!next || *error || !hear (self, error))
+  gboolean skipped = next && is_skipped (self, next);
+  g_autoptr (AVFrame) frame = skipped ? NULL : read_result (self, next, error);
+  if (skipped ? !hear (self, error) : !frame)
     return NULL;
 
   g_autoptr (AVFrame) model = g_queue_pop_head (&self->pending);
   g_autoptr (AVFrame) original = g_queue_pop_head (&self->originals);
   gdouble weight = weigh (self, model);
   *format = model->format;
-  if (weight == 0)
+  if (skipped || weight == 0)
     return g_steal_pointer (&original);
   if (weight < 1 && !frame_convert (original, frame, FALSE, &self->for_results, error))
     return NULL;

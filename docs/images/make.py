@@ -128,6 +128,7 @@ def pairs() -> dict[str, tuple[Picture, Picture]]:
     hide = 'cufftregion regions="70 85 108 130; 222 198 206 42" feather=8'
     trail = 'cuffttemporal kernel-taps="6|5|4|3|2|1" anchor-t=0'
     for name, elements, frames in (
+        ("denoise", "cufftdenoise", scenes.noisy_pan()),
         ("hide", hide, [scenes.badge()]),
         ("soften", "cufftconvolve shape=gaussian sigma=4", [scenes.chart()]),
         ("trails", f"cufftforward ! {trail} ! cufftinverse ! cufftcrop", scenes.flight()),

@@ -33,6 +33,13 @@ def night() -> Picture:
     return scene.astype(np.float64)
 
 
+def noisy_pan() -> list[Picture]:
+    """A camera that drifts over that, in poor light."""
+    rng = np.random.default_rng(1)
+    views = [np.roll(1.6 * night(), n, axis=1) for n in range(-11, 1)]
+    return [view + rng.normal(0, 14, view.shape) for view in views]
+
+
 def chart() -> Picture:
     """Lines of ever smaller text."""
     scene = np.full((HEIGHT, WIDTH, 3), (195, 205, 210), np.uint8)

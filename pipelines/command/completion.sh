@@ -19,7 +19,7 @@ _gst_cufft() {
   if [[ $current == -*=* ]]; then
     return
   elif [[ $current == -* ]]; then
-    choices=$("$program" --help | sed -nE 's/^  (--[a-z]+=?).*/\1/p')
+    choices=$("$program" --help | sed -nE 's/^  (--[a-z-]+=?).*/\1/p')
   elif [[ -z $effect ]]; then
     choices=$("$program" --help | sed -nE 's/^  ([a-z]+)  .*/\1/p')
   elif [[ $current =~ ^([a-z-]+)=(.*) ]]; then

@@ -56,6 +56,7 @@ def gives_the_cpu_s_result(effect, *settings):
 
 case(gives_the_cpu_s_result, "bokeh", "--start=0.49")
 case(gives_the_cpu_s_result, "deblur", "radius=2")
+case(gives_the_cpu_s_result, "denoise")
 case(gives_the_cpu_s_result, "defocus", "map.txt")
 case(gives_the_cpu_s_result, "redact", "40 60 80 30")
 case(gives_the_cpu_s_result, "spectrum")

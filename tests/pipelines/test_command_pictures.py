@@ -507,6 +507,13 @@ def deblur_undoes_a_blur():
 
 
 @case
+def denoise_cleans_a_photograph():
+    clean = ndimage.gaussian_filter(scene(), 3, mode="reflect") / 2 + 64
+    noisy = clean + np.random.default_rng(1).normal(0, 8, clean.shape)
+    assert np.std(apply("denoise", noisy) - clean) < 4
+
+
+@case
 def destripe_removes_stripes():
     striped = scene() + 20 * np.cos(2 * np.pi * (np.arange(120)[:, None] + 0.5) / 8)
     result = apply("destripe", striped, "frequency=0.125", "angle=90")
@@ -713,7 +720,7 @@ def every_effect_explains_itself_and_runs_as_shown():
     manuals = [(ROOT / name).read_text(encoding="utf-8") for name in MANUALS]
     for word in effects + re.findall(r"^  --(\w+)", command("--help"), re.MULTILINE):
         assert all(word in manual for manual in manuals), word
-    assert len(effects) == 13
+    assert len(effects) == 14
     for effect in effects:
         text = command(effect, "--help")
         assert "\n  backend=auto\n" in text and "name=" not in text

@@ -120,8 +120,8 @@ def describe_reports(chain: str, picture: str) -> Entries:
         pipeline.set_state(Gst.State.NULL)
 
 
-def read_help(*command: Path | str) -> str:
-    return subprocess.run([*command, "--help"], capture_output=True, text=True, check=True).stdout
+def read_help(*command: Path | str, option: str = "--help") -> str:
+    return subprocess.run([*command, option], capture_output=True, text=True, check=True).stdout
 
 
 def describe_usage(text: str) -> Entry:
@@ -139,7 +139,7 @@ def describe_command(program: Path) -> Entries:
     text = read_help(program)
     yield "gst-cufft", {"options": re.findall(r"^  (--[\w=-]+)", text, re.MULTILINE)}
     for effect in re.findall(r"^  (\w+)  ", text, re.MULTILINE):
-        text = read_help(program, effect)
+        text = read_help(program, effect, option="--help-all")
         defaults = dict(re.findall(r"^  ([\w-]+)=(.*)", text, re.MULTILINE))
         yield f"gst-cufft {effect}", describe_usage(text) | {"defaults": defaults}
 

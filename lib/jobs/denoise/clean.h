@@ -192,6 +192,7 @@ VEC_INLINE Vec
 bring_in_past (
     const GcfDenoiseArguments *arguments, gint colour, const Tiles *tiles, const Places *places)
 {
+  const GcfRaster *average = gcf_denoise_raster (arguments, &arguments->before.average, colour);
   gfloat shares[LANES];
 
   if (!arguments->has_past) {
@@ -202,13 +203,16 @@ bring_in_past (
     return vec_splat (1);
   }
 
+  /* Chroma fills only a corner of its raster of shares. */
+  GcfRaster before = arguments->before.shares.rasters[colour];
+  before.width = divide_up (average->width, GCF_TILE_STEP);
+  before.height = divide_up (average->height, GCF_TILE_STEP);
   for (gint lane = 0; lane < LANES; lane++) {
-    shares[lane] = nearest_sample (&arguments->before.shares.rasters[colour],
-        (places->past_x[lane] + 3 * GCF_TILE_STEP / 2) / GCF_TILE_STEP,
-        (places->past_y[lane] + 3 * GCF_TILE_STEP / 2) / GCF_TILE_STEP);
+    shares[lane] =
+        nearest_sample (&before, (places->past_x[lane] + 3 * GCF_TILE_STEP / 2) / GCF_TILE_STEP,
+            (places->past_y[lane] + 3 * GCF_TILE_STEP / 2) / GCF_TILE_STEP);
   }
-  tiles_read (tiles->past, gcf_denoise_raster (arguments, &arguments->before.average, colour),
-      places->past_x, places->past_y);
+  tiles_read (tiles->past, average, places->past_x, places->past_y);
   tiles_transform (tiles->past);
 
   const Vec seen_mean = tiles_take_mean (tiles->seen), past_mean = tiles_take_mean (tiles->past);

@@ -34,6 +34,9 @@ const Effect effects[] = {
     .leads = "radius shape angle sigma regularization", .omits = "amount|bandwidth",
     .needs = "frequency=.*|" SIZED, .needs_name = "the blur's radius, sigma or kernel-location" },
 
+  { "denoise", "Remove noise, which it measures by itself", "strength=1.5", { "cufftdenoise" },
+    .leads = "strength chroma-strength" },
+
   { "destripe", "Remove regular stripes", "frequency=0.125 angle=90", { "cufftconvolve" },
     .leads = "frequency angle bandwidth", .omits = IDLE_IN_OTHERS "|sigma|amount",
     .needs = "frequency=.*|" FROM_TAPS, .needs_name = "the stripes' frequency",

@@ -51,9 +51,10 @@ print_property (const Effect *effect, GParamSpec *property)
   printf ("  %s=%s\n%s", property->name, value, lines);
 }
 
-/* Those that have not been @shown, of the name @only unless that is NULL. */
+/* Those that have not been @shown, and whose names match @pattern or, unless @matching, do not. */
 static void
-print_properties (const Effect *effect, GPtrArray *elements, const gchar *only, GHashTable *shown)
+print_properties (const Effect *effect, GPtrArray *elements, const gchar *pattern,
+    gboolean matching, GHashTable *shown)
 {
   for (guint k = 0, n; k < elements->len; k++) {
     g_autofree GParamSpec **properties =
@@ -62,8 +63,7 @@ print_properties (const Effect *effect, GPtrArray *elements, const gchar *only, 
     for (guint i = 0; i < n; i++) {
       const gchar *name = properties[i]->name;
 
-      if ((only ? g_str_equal (name, only) : !matches (name, effect->omits ?: "")) &&
-          property_find (elements->pdata[k], name) && !g_str_equal (name, "qos") &&
+      if (matches (name, pattern) == matching && property_find (elements->pdata[k], name) &&
           g_str_has_prefix (g_type_name (properties[i]->owner_type), "GstCufft") &&
           g_hash_table_add (shown, (gpointer) name))
         print_property (effect, properties[i]);
@@ -72,12 +72,13 @@ print_properties (const Effect *effect, GPtrArray *elements, const gchar *only, 
 }
 
 gboolean
-help_print_effect (const Effect *effect, GError **error)
+help_print_effect (const Effect *effect, gboolean all, GError **error)
 {
   g_autofree gchar *files = g_strjoin (" ", "IN OUT", effect->operand_name, NULL);
   g_autoptr (GHashTable) shown = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GPtrArray) elements = g_ptr_array_new_with_free_func (gst_object_unref);
   g_auto (GStrv) leads = g_strsplit (effect->leads ?: "", " ", -1);
+  g_autofree gchar *idle = all ? g_strdup ("") : g_strjoin ("|", "qos", effect->omits, NULL);
 
   if (!step_add_elements (&(Step){ effect }, effect->stages, NULL, elements, error))
     return FALSE;
@@ -88,11 +89,11 @@ help_print_effect (const Effect *effect, GError **error)
   if (effect->fills)
     puts ("  aspect=16:9\n      The new shape, as width:height (from 1:10 to 10:1)");
   for (gchar **name = leads; *name; name++)
-    print_properties (effect, elements, *name, shown);
+    print_properties (effect, elements, *name, TRUE, shown);
   puts ("\nFurther settings. Most numbers may be values at times, such as 0@0,10@2.\n");
   if (!effect->fills && !*effect->beside)
     printf ("  between=\n      Act only from one time of IN up to another, such as 2-4\n%s",
         effect->conceals ? "" : "  fade=0\n      Seconds to fade in and out within that\n");
-  print_properties (effect, elements, NULL, shown);
+  print_properties (effect, elements, idle, FALSE, shown);
   return TRUE;
 }

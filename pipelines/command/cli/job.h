@@ -22,7 +22,7 @@ gboolean options_parse (Options *self, gint argc, gchar **argv, GError **error);
 
 /* The effects, and the options among @entries; or an effect's settings. */
 void help_print (const GOptionEntry *entries);
-gboolean help_print_effect (const Effect *effect, GError **error);
+gboolean help_print_effect (const Effect *effect, gboolean all, GError **error);
 
 /* Filters each input into its output, which is whole or else as it was. Returns the "stats". */
 GstStructure *job_run (const Options *options, GError **error);

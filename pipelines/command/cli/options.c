@@ -90,7 +90,7 @@ options_parse (Options *self, gint argc, gchar **argv, GError **error)
 {
   g_autoptr (GOptionContext) context = g_option_context_new (NULL);
   Request *request = &self->request;
-  gboolean lossless = FALSE, help = FALSE, version = FALSE;
+  gboolean lossless = FALSE, help = FALSE, all = FALSE, version = FALSE;
   static gchar **words;
 
 /* clang-format off */
@@ -117,6 +117,7 @@ options_parse (Options *self, gint argc, gchar **argv, GError **error)
     FLAG ("quiet", 'q', self->quiet, "Print only warnings and errors"),
     FLAG ("version", 0, version, "Print the version"),
     FLAG ("help", 'h', help, "Print this, or an effect's settings"),
+    FLAG ("help-all", 0, all, "The same, with the settings that do nothing for it"),
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &words },
     { NULL },
   };
@@ -140,8 +141,8 @@ options_parse (Options *self, gint argc, gchar **argv, GError **error)
   const Effect *effect = words ? effect_find (words[0], error) : NULL;
   if (*error)
     return FALSE;
-  if (help && !effect)
+  if ((help || all) && !effect)
     help_print (entries);
-  return help ? !effect || help_print_effect (effect, error)
-              : parse_words (self, effect, words, error);
+  return help || all ? !effect || help_print_effect (effect, all, error)
+                     : parse_words (self, effect, words, error);
 }

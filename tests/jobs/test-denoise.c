@@ -209,7 +209,7 @@ test_bars_and_text (const Setup *setup)
     g_autoptr (Frame) output = play (rig, &clip, n, n);
 
     expect_noise (rig, NOISE);
-    expect_at_least (score (output, &clip, n, 0, &bar), 48, "a bar");
+    expect_at_least (score (output, &clip, n, 0, &bar), 60, "a bar");
     expect_at_least (score (output, &clip, n, 0, &stroke), n == 0 ? 30 : 35, "a stroke of text");
   }
 }
@@ -245,6 +245,26 @@ test_cut (const Setup *setup)
     expect_at_least (score (output, &after, 30, 0, NULL),
         score_clip (setup, "", &after, 30, 30) - 0.1, "the frame after a cut");
   }
+}
+
+/* Here the cut is between two views of one fine texture, which match as well as noise does. */
+static void
+test_cut_in_texture (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_rig (setup, "");
+  g_autoptr (Rig) fresh = new_rig (setup, "");
+  g_autoptr (Frame) before = frame_new_muted ("GRAY8", WIDTH, HEIGHT, 1);
+  g_autoptr (Frame) after = frame_new_muted ("GRAY8", WIDTH, HEIGHT, 2);
+
+  for (gint i = 0; i < WIDTH * HEIGHT / 3; i++) {
+    before->components[0].codes[i] = 128 + rintf (before->components[0].codes[i] / 16);
+    after->components[0].codes[i] = 128 + rintf (after->components[0].codes[i] / 16);
+  }
+  frame_free (rig_filter (rig, before));
+
+  g_autoptr (Frame) output = rig_filter (rig, after);
+  g_autoptr (Frame) wanted = rig_filter (fresh, after);
+  expect_same_frame (output, wanted, 0);
 }
 
 /* A repeat brings nothing new, so the noise that is left must not be taken for less. */
@@ -467,6 +487,7 @@ main (int argc, char **argv)
   setup_add_backends ("bars-and-text", test_bars_and_text);
   setup_add_backends ("leaves-no-ghost", test_leaves_no_ghost);
   setup_add_backends ("cut", test_cut);
+  setup_add_backends ("cut-in-texture", test_cut_in_texture);
   setup_add_backends ("repeated-frames", test_repeated_frames);
   setup_add_backends ("leaves-no-grid", test_leaves_no_grid);
   setup_add_backends ("formats", test_formats);

@@ -195,7 +195,7 @@ bring_in_past (
   const GcfRaster *average = gcf_denoise_raster (arguments, &arguments->before.average, colour);
   gfloat shares[LANES];
 
-  if (!arguments->has_past) {
+  if (!arguments->has_past || gcf_denoise_noise (&arguments->now, 0)->cut) {
     FOR_OWN_LINES (line) {
       for (gint i = 0; i < GCF_TILE; i++)
         tiles->past[line][i] = vec_splat (1);

@@ -150,13 +150,13 @@ clean_field (const GcfDenoiser *denoiser, GcfJob *job, gint index, const Past *b
     before ? gcf_motion_find (job, &field->pyramid, &last->pyramid, last->noise) : clean,
     gcf_job_new_buffer (job, sizeof (GcfProbe) * GCF_MAX_PROBES * n_colours), NULL };
 
-  if (arguments.deviation == 0) {
-    gcf_job_for_items (job, &gcf_probe_function, &arguments, images,
-        n_colours * GCF_MAX_PROBES / GCF_TILES_A_BATCH);
-  }
+  gcf_job_for_items (
+      job, &gcf_probe_function, &arguments, images, n_colours * GCF_MAX_PROBES / GCF_TILES_A_BATCH);
   gcf_job_for_items (job, &gcf_estimate_function, &arguments, images, n_colours);
   gcf_job_for_items (job, &gcf_clean_function, &arguments, images,
       count_blocks (luma, n_colours, arguments.block_height));
+  gcf_job_for_items (job, &gcf_keep_flat_function, &arguments, images,
+      luma->height + (n_colours - 1) * chroma->height);
 }
 
 static gboolean

@@ -19,8 +19,15 @@
 #define QUIET_PART 0.125f
 #define ABOVE_FLOOR 0.3f
 
-/* After a cut less than this part of the probes match, and their changes say nothing. */
-#define LEAST_MATCHES 0.4f
+/* Changes say nothing if there are less than this many for each probe of the picture. */
+#define LEAST_CHANGES 0.4f
+
+/* A probe with this many times its floor shows the scene. It was foreseen if its change has less
+ * than a part of that excess. After a cut few were. */
+#define BUSY 4
+#define FORESEEN_REST 0.3f
+#define LEAST_FORESEEN 0.5f
+#define LEAST_BUSY 8
 
 /* How much the floor may rise from one level to the next, in changes and in a picture. There a
  * level that is all texture would pass for noise. */
@@ -58,6 +65,7 @@ typedef struct {
   gfloat medians[GCF_PROBE_KINDS][GCF_NOISE_LEVELS];
   gfloat weights[GCF_PROBE_KINDS][GCF_MAX_PROBES];
   gfloat spectra[GCF_PROBE_KINDS * GCF_NOISE_BINS]; /* powers, for a limit of 0 */
+  gint n_busy, n_foreseen;
   gfloat means[GCF_NOISE_LEVELS];
 } Survey;
 
@@ -91,7 +99,7 @@ find_quantile (const Survey *survey, gint kind, gint level, gfloat part)
   gint i = 0;
 
   if (count < CLAMP (n_all / 16, 2, 12) ||
-      (gfloat) n_all < LEAST_MATCHES * (gfloat) count_all_levels (survey, GCF_PROBE_PICTURE))
+      (gfloat) n_all < LEAST_CHANGES * (gfloat) count_all_levels (survey, GCF_PROBE_PICTURE))
     return INFINITY;
   for (; wanted > (gfloat) buckets[i]; i++)
     wanted -= (gfloat) buckets[i];
@@ -119,7 +127,7 @@ find_floors (Survey *survey, const GcfProbe *probes, gint n_probes)
     const GcfProbe *probe = &probes[i / GCF_PROBE_KINDS];
     const gint kind = i % GCF_PROBE_KINDS;
 
-    if (probe->energies[kind] > 0) {
+    if (probe->noisy[kind]) {
       const gfloat place = (rough_log2 (probe->energies[kind]) - LOWEST_OCTAVE) * BUCKETS_AN_OCTAVE;
 
       gcf_count_up (
@@ -144,6 +152,24 @@ find_floors (Survey *survey, const GcfProbe *probes, gint n_probes)
   gcf_barrier ();
 }
 
+GCF_INLINE gboolean
+find_cut (Survey *survey, const GcfProbe *probes, gint n_probes)
+{
+  GCF_FOR_OWN_INDICES (i, 0, n_probes) {
+    const gfloat quiet = gcf_exp2 (survey->limits[GCF_PROBE_PICTURE][probes[i].level]);
+    const gfloat *energies = probes[i].energies, scene = energies[GCF_PROBE_PICTURE] - quiet;
+
+    if (scene > (BUSY - 1) * quiet + CODE_POWER) {
+      gcf_count_up (&survey->n_busy);
+      if (energies[GCF_PROBE_CHANGE] - quiet < FORESEEN_REST * scene)
+        gcf_count_up (&survey->n_foreseen);
+    }
+  }
+  gcf_barrier ();
+  return survey->n_busy >= LEAST_BUSY &&
+      (gfloat) survey->n_foreseen < LEAST_FORESEEN * (gfloat) survey->n_busy;
+}
+
 /* A mean of logarithms pays little heed to a few probes with an edge in them. */
 GCF_INLINE void
 find_spectra (Survey *survey, const GcfProbe *probes, gint n_probes, gint n_kinds)
@@ -154,7 +180,7 @@ find_spectra (Survey *survey, const GcfProbe *probes, gint n_probes, gint n_kind
     const GcfProbe *probe = &probes[i / GCF_PROBE_KINDS];
     const gint kind = i % GCF_PROBE_KINDS;
 
-    if (probe->energies[kind] > 0 &&
+    if (probe->noisy[kind] &&
         rough_log2 (probe->energies[kind]) < survey->limits[kind][probe->level] + ABOVE_FLOOR) {
       survey->weights[kind][i / GCF_PROBE_KINDS] = 1;
       gcf_count_up (&survey->n_chosen[kind]);
@@ -230,7 +256,8 @@ find_patchiness (const Survey *survey)
       PATCHY_FACTOR * (gcf_exp2 (sum / MAX (count, 1)) - EVEN_SPREAD), 0, MOST_PATCHY);
 }
 
-/* A level's mean power, and that of its finest quarter, which few scenes reach. */
+/* A level's mean power, and its white part: the finest quarter of the bins, which few scenes reach.
+ * A pattern has only some of those, so the weakest corner limits it. */
 typedef struct {
   gfloat mean, white;
 } Powers;
@@ -238,14 +265,22 @@ typedef struct {
 GCF_INLINE Powers
 sum_up (const gfloat (*powers)[GCF_NOISE_LEVELS], gint level)
 {
+  const gint half = GCF_TILE_STEP / 2;
   Powers sums = { 0, 0 };
+  gfloat least = INFINITY;
 
-  for (gint bin = 0; bin < GCF_NOISE_BINS; bin++) {
-    const gboolean finest = MIN (bin / GCF_TILE_STEP, bin % GCF_TILE_STEP) >= GCF_TILE_STEP / 2;
-
+  for (gint bin = 0; bin < GCF_NOISE_BINS; bin++)
     sums.mean += powers[bin][level] / GCF_NOISE_BINS;
-    sums.white += finest ? powers[bin][level] * (4.0f / GCF_NOISE_BINS) : 0;
+  for (gint square = 0; square < 4; square++) {
+    const gint bin = (half + square / 2 * 2) * GCF_TILE_STEP + half + square % 2 * 2,
+               below = bin + GCF_TILE_STEP;
+    const gfloat sum = powers[bin][level] + powers[bin + 1][level] + powers[below][level] +
+        powers[below + 1][level];
+
+    sums.white += sum / 16;
+    least = MIN (least, sum / 4);
   }
+  sums.white = MIN (sums.white, 4 * least);
   return sums;
 }
 
@@ -289,9 +324,11 @@ measure_noise (const GcfDenoiseArguments *arguments, gint colour, GcfNoise *nois
     memset ((gint *) &survey + i, 0, sizeof (gint));
   gcf_barrier ();
   find_floors (&survey, probes, n_probes);
-  find_spectra (&survey, probes, n_probes, arguments->has_past ? GCF_PROBE_KINDS : 1);
-  split_noise (
-      &survey, noise, arguments->has_past ? gcf_denoise_noise (&arguments->before, colour) : NULL);
+
+  const gboolean cut = arguments->has_past && find_cut (&survey, probes, n_probes);
+  const gboolean follows = arguments->has_past && !cut;
+  find_spectra (&survey, probes, n_probes, follows ? GCF_PROBE_KINDS : 1);
+  split_noise (&survey, noise, follows ? gcf_denoise_noise (&arguments->before, colour) : NULL);
   GCF_FOR_OWN_INDICES (level, 0, GCF_NOISE_LEVELS)
     survey.means[level] = weigh_frozen (&survey, noise, level, arguments->white * arguments->white);
   gcf_barrier ();
@@ -300,6 +337,7 @@ measure_noise (const GcfDenoiseArguments *arguments, gint colour, GcfNoise *nois
 
     for (gint level = 0; level < GCF_NOISE_LEVELS; level++)
       sum += survey.means[level] * (gfloat) survey.counts[GCF_PROBE_PICTURE][level];
+    noise->cut = cut;
     noise->deviation =
         gcf_root (sum / (gfloat) MAX (count_all_levels (&survey, GCF_PROBE_PICTURE), 1));
   }
@@ -311,9 +349,8 @@ gcf_estimate_item (const GcfDenoiseArguments *arguments, gint colour)
   GcfNoise *noise = gcf_denoise_noise (&arguments->now, colour);
   const gfloat given = arguments->deviation, strength = arguments->strengths[colour];
 
-  if (given == 0)
-    measure_noise (arguments, colour, noise);
-  else if (GCF_LOCAL_ID == 0)
+  measure_noise (arguments, colour, noise);
+  if (given > 0 && GCF_LOCAL_ID == 0)
     noise->deviation = given;
   GCF_FOR_OWN_INDICES (i, 0, GCF_NOISE_BINS * GCF_NOISE_LEVELS) {
     const gint bin = i / GCF_NOISE_LEVELS, level = i % GCF_NOISE_LEVELS;

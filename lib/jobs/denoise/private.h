@@ -27,13 +27,15 @@ enum {
 
 typedef struct {
   gfloat powers[GCF_PROBE_KINDS * GCF_NOISE_BINS];
-  gfloat energies[GCF_PROBE_KINDS]; /* the means of those; 0 if it does not look like noise */
+  gfloat energies[GCF_PROBE_KINDS]; /* the means of those */
+  gboolean noisy[GCF_PROBE_KINDS];  /* it looks like noise, and a change is of the same scene */
   gint level;
 } GcfProbe;
 
 /* A colour's noise, as the power of a bin. */
 typedef struct {
   gfloat deviation;                               /* of a sample, over the whole picture */
+  gboolean cut;                                   /* the frame before showed another scene */
   gfloat total[GCF_NOISE_BINS][GCF_NOISE_LEVELS]; /* with the strength */
   gfloat fresh[GCF_NOISE_BINS][GCF_NOISE_LEVELS]; /* what is new in each frame */
 } GcfNoise;
@@ -63,8 +65,9 @@ typedef struct {
   gfloat strengths[GCF_NOISE_COLOURS];
 } GcfDenoiseArguments;
 
-/* Their items are, for each colour in turn: each batch of probes; one; and each block. */
-extern const GcfFunction gcf_probe_function, gcf_estimate_function, gcf_clean_function;
+/* Their items are, for each colour in turn: each batch of probes; one; each block; and each row. */
+extern const GcfFunction gcf_probe_function, gcf_estimate_function, gcf_clean_function,
+    gcf_keep_flat_function;
 
 GCF_INLINE gint
 gcf_count_probes_along (gint size)

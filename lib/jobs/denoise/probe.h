@@ -120,8 +120,10 @@ probe_tiles (const GcfDenoiseArguments *arguments, gint colour, const Places *pl
 
       even[GCF_PROBE_CHANGE][lane] &= offsets[lane] * offsets[lane] < likely;
       probes[lane].level = places->levels[lane];
-      for (gint kind = 0; kind < GCF_PROBE_KINDS; kind++)
-        probes[lane].energies[kind] = even[kind][lane] ? energies[kind][lane] : 0;
+      for (gint kind = 0; kind < GCF_PROBE_KINDS; kind++) {
+        probes[lane].energies[kind] = energies[kind][lane];
+        probes[lane].noisy[kind] = even[kind][lane];
+      }
     }
   }
 }

@@ -12,6 +12,7 @@
  * ]|
  */
 
+#include "elements/base/gstcufftdelay.h"
 #include "elements/base/gstcufftquery.h"
 #include "elements/base/gstcufftstage.h"
 #include "elements/common/gstcufftcaps.h"
@@ -20,9 +21,6 @@
 #include "lib/files/load.h"
 #include "lib/jobs/temporal/temporal.h"
 
-/* For the latency of a stream that states neither a rate nor durations. */
-#define ASSUMED_FRAME_DURATION (GST_SECOND / 25)
-
 G_DECLARE_FINAL_TYPE (GstCufftTemporal, gst_cufft_temporal, GST, CUFFT_TEMPORAL, GstCufftStage)
 
 struct _GstCufftTemporal {
@@ -30,17 +28,10 @@ struct _GstCufftTemporal {
 
   /* Under the object lock. */
   GcfTaps *slice; /* any one, for its reach; set while started */
-  GstClockTime latency;
 
-  /* The streaming thread's, once they are prepared. */
+  /* The streaming thread's, once the history and the delay's length are prepared. */
   GcfHistory *history;
-  guint delay; /* frames that go in after one before it comes out */
-
-  /* The streaming thread's. */
-  GQueue held;      /* their buffers, emptied, and the events between them, oldest first */
-  guint n_frames;   /* among those */
-  gboolean in_clip; /* the history has frames */
-  GstClockTime frame_duration; /* by the caps; none if the rate varies */
+  GstCufftDelay delay;
 };
 
 G_DEFINE_TYPE (GstCufftTemporal, gst_cufft_temporal, GST_TYPE_CUFFT_STAGE);
@@ -75,7 +66,7 @@ gst_cufft_temporal_prepare (GstCufftElement *element, GError **error)
   if (!slices)
     return FALSE;
   self->history = gcf_history_new (slices, anchor_t);
-  self->delay = anchor_t;
+  self->delay.length = anchor_t;
 
   GST_OBJECT_LOCK (self);
   self->slice = gcf_taps_ref (slices->pdata[0]);
@@ -89,19 +80,10 @@ wait_for_kernel (GstCufftTemporal *self, GError **error)
   return gst_cufft_control_wait (GST_CUFFT_ELEMENT (self)->control, error);
 }
 
-/* Sticky events, such as tags, still hold for the frames to come. */
 static void
-forget_clip (GstCufftTemporal *self)
+forget_clip (GstBaseTransform *trans)
 {
-  for (GstMiniObject *held; (held = g_queue_pop_head (&self->held)); gst_mini_object_unref (held)) {
-    if (GST_IS_EVENT (held) && GST_EVENT_IS_STICKY (held) &&
-        GST_EVENT_TYPE (held) != GST_EVENT_SEGMENT)
-      gst_pad_store_sticky_event (GST_BASE_TRANSFORM_SRC_PAD (self), GST_EVENT_CAST (held));
-  }
-  if (self->in_clip)
-    gcf_history_clear (self->history);
-  self->in_clip = FALSE;
-  self->n_frames = 0;
+  gcf_history_clear (GST_CUFFT_TEMPORAL (trans)->history);
 }
 
 static gboolean
@@ -110,59 +92,22 @@ gst_cufft_temporal_stop (GstBaseTransform *trans)
   GstCufftTemporal *self = GST_CUFFT_TEMPORAL (trans);
 
   PARENT_CLASS->stop (trans);
-  forget_clip (self);
+  gst_cufft_delay_stop (&self->delay);
   g_clear_pointer (&self->history, gcf_history_free);
   GST_OBJECT_LOCK (self);
   g_clear_pointer (&self->slice, gcf_taps_unref);
-  self->latency = 0;
   GST_OBJECT_UNLOCK (self);
   return TRUE;
-}
-
-/* The latency only grows, so that a stream of uneven durations settles. */
-static void
-allow_for_frames_of (GstCufftTemporal *self, GstClockTime duration)
-{
-  const GstClockTime latency = self->delay * duration;
-
-  GST_OBJECT_LOCK (self);
-  const gboolean grows = latency > self->latency;
-  self->latency = MAX (self->latency, latency);
-  GST_OBJECT_UNLOCK (self);
-
-  if (grows)
-    gst_element_post_message (GST_ELEMENT (self), gst_message_new_latency (GST_OBJECT (self)));
 }
 
 static gboolean
 gst_cufft_temporal_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
 {
   GstCufftTemporal *self = GST_CUFFT_TEMPORAL (trans);
-  gint frames = 0, seconds = 1;
 
-  gst_structure_get_fraction (gst_caps_get_structure (incaps, 0), "framerate", &frames, &seconds);
-  self->frame_duration = GST_CLOCK_TIME_NONE;
-  if (frames > 0) {
-    self->frame_duration = gst_util_uint64_scale_int_ceil (GST_SECOND, seconds, frames);
-    if (wait_for_kernel (self, NULL))
-      allow_for_frames_of (self, self->frame_duration);
-  }
+  if (wait_for_kernel (self, NULL))
+    gst_cufft_delay_set_caps (&self->delay, incaps);
   return TRUE;
-}
-
-static void
-add_latency (GstCufftTemporal *self, GstQuery *query)
-{
-  GstClockTime min, max;
-  gboolean live;
-
-  GST_OBJECT_LOCK (self);
-  const GstClockTime latency = self->latency;
-  GST_OBJECT_UNLOCK (self);
-
-  gst_query_parse_latency (query, &live, &min, &max);
-  gst_query_set_latency (
-      query, live, min + latency, GST_CLOCK_TIME_IS_VALID (max) ? max + latency : max);
 }
 
 static gboolean
@@ -180,166 +125,56 @@ gst_cufft_temporal_query (GstBaseTransform *trans, GstPadDirection direction, Gs
     gst_cufft_reach_query_pass (query, slice, trans->srcpad);
     return FALSE;
   }
-
-  if (!PARENT_CLASS->query (trans, direction, query))
-    return FALSE;
-  if (GST_QUERY_TYPE (query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC)
-    add_latency (self, query);
-  return TRUE;
+  return gst_cufft_delay_query (&self->delay, PARENT_CLASS, direction, query);
 }
 
 static GstFlowReturn
-fail (GstCufftTemporal *self, const GError *error)
+finish_frame (GstBaseTransform *trans, GstBuffer **buffer)
 {
-  forget_clip (self);
-  return gst_cufft_post_error (self, error);
-}
-
-/* Pushes the oldest frame, and the events that followed it. That is done here, because the base
- * class would give the frame the DISCONT flag of the newest. */
-static GstFlowReturn
-push_oldest (GstCufftTemporal *self)
-{
-  GstCufftControl *control = GST_CUFFT_ELEMENT (self)->control;
-  GstPad *pad = GST_BASE_TRANSFORM_SRC_PAD (self);
+  GstCufftControl *control = GST_CUFFT_ELEMENT (trans)->control;
   g_autoptr (GError) error = NULL;
 
   gst_cufft_control_enter (control);
-  GcfSignal *sum = gcf_history_pull (self->history, &error);
+  GcfSignal *sum = gcf_history_pull (GST_CUFFT_TEMPORAL (trans)->history, &error);
   gst_cufft_control_leave (control);
   if (!sum)
-    return fail (self, error);
-
-  GstBuffer *output = g_queue_pop_head (&self->held);
-  self->n_frames--;
-  gst_cufft_stage_fill_buffer (GST_CUFFT_STAGE (self), output, sum);
-
-  const GstFlowReturn flow = gst_pad_push (pad, output);
-  while (self->held.head && GST_IS_EVENT (self->held.head->data))
-    gst_pad_push_event (pad, g_queue_pop_head (&self->held));
-  return flow;
-}
-
-/* Pushes the frames that are held, so that the next one starts afresh. */
-static GstFlowReturn
-end_clip (GstCufftTemporal *self)
-{
-  GstFlowReturn flow = GST_FLOW_OK;
-
-  while (flow == GST_FLOW_OK && self->n_frames > 0)
-    flow = push_oldest (self);
-  forget_clip (self);
-  return flow;
-}
-
-static GstClockTime
-duration_of (const GstCufftTemporal *self, GstBuffer *buffer)
-{
-  if (GST_CLOCK_TIME_IS_VALID (self->frame_duration))
-    return self->frame_duration;
-  return GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer)
-                                               : ASSUMED_FRAME_DURATION;
+    return gst_cufft_post_error (trans, error);
+  gst_cufft_stage_fill_buffer (GST_CUFFT_STAGE (trans), *buffer, sum);
+  return GST_FLOW_OK;
 }
 
 static GstFlowReturn
-take_frame (GstCufftTemporal *self, GstBuffer *input)
+take_frame (GstBaseTransform *trans, GstBuffer *input)
 {
+  GstCufftTemporal *self = GST_CUFFT_TEMPORAL (trans);
   g_autoptr (GstBuffer) buffer = input;
   g_autoptr (GError) error = NULL;
   g_autoptr (GcfSignal) spectrum = gst_cufft_stage_take_spectrum (&buffer, &error);
 
   if (!spectrum || !wait_for_kernel (self, &error))
-    return fail (self, error);
+    return gst_cufft_delay_fail (&self->delay, error);
 
-  const GstFlowReturn flow =
-      gcf_history_accepts (self->history, spectrum) ? GST_FLOW_OK : end_clip (self);
+  const GstFlowReturn flow = gcf_history_accepts (self->history, spectrum)
+      ? GST_FLOW_OK
+      : gst_cufft_delay_end_clip (&self->delay);
   if (flow != GST_FLOW_OK)
     return flow;
-  self->in_clip = TRUE;
   if (!gcf_history_push (self->history, spectrum, &error))
-    return fail (self, error);
-
-  allow_for_frames_of (self, duration_of (self, buffer));
-  g_queue_push_tail (&self->held, g_steal_pointer (&buffer));
-  self->n_frames++;
-  return GST_FLOW_OK;
+    return gst_cufft_delay_fail (&self->delay, error);
+  return gst_cufft_delay_hold (&self->delay, g_steal_pointer (&buffer));
 }
 
 static GstFlowReturn
 gst_cufft_temporal_generate_output (GstBaseTransform *trans, GstBuffer **output)
 {
-  GstCufftTemporal *self = GST_CUFFT_TEMPORAL (trans);
-
-  *output = NULL;
-  if (!trans->queued_buf)
-    return GST_FLOW_OK;
-
-  /* The base class makes a gap event of this, which must not overtake any frame. */
-  if (gst_cufft_buffer_is_empty_gap (trans->queued_buf)) {
-    const GstFlowReturn drained = end_clip (self);
-
-    PARENT_CLASS->generate_output (trans, output);
-    return drained;
-  }
-
-  const GstFlowReturn flow = take_frame (self, g_steal_pointer (&trans->queued_buf));
-  return flow == GST_FLOW_OK && self->n_frames > self->delay ? push_oldest (self) : flow;
-}
-
-/* Whether the frames before @event have nothing to do with those after it. */
-static gboolean
-ends_clip (GstBaseTransform *trans, GstEvent *event)
-{
-  switch (GST_EVENT_TYPE (event)) {
-    case GST_EVENT_CAPS: {
-      g_autoptr (GstCaps) current = gst_pad_get_current_caps (trans->sinkpad);
-      GstCaps *caps;
-
-      gst_event_parse_caps (event, &caps);
-      return !current || !gst_caps_is_equal (caps, current);
-    }
-    case GST_EVENT_SEGMENT: {
-      GstSegment segment;
-
-      gst_event_copy_segment (event, &segment);
-      segment.position = trans->segment.position;
-      return !gst_segment_is_equal (&segment, &trans->segment);
-    }
-    case GST_EVENT_STREAM_START:
-    case GST_EVENT_STREAM_GROUP_DONE:
-    case GST_EVENT_SEGMENT_DONE:
-    case GST_EVENT_GAP:
-    case GST_EVENT_EOS:
-      return TRUE;
-    default:
-      return FALSE;
-  }
+  return gst_cufft_delay_generate_output (
+      &GST_CUFFT_TEMPORAL (trans)->delay, PARENT_CLASS, take_frame, output);
 }
 
 static gboolean
 gst_cufft_temporal_sink_event (GstBaseTransform *trans, GstEvent *event)
 {
-  GstCufftTemporal *self = GST_CUFFT_TEMPORAL (trans);
-
-  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
-    const gboolean forwarded = PARENT_CLASS->sink_event (trans, event);
-
-    forget_clip (self);
-    return forwarded;
-  }
-
-  if (ends_clip (trans, event)) {
-    /* An event has no way to tell the source, and a short clip may have had no other push. */
-    const GstFlowReturn flow = end_clip (self);
-
-    if (flow == GST_FLOW_NOT_NEGOTIATED)
-      GST_ELEMENT_FLOW_ERROR (self, flow);
-  } else if (GST_EVENT_IS_SERIALIZED (event) && GST_EVENT_TYPE (event) != GST_EVENT_CAPS &&
-      self->n_frames > 0) {
-    g_queue_push_tail (&self->held, event);
-    return TRUE;
-  }
-  return PARENT_CLASS->sink_event (trans, event);
+  return gst_cufft_delay_sink_event (&GST_CUFFT_TEMPORAL (trans)->delay, PARENT_CLASS, event);
 }
 
 static void
@@ -367,4 +202,5 @@ gst_cufft_temporal_class_init (GstCufftTemporalClass *klass)
 static void
 gst_cufft_temporal_init (GstCufftTemporal *self)
 {
+  self->delay = (GstCufftDelay){ GST_BASE_TRANSFORM (self), finish_frame, forget_clip };
 }

@@ -12,6 +12,7 @@ elements_sources = files(
   'gstcuffttemporal.c',
   'gstcufftview.c',
   'base/gstcufftcontrol.c',
+  'base/gstcufftdelay.c',
   'base/gstcufftdevice.c',
   'base/gstcufftelement.c',
   'base/gstcufftfilter.c',

@@ -21,6 +21,7 @@ elements_sources = files(
   'base/gstcufftsettings.c',
   'base/gstcufftstage.c',
   'base/gstcufftstats.c',
+  'common/gstcufftanalytics.c',
   'common/gstcufftcaps.c',
   'common/gstcufftdebug.c',
   'common/gstcufftenums.c',
@@ -44,10 +45,11 @@ elements_sources = files(
   'memory/gstcufftoutlet.c',
   'memory/gstcufftpicture.c',
   'memory/gstcufftpinned.c',
-  'region/gstcufftanalytics.c',
   'region/gstcufftdetections.c',
   'region/gstcufftregion.c',
   'region/gstcufftregions.c',
+  'stabilize/gstcufftstabilize.c',
+  'stabilize/gstcufftstabilizereport.c',
 )
 elements_deps = [gst_deps, dependency('gmodule-no-export-2.0'), engine_dep]
 # Checked casts would be a good part of a frame's time on the host.

@@ -29,6 +29,7 @@ plugin_init (GstPlugin *plugin)
   REGISTER (deconvolve);
   REGISTER (defocus);
   REGISTER (denoise);
+  REGISTER (stabilize);
   REGISTER (view);
   REGISTER (temporal);
   REGISTER (match);

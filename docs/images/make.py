@@ -134,6 +134,12 @@ def pairs() -> dict[str, tuple[Picture, Picture]]:
         ("trails", f"cufftforward ! {trail} ! cufftinverse ! cufftcrop", scenes.flight()),
     ):
         found[name] = frames[-1], through(elements, *frames)
+
+    shaky = scenes.shaken(scenes.badge())
+    taps = "|".join("1" * len(shaky))
+    overlay = f'cuffttemporal kernel-taps="{taps}" anchor-t=0'
+    mean = f"cufftforward ! {overlay} ! cufftinverse ! cufftcrop"
+    found["stabilize"] = through(mean, *shaky), through(f"cufftstabilize ! {mean}", *shaky)
     return found
 
 

@@ -40,6 +40,16 @@ def noisy_pan() -> list[Picture]:
     return [view + rng.normal(0, 14, view.shape) for view in views]
 
 
+def shaken(scene: Picture) -> list[Picture]:
+    """A hand-held camera's frames, with no drift."""
+    jolts = np.random.default_rng(1).uniform(-1, 1, (6, 3)) * (7, 5, 0.8)
+    frames = []
+    for x, y, angle in *jolts, *jolts[::-1]:
+        matrix = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), angle, 1) + [[0, 0, x], [0, 0, y]]
+        frames.append(cv2.warpAffine(scene, matrix, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT))
+    return [frame.astype(np.float64) for frame in frames]
+
+
 def chart() -> Picture:
     """Lines of ever smaller text."""
     scene = np.full((HEIGHT, WIDTH, 3), (195, 205, 210), np.uint8)

@@ -39,3 +39,18 @@ gst_cufft_query_is_late (GstQuery *query, GstPad *sinkpad)
 {
   return GST_QUERY_IS_SERIALIZED (query) && !gst_pad_is_active (sinkpad);
 }
+
+void
+gst_cufft_add_times (GstStructure *fields, const GstSegment *segment, const GstBuffer *buffer)
+{
+  const GstClockTime time = GST_BUFFER_PTS (buffer);
+  GstClockTime stream_time = GST_CLOCK_TIME_NONE, running_time = GST_CLOCK_TIME_NONE;
+
+  if (segment->format == GST_FORMAT_TIME) {
+    stream_time = gst_segment_to_stream_time (segment, GST_FORMAT_TIME, time);
+    running_time = gst_segment_to_running_time (segment, GST_FORMAT_TIME, time);
+  }
+  gst_structure_set (fields, "timestamp", G_TYPE_UINT64, time, "stream-time", G_TYPE_UINT64,
+      stream_time, "running-time", G_TYPE_UINT64, running_time, "duration", G_TYPE_UINT64,
+      GST_BUFFER_DURATION (buffer), NULL);
+}

@@ -16,3 +16,6 @@ gboolean gst_cufft_push_if_gap (GstPad *srcpad, GstBuffer *buffer);
  * the element may be freeing what the answer needs. If not, the element cannot stop before the
  * pad's stream lock is released, which such a query holds. */
 gboolean gst_cufft_query_is_late (GstQuery *query, GstPad *sinkpad);
+
+/* Gives the @fields of a message the times of @buffer, as other analysing elements name them. */
+void gst_cufft_add_times (GstStructure *fields, const GstSegment *segment, const GstBuffer *buffer);

@@ -1,5 +1,7 @@
 #include "elements/match/gstcufftmatchreport.h"
 
+#include "elements/common/gstcufftpads.h"
+
 #define NAME "cufftmatch"
 
 static GstStructure *
@@ -11,21 +13,6 @@ describe (const GArray *matches, guint index, const GstVideoRectangle *picture)
       picture->y + match->y, "width", G_TYPE_INT, match->box.width, "height", G_TYPE_INT,
       match->box.height, "score", G_TYPE_DOUBLE, match->score, "index", G_TYPE_UINT, index, "count",
       G_TYPE_UINT, matches->len, NULL);
-}
-
-static void
-add_times (GstStructure *fields, const GstSegment *segment, const GstBuffer *buffer)
-{
-  const GstClockTime time = GST_BUFFER_PTS (buffer);
-  GstClockTime stream_time = GST_CLOCK_TIME_NONE, running_time = GST_CLOCK_TIME_NONE;
-
-  if (segment->format == GST_FORMAT_TIME) {
-    stream_time = gst_segment_to_stream_time (segment, GST_FORMAT_TIME, time);
-    running_time = gst_segment_to_running_time (segment, GST_FORMAT_TIME, time);
-  }
-  gst_structure_set (fields, "timestamp", G_TYPE_UINT64, time, "stream-time", G_TYPE_UINT64,
-      stream_time, "running-time", G_TYPE_UINT64, running_time, "duration", G_TYPE_UINT64,
-      GST_BUFFER_DURATION (buffer), NULL);
 }
 
 void
@@ -40,7 +27,7 @@ gst_cufft_report_matches (GstBaseTransform *element, GstBuffer *buffer, const GA
 
     region->id = (gint) i;
     gst_video_region_of_interest_meta_add_param (region, gst_structure_copy (fields));
-    add_times (fields, &element->segment, buffer);
+    gst_cufft_add_times (fields, &element->segment, buffer);
     gst_element_post_message (
         GST_ELEMENT (element), gst_message_new_element (GST_OBJECT (element), fields));
   }

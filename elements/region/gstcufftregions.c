@@ -1,6 +1,6 @@
 #include "elements/region/gstcufftregions.h"
 
-#include "elements/region/gstcufftanalytics.h"
+#include "elements/common/gstcufftanalytics.h"
 #include "lib/bounds.h"
 #include "lib/error.h"
 #include "lib/jobs/region/region.h"

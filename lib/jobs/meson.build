@@ -21,6 +21,11 @@ engine_sources += files(
   'region/gather.c',
   'region/plan.c',
   'region/region.c',
+  'stabilize/fit.c',
+  'stabilize/homography.c',
+  'stabilize/smoother.c',
+  'stabilize/stabilize.c',
+  'stabilize/tracker.c',
   'temporal/temporal.c',
   'view/view.c',
 )
@@ -32,6 +37,7 @@ function_sources += files(
   'match/functions.c',
   'motion/functions.c',
   'region/functions.c',
+  'stabilize/functions.c',
   'view/functions.c',
 )
 

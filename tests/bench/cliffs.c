@@ -20,6 +20,7 @@ static const struct {
       "! cuffttemporal anchor-t=0 kernel-taps=12|11|10|9|8|7|6|5|4|3|2|1 ! "
       "cufftinverse ! cufftcrop" },
   { "denoise", "cufftdenoise", "" },
+  { "stabilize", "cufftstabilize", "look-ahead=0" },
   { "box 1", "cufftconvolve", "shape=box radius=1" },
   { "sigma 1.75", "cufftconvolve", "sigma=1.75" },
   { "sigma 7.75", "cufftconvolve", "sigma=7.75" },

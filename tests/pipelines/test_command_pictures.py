@@ -514,6 +514,15 @@ def denoise_cleans_a_photograph():
 
 
 @case
+def stabilize_undoes_a_jolt():
+    for number in range(9):
+        cv2.imwrite(f"{number}.png", np.roll(scene(), 3 * (number == 4), 1).astype(np.uint8))
+    command("stabilize", "%d.png", "out%d.png")
+    jolt = abs(read("4.png").astype(float) - read("3.png")).mean()
+    assert abs(read("out4.png").astype(float) - read("out3.png")).mean() < jolt / 5
+
+
+@case
 def destripe_removes_stripes():
     striped = scene() + 20 * np.cos(2 * np.pi * (np.arange(120)[:, None] + 0.5) / 8)
     result = apply("destripe", striped, "frequency=0.125", "angle=90")
@@ -720,7 +729,7 @@ def every_effect_explains_itself_and_runs_as_shown():
     manuals = [(ROOT / name).read_text(encoding="utf-8") for name in MANUALS]
     for word in effects + re.findall(r"^  --(\w+)", command("--help"), re.MULTILINE):
         assert all(word in manual for manual in manuals), word
-    assert len(effects) == 14
+    assert len(effects) == 15
     for effect in effects:
         text = command(effect, "--help")
         assert "\n  backend=auto\n" in text and "name=" not in text

@@ -42,6 +42,7 @@ CHAINS = [
     "cufftdefocus name=defocus backend=cpu",
     "cufftdeconvolve backend=cpu shape=disc radius=2",
     "cufftdenoise backend=cpu",
+    "cufftstabilize backend=cpu post-messages=true",
 ]
 
 

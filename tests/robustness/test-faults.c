@@ -234,6 +234,15 @@ test_deconvolve (const Setup *setup)
 }
 
 static void
+test_stabilize (const Setup *setup)
+{
+  g_autofree gchar *elements = g_strdup_printf (
+      "cufftinverse ! cufftcrop ! video/x-raw ! cufftstabilize backend=%s", setup->backend);
+
+  fail_each_call (setup, elements, "unpack call pack");
+}
+
+static void
 test_denoise (const Setup *setup)
 {
   g_autofree gchar *elements = g_strdup_printf (
@@ -273,5 +282,6 @@ main (int argc, char **argv)
   setup_add_backends ("faults/deconvolve", test_deconvolve);
   setup_add_backends ("faults/defocus", test_defocus);
   setup_add_backends ("faults/denoise", test_denoise);
+  setup_add_backends ("faults/stabilize", test_stabilize);
   return watch_run ();
 }

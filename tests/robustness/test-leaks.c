@@ -307,6 +307,31 @@ test_deconvolve (const Setup *setup)
   expect_no_growth (&before, setup, rig);
 }
 
+/* Each new size lets the held frames out. The last leaves one behind. */
+static void
+stabilize_clips (Rig *rig, gint count)
+{
+  g_autoptr (Frame) even = frame_new_random ("NV12", 64, 48, 1);
+  g_autoptr (Frame) odd = frame_new_random ("RGBA", 41, 29, 2);
+
+  if (rig->n_pushed == 0)
+    rig_push (rig, even);
+  for (gint i = 0; i < 8 * count && !g_test_failed (); i++)
+    pass_frame (rig, i % 8 < 4 ? odd : even);
+}
+
+static void
+test_stabilize (const Setup *setup)
+{
+  g_autoptr (Rig) rig =
+      rig_new ("cufftstabilize name=filter backend=%s look-ahead=1", setup->backend);
+
+  stabilize_clips (rig, 4);
+  const Footprint before = take_footprint_among_swaps (setup, rig);
+  stabilize_clips (rig, 20);
+  expect_no_growth (&before, setup, rig);
+}
+
 /* The past is built up, and dropped for a new size or setting. */
 static void
 denoise_clips (Rig *rig, gint count)
@@ -426,6 +451,7 @@ main (int argc, char **argv)
   setup_add_backends ("leaks/region", test_region);
   setup_add_backends ("leaks/deconvolve", test_deconvolve);
   setup_add_backends ("leaks/denoise", test_denoise);
+  setup_add_backends ("leaks/stabilize", test_stabilize);
   setup_add_backends ("leaks/defocus", test_defocus);
   setup_add_fusions ("leaks/buffers-outlive-their-pipeline", test_buffers_outlive_their_pipeline);
   return watch_run ();

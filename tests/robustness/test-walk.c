@@ -26,6 +26,7 @@ typedef enum {
   WITH_DECONVOLVE, /* its blur is one point, in a kernel of any size, so it changes nothing */
   WITH_DEFOCUS,    /* each frame is its own map, and layers of one tap change nothing */
   WITH_DENOISE,    /* it is too weak to change anything */
+  WITH_STABILIZE,  /* it holds frames, but neither smooths nor zooms */
 } Variant;
 
 typedef struct {
@@ -97,11 +98,12 @@ pull_all (Walk *walk)
   g_array_set_size (walk->in_flight, 0);
 }
 
-/* A gap ends the clip, so that cuffttemporal holds nothing back. */
+/* A gap ends the clip, so that nothing is held back. */
 static void
 drain (Walk *walk)
 {
-  if (walk->variant == WITH_TEMPORAL && walk->in_flight->len > 0) {
+  if ((walk->variant == WITH_TEMPORAL || walk->variant == WITH_STABILIZE) &&
+      walk->in_flight->len > 0) {
     GstBuffer *gap = gst_buffer_new ();
 
     GST_BUFFER_FLAG_SET (gap, GST_BUFFER_FLAG_GAP);
@@ -295,10 +297,13 @@ take_walk (const Setup *setup, Variant variant)
       setup->backend);
   g_autofree gchar *denoise =
       g_strdup_printf ("! queue ! cufftdenoise backend=%s strength=1e-5", setup->backend);
+  g_autofree gchar *stabilize = g_strdup_printf (
+      "! queue ! cufftstabilize backend=%s look-ahead=2 smoothing=0 zoom=1", setup->backend);
   const gchar *const endings[] = { [WITH_MATCH] = match,
     [WITH_DECONVOLVE] = deconvolve,
     [WITH_DEFOCUS] = defocus,
-    [WITH_DENOISE] = denoise };
+    [WITH_DENOISE] = denoise,
+    [WITH_STABILIZE] = stabilize };
   g_autoptr (Rig) rig = variant == BY_REGIONS
       ? rig_new ("queue ! cufftregion name=region backend=%s ! queue", setup->backend)
       : rig_new ("cufftforward name=forward backend=%s fusion=%s alpha-mode=copy ! queue ! %s"
@@ -380,6 +385,12 @@ test_walk_with_denoise (const Setup *setup)
   take_walk (setup, WITH_DENOISE);
 }
 
+static void
+test_walk_with_stabilize (const Setup *setup)
+{
+  take_walk (setup, WITH_STABILIZE);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -391,5 +402,6 @@ main (int argc, char **argv)
   setup_add_backends ("walk-with-deconvolve", test_walk_with_deconvolve);
   setup_add_backends ("walk-with-defocus", test_walk_with_defocus);
   setup_add_backends ("walk-with-denoise", test_walk_with_denoise);
+  setup_add_backends ("walk-with-stabilize", test_walk_with_stabilize);
   return watch_run ();
 }

@@ -37,6 +37,9 @@ const Effect effects[] = {
   { "denoise", "Remove noise, which it measures by itself", "strength=1.5", { "cufftdenoise" },
     .leads = "strength chroma-strength" },
 
+  { "stabilize", "Steady shaky video", "smoothing=2 zoom=1.25", { "cufftstabilize" },
+    .leads = "smoothing zoom mode", .omits = "post-messages", .moves = TRUE },
+
   { "destripe", "Remove regular stripes", "frequency=0.125 angle=90", { "cufftconvolve" },
     .leads = "frequency angle bandwidth", .omits = IDLE_IN_OTHERS "|sigma|amount",
     .needs = "frequency=.*|" FROM_TAPS, .needs_name = "the stripes' frequency",

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <gst/gst.h>
+#include <gst/video/video.h>
 
 typedef void (*GstCufftDetectionFunc) (
     gpointer data, GQuark type, gint64 x, gint64 y, gint64 width, gint64 height);
@@ -15,3 +15,10 @@ typedef void (*GstCufftDetectionFunc) (
  * meta and the library cannot be found. */
 gboolean gst_cufft_analytics_foreach (
     GstMeta *meta, GstCufftDetectionFunc func, gpointer data, GError **error);
+
+typedef void (*GstCufftMoveFunc) (gpointer data, GstVideoRectangle *box);
+
+/* Lets @func change the place of each detection and mask in @meta, which may be of any kind. Fails
+ * if it is an analytics meta and the library cannot be found, or stores them in an unknown way. */
+gboolean gst_cufft_analytics_move (
+    GstMeta *meta, GstCufftMoveFunc func, gpointer data, GError **error);

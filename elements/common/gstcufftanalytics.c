@@ -1,4 +1,4 @@
-#include "elements/region/gstcufftanalytics.h"
+#include "elements/common/gstcufftanalytics.h"
 
 #include "lib/error.h"
 
@@ -13,6 +13,18 @@ typedef struct {
   GstMeta *meta;
 } Object;
 
+/* How the data of a detection and of a mask begin. The library has no call that moves them. */
+typedef struct {
+  GQuark type;
+  GstVideoRectangle box;
+} BoxData;
+
+typedef struct {
+  gint type;
+  GstBuffer *pixels;
+  GstVideoRectangle box;
+} MaskData;
+
 typedef struct {
   guintptr (*get_kind) (void);
   gboolean (*iterate) (GstMeta *meta, gpointer *state, guintptr kind, Object *object);
@@ -21,6 +33,7 @@ typedef struct {
   GQuark (*get_type) (const Object *object);
   gboolean (*iterate_related) (
       GstMeta *meta, guint id, gint relations, guintptr kind, gpointer *state, Object *related);
+  gpointer (*get_data) (GstMeta *meta, guint id);
 
   /* NULL before 1.26. */
   guintptr (*get_mask_kind) (void);
@@ -44,11 +57,28 @@ open_library (gpointer data)
       find (module, "relation_meta_iterate", &it->iterate) &&
       find (module, "od_mtd_get_location", &it->get_location) &&
       find (module, "od_mtd_get_obj_type", &it->get_type) &&
+      find (module, "relation_meta_get_mtd_data", &it->get_data) &&
       find (module, "relation_meta_get_direct_related", &it->iterate_related);
 
   if (ok && find (module, "segmentation_mtd_get_mask", &it->get_mask))
     find (module, "segmentation_mtd_get_mtd_type", &it->get_mask_kind);
   return ok ? it : NULL;
+}
+
+/* NULL if there is none. */
+static const Library *
+get_library (void)
+{
+  static GOnce once = G_ONCE_INIT;
+  static Library functions;
+
+  return g_once (&once, open_library, &functions);
+}
+
+static gboolean
+is_analytics (const GstMeta *meta)
+{
+  return g_str_equal (g_type_name (meta->info->api), "GstAnalyticsRelationMetaAPI");
 }
 
 /* A relation may be stated from either side. */
@@ -90,15 +120,13 @@ gboolean
 gst_cufft_analytics_foreach (
     GstMeta *meta, GstCufftDetectionFunc func, gpointer data, GError **error)
 {
-  static GOnce once = G_ONCE_INIT;
-  static Library functions;
   gpointer state = NULL;
   Object object;
 
-  if (!g_str_equal (g_type_name (meta->info->api), "GstAnalyticsRelationMetaAPI"))
+  if (!is_analytics (meta))
     return TRUE;
 
-  const Library *library = g_once (&once, open_library, &functions);
+  const Library *library = get_library ();
   if (!library) {
     g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
         "These frames have analytics metas, which cannot be read without " LIBRARY
@@ -115,4 +143,55 @@ gst_cufft_analytics_foreach (
   if (library->get_mask_kind)
     foreach_mask (library, meta, func, data);
   return TRUE;
+}
+
+/* Each fails unless the data is what the library's own calls say. */
+
+static gboolean
+move_boxes (const Library *library, GstMeta *meta, GstCufftMoveFunc func, gpointer data)
+{
+  Object object;
+
+  for (gpointer state = NULL; library->iterate (meta, &state, library->get_kind (), &object);) {
+    BoxData *stored = library->get_data (meta, object.id);
+
+    if (!stored || stored->type != library->get_type (&object))
+      return FALSE;
+    func (data, &stored->box);
+  }
+  return TRUE;
+}
+
+static gboolean
+move_masks (const Library *library, GstMeta *meta, GstCufftMoveFunc func, gpointer data)
+{
+  Object mask;
+
+  for (gpointer state = NULL; library->iterate (meta, &state, library->get_mask_kind (), &mask);) {
+    MaskData *stored = library->get_data (meta, mask.id);
+    gint x, y;
+    guint width, height;
+    g_autoptr (GstBuffer) pixels = library->get_mask (&mask, &x, &y, &width, &height);
+
+    if (!stored || stored->pixels != pixels || stored->box.x != x || stored->box.y != y)
+      return FALSE;
+    func (data, &stored->box);
+  }
+  return TRUE;
+}
+
+gboolean
+gst_cufft_analytics_move (GstMeta *meta, GstCufftMoveFunc func, gpointer data, GError **error)
+{
+  if (!is_analytics (meta))
+    return TRUE;
+
+  const Library *library = get_library ();
+  if (library && move_boxes (library, meta, func, data) &&
+      (!library->get_mask_kind || move_masks (library, meta, func, data)))
+    return TRUE;
+  g_set_error_literal (error, GCF_ERROR, GCF_ERROR_SETTINGS,
+      "These frames have analytics metas, which cannot be moved with the picture because " LIBRARY
+      " is missing or of an unknown version. Put the detector after this element.");
+  return FALSE;
 }

@@ -154,8 +154,12 @@ move_boxes (const Library *library, GstMeta *meta, GstCufftMoveFunc func, gpoint
 
   for (gpointer state = NULL; library->iterate (meta, &state, library->get_kind (), &object);) {
     BoxData *stored = library->get_data (meta, object.id);
+    GstVideoRectangle box;
+    gfloat confidence;
 
-    if (!stored || stored->type != library->get_type (&object))
+    if (!stored || stored->type != library->get_type (&object) ||
+        !library->get_location (&object, &box.x, &box.y, &box.w, &box.h, &confidence) ||
+        memcmp (&stored->box, &box, sizeof box) != 0)
       return FALSE;
     func (data, &stored->box);
   }

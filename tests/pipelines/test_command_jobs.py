@@ -64,6 +64,19 @@ case(chains_as_if_run_in_turn, "bokeh between=0.1-0.3 fade=0.1", "fill aspect=1:
 
 
 @case
+def cleans_up_a_night_clip():
+    rng = np.random.default_rng(1)
+    scene = read_luma(footage("realshort.mp4"))[0]
+    views = np.array([scene[y : y + 224, x : x + 304] for x, y in rng.integers(0, 10, (12, 2))])
+    night = (views / 3 + 20 + rng.normal(0, 5, views.shape)).round().astype(np.uint8)
+    make("in.mkv", "-f rawvideo -pix_fmt gray -s 304x224 -i - -c:v ffv1", night.tobytes())
+    command(*"stabilize in.mkv out.mkv + denoise + sharpen".split())
+    result = pixels("out.mkv", "gray").reshape(night.shape).astype(float)
+    assert np.diff(result, axis=0).std() < np.diff(night.astype(float), axis=0).std() / 4
+    assert result[-1].std() > 0.8 * views[-1].std() / 3
+
+
+@case
 def acts_between_two_times_and_fades():
     make_noise()
     whole = filtered("blur sigma=2")

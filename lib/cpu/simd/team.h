@@ -75,9 +75,9 @@ tiles_add (TileRow *tiles, const GcfRaster *raster, gint x, gint y, GcfRect clip
   const GcfRect part = gcf_rect_intersect (clip, (GcfRect){ x, y, LANES * GCF_TILE, GCF_TILE });
   gfloat line[LANES * GCF_TILE] __attribute__ ((aligned (sizeof (Vec))));
 
-  for (gint row = part.y - y; part.width > 0 && row < part.y - y + part.height; row++) {
+  for (gint row = part.y - y; row < part.y - y + part.height; row++) {
     gfloat *to = gcf_raster_row (raster, y + row) + part.x;
-    const gfloat *from = line + part.x - x;
+    const gfloat *from = line + (part.x - x);
 
     for (gint i = 0; i < GCF_TILE; i += LANES)
       vec_transpose (line + i, GCF_TILE, (const gfloat *) &tiles[row][i], LANES);

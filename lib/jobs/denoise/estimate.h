@@ -56,7 +56,7 @@ find_patchiness (const Survey *survey)
   for (gint level = 0; level < GCF_NOISE_LEVELS; level++) {
     if (survey->floors[kind][level] < INFINITY) {
       sum += (gfloat) survey->counts[kind][level] *
-          (survey->medians[kind][level] - survey->floors[kind][level]);
+          (survey->medians[level] - survey->floors[kind][level]);
       count += (gfloat) survey->counts[kind][level];
     }
   }

@@ -136,6 +136,8 @@ gcf_probe_item (const GcfDenoiseArguments *arguments, gint item)
   const gint n_across = gcf_count_probes_along (seen->width);
   const gint n_down = gcf_count_probes_along (seen->height);
   const gint start = item % n_batches * GCF_TILES_A_BATCH, n_left = n_across * n_down - start;
+
+  /* The last rows only keep a warp's teams in different banks. */
   GCF_SHARED TileRow memory[N_TEAMS][2 * GCF_TILE + N_LINES];
 
   FOR_OWN_TILES (first, MIN (n_left, GCF_TILES_A_BATCH)) {

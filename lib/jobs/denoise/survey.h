@@ -39,7 +39,7 @@ typedef struct {
   gint counts[GCF_PROBE_KINDS][GCF_NOISE_LEVELS], n_chosen[GCF_PROBE_KINDS];
   gfloat floors[GCF_PROBE_KINDS][GCF_NOISE_LEVELS];
   gfloat limits[GCF_PROBE_KINDS][GCF_NOISE_LEVELS]; /* those, with their rise limited */
-  gfloat medians[GCF_PROBE_KINDS][GCF_NOISE_LEVELS];
+  gfloat medians[GCF_NOISE_LEVELS];                 /* of the changes */
   gfloat weights[GCF_PROBE_KINDS][GCF_MAX_PROBES];
   gfloat spectra[GCF_PROBE_KINDS * GCF_NOISE_BINS]; /* powers, for a limit of 0 */
   gint n_busy, n_foreseen;
@@ -117,7 +117,8 @@ find_floors (Survey *survey, const GcfProbe *probes, gint n_probes)
     const gint kind = i / GCF_NOISE_LEVELS, level = i % GCF_NOISE_LEVELS;
 
     survey->floors[kind][level] = find_quantile (survey, kind, level, QUIET_PART);
-    survey->medians[kind][level] = find_quantile (survey, kind, level, 0.5f);
+    if (kind == GCF_PROBE_CHANGE)
+      survey->medians[level] = find_quantile (survey, kind, level, 0.5f);
   }
   gcf_barrier ();
   GCF_FOR_OWN_INDICES (i, 0, GCF_PROBE_KINDS * GCF_NOISE_LEVELS) {

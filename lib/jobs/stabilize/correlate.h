@@ -101,7 +101,7 @@ gcf_correlate_load (const GcfCorrelateArguments *arguments, const GcfRaster *ras
 
   const gfloat mean = gcf_square_sum (values, 0, GCF_SIDE) / arguments->window_sum;
   GCF_FOR_SQUARE (x, y)
-  values[y][x] -= mean * arguments->window_x[x] * arguments->window_y[y];
+    values[y][x] -= mean * arguments->window_x[x] * arguments->window_y[y];
 }
 
 /* Makes the columns of @to the transforms of the rows of @from. */
@@ -110,8 +110,7 @@ gcf_square_transform_rows (
     const GcfCorrelateArguments *arguments, const GcfSquare *from, GcfSquare *to)
 {
   gcf_barrier ();
-  GCF_FOR_SQUARE (x, y)
-  {
+  GCF_FOR_SQUARE (x, y) {
     to->re[y][x] = from->re[x][arguments->reversed[y]];
     to->im[y][x] = from->im[x][arguments->reversed[y]];
   }
@@ -153,14 +152,12 @@ gcf_correlate_whiten (const GcfCorrelateArguments *arguments, GcfSquare *square,
 {
   const gint n_noise_bins = GCF_SIDE + 1 - 2 * GCF_NOISE_BIN;
 
-  GCF_FOR_SQUARE (x, y)
-  {
+  GCF_FOR_SQUARE (x, y) {
     spare->re[y][x] = square->re[-y & (GCF_SIDE - 1)][-x & (GCF_SIDE - 1)];
     spare->im[y][x] = square->im[-y & (GCF_SIDE - 1)][-x & (GCF_SIDE - 1)];
   }
   gcf_barrier ();
-  GCF_FOR_SQUARE (x, y)
-  {
+  GCF_FOR_SQUARE (x, y) {
     const gfloat a_re = square->re[y][x] + spare->re[y][x];
     const gfloat a_im = square->im[y][x] - spare->im[y][x];
     const gfloat b_re = square->im[y][x] + spare->im[y][x];
@@ -179,8 +176,7 @@ gcf_correlate_whiten (const GcfCorrelateArguments *arguments, GcfSquare *square,
       (gfloat) (n_noise_bins * n_noise_bins);
   const gfloat least = GCF_NOISE_FLOOR * noise + GCF_LEAKAGE_FLOOR * mean + GCF_FLAT_POWER;
 
-  GCF_FOR_SQUARE (x, y)
-  {
+  GCF_FOR_SQUARE (x, y) {
     const gfloat gain = arguments->taper[x] * arguments->taper[y] / (spare->re[y][x] + least);
 
     square->re[y][x] *= gain;
@@ -224,8 +220,7 @@ gcf_correlate_item (const GcfCorrelateArguments *arguments, gint tile)
 
   const gboolean has_detail = gcf_correlate_whiten (arguments, &square, &spare);
   gcf_square_transform (arguments, &square, &spare);
-  GCF_FOR_SQUARE (x, y)
-  {
+  GCF_FOR_SQUARE (x, y) {
     const gint height = (gint) (gcf_clamp (square.re[y][x], 0, 1) * (1 << 20));
 
     own_best = MAX (own_best, (height * GCF_SIDE + y) * GCF_SIDE + x);

@@ -241,7 +241,7 @@ clean_tiles (const GcfDenoiseArguments *arguments, gint colour, GcfRect block, g
   for (gint lane = 0; lane < LANES; lane++)
     place_tile (arguments, colour, MIN (column + 2 * lane, n_columns), row, &places, lane);
 
-  const Tiles tiles = { memory, memory + GCF_TILE, memory + 2 * GCF_TILE,
+  const Tiles tiles = { memory, memory + GCF_TILE, memory + (gsize) 2 * GCF_TILE,
     gcf_denoise_noise (&arguments->now, colour), (Bits) ints_load (places.levels) };
   tiles_read (tiles.seen, seen, places.x, places.y);
   tiles_transform (tiles.seen);

@@ -7,12 +7,12 @@
 #define GCF_NOISE_COLOURS 3
 
 /* Noise is known for 8 x 8 frequencies, without their signs, and 8 levels of brightness. */
-#define GCF_NOISE_BINS (GCF_TILE_STEP * GCF_TILE_STEP)
+#define GCF_NOISE_BINS 64
 #define GCF_NOISE_LEVELS 8
 
 /* It is measured on a grid of tiles, of at most this many a side. */
 #define GCF_PROBES_A_SIDE 32
-#define GCF_MAX_PROBES (GCF_PROBES_A_SIDE * GCF_PROBES_A_SIDE)
+#define GCF_MAX_PROBES 1024 /* that, squared */
 
 /* Of a code of 8 bits; and one that counts as none. */
 #define CODE_POWER (1.0f / (255 * 255))

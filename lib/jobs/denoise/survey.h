@@ -189,7 +189,7 @@ find_spectra (Survey *survey, const GcfProbe *probes, gint n_probes, gint n_kind
 GCF_INLINE gfloat
 surveyed_power (const Survey *survey, gint kind, gint bin, gint level)
 {
-  const gfloat *spectrum = &survey->spectra[kind * GCF_NOISE_BINS];
+  const gfloat *spectrum = &survey->spectra[(gsize) kind * GCF_NOISE_BINS];
 
   return gcf_exp2 (survey->limits[kind][level]) *
       (bin > 0 ? spectrum[bin] : (spectrum[1] + spectrum[GCF_TILE_STEP]) * 0.45f);

@@ -42,7 +42,7 @@ typedef struct {
 /* A window in both pictures, which have one pitch. */
 typedef struct {
   const gfloat *now, *before;
-  gint pitch;
+  gssize pitch;
   GcfShift shift; /* whole samples */
 } GcfWindowPair;
 

@@ -39,9 +39,8 @@ gcf_halve_item (const GcfHalveArguments *arguments, gint y)
   GCF_FOR_OWN_INDICES (x, 1, last)
     halved[x] = gcf_halve_square (rows, 2 * x - 1, 2 * x, 2 * x + 1, 2 * x + 2);
   GCF_FOR_OWN_INDICES (end, 0, MIN (last + 1, 2)) {
-    const gint x = 2 * end * last;
+    const gint at = end * last, x = 2 * at;
 
-    halved[end * last] =
-        gcf_halve_square (rows, MAX (x - 1, 0), x, MIN (x + 1, edge), MIN (x + 2, edge));
+    halved[at] = gcf_halve_square (rows, MAX (x - 1, 0), x, MIN (x + 1, edge), MIN (x + 2, edge));
   }
 }

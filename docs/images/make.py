@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Makes this folder's pictures, by running the plugin on the scenes of scenes.py.
 
-Needs NumPy, OpenCV, and the plugin installed or on GST_PLUGIN_PATH.
+Needs NumPy, OpenCV, gst-cufft on the PATH, and the plugin installed or on GST_PLUGIN_PATH.
 """
 
 import re
@@ -16,9 +16,9 @@ import scenes
 from scenes import Picture
 
 HERE = Path(__file__).resolve().parent
-PICTURE_AND_LINE = re.compile(r"\(images/(\w+)\.jpg\)\s+```sh\n([^`]*location=in\.png[^`]*)```")
+PICTURE_AND_LINE = re.compile(r"\(images/(\w+)\.jpg\)\s+```sh\n([^`]*in\.png[^`]*)```")
 
-# What the launch line under each of these pictures is given as in.png.
+# What the line under each of these pictures is given as in.png.
 INPUTS = {
     "background": scenes.portrait,
     "bloom": scenes.night,
@@ -41,12 +41,15 @@ PROPS = {
     "template.png": scenes.first_letter(),
 }
 
+# The picture that each title shows a square of, and that square's left and top.
 OVERVIEW = {
-    "lens blur": "bokeh",
-    "depth of field": "background",
-    "hidden faces": "hide",
-    "restoration": "restore",
+    "blur": ("background", 120, 30),
+    "hide": ("hide", 45, 45),
+    "clean": ("denoise", 120, 50),
+    "steady": ("stabilize", 215, 45),
+    "restore": ("restore", 20, 20),
 }
+DETAIL = 230
 
 SHAPES = {
     "box": "shape=box radius=36",
@@ -123,7 +126,13 @@ def pairs() -> dict[str, tuple[Picture, Picture]]:
     """A scene and its result, for each picture that shows one."""
     pages = "".join(page.read_text(encoding="utf-8") for page in HERE.parent.glob("*.md"))
     lines = dict(PICTURE_AND_LINE.findall(pages))
-    found = {name: (draw(), run(lines[name], {"in.png": draw()})) for name, draw in INPUTS.items()}
+    found = {}
+    for name, draw in INPUTS.items():
+        # What follows the line that writes out.png may need a camera.
+        line = re.findall(r"(?s).*out\.png[^\n]*", lines[name])[0]
+
+        # The command's spectrum comes with the scene on its left.
+        found[name] = draw(), run(line, {"in.png": draw()})[:, -scenes.WIDTH :]
 
     hide = 'cufftregion regions="70 85 108 130; 222 198 206 42" feather=8'
     trail = 'cuffttemporal kernel-taps="6|5|4|3|2|1" anchor-t=0'
@@ -147,9 +156,10 @@ def main() -> None:
     shown = pairs()
     pictures = {name: side_by_side(pair) for name, pair in shown.items()}
     pictures["overview"] = side_by_side(
-        np.vstack([titled("before", shrunk(before, 0.5)), titled(title, shrunk(after, 0.5))])
-        for title, name in OVERVIEW.items()
+        np.vstack([titled("before", before[square]), titled(title, after[square])])
+        for title, (name, left, top) in OVERVIEW.items()
         for before, after in [shown[name]]
+        for square in [np.s_[top : top + DETAIL, left : left + DETAIL]]
     )
     pictures["shapes"] = gallery("cufftconvolve normalize=none", SHAPES, scenes.point())
     pictures["mix"] = gallery("cufftconvolve", MIXES, 0.8 * shrunk(scenes.chart()[:200], 0.66))

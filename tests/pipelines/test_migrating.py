@@ -1,11 +1,12 @@
 """Runs both sides of each row of docs/migrating.md."""
 
+import re
 import shlex
 from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import case, main, run, sections, table_rows
+from harness import ROOT, case, main, run, sections, table_rows
 from scipy import fft, ndimage, signal
 
 WIDTH, HEIGHT = 96, 61
@@ -15,6 +16,7 @@ rng = np.random.default_rng(1)
 FRAME = np.kron(rng.integers(0, 156, (9, 14)), np.ones((7, 7)))[:HEIGHT, :WIDTH]
 FRAME = (FRAME + rng.integers(0, 100, FRAME.shape)).astype(np.uint8)
 KERNEL = rng.random((4, 6)) / 16
+FOR_K = re.search("also set `(.*?)`", (ROOT / "docs/migrating.md").read_text(encoding="utf-8"))[1]
 
 
 def by_python(call, frame):
@@ -38,6 +40,8 @@ PEERS = {
 def matches(peer, call, settings):
     Path("in.raw").write_bytes(FRAME.tobytes())
     np.save("k.npy", KERNEL)
+    if re.search(r"\bk\b", call):
+        settings += f" {FOR_K}"
     line = (
         f"gst-launch-1.0 filesrc location=in.raw ! rawvideoparse format=gray8 width={WIDTH} "
         f"height={HEIGHT} ! cufftconvolve {settings} ! filesink location=ours.raw"

@@ -10,7 +10,9 @@ typedef struct {
   gdouble level[3], threshold[3];
 } GcfBackground;
 
-/* What a kernel-background of @setting means for @taps. */
+/* What a kernel-background of @setting means for @taps. For -1 the level is the rim's median, and
+ * the threshold is three deviations above it. The deviation is the larger of the rim's median
+ * deviation / 0.6745 and (level - its 5% quantile) / 1.645. */
 GcfBackground gcf_background_find (const GcfTaps *taps, gdouble setting);
 
 static inline gdouble

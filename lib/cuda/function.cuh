@@ -17,6 +17,7 @@ __launch_bounds__ (GCF_WORKGROUP_SIZE) run_at (const __grid_constant__ GcfCall c
     const __grid_constant__ Arguments arguments, const GcfRect only, const GcfRect *rects)
 {
   wait_for_previous ();
+  let_next_start ();
 
   const GcfRect rect = rects ? rects[blockIdx.z] : only;
   const int x = thread_index (), top = blockIdx.y * ROWS;
@@ -59,6 +60,7 @@ __launch_bounds__ (GCF_WORKGROUP_SIZE, RESIDENT)
     run_item (const __grid_constant__ Arguments arguments)
 {
   wait_for_previous ();
+  let_next_start ();
   FUNCTION (&arguments, blockIdx.x);
 }
 

@@ -205,6 +205,20 @@ gcf_job_new_buffer (GcfJob *job, gsize size)
   return buffer;
 }
 
+/* A device writes straight to page-locked memory, if some is to be had. */
+GcfOperand *
+gcf_job_new_result (GcfJob *job, gsize size)
+{
+  GcfOperand *buffer = gcf_job_new_buffer (job, size);
+  g_autoptr (GcfBlock) pinned = gcf_engine_alloc_pinned (job->engine, size);
+
+  if (pinned && gcf_block_wait (pinned, NULL)) {
+    buffer->image = (GcfImage){ .n_rasters = 1, .rasters = { { pinned->data } } };
+    buffer->block = g_steal_pointer (&pinned);
+  }
+  return buffer;
+}
+
 static GcfPass *
 add_call (
     GcfJob *job, const GcfFunction *function, gconstpointer arguments, GcfOperand *const *images)

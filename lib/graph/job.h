@@ -68,6 +68,9 @@ GcfOperand *gcf_job_new_image (GcfJob *job, GcfForm *form);
 GcfOperand *gcf_job_new_floats (GcfJob *job, gint width, gint height, gint n_planes);
 GcfOperand *gcf_job_new_buffer (GcfJob *job, gsize size);
 
+/* A buffer that a function only writes, and that gcf_job_read() then has soonest. */
+GcfOperand *gcf_job_new_result (GcfJob *job, gsize size);
+
 /* A list of operands, which also ends at the first NULL. */
 #define GCF_IMAGES(...) ((GcfOperand *[]){ __VA_ARGS__, NULL })
 

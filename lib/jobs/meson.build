@@ -23,6 +23,7 @@ engine_sources += files(
   'region/region.c',
   'stabilize/fit.c',
   'stabilize/homography.c',
+  'stabilize/levels.c',
   'stabilize/smoother.c',
   'stabilize/stabilize.c',
   'stabilize/tracker.c',

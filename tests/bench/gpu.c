@@ -1,7 +1,7 @@
 /* The GPU benchmark. docs/performance-gpu.md is made from its tables.
  *
  *   bench-gpu [SECTION...]                               all sections, or those named
- *   bench-gpu SECTION --only=REGEX                       some rows of settings, cliffs or routes
+ *   bench-gpu SECTION --only=REGEX                       some rows, of those that have names
  *   bench-gpu line FORMAT WIDTHxHEIGHT MEMORY ELEMENTS...  launch fragments, one after another
  *
  * MEMORY is cuda, pinned or pageable. --help lists the options.
@@ -244,6 +244,43 @@ bench_jobs (void)
 }
 
 static void
+bench_camera (void)
+{
+  static const gchar *const lines[] = { "cufftdenoise", "cufftdenoise temporal=false",
+    "cufftdenoise noise=0.04", "cufftstabilize", "cufftstabilize look-ahead=0",
+    "cufftstabilize look-ahead=120", "cufftstabilize mode=lock", "cufftstabilize mode=measure" };
+  static const struct {
+    const gchar *name, *after;
+    const Size *size;
+    Memory memory;
+  } sources[] = { { "1080p", "", &sizes[0], MEMORY_CUDA }, { "4K", "", &sizes[1], MEMORY_CUDA },
+    { "8K", "", &sizes[2], MEMORY_CUDA },
+    { "1080p, pageable", "! queue max-size-bytes=0 max-size-buffers=3", &sizes[0],
+        MEMORY_PAGEABLE } };
+
+  print_header ("Shaky and noisy NV12", "frame | element | microseconds | a second");
+  for (guint i = 0; i < G_N_ELEMENTS (sources); i++) {
+    g_autoptr (Clip) clip = NULL;
+
+    for (guint j = 0; j < G_N_ELEMENTS (lines); j++) {
+      g_autofree gchar *name = g_strdup_printf ("%s | %s", sources[i].name, lines[j]);
+      g_autofree gchar *line =
+          g_strdup_printf ("%s backend=%s %s", lines[j], options.backend, sources[i].after);
+
+      if (!row_is_wanted (name))
+        continue;
+      if (!clip)
+        clip = clip_new_filmed (
+            "NV12", sources[i].size->width, sources[i].size->height, sources[i].memory);
+
+      g_autoptr (Rig) rig = rig_new (clip, line);
+      const gdouble time = rig_time (rig);
+      g_print ("| %s | %.0f | %.0f |\n", name, time, 1e6 / time);
+    }
+  }
+}
+
+static void
 bench_lines (gchar **args)
 {
   static const gchar *const memories[] = {
@@ -290,7 +327,7 @@ main (int argc, char **argv)
   } sections[] = { { "first", bench_first_frame }, { "settings", bench_settings },
     { "4k", bench_4k }, { "1080p", bench_1080p }, { "8k", bench_8k }, { "formats", bench_formats },
     { "system", bench_system }, { "many", bench_many }, { "jobs", bench_jobs },
-    { "cliffs", bench_cliffs }, { "routes", bench_routes } };
+    { "camera", bench_camera }, { "cliffs", bench_cliffs }, { "routes", bench_routes } };
   const GOptionEntry entries[] = {
     { "only", 0, 0, G_OPTION_ARG_STRING, &options.only, "Run only these rows", "REGEX" },
     { "frames", 0, 0, G_OPTION_ARG_INT, &options.n_frames,

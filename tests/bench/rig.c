@@ -23,6 +23,7 @@ struct Rig {
   GstPad *map_source;
   guint n_sent;
   gboolean queued; /* frames come out on another thread */
+  guint n_kept;    /* frames that a look-ahead holds back */
   gboolean lends;
   gdouble startup;
 
@@ -131,6 +132,10 @@ build (const Clip *clip, const gchar *elements)
   rig->pipeline = gst_parse_launch (line, &error);
   if (error)
     g_error ("%s", error->message);
+  for (GList *child = GST_BIN_CHILDREN (rig->pipeline); child; child = child->next) {
+    if (g_object_class_find_property (G_OBJECT_GET_CLASS (child->data), "look-ahead"))
+      g_object_get (child->data, "look-ahead", &rig->n_kept, NULL);
+  }
   g_mutex_init (&rig->lock);
   g_cond_init (&rig->arrived);
   return rig;
@@ -288,7 +293,7 @@ rig_run (Rig *rig, guint n_frames)
 
   g_mutex_lock (&rig->lock);
   rig->waiting = TRUE;
-  while (rig->queued && rig->n_received < rig->n_sent)
+  while (rig->queued && rig->n_received + rig->n_kept < rig->n_sent)
     g_cond_wait (&rig->arrived, &rig->lock);
   rig->waiting = FALSE;
   g_mutex_unlock (&rig->lock);
@@ -300,7 +305,7 @@ void
 rig_warm_up (Rig *rig)
 {
   if (options.n_frames == 0)
-    rig_run (rig, rig->clip->frames->len + 8);
+    rig_run (rig, rig->n_kept + rig->clip->frames->len + 8);
 }
 
 static gdouble
@@ -420,6 +425,44 @@ paint (GstBuffer *buffer, const GstVideoInfo *info, guint seed)
   gst_video_frame_unmap (&frame);
 }
 
+static guint32
+hash (guint32 x, guint32 y)
+{
+  const guint32 bits = x * 0x9E3779B1U + y * 0x85EBCA77U;
+
+  return (bits ^ bits >> 15) * 0x2C1B3C6DU >> 24;
+}
+
+/* Blocks of three sizes, which a shaking camera sees through noise. */
+static void
+film (GstBuffer *buffer, const GstVideoInfo *info, guint seed)
+{
+  const guint32 left = hash (seed, 1) * info->width / 12800,
+                top = hash (seed, 2) * info->width / 12800;
+  GstVideoFrame frame;
+
+  if (!gst_video_frame_map (&frame, info, buffer, GST_MAP_WRITE))
+    g_error ("A frame cannot be mapped");
+  for (guint c = 0; c < info->finfo->n_components; c++) {
+    const gsize step = GST_VIDEO_FRAME_COMP_PSTRIDE (&frame, c);
+    const guint width = GST_VIDEO_FRAME_COMP_WIDTH (&frame, c);
+
+    for (gint j = 0; j < GST_VIDEO_FRAME_COMP_HEIGHT (&frame, c); j++) {
+      guint8 *row = GST_VIDEO_FRAME_COMP_DATA (&frame, c) +
+          (gsize) j * GST_VIDEO_FRAME_COMP_STRIDE (&frame, c);
+      const guint32 y = (j << info->finfo->h_sub[c]) + top;
+
+      for (guint i = 0; i < width; i++) {
+        const guint32 x = (i << info->finfo->w_sub[c]) + left;
+
+        row[i * step] = 32 + hash (x / 150, y / 150 + c) / 3 + hash (x / 37, y / 37) / 5 +
+            hash (x / 9, y / 9) / 8 + hash (i, j + 9973 * (3 * seed + c)) / 10;
+      }
+    }
+  }
+  gst_video_frame_unmap (&frame);
+}
+
 static GstBufferPool *
 ask_for_pool (Rig *rig)
 {
@@ -433,8 +476,9 @@ ask_for_pool (Rig *rig)
   return pool;
 }
 
-Clip *
-clip_new (const gchar *format, gint width, gint height, Memory memory)
+static Clip *
+make_clip (const gchar *format, gint width, gint height, Memory memory,
+    void (*fill) (GstBuffer *, const GstVideoInfo *, guint))
 {
   Clip *clip = g_new0 (Clip, 1);
 
@@ -455,7 +499,7 @@ clip_new (const gchar *format, gint width, gint height, Memory memory)
       : rig_new (clip, "cufftconvolve backend=cuda shape=box radius=1");
   g_autoptr (GstBufferPool) pool = rig ? ask_for_pool (rig) : NULL;
   const gsize n_frames =
-      options.n_frames > 0 ? 1 : CLAMP (CLIP_BYTES / clip->info.size, 3, CLIP_MOST_FRAMES);
+      options.n_frames > 0 ? 2 : CLAMP (CLIP_BYTES / clip->info.size, 3, CLIP_MOST_FRAMES);
 
   for (guint i = 0; i < n_frames; i++) {
     GstBuffer *buffer = NULL;
@@ -464,7 +508,7 @@ clip_new (const gchar *format, gint width, gint height, Memory memory)
       buffer = gst_buffer_new_allocate (NULL, clip->info.size, NULL);
     else if (gst_buffer_pool_acquire_buffer (pool, &buffer, NULL) != GST_FLOW_OK)
       g_error ("The pool gives no buffer");
-    paint (buffer, &clip->info, i);
+    fill (buffer, &clip->info, i);
     g_ptr_array_add (clip->frames, buffer);
   }
 
@@ -474,6 +518,18 @@ clip_new (const gchar *format, gint width, gint height, Memory memory)
     gst_buffer_pool_set_active (pool, FALSE);
   }
   return clip;
+}
+
+Clip *
+clip_new (const gchar *format, gint width, gint height, Memory memory)
+{
+  return make_clip (format, width, height, memory, paint);
+}
+
+Clip *
+clip_new_filmed (const gchar *format, gint width, gint height, Memory memory)
+{
+  return make_clip (format, width, height, memory, film);
 }
 
 void

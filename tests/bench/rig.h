@@ -38,6 +38,9 @@ typedef struct Rig Rig;
 Clip *clip_new (const gchar *format, gint width, gint height, Memory memory);
 void clip_free (Clip *clip);
 
+/* Frames of one scene, with shake and noise, in an 8-bit @format. */
+Clip *clip_new_filmed (const gchar *format, gint width, gint height, Memory memory);
+
 /* Whether the plugin has these elements, with their properties and values. */
 gboolean rig_can_build (const gchar *elements);
 

@@ -135,7 +135,7 @@ measure_noise (const GcfDenoiseArguments *arguments, gint colour, GcfNoise *nois
 
   const gboolean cut = arguments->has_past && find_cut (&survey, probes, n_probes);
   const gboolean follows = arguments->has_past && !cut;
-  find_spectra (&survey, probes, n_probes, follows ? GCF_PROBE_KINDS : 1);
+  find_spectra (&survey, probes, n_probes);
   split_noise (&survey, noise, follows ? gcf_denoise_noise (&arguments->before, colour) : NULL);
   GCF_FOR_OWN_INDICES (level, 0, GCF_NOISE_LEVELS)
     survey.means[level] = weigh_frozen (&survey, noise, level, arguments->white * arguments->white);
@@ -156,15 +156,18 @@ gcf_estimate_item (const GcfDenoiseArguments *arguments, gint colour)
 {
   GcfNoise *noise = gcf_denoise_noise (&arguments->now, colour);
   const gfloat given = arguments->deviation, strength = arguments->strengths[colour];
+  GCF_SHARED GcfNoise measured;
 
-  measure_noise (arguments, colour, noise);
-  if (given > 0 && GCF_LOCAL_ID == 0)
-    noise->deviation = given;
+  measure_noise (arguments, colour, &measured);
+  if (GCF_LOCAL_ID == 0) {
+    noise->cut = measured.cut;
+    noise->deviation = given > 0 ? given : measured.deviation;
+  }
   GCF_FOR_OWN_INDICES (i, 0, GCF_NOISE_BINS * GCF_NOISE_LEVELS) {
     const gint bin = i / GCF_NOISE_LEVELS, level = i % GCF_NOISE_LEVELS;
+    const gfloat total = given > 0 ? given * given : measured.total[bin][level];
 
-    if (given > 0)
-      noise->total[bin][level] = noise->fresh[bin][level] = given * given;
-    noise->total[bin][level] = noise->total[bin][level] * strength * strength + LEAST_POWER;
+    noise->fresh[bin][level] = given > 0 ? total : measured.fresh[bin][level];
+    noise->total[bin][level] = total * strength * strength + LEAST_POWER;
   }
 }

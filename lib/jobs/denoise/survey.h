@@ -34,13 +34,17 @@
 /* The mean logarithm of a probe's power falls short of that of its mean by this. */
 #define LOGARITHM_BIAS 0.39f
 
+#define PROBES_AT_ONCE 32
+
+G_STATIC_ASSERT (GCF_PROBE_KINDS *GCF_NOISE_BINS == GCF_WORKGROUP_SIZE);
+
 typedef struct {
   gint buckets[GCF_PROBE_KINDS][GCF_NOISE_LEVELS][N_BUCKETS];
   gint counts[GCF_PROBE_KINDS][GCF_NOISE_LEVELS], n_chosen[GCF_PROBE_KINDS];
   gfloat floors[GCF_PROBE_KINDS][GCF_NOISE_LEVELS];
   gfloat limits[GCF_PROBE_KINDS][GCF_NOISE_LEVELS]; /* those, with their rise limited */
   gfloat medians[GCF_NOISE_LEVELS];                 /* of the changes */
-  gfloat weights[GCF_PROBE_KINDS][GCF_MAX_PROBES];
+  gfloat ceilings[GCF_MAX_PROBES][GCF_PROBE_KINDS]; /* a chosen probe's limit; else infinite */
   gfloat spectra[GCF_PROBE_KINDS * GCF_NOISE_BINS]; /* powers, for a limit of 0 */
   gint n_busy, n_foreseen;
   gfloat means[GCF_NOISE_LEVELS];
@@ -150,36 +154,44 @@ find_cut (Survey *survey, const GcfProbe *probes, gint n_probes)
 
 /* A mean of logarithms pays little heed to a few probes with an edge in them. */
 GCF_INLINE void
-find_spectra (Survey *survey, const GcfProbe *probes, gint n_probes, gint n_kinds)
+find_spectra (Survey *survey, const GcfProbe *probes, gint n_probes)
 {
   gfloat sums[GCF_IS_DEVICE ? 1 : GCF_PROBE_KINDS * GCF_NOISE_BINS] = { 0 };
 
   GCF_FOR_OWN_INDICES (i, 0, GCF_PROBE_KINDS * n_probes) {
     const GcfProbe *probe = &probes[i / GCF_PROBE_KINDS];
     const gint kind = i % GCF_PROBE_KINDS;
+    const gfloat limit = survey->limits[kind][probe->level];
+    const gboolean chosen =
+        probe->noisy[kind] && rough_log2 (probe->energies[kind]) < limit + ABOVE_FLOOR;
 
-    if (probe->noisy[kind] &&
-        rough_log2 (probe->energies[kind]) < survey->limits[kind][probe->level] + ABOVE_FLOOR) {
-      survey->weights[kind][i / GCF_PROBE_KINDS] = 1;
+    survey->ceilings[i / GCF_PROBE_KINDS][kind] = chosen ? limit : INFINITY;
+    if (chosen)
       gcf_count_up (&survey->n_chosen[kind]);
-    }
   }
   gcf_barrier ();
-  for (gint kind = 0; kind < n_kinds; kind++) {
-    const gint first = kind * GCF_NOISE_BINS, end = first + GCF_NOISE_BINS;
 
-    for (gint i = 0; i < n_probes; i++) {
-      const gfloat limit = survey->limits[kind][probes[i].level], weight = survey->weights[kind][i];
+  /* On a device each thread has one bin, and many probes' loads under way. */
+  for (gint first = 0; first < n_probes; first += PROBES_AT_ONCE) {
+    GCF_UNROLLED
+    for (gint i = first; i < first + PROBES_AT_ONCE; i++) {
+      const gint index = MIN (i, n_probes - 1);
 
-      GCF_FOR_OWN_INDICES (bin, first, end)
-        sums[GCF_IS_DEVICE ? 0 : bin] +=
-            weight * (MAX (rough_log2 (probes[i].powers[bin]) - limit, -12));
+      for (gint own = 0; own < (gint) G_N_ELEMENTS (sums); own++) {
+        const gint bin = GCF_LOCAL_ID + own;
+        const gfloat *ceilings = survey->ceilings[index];
+        const gfloat ceiling = bin < GCF_NOISE_BINS ? ceilings[0] : ceilings[1];
+        const gfloat octaves = MAX (rough_log2 (probes[index].powers[bin]) - ceiling, -12);
+
+        sums[own] += i < n_probes && ceiling < INFINITY ? octaves : 0;
+      }
     }
-    GCF_FOR_OWN_INDICES (bin, first, end) {
-      const gfloat mean = sums[GCF_IS_DEVICE ? 0 : bin] / (gfloat) MAX (survey->n_chosen[kind], 1);
+  }
+  GCF_FOR_OWN_INDICES (bin, 0, GCF_PROBE_KINDS * GCF_NOISE_BINS) {
+    const gint count = MAX (survey->n_chosen[bin / GCF_NOISE_BINS], 1);
 
-      survey->spectra[bin] = gcf_exp2 (mean + LOGARITHM_BIAS);
-    }
+    survey->spectra[bin] =
+        gcf_exp2 (sums[GCF_IS_DEVICE ? 0 : bin] / (gfloat) count + LOGARITHM_BIAS);
   }
   gcf_barrier ();
 }

@@ -10,21 +10,28 @@
 #define FIRST_NOISE 0.1f
 #define LATER_NOISE 0.3f
 
-void
-gcf_pyramid_build (GcfPyramid *pyramid, GcfJob *job, GcfOperand *image, gint channel)
+gint
+gcf_pyramid_count_levels (gint width, gint height)
 {
-  while (pyramid->n_levels < GCF_MAX_LEVELS) {
-    const GcfChannel *size = &image->form->layout.channels[channel];
+  gint count = LEAST_LEVELS;
+
+  while (count < GCF_MAX_LEVELS && divide_up (MIN (width, height), 2 << count) >= LEAST_SIDE)
+    count++;
+  return count;
+}
+
+void
+gcf_pyramid_build (GcfPyramid *pyramid, GcfJob *job, GcfOperand *image, gint channel, gint n_levels)
+{
+  for (gint n = pyramid->n_levels; n < n_levels; n++) {
+    GcfOperand *large = n > 0 ? pyramid->levels[n - 1] : image;
+    const GcfHalveArguments arguments = { .channel = n > 0 ? 0 : channel };
+    const GcfChannel *size = &large->form->layout.channels[arguments.channel];
     const gint width = divide_up (size->width, 2), height = divide_up (size->height, 2);
-
-    if (pyramid->n_levels >= LEAST_LEVELS && MIN (width, height) < LEAST_SIDE)
-      break;
-
     GcfOperand *level = gcf_job_new_floats (job, width, height, 1);
-    gcf_job_for_items (job, &gcf_halve_function, &(GcfHalveArguments){ .channel = channel },
-        GCF_IMAGES (image, level), height);
-    pyramid->levels[pyramid->n_levels++] = image = gcf_operand_ref (level);
-    channel = 0;
+
+    gcf_job_for_items (job, &gcf_halve_function, &arguments, GCF_IMAGES (large, level), height);
+    pyramid->levels[pyramid->n_levels++] = gcf_operand_ref (level);
   }
 }
 

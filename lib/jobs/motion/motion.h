@@ -8,12 +8,16 @@
 /* Level n is a picture at 1 / 2^(n + 1) of its size, rounded up. It owns them. All zeros is empty.
  */
 typedef struct {
-  gint n_levels; /* at least 3 */
+  gint n_levels;
   GcfOperand *levels[GCF_MAX_LEVELS];
 } GcfPyramid;
 
-/* Fills in an empty @pyramid, which @job makes from a channel of @image. */
-void gcf_pyramid_build (GcfPyramid *pyramid, GcfJob *job, GcfOperand *image, gint channel);
+/* How many are of use for a picture of this size: at least 3. */
+gint gcf_pyramid_count_levels (gint width, gint height);
+
+/* Has @job make those of the first @n_levels that @pyramid lacks, from a channel of @image. */
+void gcf_pyramid_build (
+    GcfPyramid *pyramid, GcfJob *job, GcfOperand *image, gint channel, gint n_levels);
 void gcf_pyramid_clear (GcfPyramid *pyramid);
 
 /* Two rasters, which belong to @job. At (i, j) they say how far right and down the picture around

@@ -2,17 +2,19 @@
 
 #include "lib/jobs/stabilize/private.h"
 
+#include <string.h>
+
 #define N_GUESSES 32
 #define N_REFINEMENTS 6
 
 /* In samples: how near a tile must be to vote for a guess, and to count as agreeing at the end. */
-#define VOTING_MISS 0.3
-#define AGREEING_MISS 1.0
+#define VOTING_MISS 0.3f
+#define AGREEING_MISS 1.0f
 
 /* The tolerance shrinks until this part of the weight is left, so it is tight where a subject moves
  * over a flat scene, and loose where depth makes all parts differ. */
-#define KEPT_WEIGHT 0.5
-#define LEAST_TOLERANCE 0.05
+#define KEPT_WEIGHT 0.5f
+#define LEAST_TOLERANCE 0.05f
 
 /* Draws all but the shift towards 0, as a part of the tiles' weight. */
 #define STIFFNESS 1e-3
@@ -30,73 +32,98 @@ enum {
   N_TERMS
 };
 
+/* A term moves a tile at (x, y) by sign * x^across * y^down, on each axis. */
+#define DEGREE 2
+static const struct {
+  gint sign, across, down;
+} effects[N_TERMS][2] = {
+  [SHIFT_X] = { { 1, 0, 0 }, { 0 } },
+  [SHIFT_Y] = { { 0 }, { 1, 0, 0 } },
+  [TURN] = { { -1, 0, 1 }, { 1, 1, 0 } },
+  [GROW] = { { 1, 1, 0 }, { 1, 0, 1 } },
+  [STRETCH] = { { 1, 1, 0 }, { -1, 0, 1 } },
+  [SHEAR] = { { 1, 0, 1 }, { 1, 1, 0 } },
+  [TILT_X] = { { 1, 2, 0 }, { 1, 1, 1 } },
+  [TILT_Y] = { { 1, 1, 1 }, { 1, 0, 2 } },
+};
+
 typedef struct {
-  gdouble terms[N_TERMS];
+  gfloat terms[N_TERMS];
 } Motion;
 
-/* How each term moves a tile, and how that did move. */
-typedef struct {
-  gdouble x[N_TERMS], y[N_TERMS];
-  GcfVector shift;
-  gdouble weight;
-} Equation;
+/* A GPU waits for this fit several times a frame, so it takes a vector of tiles at a time. */
+#define LANES 4
+typedef gfloat Lanes __attribute__ ((vector_size (LANES * sizeof (gfloat))));
 
-static Equation
-make_equation (const GcfTileShift *tile, gdouble radius)
+static inline Lanes
+load (const gfloat *values)
 {
-  const gdouble x = tile->place.x / radius, y = tile->place.y / radius;
+  Lanes lanes;
 
-  return (Equation){ { 1, 0, -y, x, x, y, x * x, x * y }, { 0, 1, x, y, -y, x, x * y, y * y },
-    tile->shift, tile->weight };
+  memcpy (&lanes, values, sizeof lanes);
+  return lanes;
 }
 
-static gdouble
-squared_miss (const Equation *equation, const Motion *motion, gint n_terms)
+static inline gfloat
+add_lanes (Lanes lanes)
 {
-  GcfVector miss = equation->shift;
+  return lanes[0] + lanes[1] + lanes[2] + lanes[3];
+}
 
-  for (gint i = 0; i < n_terms; i++) {
-    miss.x -= motion->terms[i] * equation->x[i];
-    miss.y -= motion->terms[i] * equation->y[i];
+/* Of the tiles from number @i on. Terms from @n_terms on are 0. */
+static inline Lanes
+squared_misses (const GcfShifts *shifts, gint i, const Motion *motion, gint n_terms)
+{
+  const gfloat *terms = motion->terms;
+  const Lanes x = load (shifts->x + i), y = load (shifts->y + i);
+  Lanes across = terms[SHIFT_X] + terms[GROW] * x - terms[TURN] * y - load (shifts->shift_x + i);
+  Lanes down = terms[SHIFT_Y] + terms[GROW] * y + terms[TURN] * x - load (shifts->shift_y + i);
+
+  if (n_terms > STRETCH) {
+    const Lanes tilt = terms[TILT_X] * x + terms[TILT_Y] * y;
+
+    across += (tilt + terms[STRETCH]) * x + terms[SHEAR] * y;
+    down += (tilt - terms[STRETCH]) * y + terms[SHEAR] * x;
   }
-  return miss.x * miss.x + miss.y * miss.y;
+  return across * across + down * down;
 }
 
 /* The shift, turn and growth that two tiles suggest, as far as there are such terms. */
 static Motion
-guess_from (const Equation *one, const Equation *other, gint n_terms)
+guess_from (const GcfShifts *shifts, gint one, gint other, gint n_terms)
 {
-  const GcfVector at = { one->x[GROW], one->y[GROW] };
-  const GcfVector apart = { other->x[GROW] - at.x, other->y[GROW] - at.y };
-  const GcfVector change = { other->shift.x - one->shift.x, other->shift.y - one->shift.y };
-  const gdouble squared = apart.x * apart.x + apart.y * apart.y + 1e-9;
-  const gdouble turn = n_terms > TURN ? (apart.x * change.y - apart.y * change.x) / squared : 0;
-  const gdouble grow = n_terms > GROW ? (apart.x * change.x + apart.y * change.y) / squared : 0;
+  const gfloat x = shifts->x[one], y = shifts->y[one];
+  const gfloat apart_x = shifts->x[other] - x, apart_y = shifts->y[other] - y;
+  const gfloat change_x = shifts->shift_x[other] - shifts->shift_x[one];
+  const gfloat change_y = shifts->shift_y[other] - shifts->shift_y[one];
+  const gfloat squared = apart_x * apart_x + apart_y * apart_y + 1e-9f;
+  const gfloat turn = n_terms > TURN ? (apart_x * change_y - apart_y * change_x) / squared : 0;
+  const gfloat grow = n_terms > GROW ? (apart_x * change_x + apart_y * change_y) / squared : 0;
 
-  return (Motion){ { one->shift.x + turn * at.y - grow * at.x,
-      one->shift.y - turn * at.x - grow * at.y, turn, grow } };
+  return (Motion){ { shifts->shift_x[one] + turn * y - grow * x,
+      shifts->shift_y[one] - turn * x - grow * y, turn, grow } };
 }
 
 /* No motion is the first guess. The pairs are scattered by two primes. */
 static Motion
-find_consensus (const Equation *equations, gint count, gint n_terms)
+find_consensus (const GcfShifts *shifts, gint n_terms)
 {
+  const gint count = shifts->count;
   Motion best = { 0 }, guess = { 0 };
-  gdouble most_votes = 0;
+  gfloat most_votes = 0;
 
   for (gint n = 0; n <= N_GUESSES; n++) {
-    gdouble votes = 0;
+    Lanes votes = { 0 };
 
-    for (gint i = 0; i < count; i++) {
-      votes += equations[i].weight /
-          (VOTING_MISS * VOTING_MISS + squared_miss (&equations[i], &guess, GROW + 1));
+    for (gint i = 0; i < count; i += LANES) {
+      votes += load (shifts->weights + i) /
+          (VOTING_MISS * VOTING_MISS + squared_misses (shifts, i, &guess, GROW + 1));
     }
-    if (votes > most_votes) {
-      most_votes = votes;
+    if (add_lanes (votes) > most_votes) {
+      most_votes = add_lanes (votes);
       best = guess;
     }
-    guess = guess_from (
-        &equations[n * 7919 % count], &equations[(n * 3571 + count / 2) % count], n_terms);
+    guess = guess_from (shifts, n * 7919 % count, (n * 3571 + count / 2) % count, n_terms);
   }
   return best;
 }
@@ -121,61 +148,91 @@ solve (gdouble rows[N_TERMS][N_TERMS + 1], gint n_terms)
 
     for (gint i = row + 1; i < n_terms; i++)
       rest -= rows[row][i] * motion.terms[i];
-    motion.terms[row] = rest / rows[row][row];
+    motion.terms[row] = (gfloat) (rest / rows[row][row]);
   }
   return motion;
 }
 
+/* Sums of some weights times x^across * y^down. */
+typedef Lanes Moments[2 * DEGREE + 1][2 * DEGREE + 1];
+
+static inline void
+add_moments (Moments moments, gint degree, Lanes weights, Lanes x, Lanes y)
+{
+#pragma GCC unroll 5
+  for (gint across = 0; across <= degree; across++, weights *= x) {
+    Lanes product = weights;
+
+#pragma GCC unroll 5
+    for (gint down = 0; across + down <= degree; down++, product *= y)
+      moments[across][down] += product;
+  }
+}
+
 /* Improves both @motion and the square of its @tolerance. */
 static void
-refine (const Equation *equations, gint count, gint n_terms, Motion *motion, gdouble *tolerance)
+refine (const GcfShifts *shifts, gint n_terms, Motion *motion, gfloat *tolerance)
 {
-  gdouble rows[N_TERMS][N_TERMS + 1] = { 0 }, all = 0, kept = 0;
+  gdouble rows[N_TERMS][N_TERMS + 1] = { 0 };
+  Moments plain = { 0 }, moved[2] = { 0 };
+  Lanes all = { 0 }, kept = { 0 };
 
-  for (gint n = 0; n < count; n++) {
-    const Equation *it = &equations[n];
-    const gdouble trust = *tolerance / (*tolerance + squared_miss (it, motion, N_TERMS));
+  for (gint i = 0; i < shifts->count; i += LANES) {
+    const Lanes x = load (shifts->x + i), y = load (shifts->y + i);
+    const Lanes trust = *tolerance / (*tolerance + squared_misses (shifts, i, motion, N_TERMS));
+    const Lanes own = load (shifts->weights + i), weights = own * trust * trust;
 
-    all += it->weight;
-    kept += it->weight * trust;
-    for (gint row = 0; row < n_terms; row++) {
-      const gdouble x = it->weight * trust * trust * it->x[row];
-      const gdouble y = it->weight * trust * trust * it->y[row];
+    all += own;
+    kept += own * trust;
+    add_moments (plain, 2 * DEGREE, weights, x, y);
+    add_moments (moved[0], DEGREE, weights * load (shifts->shift_x + i), x, y);
+    add_moments (moved[1], DEGREE, weights * load (shifts->shift_y + i), x, y);
+  }
+  for (gint row = 0; row < n_terms; row++) {
+    for (gint axis = 0; axis < 2; axis++) {
+      const gint across = effects[row][axis].across, down = effects[row][axis].down;
+      const gdouble sign = effects[row][axis].sign;
 
-      for (gint i = 0; i < N_TERMS; i++)
-        rows[row][i] += x * it->x[i] + y * it->y[i];
-      rows[row][N_TERMS] += x * it->shift.x + y * it->shift.y;
+      for (gint i = row; i < n_terms; i++) {
+        rows[row][i] += sign * effects[i][axis].sign *
+            add_lanes (plain[across + effects[i][axis].across][down + effects[i][axis].down]);
+      }
+      rows[row][N_TERMS] += sign * add_lanes (moved[axis][across][down]);
     }
   }
   for (gint i = TURN; i < n_terms; i++)
     rows[i][i] += STIFFNESS * rows[SHIFT_X][SHIFT_X];
   *motion = solve (rows, n_terms);
-  *tolerance = CLAMP (*tolerance * pow (KEPT_WEIGHT * all / kept, 3),
-      LEAST_TOLERANCE * LEAST_TOLERANCE, AGREEING_MISS * AGREEING_MISS);
+
+  const gfloat factor = KEPT_WEIGHT * add_lanes (all) / add_lanes (kept);
+  *tolerance = gcf_clamp (*tolerance * factor * factor * factor, LEAST_TOLERANCE * LEAST_TOLERANCE,
+      AGREEING_MISS * AGREEING_MISS);
 }
 
 GcfHomography
-gcf_fit_camera (GcfCamera camera, GcfTileShift *shifts, gint count, gdouble radius)
+gcf_fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius)
 {
   static const gint camera_terms[] = {
     [GCF_CAMERA_SHIFT] = TURN, [GCF_CAMERA_RIGID] = GROW, [GCF_CAMERA_PERSPECTIVE] = N_TERMS
   };
   const gint n_terms = camera_terms[camera];
-  gdouble tolerance = VOTING_MISS * VOTING_MISS;
-  g_autofree Equation *equations = g_new0 (Equation, count);
+  gfloat tolerance = VOTING_MISS * VOTING_MISS;
 
-  for (gint i = 0; i < count; i++)
-    equations[i] = make_equation (&shifts[i], radius);
+  for (gint i = shifts->count; i % LANES != 0; i++)
+    shifts->x[i] = shifts->y[i] = shifts->shift_x[i] = shifts->shift_y[i] = shifts->weights[i] = 0;
 
-  Motion motion = find_consensus (equations, count, n_terms);
+  Motion motion = find_consensus (shifts, n_terms);
   for (gint i = 0; i < N_REFINEMENTS; i++)
-    refine (equations, count, n_terms, &motion, &tolerance);
+    refine (shifts, n_terms, &motion, &tolerance);
 
-  for (gint i = 0; i < count; i++)
-    shifts[i].agrees =
-        squared_miss (&equations[i], &motion, N_TERMS) < AGREEING_MISS * AGREEING_MISS;
+  for (gint i = 0; i < shifts->count; i += LANES) {
+    const Lanes misses = squared_misses (shifts, i, &motion, N_TERMS);
 
-  const gdouble *terms = motion.terms;
+    for (gint lane = 0; lane < LANES; lane++)
+      shifts->agree[i + lane] = misses[lane] < AGREEING_MISS * AGREEING_MISS;
+  }
+
+  const gfloat *terms = motion.terms;
   const gdouble sine = sin (terms[TURN] / radius), stretch = terms[STRETCH] / radius;
   const gdouble scale = cos (terms[TURN] / radius) + terms[GROW] / radius;
   const gdouble shear = terms[SHEAR] / radius;

@@ -1,22 +1,57 @@
 /* What this job's files share. */
 #pragma once
 
+#include "lib/jobs/stabilize/correlate.h"
 #include "lib/jobs/stabilize/reproject.h"
 #include "lib/jobs/stabilize/stabilize.h"
 
 /* fit.c */
 
-/* A tile's centre and how far it moved, in a level's samples. */
-typedef struct {
-  GcfVector place, shift;
-  gdouble weight;
-  gint tile;
-  gboolean agrees; /* with the last fit */
-} GcfTileShift;
+#define GCF_MOST_TILES 1024
 
-/* The small motion that most of the weight agrees on. There is at least one of @shifts. Places
- * are from the picture's centre, and reach about @radius. */
-GcfHomography gcf_fit_camera (GcfCamera camera, GcfTileShift *shifts, gint count, gdouble radius);
+/* The tiles that could be measured. Places are from the picture's centre, in units of its radius,
+ * and shifts are in samples. */
+typedef struct {
+  gfloat x[GCF_MOST_TILES], y[GCF_MOST_TILES];
+  gfloat shift_x[GCF_MOST_TILES], shift_y[GCF_MOST_TILES];
+  gfloat weights[GCF_MOST_TILES];
+  gint tiles[GCF_MOST_TILES];
+  gboolean agree[GCF_MOST_TILES]; /* with the last fit */
+  gint count;
+} GcfShifts;
+
+/* The small motion that most of the weight agrees on, for samples from the picture's centre. There
+ * is at least one of @shifts. */
+GcfHomography gcf_fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius);
+
+/* levels.c */
+
+enum {
+  GCF_FINEST,
+  GCF_MIDDLE,
+  GCF_COARSEST,
+  GCF_N_LEVELS
+};
+
+/* Plain values, which hold for a whole clip. */
+typedef struct {
+  gint number; /* 0 is the whole picture */
+  gint width, height;
+  GcfCamera camera;         /* the freest that it can measure */
+  gdouble radius;           /* half the longer side, in samples of square pixels */
+  GcfHomography from_frame; /* to its samples */
+  GcfHomography to_centre;  /* from those to square ones around the centre */
+  GcfCorrelateArguments arguments;
+
+  gint n_tiles;
+  GcfVector centres[GCF_MOST_TILES]; /* in samples */
+  GcfShifts at_rest;                 /* with each tile's place and weight */
+} GcfLevel;
+
+void gcf_choose_levels (GcfLevel *levels, const GcfStabilizeSetup *setup, const GcfFormat *format);
+
+/* Whether most of a @tile lies in the picture after @map, which is in the level's samples. */
+gboolean gcf_level_keeps_tile (const GcfLevel *level, const GcfHomography *map, gint tile);
 
 /* tracker.c */
 
@@ -56,7 +91,7 @@ GcfHomography gcf_window_follow (GcfWindow *window, const GcfHomography *pose, g
 
 /* stabilize.c */
 
-/* Has @job fill a channel of @target from one of @source. @map goes from the first's samples to the
- * second's. */
-void gcf_job_reproject (GcfJob *job, GcfOperand *source, gint source_channel, GcfOperand *target,
-    gint target_channel, GcfHomography map, GcfCubic cubic);
+/* Has @job fill the channels of @target from those of @source, from its @first on. Each has one of
+ * @maps, from the target's samples to the source's. */
+void gcf_job_reproject (GcfJob *job, GcfOperand *source, gint first, GcfOperand *target,
+    const GcfHomography *maps, GcfCubic cubic);

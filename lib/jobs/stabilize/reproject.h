@@ -26,12 +26,26 @@ typedef struct {
 
 typedef struct {
   GcfImage source, target;
-  gint source_channel, target_channel;
-  gfloat map[3][3]; /* from the target's samples to the source's */
+  gint first_channel;                  /* of the source */
+  gfloat maps[GCF_MAX_CHANNELS][3][3]; /* from the target's samples to the source's */
   GcfCubic cubic;
 } GcfReprojectArguments;
 
+/* Those for one channel. */
+typedef struct {
+  GcfRaster source;
+  GcfBorder border;
+  const gfloat (*map)[3];
+  GcfCubic cubic;
+} GcfReprojection;
+
 extern const GcfFunction gcf_reproject_function;
+
+GCF_INLINE gint
+gcf_count_pieces (gint width, gint height)
+{
+  return height * divide_up (width, GCF_PIECE_LENGTH);
+}
 
 /* At @t of the way from @b to @c. */
 GCF_INLINE gfloat
@@ -51,61 +65,87 @@ gcf_round_down (gfloat position)
 
 /* The source's x for @axis 0, and its y for 1. */
 GCF_INLINE gfloat
-gcf_reproject_find (const GcfReprojectArguments *arguments, gint axis, gint x, gint y)
+gcf_reproject_find (const GcfReprojection *warp, gint axis, gint x, gint y)
 {
-  const gfloat *row = arguments->map[axis], *depth = arguments->map[2];
+  const gfloat *row = warp->map[axis], *depth = warp->map[2];
 
-  return (row[0] * (gfloat) x + (row[1] * (gfloat) y + row[2])) /
-      (depth[0] * (gfloat) x + (depth[1] * (gfloat) y + depth[2]));
+  return gcf_divide (row[0] * (gfloat) x + (row[1] * (gfloat) y + row[2]),
+      depth[0] * (gfloat) x + (depth[1] * (gfloat) y + depth[2]));
 }
 
 /* Anywhere, inside the source or not. */
 GCF_INLINE gfloat
-gcf_reproject_column (const GcfReprojectArguments *arguments, gint x, gfloat y)
+gcf_reproject_column (const GcfReprojection *warp, gint x, gfloat y)
 {
-  const GcfRaster *source = &arguments->source.rasters[arguments->source_channel];
-  const gint column = gcf_border_index (arguments->source.border, x, source->width);
+  const GcfRaster *source = &warp->source;
+  const gint column = gcf_border_index (warp->border, x, source->width);
   const gint top = gcf_round_down (y);
   gfloat taps[4];
 
   GCF_UNROLLED
   for (gint i = 0; i < 4; i++) {
-    const gint row = gcf_border_index (arguments->source.border, top - 1 + i, source->height);
+    const gint row = gcf_border_index (warp->border, top - 1 + i, source->height);
 
     taps[i] = row < 0 || column < 0 ? source->outside : gcf_raster_row (source, row)[column];
   }
-  return gcf_cubic (arguments->cubic, taps[0], taps[1], taps[2], taps[3], y - (gfloat) top);
+  return gcf_cubic (warp->cubic, taps[0], taps[1], taps[2], taps[3], y - (gfloat) top);
 }
 
 GCF_INLINE gfloat
-gcf_reproject_sample (const GcfReprojectArguments *arguments, gfloat x, gfloat y)
+gcf_reproject_sample (const GcfReprojection *warp, gfloat x, gfloat y)
 {
   const gint left = gcf_round_down (x);
   gfloat taps[4];
 
   GCF_UNROLLED
   for (gint i = 0; i < 4; i++)
-    taps[i] = gcf_reproject_column (arguments, left - 1 + i, y);
-  return gcf_cubic (arguments->cubic, taps[0], taps[1], taps[2], taps[3], x - (gfloat) left);
+    taps[i] = gcf_reproject_column (warp, left - 1 + i, y);
+  return gcf_cubic (warp->cubic, taps[0], taps[1], taps[2], taps[3], x - (gfloat) left);
 }
 
-/* Fills @count of @columns, along the line from (@left, @start). The host takes them in runs that
- * lie between the same two rows, which it can vectorise. */
+/* Fills @count of @columns, along the line from (@left, @start). */
+#ifdef __CUDA_ARCH__
 GCF_INLINE void
-gcf_reproject_line (const GcfReprojectArguments *arguments, gint left, gfloat start, gfloat slope,
-    gint count, gfloat *columns)
+gcf_reproject_line (
+    const GcfReprojection *warp, gint left, gfloat start, gfloat slope, gint count, gfloat *columns)
 {
-  const GcfRaster *source = &arguments->source.rasters[arguments->source_channel];
+  const GcfRaster *source = &warp->source;
+  const gfloat end = start + slope * (gfloat) count;
+  const gint pitch = source->pitch;
 
-  GCF_FOR_OWN_INDICES (i, 0, GCF_IS_DEVICE ? count : 0)
-    columns[i] = gcf_reproject_column (arguments, left + i, start + slope * (gfloat) i);
-  for (gint first = 0, end; !GCF_IS_DEVICE && first < count; first = end) {
+  if (left < 0 || left + count > source->width || !(MIN (start, end) > 2) ||
+      !(MAX (start, end) < (gfloat) source->height - 3)) {
+    GCF_FOR_OWN_INDICES (i, 0, count)
+      columns[i] = gcf_reproject_column (warp, left + i, start + slope * (gfloat) i);
+    return;
+  }
+
+  /* With no branch between them, all of a thread's loads are under way at once. */
+  GCF_UNROLLED
+  for (gint n = 0; n < GCF_PIECE_COLUMNS / GCF_WORKGROUP_SIZE; n++) {
+    const gint own = n * GCF_WORKGROUP_SIZE + GCF_LOCAL_ID, i = MIN (own, count - 1);
+    const gfloat y = start + slope * (gfloat) i;
+    const gfloat *from = source->data + ((gint) y * pitch + left + i);
+
+    columns[own] = gcf_cubic (warp->cubic, __ldg (from - pitch), __ldg (from), __ldg (from + pitch),
+        __ldg (from + 2 * pitch), y - floorf (y));
+  }
+}
+#else
+/* In runs that lie between the same two rows, which the host can vectorise. */
+GCF_INLINE void
+gcf_reproject_line (
+    const GcfReprojection *warp, gint left, gfloat start, gfloat slope, gint count, gfloat *columns)
+{
+  const GcfRaster *source = &warp->source;
+
+  for (gint first = 0, end; first < count; first = end) {
     const gfloat y = start + slope * (gfloat) first;
     const gint top = gcf_round_down (y), pitch = source->pitch;
 
     end = first + 1;
     if (top < 1 || top + 2 >= source->height || left + first < 0 || left + first >= source->width) {
-      columns[first] = gcf_reproject_column (arguments, left + first, y);
+      columns[first] = gcf_reproject_column (warp, left + first, y);
       continue;
     }
 
@@ -115,11 +155,12 @@ gcf_reproject_line (const GcfReprojectArguments *arguments, gint left, gfloat st
     end = MIN (end + gcf_round_down (room), MIN (count, source->width - left));
     GCF_IN_ANY_ORDER
     for (gint i = 0; i < end - first; i++) {
-      columns[first + i] = gcf_cubic (arguments->cubic, from[i - pitch], from[i], from[i + pitch],
+      columns[first + i] = gcf_cubic (warp->cubic, from[i - pitch], from[i], from[i + pitch],
           from[i + 2 * pitch], t + slope * (gfloat) i);
     }
   }
 }
+#endif
 
 GCF_INLINE gfloat
 gcf_reproject_between (GcfCubic cubic, const gfloat *columns, gfloat place)
@@ -153,39 +194,52 @@ gcf_reproject_run (GcfCubic cubic, const gfloat *columns, const gfloat *places, 
   }
 }
 
-/* Fills a @piece of the target from @count of @columns, the first of which is the source's @left.
- */
+/* Fills in the @results of a @piece from @count of @columns, the first of which is the source's
+ * @left. */
 GCF_INLINE void
-gcf_reproject_along (const GcfReprojectArguments *arguments, GcfRect piece, gint left, gint count,
-    const gfloat *columns)
+gcf_reproject_along (const GcfReprojection *warp, GcfRect piece, gint left, gint count,
+    const gfloat *columns, gfloat *results)
 {
-  GCF_SHARED gfloat places[GCF_PIECE_LENGTH];
+  enum {
+    N_OWN = GCF_IS_DEVICE ? GCF_PIECE_LENGTH / GCF_WORKGROUP_SIZE : GCF_PIECE_LENGTH
+  };
+  const gint step = GCF_PIECE_LENGTH / N_OWN, n_own = divide_up (piece.width - GCF_LOCAL_ID, step);
+  gfloat places[N_OWN];
   gint done = 0;
-  gfloat *row =
-      gcf_raster_row (&arguments->target.rasters[arguments->target_channel], piece.y) + piece.x;
 
-  GCF_FOR_OWN_INDICES (i, 0, piece.width) {
-    places[i] = gcf_clamp (gcf_reproject_find (arguments, 0, piece.x + i, piece.y) - (gfloat) left,
-        1, (gfloat) count - 4);
+  GCF_FOR_UP_TO (i, n_own, N_OWN) {
+    const gfloat x = gcf_reproject_find (warp, 0, piece.x + GCF_LOCAL_ID + i * step, piece.y);
+
+    places[i] = gcf_clamp (x - (gfloat) left, 1, (gfloat) count - 4);
   }
-  for (; !GCF_IS_DEVICE && done + GCF_RUN_LENGTH <= piece.width; done += GCF_RUN_LENGTH)
-    gcf_reproject_run (arguments->cubic, columns, places + done, row + done);
-  GCF_FOR_OWN_INDICES (i, done, piece.width)
-    row[i] = gcf_reproject_between (arguments->cubic, columns, places[i]);
+  for (; !GCF_IS_DEVICE && done + GCF_RUN_LENGTH <= n_own; done += GCF_RUN_LENGTH)
+    gcf_reproject_run (warp->cubic, columns, places + done, results + done);
+  GCF_FOR_UP_TO (i, n_own - done, N_OWN)
+    results[GCF_LOCAL_ID + (done + i) * step] =
+        gcf_reproject_between (warp->cubic, columns, places[done + i]);
 }
 
 GCF_INLINE void
 gcf_reproject_item (const GcfReprojectArguments *arguments, gint item)
 {
   GCF_SHARED gfloat columns[GCF_PIECE_COLUMNS];
-  const GcfRaster *target = &arguments->target.rasters[arguments->target_channel];
+  const GcfRaster *target = arguments->target.rasters;
+  gint channel = 0;
+
+  for (gint n; item >= (n = gcf_count_pieces (target->width, target->height)); item -= n) {
+    channel++;
+    target++;
+  }
+
+  const GcfReprojection warp = { arguments->source.rasters[arguments->first_channel + channel],
+    arguments->source.border, arguments->maps[channel], arguments->cubic };
   const gint n_pieces = divide_up (target->width, GCF_PIECE_LENGTH), y = item / n_pieces;
   const gint first = item % n_pieces * GCF_PIECE_LENGTH;
   const gint end = MIN (first + GCF_PIECE_LENGTH, target->width);
-  const gfloat from_x = gcf_reproject_find (arguments, 0, first, y);
-  const gfloat from_y = gcf_reproject_find (arguments, 1, first, y);
-  const gfloat run = gcf_reproject_find (arguments, 0, end, y) - from_x;
-  const gfloat rise = gcf_reproject_find (arguments, 1, end, y) - from_y;
+  const gfloat from_x = gcf_reproject_find (&warp, 0, first, y);
+  const gfloat from_y = gcf_reproject_find (&warp, 1, first, y);
+  const gfloat run = gcf_reproject_find (&warp, 0, end, y) - from_x;
+  const gfloat rise = gcf_reproject_find (&warp, 1, end, y) - from_y;
 
   /* The taps, with some to spare for runs and for rounding. */
   const gint left = gcf_round_down (from_x) - 2, count = gcf_round_down (run) + 8;
@@ -193,15 +247,16 @@ gcf_reproject_item (const GcfReprojectArguments *arguments, gint item)
 
   if (!(fabsf (rise) < GCF_STEEPEST_LINE * run && count <= GCF_PIECE_COLUMNS)) {
     GCF_FOR_OWN_INDICES (x, first, end) {
-      row[x] = gcf_reproject_sample (arguments, gcf_reproject_find (arguments, 0, x, y),
-          gcf_reproject_find (arguments, 1, x, y));
+      row[x] = gcf_reproject_sample (
+          &warp, gcf_reproject_find (&warp, 0, x, y), gcf_reproject_find (&warp, 1, x, y));
     }
     return;
   }
 
-  const gfloat slope = rise / run;
+  const gfloat slope = gcf_divide (rise, run);
   gcf_reproject_line (
-      arguments, left, from_y + slope * ((gfloat) left - from_x), slope, count, columns);
+      &warp, left, from_y + slope * ((gfloat) left - from_x), slope, count, columns);
   gcf_barrier ();
-  gcf_reproject_along (arguments, (GcfRect){ first, y, end - first, 1 }, left, count, columns);
+  gcf_reproject_along (
+      &warp, (GcfRect){ first, y, end - first, 1 }, left, count, columns, row + first);
 }

@@ -23,9 +23,12 @@
 /* A change of shape or size is more unpleasant than a shift, so it is undone sooner. */
 #define SHAPE_COST 50
 
-/* An offset's further cost at the margin, against that of an equal acceleration. */
+/* An offset's further cost at the margin, against that of an equal acceleration. It grows with
+ * the tenth power of the offset. */
 #define MARGIN_COST 0.02
-#define MARGIN_POWER 10
+
+/* A cost that is off by less than this part is left as it is. */
+#define CLOSE_COST 0.02
 
 /* Coordinates are planned as a shift on each axis, and what is left at each corner. */
 enum {
@@ -39,9 +42,13 @@ enum {
 typedef struct {
   gint length;
   gboolean is_free;                      /* it has no past to join */
-  gdouble moves[N_CURVES][MOST_PLANNED]; /* of the picture, into each frame */
-  gdouble offsets[N_CURVES][MOST_PLANNED];
-  gdouble costs[N_PARTS][MOST_PLANNED];
+  gdouble moves[MOST_PLANNED][N_CURVES]; /* of the picture, into each frame */
+  gdouble offsets[MOST_PLANNED + 2][N_CURVES];
+  gdouble costs[MOST_PLANNED][N_PARTS];
+
+  /* The least squares, but for the costs. The acceleration into a frame is that of the moves less
+   * the second difference of the offsets, so the matrix has two bands beside its diagonal. */
+  gdouble bands[MOST_PLANNED + 2][3], sides[MOST_PLANNED + 2][N_CURVES];
 } Plan;
 
 static void
@@ -116,63 +123,103 @@ gcf_window_follow (GcfWindow *window, const GcfHomography *pose, gdouble zoom)
   return place (window, zoom);
 }
 
-/* Least squares for one curve, which had @offset and @velocity in the last frame. The acceleration
- * into frame n is that of the moves less the second difference of the offsets, so the matrix has
- * two bands beside its diagonal. */
+/* For curves that had @offsets and @velocity in the last frame. */
 static void
-solve_curve (Plan *plan, gint curve, gdouble offset, gdouble velocity)
+pose_equations (Plan *plan, const gdouble *offsets, const gdouble *velocity)
 {
   static const gdouble difference[] = { 1, -2, 1 };
-  const gdouble *moves = plan->moves[curve];
-  gdouble bands[MOST_PLANNED + 2][3] = { 0 }, sides[MOST_PLANNED + 2] = { 0 };
 
+  memset (plan->bands, 0, (plan->length + 2) * sizeof *plan->bands);
+  memset (plan->sides, 0, (plan->length + 2) * sizeof *plan->sides);
   for (gint n = plan->is_free ? 2 : 0; n < plan->length; n++) {
-    const gdouble wanted =
-        moves[n] + (n == 0 ? offset - velocity : -moves[n - 1]) - (n == 1 ? offset : 0);
+    gdouble wanted[N_CURVES];
 
+    for (gint c = 0; c < N_CURVES; c++) {
+      wanted[c] = plan->moves[n][c] + (n == 0 ? offsets[c] - velocity[c] : -plan->moves[n - 1][c]) -
+          (n == 1 ? offsets[c] : 0);
+    }
     for (gint i = MAX (2 - n, 0); i < 3; i++) {
-      sides[n - 2 + i] += difference[i] * wanted;
+      for (gint c = 0; c < N_CURVES; c++)
+        plan->sides[n - 2 + i][c] += difference[i] * wanted[c];
       for (gint j = i; j < 3; j++)
-        bands[n - 2 + i][j - i] += difference[i] * difference[j];
+        plan->bands[n - 2 + i][j - i] += difference[i] * difference[j];
     }
   }
-  for (gint n = 0; n < plan->length; n++) {
-    bands[n][0] += plan->costs[MIN (curve, SHAPE)][n];
-    for (gint i = 1; i < 3; i++) {
-      const gdouble factor = bands[n][i] / bands[n][0];
+}
 
-      sides[n + i] -= factor * sides[n];
-      for (gint j = i; j < 3; j++)
-        bands[n + i][j - i] -= factor * bands[n][j];
+/* By factors L D L^T, which the curves of a part share. */
+static void
+solve_offsets (Plan *plan)
+{
+  struct {
+    gdouble next, after_next, pivot, per_pivot;
+  } storage[MOST_PLANNED + 2][N_PARTS], (*factors)[N_PARTS] = storage + 2;
+  gdouble forward[MOST_PLANNED + 2][N_CURVES];
+
+  memset (storage, 0, 2 * sizeof *storage);
+  memset (forward, 0, 2 * sizeof *forward);
+  for (gint n = 0; n < plan->length; n++) {
+    for (gint p = 0; p < N_PARTS; p++) {
+      const gdouble near = factors[n - 1][p].next * factors[n - 1][p].pivot;
+      const gdouble far = factors[n - 2][p].after_next * factors[n - 2][p].pivot;
+      const gdouble pivot = plan->bands[n][0] + plan->costs[n][p] - near * factors[n - 1][p].next -
+          far * factors[n - 2][p].after_next;
+
+      factors[n][p].pivot = pivot;
+      factors[n][p].per_pivot = 1 / pivot;
+      factors[n][p].next = (plan->bands[n][1] - near * factors[n - 1][p].after_next) * (1 / pivot);
+      factors[n][p].after_next = plan->bands[n][2] * (1 / pivot);
+    }
+#pragma GCC unroll 10
+    for (gint c = 0; c < N_CURVES; c++) {
+      forward[n + 2][c] = plan->sides[n][c] -
+          factors[n - 1][MIN (c, SHAPE)].next * forward[n + 1][c] -
+          factors[n - 2][MIN (c, SHAPE)].after_next * forward[n][c];
     }
   }
+  memset (plan->offsets + plan->length, 0, 2 * sizeof *plan->offsets);
   for (gint n = plan->length - 1; n >= 0; n--) {
-    sides[n] = (sides[n] - bands[n][1] * sides[n + 1] - bands[n][2] * sides[n + 2]) / bands[n][0];
-    plan->offsets[curve][n] = sides[n];
+#pragma GCC unroll 10
+    for (gint c = 0; c < N_CURVES; c++) {
+      const gint p = MIN (c, SHAPE);
+
+      plan->offsets[n][c] = forward[n + 2][c] * factors[n][p].per_pivot -
+          factors[n][p].next * plan->offsets[n + 1][c] -
+          factors[n][p].after_next * plan->offsets[n + 2][c];
+    }
   }
 }
 
 /* Moves each cost a quarter of the way, on a log scale, to what the planned offsets call for.
- * Longer strides would swing to and fro. */
-static void
+ * Longer strides would swing to and fro. Returns whether any cost was far off. */
+static gboolean
 price_offsets (Plan *plan, const GcfWindow *window, gdouble zoom, gdouble least)
 {
+  const gdouble per_margin[] = { 1 / find_margin (window, ACROSS, zoom),
+    1 / find_margin (window, DOWN, zoom) };
+  gboolean changed = FALSE;
+
   for (gint n = 0; n < plan->length; n++) {
+    const gdouble *offsets = plan->offsets[n];
     gdouble used[N_PARTS] = { 0 };
 
-    for (gint i = 0; i < 8; i++) {
-      const gdouble offset = plan->offsets[i % 2][n] + plan->offsets[SHAPE + i][n];
-
-      used[i % 2] = MAX (used[i % 2], fabs (offset) / find_margin (window, i % 2, zoom));
-    }
+#pragma GCC unroll 8
+    for (gint i = 0; i < 8; i++)
+      used[i % 2] =
+          MAX (used[i % 2], fabs (offsets[i % 2] + offsets[SHAPE + i]) * per_margin[i % 2]);
     used[SHAPE] = MAX (used[ACROSS], used[DOWN]);
     for (gint part = 0; part < N_PARTS; part++) {
-      const gdouble strain = MARGIN_COST * pow (MIN (used[part], 2), MARGIN_POWER);
-      const gdouble cost = least * (part == SHAPE ? SHAPE_COST : 1) + strain;
+      const gdouble square = MIN (used[part] * used[part], 4), fourth = square * square;
+      const gdouble cost =
+          least * (part == SHAPE ? SHAPE_COST : 1) + MARGIN_COST * fourth * fourth * square;
 
-      plan->costs[part][n] *= sqrt (sqrt (cost / plan->costs[part][n]));
+      if (fabs (cost - plan->costs[n][part]) > CLOSE_COST * cost) {
+        plan->costs[n][part] *= sqrtf (sqrtf ((gfloat) (cost / plan->costs[n][part])));
+        changed = TRUE;
+      }
     }
   }
+  return changed;
 }
 
 /* Fills in the moves up to the next cut or the end, or else goes on past the steps along their
@@ -180,7 +227,7 @@ price_offsets (Plan *plan, const GcfWindow *window, gdouble zoom, gdouble least)
 static void
 foresee (Plan *plan, GcfWindow *window, GcfOutlook outlook, gdouble smoothing, gdouble zoom)
 {
-  gdouble moves[8] = { 0 }, course[8], curves[N_CURVES];
+  gdouble moves[8] = { 0 }, course[8];
   const GcfStep *steps = outlook.steps;
   const gint n_steps = outlook.n_steps, end = n_steps + (outlook.ends_clip ? 0 : N_GUESSED);
   gint n = 0;
@@ -199,9 +246,7 @@ foresee (Plan *plan, GcfWindow *window, GcfOutlook outlook, gdouble smoothing, g
     }
     if (n == 0)
       memcpy (window->course, course, sizeof course);
-    split (moves, curves);
-    for (gint i = 0; i < N_CURVES; i++)
-      plan->moves[i][n] = curves[i];
+    split (moves, plan->moves[n]);
   }
   plan->length = n;
 }
@@ -223,24 +268,22 @@ gcf_window_glide (GcfWindow *window, GcfOutlook outlook, gdouble smoothing, gdou
       CLAMP (WARM_UP * (window->age + outlook.n_steps), 0.01, MAX (smoothing, 0.01));
   const gdouble least = pow (2 * G_PI / (HALVED_PERIOD * span), 4);
   for (gint n = 0; n < plan.length; n++) {
-    plan.costs[ACROSS][n] = plan.costs[DOWN][n] = least;
-    plan.costs[SHAPE][n] = SHAPE_COST * least;
+    plan.costs[n][ACROSS] = plan.costs[n][DOWN] = least;
+    plan.costs[n][SHAPE] = SHAPE_COST * least;
   }
-  for (gint n = 0; n < (zoom > 1 ? N_PLANS : 1); n++) {
-    if (n > 0)
-      price_offsets (&plan, window, zoom, least);
-    for (gint i = 0; i < N_CURVES; i++)
-      solve_curve (&plan, i, offsets[i], velocity[i]);
-  }
+  pose_equations (&plan, offsets, velocity);
+  solve_offsets (&plan);
+  for (gint n = 1; n < N_PLANS && zoom > 1 && price_offsets (&plan, window, zoom, least); n++)
+    solve_offsets (&plan);
 
   /* The velocity into a first frame is unknown, so it gets that into the second. */
   const gint next = plan.is_free && plan.length > 1;
   for (gint i = 0; i < 8; i++) {
-    const gdouble planned = plan.offsets[i % 2][0] + plan.offsets[SHAPE + i][0];
+    const gdouble planned = plan.offsets[0][i % 2] + plan.offsets[0][SHAPE + i];
 
-    window->velocity[i] = plan.moves[i % 2][next] + plan.moves[SHAPE + i][next] +
+    window->velocity[i] = plan.moves[next][i % 2] + plan.moves[next][SHAPE + i] +
         (next ? planned : window->offsets[i]) -
-        (plan.offsets[i % 2][next] + plan.offsets[SHAPE + i][next]);
+        (plan.offsets[next][i % 2] + plan.offsets[next][SHAPE + i]);
     window->offsets[i] = planned;
   }
   window->age = MIN (window->age + 1, G_MAXINT / 2);

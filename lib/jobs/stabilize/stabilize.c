@@ -114,18 +114,20 @@ gcf_stabilizer_pull (GcfStabilizer *stabilizer, gdouble smoothing, gdouble zoom)
 }
 
 void
-gcf_job_reproject (GcfJob *job, GcfOperand *source, gint source_channel, GcfOperand *target,
-    gint target_channel, GcfHomography map, GcfCubic cubic)
+gcf_job_reproject (GcfJob *job, GcfOperand *source, gint first, GcfOperand *target,
+    const GcfHomography *maps, GcfCubic cubic)
 {
-  const GcfChannel *size = &target->form->layout.channels[target_channel];
-  GcfReprojectArguments arguments = {
-    .source_channel = source_channel, .target_channel = target_channel, .cubic = cubic
-  };
+  const GcfLayout *layout = &target->form->layout;
+  GcfReprojectArguments arguments = { .first_channel = first, .cubic = cubic };
+  gint n_items = 0;
 
-  for (gint i = 0; i < 9; i++)
-    arguments.map[i / 3][i % 3] = (gfloat) map.m[i / 3][i % 3];
-  gcf_job_for_items (job, &gcf_reproject_function, &arguments, GCF_IMAGES (source, target),
-      size->height * divide_up (size->width, GCF_PIECE_LENGTH));
+  for (gint c = 0; c < layout->n_channels; c++) {
+    for (gint i = 0; i < 9; i++)
+      arguments.maps[c][i / 3][i % 3] = (gfloat) maps[c].m[i / 3][i % 3];
+    n_items += gcf_count_pieces (layout->channels[c].width, layout->channels[c].height);
+  }
+  gcf_job_for_items (
+      job, &gcf_reproject_function, &arguments, GCF_IMAGES (source, target), n_items);
 }
 
 static gboolean
@@ -161,6 +163,7 @@ render_view (gpointer data, gint index, GcfFrame *frame, const GcfTarget *target
   const gboolean moves = moves_picture (rendering->steady);
   const GcfUnpacking unpacking = { rendering->unpacking->border, rendering->unpacking->border_value,
     .premultiply = moves };
+  GcfHomography maps[GCF_MAX_CHANNELS];
   GcfLayout layout;
 
   gcf_layout_init (&layout, &frame->format, &unpacking, FALSE);
@@ -173,13 +176,12 @@ render_view (gpointer data, gint index, GcfFrame *frame, const GcfTarget *target
   GcfOperand *image = gcf_job_unpack (job, frame, form);
   GcfOperand *result = moves ? gcf_job_new_image (job, form) : image;
 
-  for (gint i = 0; moves && i < layout.n_channels; i++) {
-    const GcfHomography to_channel =
-        gcf_homography_invert (locate_channel (rendering->setup, &layout, i));
-
-    gcf_job_reproject (job, image, i, result, i,
-        gcf_homography_rebase (rendering->steady->view, to_channel), GCF_CATMULL_ROM);
+  for (gint i = 0; i < layout.n_channels; i++) {
+    maps[i] = gcf_homography_rebase (rendering->steady->view,
+        gcf_homography_invert (locate_channel (rendering->setup, &layout, i)));
   }
+  if (moves)
+    gcf_job_reproject (job, image, 0, result, maps, GCF_CATMULL_ROM);
   gcf_job_pack (job, result, frame, &(GcfLevels){ .gain = 1 }, target);
   gcf_job_name_strategy (job, "");
   if (rendering->setup->mode != GCF_STABILIZE_MEASURE)

@@ -46,7 +46,7 @@ gst_cufft_kernel_settings_install (
             gst_cufft_shape_get_type (), defaults->shape, playing) },
     { FIELD (recipe.radius), GST_CUFFT_HAS_KERNEL,
         g_param_spec_double ("radius", "Radius",
-            "Radius of box, disc and polygon, and half the length of motion, in pixels", 0, 1e6,
+            "Radius of box, disc and polygon, and the reach of motion each way, in pixels", 0, 1e6,
             defaults->radius, controllable) },
     { FIELD (recipe.sigma), GST_CUFFT_HAS_KERNEL,
         g_param_spec_double ("sigma", "Sigma",

@@ -19,6 +19,7 @@
 #define GCF_SHARED __shared__
 #define GCF_UNROLLED _Pragma ("unroll")
 #define GCF_ROLLED _Pragma ("unroll 1")
+#define GCF_FOUR_AT_ONCE _Pragma ("unroll 4")
 #else
 #define GCF_IS_DEVICE FALSE
 #define GCF_WORKGROUP_COLUMNS 1
@@ -28,7 +29,10 @@
 #define GCF_SHARED
 #define GCF_UNROLLED
 #define GCF_ROLLED
+#define GCF_FOUR_AT_ONCE
 #endif
+
+#define GCF_N_THREADS (GCF_WORKGROUP_COLUMNS * GCF_WORKGROUP_ROWS)
 
 /* The positions from @first to before @end that are this thread's. A position has the same thread
  * in every loop. */
@@ -39,8 +43,14 @@
   GCF_FOR_OWN (x, first, end, GCF_LOCAL_ID % GCF_WORKGROUP_COLUMNS, GCF_WORKGROUP_COLUMNS)
 #define GCF_FOR_OWN_ROWS(y, first, end) \
   GCF_FOR_OWN (y, first, end, GCF_LOCAL_ID / GCF_WORKGROUP_COLUMNS, GCF_WORKGROUP_ROWS)
-#define GCF_FOR_OWN_INDICES(i, first, end) \
-  GCF_FOR_OWN (i, first, end, GCF_LOCAL_ID, (GCF_WORKGROUP_COLUMNS * GCF_WORKGROUP_ROWS))
+#define GCF_FOR_OWN_INDICES(i, first, end) GCF_FOR_OWN (i, first, end, GCF_LOCAL_ID, GCF_N_THREADS)
+
+/* The same for work that is shared out among the warps, and then among a warp's threads. */
+#define GCF_N_WARPS (GCF_N_THREADS / GCF_WARP)
+#define GCF_FOR_OWN_IN_GROUP(i, end) \
+  for (gint i = GCF_LOCAL_ID / GCF_WARP; (i) < (end); (i) += GCF_N_WARPS)
+#define GCF_FOR_OWN_IN_WARP(i, first, end) \
+  for (gint i = (first) + GCF_LOCAL_ID % GCF_WARP; (i) < (end); (i) += GCF_WARP)
 
 /* Counts to @end. The device unrolls a loop only if it sees a constant bound, which is @most. The
  * host vectorises a short one only if it has not unrolled it. */
@@ -48,6 +58,13 @@
 #define GCF_FOR_UP_TO(i, end, most) GCF_UNROLLED for (gint i = 0; i < (most); i++) if (i < (end))
 #else
 #define GCF_FOR_UP_TO(i, end, most) _Pragma ("GCC unroll 1") for (gint i = 0; (i) < (end); (i)++)
+#endif
+
+/* Before a short loop within one that the host should vectorise. */
+#ifdef __CUDACC__
+#define GCF_ALWAYS_UNROLLED GCF_UNROLLED
+#else
+#define GCF_ALWAYS_UNROLLED _Pragma ("GCC unroll 8")
 #endif
 
 /* Before a loop whose steps do not depend on each other. */
@@ -81,7 +98,16 @@ gcf_barrier (void)
 #endif
 }
 
-/* The same, and tells them all whether @condition holds for any. */
+/* The same within a GCF_WARP. */
+GCF_INLINE void
+gcf_warp_barrier (void)
+{
+#ifdef __CUDA_ARCH__
+  __syncwarp ();
+#endif
+}
+
+/* A gcf_barrier() that tells them all whether @condition holds for any. */
 GCF_INLINE gboolean
 gcf_workgroup_any (gboolean condition)
 {
@@ -126,6 +152,30 @@ gcf_workgroup_raise (gint *highest, gint value)
 #else
   *highest = MAX (*highest, value);
 #endif
+}
+
+/* The sum of @value over the threads in this one's row. They all call it. */
+GCF_INLINE gfloat
+gcf_row_sum (gfloat value)
+{
+#ifdef __CUDA_ARCH__
+  const guint row = 0xffu << (GCF_LOCAL_ID % GCF_WARP & -GCF_WORKGROUP_COLUMNS);
+
+  for (gint distance = GCF_WORKGROUP_COLUMNS / 2; distance > 0; distance /= 2)
+    value += __shfl_xor_sync (row, value, distance);
+#endif
+  return value;
+}
+
+/* The same over its GCF_WARP. */
+GCF_INLINE gfloat
+gcf_warp_sum (gfloat value)
+{
+#ifdef __CUDA_ARCH__
+  for (gint distance = GCF_WARP / 2; distance > 0; distance /= 2)
+    value += __shfl_xor_sync (G_MAXUINT32, value, distance);
+#endif
+  return value;
 }
 
 /* The sum of every thread's @value, in a fixed order. They all call it, and they all get it. */

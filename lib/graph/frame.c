@@ -71,18 +71,28 @@ copy_planes (GcfFrame *frame, GError **error)
   GcfBackend *backend = frame->engine->backend;
   const GcfFormat *format = &frame->format;
   GcfPlanes planes = frame->planes;
-  gsize offsets[GCF_MAX_PLANES + 1] = { 0 };
+  gsize offsets[GCF_MAX_PLANES + 1] = { 0 }, sizes[GCF_MAX_PLANES];
+  const gint last = format->n_planes - 1;
+  gboolean adjoin = TRUE;
 
-  for (gint i = 0; i < format->n_planes; i++)
+  for (gint i = 0; i <= last; i++) {
+    sizes[i] = (format->rows[i] - 1) * planes.stride[i] + format->row_bytes[i];
     offsets[i + 1] = (offsets[i] + format->rows[i] * planes.stride[i] + 255) / 256 * 256;
+    adjoin &= planes.data[i] == planes.data[0] + offsets[i];
+  }
 
   g_autoptr (GcfBlock) block = backend->funcs->alloc (backend, offsets[format->n_planes], error);
   if (!block)
     return FALSE;
-  for (gint i = 0; i < format->n_planes; i++) {
+
+  /* One copy costs a device's host less. It fails if the planes only happen to adjoin. */
+  const gboolean copied = last > 0 && adjoin && backend->funcs->bus &&
+      backend->funcs->copy (
+          backend, block->data, planes.data[0], offsets[last] + sizes[last], NULL);
+  for (gint i = 0; i <= last; i++) {
     planes.data[i] = (guint8 *) block->data + offsets[i];
-    if (!backend->funcs->copy (backend, planes.data[i], frame->planes.data[i],
-            (format->rows[i] - 1) * planes.stride[i] + format->row_bytes[i], error))
+    if (!copied &&
+        !backend->funcs->copy (backend, planes.data[i], frame->planes.data[i], sizes[i], error))
       return FALSE;
   }
   frame->planes = planes;

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 """Times cufftdeconvolve on one thread, and its Richardson-Lucy beside scikit-image's, for
-docs/restoring.md.
+docs/performance-cpu.md.
 
 Ours is first checked against float64. Each one's best processor time counts, and ours includes
 reading and writing the 8-bit frame. scikit-image is given float32, at which it is fastest, and

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times cufftdeconvolve beside the same arithmetic on CuPy, for docs/restoring.md.
+"""Times cufftdeconvolve beside the same arithmetic on CuPy, for docs/performance-gpu.md.
 
 Both take a 1080p NV12 frame in CUDA memory to another, under a 31×31 blur, and keep the kernel's
 spectra between frames. Their pictures must agree before they are timed.

@@ -1,4 +1,5 @@
-/* Times cufftdefocus on 1080p NV12 beside cufftconvolve with the same kernel, for docs/defocus.md.
+/* Times cufftdefocus on 1080p NV12 beside cufftconvolve with the same kernel, for the performance
+ * pages.
  *
  *   bench-defocus [cuda|cpu] [PATTERN] [SETTINGS]
  *

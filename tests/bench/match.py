@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times cufftmatch beside OpenCV's matchTemplate, each on one thread, for docs/matching.md.
+"""Times cufftmatch beside OpenCV's matchTemplate, each on one thread, for docs/performance-cpu.md.
 
 Each has to find where the template was cut from, and their scores must agree all over the frame,
 before they are timed. They take turns, and each one's best processor time counts.

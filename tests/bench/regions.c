@@ -1,4 +1,4 @@
-/* Times cufftregion beside cufftconvolve on 4K NV12. It prints the tables of docs/regions.md.
+/* Times cufftregion beside cufftconvolve on 4K NV12. It prints the tables of the performance pages.
  *
  *   bench-regions [cuda|cpu [REGEX [FRAMES]]]
  *

@@ -117,7 +117,7 @@ tiles_read (TileRow *tile, const GcfRaster *raster, const int *x, const int *y)
 
   const int one = gcf_border_index (GCF_BORDER_REFLECT, left, raster->width);
   const int other = gcf_border_index (GCF_BORDER_REFLECT, left + GCF_TILE_STEP, raster->width);
-  GCF_ROLLED
+  GCF_FOUR_AT_ONCE
   for (int row = 0; row < GCF_TILE; row++) {
     const float *from =
         gcf_raster_row (raster, gcf_border_index (GCF_BORDER_REFLECT, *y + row, raster->height));
@@ -127,25 +127,31 @@ tiles_read (TileRow *tile, const GcfRaster *raster, const int *x, const int *y)
   }
 }
 
-/* All a column's loads start before its first store, which might otherwise alias them. */
+/* Nothing waits for an atomic sum. Barriers lie between the tiles over a sample, so their order is
+ * fixed. */
 VEC_INLINE void
 tiles_add (TileRow *tile, const GcfRaster *raster, int x, int y, GcfRect clip, int first_new)
 {
-  const int first = clip.y - y, end = first + clip.height;
+  const int pitch = raster->pitch, left = x + OWN_LINE - clip.x;
+  const bool has[] = { unsigned (left) < unsigned (clip.width),
+    unsigned (left + GCF_TILE_STEP) < unsigned (clip.width) };
+  const int end = min (clip.y + clip.height - y, GCF_TILE);
+  int row = max (clip.y - y, 0);
+  float *to = raster->data + (gssize (y + row) * pitch + x + OWN_LINE);
+  const float *from = &tile[row][OWN_LINE];
 
-  for (int column = OWN_LINE; column < GCF_TILE; column += GCF_TILE_STEP) {
-    float *top = raster->data + gssize (y) * raster->pitch + x + column;
-    float sums[GCF_TILE];
-
-    if (x + column < clip.x || x + column >= clip.x + clip.width)
-      continue;
-    UNROLLED
-    for (int row = 0; row < GCF_TILE; row++)
-      sums[row] = row >= first && row < min (end, first_new) ? top[row * raster->pitch] : 0;
-    UNROLLED
-    for (int row = 0; row < GCF_TILE; row++) {
-      if (row >= first && row < end)
-        top[row * raster->pitch] = sums[row] + tile[row][column];
-    }
+  GCF_FOUR_AT_ONCE
+  for (; row < min (end, first_new); row++, to += pitch, from += GCF_TILE + 1) {
+    if (has[0])
+      atomicAdd (to, *from);
+    if (has[1])
+      atomicAdd (to + GCF_TILE_STEP, from[GCF_TILE_STEP]);
+  }
+  GCF_FOUR_AT_ONCE
+  for (; row < end; row++, to += pitch, from += GCF_TILE + 1) {
+    if (has[0])
+      *to = *from;
+    if (has[1])
+      to[GCF_TILE_STEP] = from[GCF_TILE_STEP];
   }
 }

@@ -137,8 +137,7 @@ clean_field (const GcfDenoiser *denoiser, GcfJob *job, gint index, const Past *b
     .strengths = { (gfloat) params->strength, chroma_strength, chroma_strength } };
   Field *field = &now->fields[index];
 
-  gcf_pyramid_build (
-      &field->pyramid, job, now->seen, first, gcf_pyramid_count_levels (luma->width, luma->height));
+  gcf_pyramid_build (&field->pyramid, job, now->seen, first);
   field->noise = gcf_operand_ref (gcf_job_new_buffer (job, n_colours * sizeof (GcfNoise)));
   field->shares = gcf_operand_ref (gcf_job_new_floats (job, divide_up (luma->width, GCF_TILE_STEP),
       divide_up (luma->height, GCF_TILE_STEP), n_colours));

@@ -128,12 +128,10 @@ measure_noise (const GcfDenoiseArguments *arguments, gint colour, GcfNoise *nois
       gcf_count_probes_along (seen->width) * gcf_count_probes_along (seen->height);
   GCF_SHARED Survey survey;
 
-  GCF_FOR_OWN_INDICES (i, 0, (gint) (sizeof survey / sizeof (gint)))
-    memset ((gint *) &survey + i, 0, sizeof (gint));
-  gcf_barrier ();
-  find_floors (&survey, probes, n_probes);
+  survey_init (&survey, probes, n_probes);
+  find_floors (&survey, n_probes);
 
-  const gboolean cut = arguments->has_past && find_cut (&survey, probes, n_probes);
+  const gboolean cut = arguments->has_past && find_cut (&survey, n_probes);
   const gboolean follows = arguments->has_past && !cut;
   find_spectra (&survey, probes, n_probes);
   split_noise (&survey, noise, follows ? gcf_denoise_noise (&arguments->before, colour) : NULL);

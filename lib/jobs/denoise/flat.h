@@ -35,7 +35,16 @@ gcf_keep_flat_item (const GcfDenoiseArguments *arguments, gint y)
 
   GCF_IN_ANY_ORDER
   GCF_FOR_OWN_INDICES (x, RUN_REACH, end) {
-    const gfloat sample = row[x], filtered = clean[x];
+    const gfloat sample = row[x];
+
+    /* A device spares itself most of the loads. */
+    if (GCF_IS_DEVICE &&
+        (row[x - RUN_REACH] == sample) + (row[x + RUN_REACH] == sample) +
+                (row[x + RUN_REACH * up] == sample) + (row[x + RUN_REACH * down] == sample) <
+            2)
+      continue;
+
+    const gfloat filtered = clean[x];
     const gint n_runs = starts_run (row + x, -1) + starts_run (row + x, 1) +
         starts_run (row + x, up) + starts_run (row + x, down);
 

@@ -10,6 +10,6 @@
 GCF_DEFINE_POINTWISE (limit_light, GcfColourArguments, 0)
 GCF_DEFINE_POINTWISE (mirror_colours, GcfColourArguments, 0)
 GCF_DEFINE_WORKGROUP (probe, GcfDenoiseArguments, 4)
-GCF_DEFINE_WORKGROUP (estimate, GcfDenoiseArguments, 0)
+GCF_DEFINE_WORKGROUP (estimate, GcfDenoiseArguments, 1)
 GCF_DEFINE_WORKGROUP (clean, GcfDenoiseArguments, 4)
 GCF_DEFINE_WORKGROUP (keep_flat, GcfDenoiseArguments, 0)

@@ -31,14 +31,14 @@ place_tile (const GcfDenoiseArguments *arguments, gint colour, gint column, gint
   for (gint corner = 0; corner < 4; corner++)
     brightness += nearest_sample (arguments->brightness.rasters, i - corner % 2, j - corner / 2);
   places->levels[lane] = (gint32) gcf_clamp (
-      brightness * (GCF_NOISE_LEVELS / 4.0f / arguments->white), 0, GCF_NOISE_LEVELS - 1);
+      brightness * gcf_divide (GCF_NOISE_LEVELS / 4.0f, arguments->white), 0, GCF_NOISE_LEVELS - 1);
   places->x[lane] = (column - 1) * GCF_TILE_STEP;
   places->y[lane] = (row - 1) * GCF_TILE_STEP;
   if (!arguments->has_past)
     return;
 
-  const gfloat x = nearest_sample (&arguments->motion.rasters[0], i, j) / (gfloat) across;
-  const gfloat y = nearest_sample (&arguments->motion.rasters[1], i, j) / (gfloat) down;
+  const gfloat x = nearest_sample (&arguments->motion.rasters[0], i, j) * (across > 1 ? 0.5f : 1);
+  const gfloat y = nearest_sample (&arguments->motion.rasters[1], i, j) * (down > 1 ? 0.5f : 1);
   places->past_x[lane] = places->x[lane] + (gint) rintf (x);
   places->past_y[lane] = places->y[lane] + (gint) rintf (y);
   places->rest_x[lane] = x - rintf (x);

@@ -4,6 +4,8 @@
 #include "lib/device/function.h"
 #include "lib/device/tile.h"
 
+#include <string.h>
+
 #define GCF_NOISE_COLOURS 3
 
 /* Noise is known for 8 x 8 frequencies, without their signs, and 8 levels of brightness. */
@@ -26,10 +28,14 @@ enum {
 };
 
 typedef struct {
-  gfloat powers[GCF_PROBE_KINDS * GCF_NOISE_BINS];
-  gfloat energies[GCF_PROBE_KINDS]; /* the means of those */
+  gfloat energies[GCF_PROBE_KINDS]; /* the mean powers */
   gboolean noisy[GCF_PROBE_KINDS];  /* it looks like noise, and a change is of the same scene */
   gint level;
+} GcfProbeSummary;
+
+typedef struct {
+  gfloat octaves[GCF_PROBE_KINDS * GCF_NOISE_BINS]; /* gcf_rough_log2() of each bin's power */
+  GcfProbeSummary summary;
 } GcfProbe;
 
 /* A colour's noise, as the power of a bin. */
@@ -68,6 +74,16 @@ typedef struct {
 /* Their items are, for each colour in turn: each batch of probes; one; each block; and each row. */
 extern const GcfFunction gcf_probe_function, gcf_estimate_function, gcf_clean_function,
     gcf_keep_flat_function;
+
+/* To within 0.05, from the bits of a float. */
+GCF_INLINE gfloat
+gcf_rough_log2 (gfloat value)
+{
+  gint32 bits;
+
+  memcpy (&bits, &value, sizeof bits);
+  return (gfloat) bits / (1 << 23) - 126.943f;
+}
 
 GCF_INLINE gint
 gcf_count_probes_along (gint size)

@@ -62,7 +62,8 @@ write_powers (TileRow *tiles, GcfProbe *probes, gint count, gint kind, gfloat *e
       sum += power;
       vec_store (powers, power);
       for (gint lane = 0; lane < count; lane++)
-        probes[lane].powers[kind * GCF_NOISE_BINS + noise_bin (line, i)] = powers[lane];
+        probes[lane].octaves[kind * GCF_NOISE_BINS + noise_bin (line, i)] =
+            gcf_rough_log2 (powers[lane]);
     }
   }
   vec_store (energies, team_sum (sum) / GCF_NOISE_BINS);
@@ -119,10 +120,10 @@ probe_tiles (const GcfDenoiseArguments *arguments, gint colour, const Places *pl
       const gfloat likely = ANY_OFFSET + NOISY_OFFSET * energies[GCF_PROBE_CHANGE][lane];
 
       even[GCF_PROBE_CHANGE][lane] &= offsets[lane] * offsets[lane] < likely;
-      probes[lane].level = places->levels[lane];
+      probes[lane].summary.level = places->levels[lane];
       for (gint kind = 0; kind < GCF_PROBE_KINDS; kind++) {
-        probes[lane].energies[kind] = energies[kind][lane];
-        probes[lane].noisy[kind] = even[kind][lane];
+        probes[lane].summary.energies[kind] = energies[kind][lane];
+        probes[lane].summary.noisy[kind] = even[kind][lane];
       }
     }
   }

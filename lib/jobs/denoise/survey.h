@@ -5,8 +5,6 @@
 #include "lib/device/workgroup.h"
 #include "lib/jobs/denoise/private.h"
 
-#include <string.h>
-
 #define N_BUCKETS 128
 #define BUCKETS_AN_OCTAVE 4
 #define LOWEST_OCTAVE (-32)
@@ -34,9 +32,10 @@
 /* The mean logarithm of a probe's power falls short of that of its mean by this. */
 #define LOGARITHM_BIAS 0.39f
 
-#define PROBES_AT_ONCE 32
+/* A bin counts as no more than this many octaves below its level's limit. */
+#define DEEPEST 12
 
-G_STATIC_ASSERT (GCF_PROBE_KINDS *GCF_NOISE_BINS == GCF_WORKGROUP_SIZE);
+#define PROBES_AT_ONCE 64
 
 typedef struct {
   gint buckets[GCF_PROBE_KINDS][GCF_NOISE_LEVELS][N_BUCKETS];
@@ -44,21 +43,12 @@ typedef struct {
   gfloat floors[GCF_PROBE_KINDS][GCF_NOISE_LEVELS];
   gfloat limits[GCF_PROBE_KINDS][GCF_NOISE_LEVELS]; /* those, with their rise limited */
   gfloat medians[GCF_NOISE_LEVELS];                 /* of the changes */
-  gfloat ceilings[GCF_MAX_PROBES][GCF_PROBE_KINDS]; /* a chosen probe's limit; else infinite */
+  GcfProbeSummary probes[GCF_MAX_PROBES];
+  gfloat depths[GCF_PROBE_KINDS][GCF_MAX_PROBES];   /* the deepest, if the probe is chosen */
   gfloat spectra[GCF_PROBE_KINDS * GCF_NOISE_BINS]; /* powers, for a limit of 0 */
   gint n_busy, n_foreseen;
   gfloat means[GCF_NOISE_LEVELS];
 } Survey;
-
-/* To within 0.05, from the bits of a float, so that the host can vectorise it. */
-GCF_INLINE gfloat
-rough_log2 (gfloat value)
-{
-  gint32 bits;
-
-  memcpy (&bits, &value, sizeof bits);
-  return (gfloat) bits / (1 << 23) - 126.943f;
-}
 
 GCF_INLINE gint
 count_all_levels (const Survey *survey, gint kind)
@@ -102,14 +92,31 @@ limit_rise (const gfloat *floors, gint level, gfloat rise)
 }
 
 GCF_INLINE void
-find_floors (Survey *survey, const GcfProbe *probes, gint n_probes)
+survey_init (Survey *survey, const GcfProbe *probes, gint n_probes)
+{
+  GCF_FOR_OWN_INDICES (i, 0, GCF_PROBE_KINDS * GCF_NOISE_LEVELS * N_BUCKETS)
+    survey->buckets[i / N_BUCKETS / GCF_NOISE_LEVELS][i / N_BUCKETS % GCF_NOISE_LEVELS]
+                   [i % N_BUCKETS] = 0;
+  GCF_FOR_OWN_INDICES (i, 0, GCF_PROBE_KINDS * GCF_NOISE_LEVELS)
+    survey->counts[i / GCF_NOISE_LEVELS][i % GCF_NOISE_LEVELS] = 0;
+  if (GCF_LOCAL_ID == 0)
+    survey->n_chosen[0] = survey->n_chosen[1] = survey->n_busy = survey->n_foreseen = 0;
+  GCF_UNROLLED
+  for (gint first = 0; first < GCF_MAX_PROBES; first += GCF_N_THREADS)
+    survey->probes[first + GCF_LOCAL_ID] = probes[MIN (first + GCF_LOCAL_ID, n_probes - 1)].summary;
+  gcf_barrier ();
+}
+
+GCF_INLINE void
+find_floors (Survey *survey, gint n_probes)
 {
   GCF_FOR_OWN_INDICES (i, 0, GCF_PROBE_KINDS * n_probes) {
-    const GcfProbe *probe = &probes[i / GCF_PROBE_KINDS];
+    const GcfProbeSummary *probe = &survey->probes[i / GCF_PROBE_KINDS];
     const gint kind = i % GCF_PROBE_KINDS;
 
     if (probe->noisy[kind]) {
-      const gfloat place = (rough_log2 (probe->energies[kind]) - LOWEST_OCTAVE) * BUCKETS_AN_OCTAVE;
+      const gfloat place =
+          (gcf_rough_log2 (probe->energies[kind]) - LOWEST_OCTAVE) * BUCKETS_AN_OCTAVE;
 
       gcf_count_up (
           &survey->buckets[kind][probe->level][(gint) gcf_clamp (place, 0, N_BUCKETS - 1)]);
@@ -135,8 +142,10 @@ find_floors (Survey *survey, const GcfProbe *probes, gint n_probes)
 }
 
 GCF_INLINE gboolean
-find_cut (Survey *survey, const GcfProbe *probes, gint n_probes)
+find_cut (Survey *survey, gint n_probes)
 {
+  const GcfProbeSummary *probes = survey->probes;
+
   GCF_FOR_OWN_INDICES (i, 0, n_probes) {
     const gfloat quiet = gcf_exp2 (survey->limits[GCF_PROBE_PICTURE][probes[i].level]);
     const gfloat *energies = probes[i].energies, scene = energies[GCF_PROBE_PICTURE] - quiet;
@@ -156,42 +165,43 @@ find_cut (Survey *survey, const GcfProbe *probes, gint n_probes)
 GCF_INLINE void
 find_spectra (Survey *survey, const GcfProbe *probes, gint n_probes)
 {
-  gfloat sums[GCF_IS_DEVICE ? 1 : GCF_PROBE_KINDS * GCF_NOISE_BINS] = { 0 };
+  enum {
+    N_OWN = GCF_IS_DEVICE ? 1 : GCF_NOISE_BINS
+  };
+  const gint n_padded = round_up (n_probes, PROBES_AT_ONCE);
 
-  GCF_FOR_OWN_INDICES (i, 0, GCF_PROBE_KINDS * n_probes) {
-    const GcfProbe *probe = &probes[i / GCF_PROBE_KINDS];
-    const gint kind = i % GCF_PROBE_KINDS;
+  GCF_FOR_OWN_INDICES (i, 0, GCF_PROBE_KINDS * n_padded) {
+    const gint kind = i % GCF_PROBE_KINDS, index = i / GCF_PROBE_KINDS;
+    const GcfProbeSummary *probe = &survey->probes[index];
     const gfloat limit = survey->limits[kind][probe->level];
-    const gboolean chosen =
-        probe->noisy[kind] && rough_log2 (probe->energies[kind]) < limit + ABOVE_FLOOR;
+    const gboolean chosen = index < n_probes && probe->noisy[kind] &&
+        gcf_rough_log2 (probe->energies[kind]) < limit + ABOVE_FLOOR;
 
-    survey->ceilings[i / GCF_PROBE_KINDS][kind] = chosen ? limit : INFINITY;
+    survey->depths[kind][index] = chosen ? limit - DEEPEST : INFINITY;
     if (chosen)
       gcf_count_up (&survey->n_chosen[kind]);
   }
   gcf_barrier ();
 
   /* On a device each thread has one bin, and many probes' loads under way. */
-  for (gint first = 0; first < n_probes; first += PROBES_AT_ONCE) {
-    GCF_UNROLLED
-    for (gint i = first; i < first + PROBES_AT_ONCE; i++) {
-      const gint index = MIN (i, n_probes - 1);
+  GCF_FOR_OWN_INDICES (group, 0, GCF_PROBE_KINDS * GCF_NOISE_BINS / N_OWN) {
+    const gint bin = group * N_OWN, kind = bin / GCF_NOISE_BINS;
+    gfloat sums[N_OWN] = { 0 };
 
-      for (gint own = 0; own < (gint) G_N_ELEMENTS (sums); own++) {
-        const gint bin = GCF_LOCAL_ID + own;
-        const gfloat *ceilings = survey->ceilings[index];
-        const gfloat ceiling = bin < GCF_NOISE_BINS ? ceilings[0] : ceilings[1];
-        const gfloat octaves = MAX (rough_log2 (probes[index].powers[bin]) - ceiling, -12);
-
-        sums[own] += i < n_probes && ceiling < INFINITY ? octaves : 0;
+    for (gint first = 0; first < n_padded; first += PROBES_AT_ONCE) {
+      GCF_UNROLLED
+      for (gint i = 0; i < PROBES_AT_ONCE; i++) {
+        for (gint own = 0; own < N_OWN; own++)
+          sums[own] +=
+              MAX (probes[first + i].octaves[bin + own] - survey->depths[kind][first + i], 0);
       }
     }
-  }
-  GCF_FOR_OWN_INDICES (bin, 0, GCF_PROBE_KINDS * GCF_NOISE_BINS) {
-    const gint count = MAX (survey->n_chosen[bin / GCF_NOISE_BINS], 1);
+    for (gint own = 0; own < N_OWN; own++) {
+      const gfloat mean = sums[own] / (gfloat) MAX (survey->n_chosen[kind], 1);
 
-    survey->spectra[bin] =
-        gcf_exp2 (sums[GCF_IS_DEVICE ? 0 : bin] / (gfloat) count + LOGARITHM_BIAS);
+      survey->spectra[bin + own] =
+          gcf_exp2 ((survey->n_chosen[kind] > 0 ? mean - DEEPEST : 0) + LOGARITHM_BIAS);
+    }
   }
   gcf_barrier ();
 }

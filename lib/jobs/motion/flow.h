@@ -1,6 +1,6 @@
 /* The motion at one level of two pyramids, for windows that overlap by half. Each starts from the
  * coarser level's, or from a neighbour's there if that matches better, and takes Lucas-Kanade
- * steps.
+ * steps. An item is a run of windows, with a row of threads for each.
  *
  * Motion is stored in samples of the next finer level. */
 #pragma once
@@ -10,6 +10,10 @@
 #define GCF_FLOW_STEP 4
 #define GCF_FLOW_WINDOW 8
 #define GCF_FLOW_MOST_STEPS 3
+#define GCF_FLOW_RUN 16
+
+/* The columns of a window that a thread takes. */
+#define GCF_FLOW_OWN (GCF_FLOW_WINDOW / GCF_WORKGROUP_COLUMNS)
 
 /* Guesses closer than this, in samples, are not worth telling apart. */
 #define GCF_FLOW_ALIKE 0.2f
@@ -18,17 +22,8 @@
 #define GCF_FLOW_PULL 16
 #define GCF_FLOW_LEAST_NOISE 1e-6f
 
-enum {
-  GCF_FLOW_X,
-  GCF_FLOW_Y,
-  GCF_FLOW_NOW,
-  GCF_FLOW_BEFORE,
-  GCF_FLOW_NOISE,
-  GCF_FLOW_COARSER_X,
-  GCF_FLOW_COARSER_Y,
-};
-
 typedef struct {
+  GcfImage flow, now, before, noise, coarser;
   gboolean has_coarser;
   gfloat noise_share; /* of the picture's noise variance, at this level */
 } GcfFlowArguments;
@@ -39,7 +34,7 @@ typedef struct {
   gfloat x, y;
 } GcfShift;
 
-/* A window in both pictures, which have one pitch. */
+/* This thread's part of a window in both pictures, which have one pitch. */
 typedef struct {
   const gfloat *now, *before;
   gssize pitch;
@@ -60,13 +55,13 @@ gcf_flow_place (gint index, gfloat *shift, gint size)
 }
 
 GCF_INLINE GcfWindowPair
-gcf_flow_pair (const GcfRaster *rasters, gint i, gint j, GcfShift shift)
+gcf_flow_pair (const GcfFlowArguments *arguments, gint i, gint j, GcfShift shift)
 {
-  const GcfRaster *now = &rasters[GCF_FLOW_NOW];
-  const gint x = gcf_flow_place (i, &shift.x, now->width);
+  const GcfRaster *now = arguments->now.rasters;
+  const gint x = gcf_flow_place (i, &shift.x, now->width) + GCF_LOCAL_ID % GCF_WORKGROUP_COLUMNS;
   const gint y = gcf_flow_place (j, &shift.y, now->height);
   const GcfWindowPair pair = { gcf_raster_row (now, y) + x,
-    gcf_raster_row (&rasters[GCF_FLOW_BEFORE], y + (gint) shift.y) + x + (gint) shift.x, now->pitch,
+    gcf_raster_row (arguments->before.rasters, y + (gint) shift.y) + x + (gint) shift.x, now->pitch,
     shift };
 
   return pair;
@@ -76,19 +71,24 @@ gcf_flow_pair (const GcfRaster *rasters, gint i, gint j, GcfShift shift)
 GCF_INLINE gfloat
 gcf_flow_total (const gfloat *columns)
 {
+#ifdef __CUDA_ARCH__
+  return gcf_row_sum (*columns);
+#else
   return ((columns[0] + columns[4]) + (columns[2] + columns[6])) +
       ((columns[1] + columns[5]) + (columns[3] + columns[7]));
+#endif
 }
 
 GCF_INLINE gfloat
 gcf_flow_mismatch (GcfWindowPair pair)
 {
-  gfloat squares[GCF_FLOW_WINDOW] = { 0 };
+  gfloat squares[GCF_FLOW_OWN] = { 0 };
 
+  GCF_UNROLLED
   for (gint row = 0; row < GCF_FLOW_WINDOW; row++) {
     const gfloat *now = pair.now + row * pair.pitch, *before = pair.before + row * pair.pitch;
 
-    GCF_FOR_UP_TO (x, GCF_FLOW_WINDOW, GCF_FLOW_WINDOW)
+    GCF_FOR_UP_TO (x, GCF_FLOW_OWN, GCF_FLOW_OWN)
       squares[x] += (now[x] - before[x]) * (now[x] - before[x]);
   }
   return gcf_flow_total (squares);
@@ -99,12 +99,13 @@ GCF_INLINE GcfShift
 gcf_flow_improve (GcfWindowPair pair, GcfShift guess, gfloat pull)
 {
   const gfloat longest_step = 1.5f;
-  gfloat sums[5][GCF_FLOW_WINDOW] = { { 0 } };
+  gfloat sums[5][GCF_FLOW_OWN] = { { 0 } };
 
+  GCF_UNROLLED
   for (gint row = 0; row < GCF_FLOW_WINDOW; row++) {
     const gfloat *now = pair.now + row * pair.pitch, *before = pair.before + row * pair.pitch;
 
-    GCF_FOR_UP_TO (x, GCF_FLOW_WINDOW, GCF_FLOW_WINDOW) {
+    GCF_FOR_UP_TO (x, GCF_FLOW_OWN, GCF_FLOW_OWN) {
       const gfloat across = before[x + 1] - before[x - 1];
       const gfloat down = before[x + pair.pitch] - before[x - pair.pitch];
       const gfloat change = now[x] - before[x];
@@ -131,12 +132,12 @@ gcf_flow_improve (GcfWindowPair pair, GcfShift guess, gfloat pull)
 }
 
 GCF_INLINE GcfShift
-gcf_flow_coarser (const GcfRaster *rasters, gint i, gint j)
+gcf_flow_coarser (const GcfFlowArguments *arguments, gint i, gint j)
 {
-  const GcfRaster *across = &rasters[GCF_FLOW_COARSER_X];
+  const GcfRaster *across = arguments->coarser.rasters;
   const gint at =
       CLAMP (j, 0, across->height - 1) * across->pitch + CLAMP (i, 0, across->width - 1);
-  const GcfShift shift = { across->data[at], rasters[GCF_FLOW_COARSER_Y].data[at] };
+  const GcfShift shift = { across->data[at], across[1].data[at] };
 
   return shift;
 }
@@ -149,12 +150,12 @@ gcf_flow_distance (GcfShift a, GcfShift b)
 
 /* At an object's outline the coarser level mixes two motions, and one from further off is right. */
 GCF_INLINE GcfShift
-gcf_flow_guess (const GcfRaster *rasters, gint i, gint j)
+gcf_flow_guess (const GcfFlowArguments *arguments, gint i, gint j)
 {
   GcfShift mean = { 0, 0 };
 
   for (gint corner = 0; corner < 4; corner++) {
-    const GcfShift near = gcf_flow_coarser (rasters, (i + corner % 2) / 2, (j + corner / 2) / 2);
+    const GcfShift near = gcf_flow_coarser (arguments, (i + corner % 2) / 2, (j + corner / 2) / 2);
 
     mean.x += near.x / 4;
     mean.y += near.y / 4;
@@ -164,15 +165,15 @@ gcf_flow_guess (const GcfRaster *rasters, gint i, gint j)
   gfloat least = -1;
   for (gint side = 0; side < 4; side++) {
     const gint reach = side % 2 ? -2 : 3;
-    const GcfShift other = side < 2 ? gcf_flow_coarser (rasters, (i + reach) / 2, j / 2)
-                                    : gcf_flow_coarser (rasters, i / 2, (j + reach) / 2);
+    const GcfShift other = side < 2 ? gcf_flow_coarser (arguments, (i + reach) / 2, j / 2)
+                                    : gcf_flow_coarser (arguments, i / 2, (j + reach) / 2);
 
     if (gcf_flow_distance (other, mean) < GCF_FLOW_ALIKE)
       continue;
     if (least < 0)
-      least = gcf_flow_mismatch (gcf_flow_pair (rasters, i, j, mean));
+      least = gcf_flow_mismatch (gcf_flow_pair (arguments, i, j, mean));
 
-    const gfloat mismatch = gcf_flow_mismatch (gcf_flow_pair (rasters, i, j, other));
+    const gfloat mismatch = gcf_flow_mismatch (gcf_flow_pair (arguments, i, j, other));
     if (mismatch < least) {
       least = mismatch;
       best = other;
@@ -182,26 +183,38 @@ gcf_flow_guess (const GcfRaster *rasters, gint i, gint j)
 }
 
 GCF_INLINE void
-gcf_flow_at (const GcfRaster *rasters, const GcfFlowArguments *arguments, gint i, gint j)
+gcf_flow_find (const GcfFlowArguments *arguments, gint i, gint j)
 {
-  const GcfRaster *now = &rasters[GCF_FLOW_NOW];
-  const gfloat deviation = rasters[GCF_FLOW_NOISE].data[0];
+  const GcfRaster *now = arguments->now.rasters;
+  const gfloat deviation = arguments->noise.rasters->data[0];
   const gfloat pull =
       GCF_FLOW_PULL * (deviation * deviation * arguments->noise_share + GCF_FLOW_LEAST_NOISE);
   GcfShift shift = { 0, 0 };
 
   if (MIN (now->width, now->height) >= GCF_FLOW_WINDOW + 2) {
-    const GcfShift guess = arguments->has_coarser ? gcf_flow_guess (rasters, i, j) : shift;
+    const GcfShift guess = arguments->has_coarser ? gcf_flow_guess (arguments, i, j) : shift;
 
     shift = guess;
     for (gint step = 0; step < GCF_FLOW_MOST_STEPS; step++) {
-      const GcfWindowPair pair = gcf_flow_pair (rasters, i, j, shift);
+      const GcfWindowPair pair = gcf_flow_pair (arguments, i, j, shift);
 
       shift = gcf_flow_improve (pair, guess, pull);
       if (gcf_flow_distance (shift, pair.shift) <= 0.5f)
         break;
     }
   }
-  gcf_raster_row (&rasters[GCF_FLOW_X], j)[i] = 2 * shift.x;
-  gcf_raster_row (&rasters[GCF_FLOW_Y], j)[i] = 2 * shift.y;
+  if (GCF_LOCAL_ID % GCF_WORKGROUP_COLUMNS == 0) {
+    gcf_raster_row (&arguments->flow.rasters[0], j)[i] = 2 * shift.x;
+    gcf_raster_row (&arguments->flow.rasters[1], j)[i] = 2 * shift.y;
+  }
+}
+
+GCF_INLINE void
+gcf_flow_item (const GcfFlowArguments *arguments, gint item)
+{
+  const gint width = arguments->flow.rasters->width, n_runs = divide_up (width, GCF_FLOW_RUN);
+  const gint first = item % n_runs * GCF_FLOW_RUN;
+
+  GCF_FOR_OWN_ROWS (i, first, MIN (first + GCF_FLOW_RUN, width))
+    gcf_flow_find (arguments, i, item / n_runs);
 }

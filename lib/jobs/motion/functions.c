@@ -2,7 +2,7 @@
 
 #include "lib/graph/define.h"
 #include "lib/jobs/motion/flow.h"
-#include "lib/jobs/motion/halve.h"
+#include "lib/jobs/motion/shrink.h"
 
-GCF_DEFINE_WORKGROUP (halve, GcfHalveArguments, 0)
-GCF_DEFINE_POINTWISE (flow, GcfFlowArguments, GCF_LOADS_MUCH)
+GCF_DEFINE_WORKGROUP (shrink, GcfShrinkArguments, 0)
+GCF_DEFINE_WORKGROUP (flow, GcfFlowArguments, 0)

@@ -15,9 +15,12 @@ typedef struct {
 /* How many are of use for a picture of this size: at least 3. */
 gint gcf_pyramid_count_levels (gint width, gint height);
 
-/* Has @job make those of the first @n_levels that @pyramid lacks, from a channel of @image. */
-void gcf_pyramid_build (
-    GcfPyramid *pyramid, GcfJob *job, GcfOperand *image, gint channel, gint n_levels);
+/* A channel of @image at 1 / @factor of its size, rounded up. That is a power of 2; for 1 the
+ * result is @image itself. */
+GcfOperand *gcf_job_shrink (GcfJob *job, GcfOperand *image, gint channel, gint factor);
+
+/* Fills in an empty @pyramid, which @job makes from a channel of @image. */
+void gcf_pyramid_build (GcfPyramid *pyramid, GcfJob *job, GcfOperand *image, gint channel);
 void gcf_pyramid_clear (GcfPyramid *pyramid);
 
 /* Two rasters, which belong to @job. At (i, j) they say how far right and down the picture around

@@ -5,8 +5,12 @@
 
 #define GCF_SIDE 32
 
-/* With these gaps a warp's four rows lie in different banks. */
-#define GCF_SIDE_PITCH (GCF_SIDE + 8)
+/* With an odd length, neither rows nor columns meet in a bank. */
+#define GCF_SIDE_PITCH (GCF_SIDE + 1)
+
+/* A warp takes every fourth row, with a thread for each column. */
+#define GCF_BANDS 4
+#define GCF_BAND_ROWS (GCF_SIDE / GCF_BANDS)
 
 /* Frequencies from this up, on both axes, show how strong the noise is. */
 #define GCF_NOISE_BIN 8
@@ -23,7 +27,7 @@
 typedef struct {
   gfloat x, y;   /* how far the picture moved, in samples */
   gfloat height; /* up to 1 for a perfect match; 0 if either tile is flat */
-} GcfTilePeak;
+} __attribute__ ((aligned (16))) GcfTilePeak;
 
 typedef struct {
   gint n_across, n_down;
@@ -31,13 +35,13 @@ typedef struct {
 } GcfTileGrid;
 
 typedef struct {
-  GcfImage before, now, peaks; /* the last has a GcfTilePeak for each tile */
+  GcfImage before, now; /* the last raster of the one, and the first of the other */
+  GcfImage peaks;       /* a GcfTilePeak for each tile */
   GcfTileGrid grid;
   gfloat window_x[GCF_SIDE], window_y[GCF_SIDE]; /* 0 past a picture that is smaller than a tile */
   gfloat window_sum;
   gfloat taper[GCF_SIDE]; /* by frequency, with a sum of 1: it makes the peak a Gaussian */
-  gfloat cosines[GCF_SIDE / 2], sines[GCF_SIDE / 2];
-  guint8 reversed[GCF_SIDE]; /* each index with its bits backwards */
+  gfloat cosines[GCF_SIDE], sines[GCF_SIDE];
 } GcfCorrelateArguments;
 
 typedef struct {
@@ -46,9 +50,21 @@ typedef struct {
 
 extern const GcfFunction gcf_correlate_function;
 
+#ifdef __CUDA_ARCH__
+#define GCF_FOR_OWN_LANES(x) if (const gint x = GCF_LOCAL_ID % GCF_WARP; true)
+#define GCF_FOR_OWN_LINES(y) \
+  GCF_UNROLLED for (gint n = 0, y = GCF_LOCAL_ID / GCF_WARP; n < GCF_BAND_ROWS; n++, y += GCF_BANDS)
+#else
+#define GCF_FOR_OWN_LANES(x) GCF_IN_ANY_ORDER GCF_FOR_UP_TO (x, GCF_SIDE, GCF_SIDE)
+#define GCF_FOR_OWN_LINES(y) for (gint y = 0; (y) < GCF_SIDE; (y)++)
+#endif
+
 #define GCF_FOR_SQUARE(x, y) \
-  GCF_FOR_OWN_ROWS (y, 0, GCF_SIDE) \
-    GCF_FOR_OWN_COLUMNS (x, 0, GCF_SIDE)
+  GCF_FOR_OWN_LINES (y) \
+    GCF_FOR_OWN_LANES (x)
+
+/* A thread's sum for each of its columns, so that the host can add whole rows. */
+typedef gfloat GcfColumnSums[GCF_SIDE / GCF_WARP];
 
 GCF_INLINE gint
 gcf_tile_left (const GcfTileGrid *grid, gint tile)
@@ -64,77 +80,130 @@ gcf_tile_top (const GcfTileGrid *grid, gint tile)
   return (gint) (grid->step_y * (gfloat) row);
 }
 
-/* Each thread sums its own columns first, so that the host can add whole rows. */
-GCF_INLINE gfloat
-gcf_square_sum (gfloat (*values)[GCF_SIDE_PITCH], gint first, gint end)
-{
-  gfloat sums[GCF_SIDE / GCF_WORKGROUP_COLUMNS] = { 0 }, sum = 0;
-
-  GCF_FOR_OWN_ROWS (y, first, end) {
-    GCF_FOR_OWN_COLUMNS (x, first, end)
-      sums[x / GCF_WORKGROUP_COLUMNS] += values[y][x];
-  }
-  for (gint i = 0; i < GCF_SIDE / GCF_WORKGROUP_COLUMNS; i++)
-    sum += sums[i];
-  return (gfloat) gcf_workgroup_sum (sum);
-}
-
-/* Windows a tile, less its mean. */
+/* Gives every thread the @totals of @count @sums, of which there are at most 3. */
 GCF_INLINE void
-gcf_correlate_load (const GcfCorrelateArguments *arguments, const GcfRaster *raster, gint tile,
-    gfloat (*values)[GCF_SIDE_PITCH])
+gcf_square_add_up (GcfColumnSums *sums, gint count, gfloat *totals)
 {
-  const gint left = gcf_tile_left (&arguments->grid, tile);
-  const gint top = gcf_tile_top (&arguments->grid, tile), width = MIN (raster->width, GCF_SIDE);
+  GCF_SHARED gfloat parts[3][GCF_N_WARPS];
 
-  /* Without this a flat tile would keep the rounding of its mean. */
-  const gfloat level = gcf_raster_row (raster, top)[left];
+  for (gint i = 0; i < count; i++) {
+    gfloat sum = 0;
 
-  GCF_FOR_OWN_ROWS (y, 0, GCF_SIDE) {
-    const gfloat *row = gcf_raster_row (raster, MIN (top + y, raster->height - 1)) + left;
-
-    GCF_FOR_OWN_COLUMNS (x, 0, width)
-      values[y][x] = (row[x] - level) * arguments->window_x[x] * arguments->window_y[y];
-    GCF_FOR_OWN_COLUMNS (x, width, GCF_SIDE)
-      values[y][x] = 0;
+    for (gint x = 0; x < GCF_SIDE / GCF_WARP; x++)
+      sum += sums[i][x];
+    sum = gcf_warp_sum (sum);
+    if (GCF_LOCAL_ID % GCF_WARP == 0)
+      parts[i][GCF_LOCAL_ID / GCF_WARP] = sum;
   }
-
-  const gfloat mean = gcf_square_sum (values, 0, GCF_SIDE) / arguments->window_sum;
-  GCF_FOR_SQUARE (x, y)
-    values[y][x] -= mean * arguments->window_x[x] * arguments->window_y[y];
+  gcf_barrier ();
+  for (gint i = 0; i < count; i++) {
+    totals[i] = 0;
+    for (gint warp = 0; warp < GCF_N_WARPS; warp++)
+      totals[i] += parts[i][warp];
+  }
 }
 
-/* Makes the columns of @to the transforms of the rows of @from. */
+/* Windows a tile of each picture, less its mean. Past a small picture's edge the window is 0, and
+ * its rows are padded. */
+GCF_INLINE void
+gcf_correlate_load (const GcfCorrelateArguments *arguments, gint tile, GcfSquare *square)
+{
+  const GcfRaster *before = &arguments->before.rasters[arguments->before.n_rasters - 1];
+  const GcfRaster *now = arguments->now.rasters;
+  const gint left = gcf_tile_left (&arguments->grid, tile);
+  const gint top = gcf_tile_top (&arguments->grid, tile), last = before->height - 1;
+  GcfColumnSums sums[2] = { { 0 } }, across;
+  gfloat means[2];
+
+  /* Without these a flat tile would keep the rounding of its mean. */
+  const gfloat levels[] = { gcf_raster_row (before, top)[left], gcf_raster_row (now, top)[left] };
+
+  GCF_FOR_OWN_LANES (x)
+    across[x / GCF_WARP] = arguments->window_x[x];
+  GCF_FOR_SQUARE (x, y) {
+    const gint at = MIN (top + y, last) * before->pitch + left + x;
+    const gfloat window = across[x / GCF_WARP] * arguments->window_y[y];
+    const gfloat old = (before->data[at] - levels[0]) * window;
+    const gfloat fresh = (now->data[at] - levels[1]) * window;
+
+    sums[0][x / GCF_WARP] += square->re[y][x] = window > 0 ? old : 0;
+    sums[1][x / GCF_WARP] += square->im[y][x] = window > 0 ? fresh : 0;
+  }
+  gcf_square_add_up (sums, 2, means);
+  means[0] /= arguments->window_sum;
+  means[1] /= arguments->window_sum;
+  GCF_FOR_SQUARE (x, y) {
+    square->re[y][x] -= means[0] * across[x / GCF_WARP] * arguments->window_y[y];
+    square->im[y][x] -= means[1] * across[x / GCF_WARP] * arguments->window_y[y];
+  }
+}
+
+/* The DFT of four values that are @step apart, in place. */
+GCF_INLINE void
+gcf_transform_four (gfloat *re, gfloat *im, gsize step)
+{
+  const gfloat sum_re = re[0] + re[2 * step], sum_im = im[0] + im[2 * step];
+  const gfloat less_re = re[0] - re[2 * step], less_im = im[0] - im[2 * step];
+  const gfloat odd_re = re[step] + re[3 * step], odd_im = im[step] + im[3 * step];
+  const gfloat turned_re = im[step] - im[3 * step], turned_im = re[3 * step] - re[step];
+
+  re[0] = sum_re + odd_re, im[0] = sum_im + odd_im;
+  re[step] = less_re + turned_re, im[step] = less_im + turned_im;
+  re[2 * step] = sum_re - odd_re, im[2 * step] = sum_im - odd_im;
+  re[3 * step] = less_re - turned_re, im[3 * step] = less_im - turned_im;
+}
+
+/* Turns a value back by @n parts of GCF_SIDE. */
+GCF_INLINE void
+gcf_turn_back (const GcfCorrelateArguments *arguments, gint n, gfloat *re, gfloat *im)
+{
+  const gfloat turned = arguments->cosines[n] * *re + arguments->sines[n] * *im;
+
+  *im = arguments->cosines[n] * *im - arguments->sines[n] * *re;
+  *re = turned;
+}
+
+/* Makes the columns of @to the transforms of the rows of @from: of 8 values in each band, and then
+ * of 4 across the bands. */
 GCF_INLINE void
 gcf_square_transform_rows (
     const GcfCorrelateArguments *arguments, const GcfSquare *from, GcfSquare *to)
 {
   gcf_barrier ();
-  GCF_FOR_SQUARE (x, y) {
-    to->re[y][x] = from->re[x][arguments->reversed[y]];
-    to->im[y][x] = from->im[x][arguments->reversed[y]];
-  }
-  for (gint span = 1, stride = GCF_SIDE / 2; span < GCF_SIDE; span *= 2, stride /= 2) {
-    gcf_barrier ();
-    GCF_FOR_OWN_ROWS (pair, 0, GCF_SIDE / 2) {
-      const gint phase = pair & (span - 1), upper = 2 * pair - phase, lower = upper + span;
-      const gint turn = phase * stride;
-      const gfloat cosine = arguments->cosines[turn], sine = arguments->sines[turn];
+  GCF_FOR_OWN_IN_GROUP (band, GCF_BANDS) {
+    GCF_FOR_OWN_LANES (x) {
+      gfloat re[GCF_BAND_ROWS], im[GCF_BAND_ROWS];
 
-      GCF_IN_ANY_ORDER
-      GCF_FOR_OWN_COLUMNS (x, 0, GCF_SIDE) {
-        const gfloat re = cosine * to->re[lower][x] + sine * to->im[lower][x];
-        const gfloat im = cosine * to->im[lower][x] - sine * to->re[lower][x];
-        const gfloat upper_re = to->re[upper][x], upper_im = to->im[upper][x];
+      GCF_ALWAYS_UNROLLED
+      for (gint i = 0; i < GCF_BAND_ROWS; i++) {
+        re[i] = from->re[x][band + GCF_BANDS * i];
+        im[i] = from->im[x][band + GCF_BANDS * i];
+      }
+      gcf_transform_four (re, im, 2);
+      gcf_transform_four (re + 1, im + 1, 2);
+      GCF_ALWAYS_UNROLLED
+      for (gint k = 0; k < GCF_BAND_ROWS; k++) {
+        const gint even = 2 * (k % 4);
+        gfloat odd_re = re[even + 1], odd_im = im[even + 1];
 
-        to->re[upper][x] = upper_re + re;
-        to->im[upper][x] = upper_im + im;
-        to->re[lower][x] = upper_re - re;
-        to->im[lower][x] = upper_im - im;
+        gcf_turn_back (arguments, GCF_BANDS * (k % 4), &odd_re, &odd_im);
+
+        gfloat bin_re = k < 4 ? re[even] + odd_re : re[even] - odd_re;
+        gfloat bin_im = k < 4 ? im[even] + odd_im : im[even] - odd_im;
+        gcf_turn_back (arguments, band * k, &bin_re, &bin_im);
+        to->re[band * GCF_BAND_ROWS + k][x] = bin_re;
+        to->im[band * GCF_BAND_ROWS + k][x] = bin_im;
       }
     }
   }
   gcf_barrier ();
+  GCF_FOR_OWN_IN_GROUP (band, GCF_BANDS) {
+    for (gint k = band; k < GCF_BAND_ROWS; k += GCF_BANDS) {
+      GCF_FOR_OWN_LANES (x)
+        gcf_transform_four (*to->re + k * GCF_SIDE_PITCH + x, *to->im + k * GCF_SIDE_PITCH + x,
+            (gsize) GCF_BAND_ROWS * GCF_SIDE_PITCH);
+    }
+  }
 }
 
 GCF_INLINE void
@@ -142,6 +211,7 @@ gcf_square_transform (const GcfCorrelateArguments *arguments, GcfSquare *square,
 {
   gcf_square_transform_rows (arguments, square, spare);
   gcf_square_transform_rows (arguments, spare, square);
+  gcf_barrier ();
 }
 
 /* @square has the spectrum of one tile plus i times the other. This leaves the first's times the
@@ -151,6 +221,8 @@ GCF_INLINE gboolean
 gcf_correlate_whiten (const GcfCorrelateArguments *arguments, GcfSquare *square, GcfSquare *spare)
 {
   const gint n_noise_bins = GCF_SIDE + 1 - 2 * GCF_NOISE_BIN;
+  GcfColumnSums sums[3] = { { 0 } }, taper;
+  gfloat totals[3];
 
   GCF_FOR_SQUARE (x, y) {
     spare->re[y][x] = square->re[-y & (GCF_SIDE - 1)][-x & (GCF_SIDE - 1)];
@@ -166,18 +238,23 @@ gcf_correlate_whiten (const GcfCorrelateArguments *arguments, GcfSquare *square,
 
     square->re[y][x] = re;
     square->im[y][x] = im;
-    spare->re[y][x] = gcf_root (re * re + im * im);
-    spare->im[y][x] = a_re * a_re + a_im * a_im + b_re * b_re + b_im * b_im;
+    sums[0][x / GCF_WARP] += spare->re[y][x] = gcf_root (re * re + im * im);
+    sums[1][x / GCF_WARP] += a_re * a_re + a_im * a_im + b_re * b_re + b_im * b_im;
+    sums[2][x / GCF_WARP] += spare->re[y][x] *
+        (gfloat) (((guint) (x - GCF_NOISE_BIN) < (guint) n_noise_bins) &
+            ((guint) (y - GCF_NOISE_BIN) < (guint) n_noise_bins));
   }
+  gcf_square_add_up (sums, 3, totals);
 
-  const gfloat mean = gcf_square_sum (spare->re, 0, GCF_SIDE) / (GCF_SIDE * GCF_SIDE);
-  const gfloat power = gcf_square_sum (spare->im, 0, GCF_SIDE) / (GCF_SIDE * GCF_SIDE);
-  const gfloat noise = gcf_square_sum (spare->re, GCF_NOISE_BIN, GCF_NOISE_BIN + n_noise_bins) /
-      (gfloat) (n_noise_bins * n_noise_bins);
+  const gfloat mean = totals[0] / (GCF_SIDE * GCF_SIDE), power = totals[1] / (GCF_SIDE * GCF_SIDE);
+  const gfloat noise = totals[2] / (gfloat) (n_noise_bins * n_noise_bins);
   const gfloat least = GCF_NOISE_FLOOR * noise + GCF_LEAKAGE_FLOOR * mean + GCF_FLAT_POWER;
 
+  GCF_FOR_OWN_LANES (x)
+    taper[x / GCF_WARP] = arguments->taper[x];
   GCF_FOR_SQUARE (x, y) {
-    const gfloat gain = arguments->taper[x] * arguments->taper[y] / (spare->re[y][x] + least);
+    const gfloat gain =
+        gcf_divide (taper[x / GCF_WARP] * arguments->taper[y], spare->re[y][x] + least);
 
     square->re[y][x] *= gain;
     square->im[y][x] *= gain;
@@ -214,8 +291,7 @@ gcf_correlate_item (const GcfCorrelateArguments *arguments, gint tile)
 
   if (GCF_LOCAL_ID == 0)
     best = 0;
-  gcf_correlate_load (arguments, arguments->before.rasters, tile, square.re);
-  gcf_correlate_load (arguments, arguments->now.rasters, tile, square.im);
+  gcf_correlate_load (arguments, tile, &square);
   gcf_square_transform (arguments, &square, &spare);
 
   const gboolean has_detail = gcf_correlate_whiten (arguments, &square, &spare);
@@ -229,10 +305,10 @@ gcf_correlate_item (const GcfCorrelateArguments *arguments, gint tile)
   gcf_barrier ();
   if (GCF_LOCAL_ID == 0) {
     const gint x = best % GCF_SIDE, y = best / GCF_SIDE % GCF_SIDE;
-    GcfTilePeak *peak = (GcfTilePeak *) arguments->peaks.rasters->data + tile;
+    const GcfTilePeak peak = { gcf_correlate_refine (&square, x, y, 1, 0),
+      gcf_correlate_refine (&square, x, y, 0, 1),
+      has_detail ? gcf_clamp (square.re[y][x], 0, 1) : 0 };
 
-    peak->x = gcf_correlate_refine (&square, x, y, 1, 0);
-    peak->y = gcf_correlate_refine (&square, x, y, 0, 1);
-    peak->height = has_detail ? gcf_clamp (square.re[y][x], 0, 1) : 0;
+    ((GcfTilePeak *) arguments->peaks.rasters->data)[tile] = peak;
   }
 }

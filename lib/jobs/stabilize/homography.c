@@ -1,14 +1,5 @@
 #include "lib/jobs/stabilize/homography.h"
 
-GcfVector
-gcf_homography_apply (const GcfHomography *map, GcfVector point)
-{
-  const gdouble depth = gcf_homography_depth (map, point);
-
-  return (GcfVector){ (map->m[0][0] * point.x + map->m[0][1] * point.y + map->m[0][2]) / depth,
-    (map->m[1][0] * point.x + map->m[1][1] * point.y + map->m[1][2]) / depth };
-}
-
 GcfHomography
 gcf_homography_chain (GcfHomography first, GcfHomography second)
 {
@@ -56,6 +47,21 @@ gcf_frame_corner (gint width, gint height, gint index)
 {
   return (
       GcfVector){ (index == 1 || index == 2 ? width : 0) - 0.5, (index > 1 ? height : 0) - 0.5 };
+}
+
+gdouble
+gcf_homography_reach (const GcfHomography *map, gint width, gint height)
+{
+  gdouble most = 0;
+
+  for (gint i = 0; i < 4; i++) {
+    const GcfVector corner = gcf_frame_corner (width, height, i);
+    const GcfVector moved = gcf_homography_apply (map, corner);
+    const gdouble distance = hypot (moved.x - corner.x, moved.y - corner.y);
+
+    most = isnan (distance) ? INFINITY : MAX (most, distance);
+  }
+  return most;
 }
 
 /* By way of the unit square. */

@@ -51,11 +51,8 @@ fill_tables (GcfCorrelateArguments *tables, gint width, gint height)
 
     tables->taper[i] = (gfloat) (exp (-pow (PEAK_WIDTH * frequency, 2) / 2) * PEAK_WIDTH *
         sqrt (2 * G_PI) / GCF_SIDE);
-    tables->reversed[i] = tables->reversed[i / 2] / 2 + i % 2 * GCF_SIDE / 2;
-    if (i < GCF_SIDE / 2) {
-      tables->cosines[i] = (gfloat) cos (frequency);
-      tables->sines[i] = (gfloat) sin (frequency);
-    }
+    tables->cosines[i] = (gfloat) cos (2 * G_PI * i / GCF_SIDE);
+    tables->sines[i] = (gfloat) sin (2 * G_PI * i / GCF_SIDE);
   }
   tables->window_sum =
       fill_window (tables->window_x, width) * fill_window (tables->window_y, height);
@@ -122,13 +119,4 @@ gcf_choose_levels (GcfLevel *levels, const GcfStabilizeSetup *setup, const GcfFo
   const gint numbers[GCF_N_LEVELS] = { finest, (finest + coarsest + 1) / 2, coarsest };
   for (gint i = 0; i < GCF_N_LEVELS; i++)
     level_init (&levels[i], setup, format, numbers[i]);
-}
-
-gboolean
-gcf_level_keeps_tile (const GcfLevel *level, const GcfHomography *map, gint tile)
-{
-  const GcfVector centre = gcf_homography_apply (map, level->centres[tile]);
-
-  return MIN (centre.x, level->width - 1 - centre.x) > MIN (level->width, GCF_SIDE) / 4.0 &&
-      MIN (centre.y, level->height - 1 - centre.y) > MIN (level->height, GCF_SIDE) / 4.0;
 }

@@ -50,9 +50,6 @@ typedef struct {
 
 void gcf_choose_levels (GcfLevel *levels, const GcfStabilizeSetup *setup, const GcfFormat *format);
 
-/* Whether most of a @tile lies in the picture after @map, which is in the level's samples. */
-gboolean gcf_level_keeps_tile (const GcfLevel *level, const GcfHomography *map, gint tile);
-
 /* tracker.c */
 
 /* Follows the camera through a clip. */
@@ -68,10 +65,11 @@ gboolean gcf_tracker_measure (GcfTracker *tracker, GcfFrame *frame, GcfStep *ste
  * zeros, with the frame's size. */
 typedef struct {
   gint width, height;
-  gint age;            /* frames since the last cut */
-  gdouble offsets[8];  /* from their places at rest */
-  gdouble velocity[8]; /* of the picture as the window shows it */
-  gdouble course[8];   /* the recent mean of that in the frames */
+  gint age;                                   /* frames since the last cut */
+  gdouble offsets[8];                         /* from their places at rest */
+  gdouble velocity[8];                        /* of the picture as the window shows it */
+  gdouble course[8];                          /* the recent mean of that in the frames */
+  gdouble strains[GCF_MAX_LOOK_AHEAD + 1][3]; /* what the margin added to the last plan's costs */
 } GcfWindow;
 
 /* The steps that are in view. */
@@ -91,7 +89,7 @@ GcfHomography gcf_window_follow (GcfWindow *window, const GcfHomography *pose, g
 
 /* stabilize.c */
 
-/* Has @job fill the channels of @target from those of @source, from its @first on. Each has one of
- * @maps, from the target's samples to the source's. */
-void gcf_job_reproject (GcfJob *job, GcfOperand *source, gint first, GcfOperand *target,
-    const GcfHomography *maps, GcfCubic cubic);
+/* Has @job fill each channel of @target through its own of @maps, which go from the target's
+ * samples to the source's. The rest of the @arguments are filled in. */
+void gcf_job_reproject (GcfJob *job, GcfOperand *source, GcfOperand *target,
+    const GcfHomography *maps, GcfReprojectArguments *arguments);

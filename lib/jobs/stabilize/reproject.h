@@ -1,4 +1,5 @@
-/* Reads a channel through a homography, with a cubic each way. An item is a piece of a row.
+/* Reads channels through homographies, with a cubic each way. An item is a piece of a few rows,
+ * with a warp for each.
  *
  * A row stays a straight line in the source. So each source column is interpolated once, where the
  * line crosses it, and then those values are interpolated along the line: 8 taps in place of 16. */
@@ -6,6 +7,7 @@
 
 #include "lib/device/workgroup.h"
 
+#define GCF_PIECE_ROWS 4
 #define GCF_PIECE_LENGTH 512
 #define GCF_PIECE_COLUMNS (GCF_PIECE_LENGTH + GCF_PIECE_LENGTH / 4)
 #define GCF_RUN_LENGTH 8
@@ -24,10 +26,16 @@ typedef struct {
 #define GCF_CATMULL_ROM ((GcfCubic){ 0, 1, 1 })
 #define GCF_B_SPLINE ((GcfCubic){ 1.0f / 6, 1.0f / 3, 0 })
 
+/* From the target's samples to the source's. */
+typedef struct {
+  gfloat rows[3][3];
+} GcfMap;
+
 typedef struct {
   GcfImage source, target;
-  gint first_channel;                  /* of the source */
-  gfloat maps[GCF_MAX_CHANNELS][3][3]; /* from the target's samples to the source's */
+  gint channels[GCF_MAX_CHANNELS]; /* of the source, for each of the target */
+  GcfMap maps[GCF_MAX_CHANNELS];
+  GcfBorder border;
   GcfCubic cubic;
 } GcfReprojectArguments;
 
@@ -35,7 +43,7 @@ typedef struct {
 typedef struct {
   GcfRaster source;
   GcfBorder border;
-  const gfloat (*map)[3];
+  GcfMap map;
   GcfCubic cubic;
 } GcfReprojection;
 
@@ -44,7 +52,7 @@ extern const GcfFunction gcf_reproject_function;
 GCF_INLINE gint
 gcf_count_pieces (gint width, gint height)
 {
-  return height * divide_up (width, GCF_PIECE_LENGTH);
+  return divide_up (height, GCF_PIECE_ROWS) * divide_up (width, GCF_PIECE_LENGTH);
 }
 
 /* At @t of the way from @b to @c. */
@@ -67,7 +75,7 @@ gcf_round_down (gfloat position)
 GCF_INLINE gfloat
 gcf_reproject_find (const GcfReprojection *warp, gint axis, gint x, gint y)
 {
-  const gfloat *row = warp->map[axis], *depth = warp->map[2];
+  const gfloat *row = warp->map.rows[axis], *depth = warp->map.rows[2];
 
   return gcf_divide (row[0] * (gfloat) x + (row[1] * (gfloat) y + row[2]),
       depth[0] * (gfloat) x + (depth[1] * (gfloat) y + depth[2]));
@@ -75,18 +83,21 @@ gcf_reproject_find (const GcfReprojection *warp, gint axis, gint x, gint y)
 
 /* Anywhere, inside the source or not. */
 GCF_INLINE gfloat
-gcf_reproject_column (const GcfReprojection *warp, gint x, gfloat y)
+gcf_reproject_column (const GcfReprojection *warp, GcfBorder border, gint x, gfloat y)
 {
   const GcfRaster *source = &warp->source;
-  const gint column = gcf_border_index (warp->border, x, source->width);
+  const gboolean repeats = border == GCF_BORDER_REPLICATE;
+  const gint column =
+      repeats ? MAX (MIN (x, source->width - 1), 0) : gcf_border_index (border, x, source->width);
   const gint top = gcf_round_down (y);
   gfloat taps[4];
 
   GCF_UNROLLED
   for (gint i = 0; i < 4; i++) {
-    const gint row = gcf_border_index (warp->border, top - 1 + i, source->height);
+    const gint row = repeats ? MAX (MIN (top - 1 + i, source->height - 1), 0)
+                             : gcf_border_index (border, top - 1 + i, source->height);
 
-    taps[i] = row < 0 || column < 0 ? source->outside : gcf_raster_row (source, row)[column];
+    taps[i] = row < 0 || column < 0 ? source->outside : source->data[row * source->pitch + column];
   }
   return gcf_cubic (warp->cubic, taps[0], taps[1], taps[2], taps[3], y - (gfloat) top);
 }
@@ -99,7 +110,7 @@ gcf_reproject_sample (const GcfReprojection *warp, gfloat x, gfloat y)
 
   GCF_UNROLLED
   for (gint i = 0; i < 4; i++)
-    taps[i] = gcf_reproject_column (warp, left - 1 + i, y);
+    taps[i] = gcf_reproject_column (warp, warp->border, left - 1 + i, y);
   return gcf_cubic (warp->cubic, taps[0], taps[1], taps[2], taps[3], x - (gfloat) left);
 }
 
@@ -109,26 +120,20 @@ GCF_INLINE void
 gcf_reproject_line (
     const GcfReprojection *warp, gint left, gfloat start, gfloat slope, gint count, gfloat *columns)
 {
-  const GcfRaster *source = &warp->source;
-  const gfloat end = start + slope * (gfloat) count;
-  const gint pitch = source->pitch;
-
-  if (left < 0 || left + count > source->width || !(MIN (start, end) > 2) ||
-      !(MAX (start, end) < (gfloat) source->height - 3)) {
-    GCF_FOR_OWN_INDICES (i, 0, count)
-      columns[i] = gcf_reproject_column (warp, left + i, start + slope * (gfloat) i);
+  /* A border that repeats takes no branch, so many loads are under way at once. */
+  GCF_FOUR_AT_ONCE
+  GCF_FOR_OWN_IN_WARP (i, 0, count)
+    columns[i] =
+        gcf_reproject_column (warp, GCF_BORDER_REPLICATE, left + i, start + slope * (gfloat) i);
+  if (warp->border == GCF_BORDER_REPLICATE)
     return;
-  }
-
-  /* With no branch between them, all of a thread's loads are under way at once. */
-  GCF_UNROLLED
-  for (gint n = 0; n < GCF_PIECE_COLUMNS / GCF_WORKGROUP_SIZE; n++) {
-    const gint own = n * GCF_WORKGROUP_SIZE + GCF_LOCAL_ID, i = MIN (own, count - 1);
+  GCF_ROLLED
+  GCF_FOR_OWN_IN_WARP (i, 0, count) {
     const gfloat y = start + slope * (gfloat) i;
-    const gfloat *from = source->data + ((gint) y * pitch + left + i);
 
-    columns[own] = gcf_cubic (warp->cubic, __ldg (from - pitch), __ldg (from), __ldg (from + pitch),
-        __ldg (from + 2 * pitch), y - floorf (y));
+    if ((guint) (left + i) >= (guint) warp->source.width || y < 1 ||
+        y >= (gfloat) warp->source.height - 2)
+      columns[i] = gcf_reproject_column (warp, warp->border, left + i, y);
   }
 }
 #else
@@ -145,7 +150,7 @@ gcf_reproject_line (
 
     end = first + 1;
     if (top < 1 || top + 2 >= source->height || left + first < 0 || left + first >= source->width) {
-      columns[first] = gcf_reproject_column (warp, left + first, y);
+      columns[first] = gcf_reproject_column (warp, warp->border, left + first, y);
       continue;
     }
 
@@ -194,35 +199,57 @@ gcf_reproject_run (GcfCubic cubic, const gfloat *columns, const gfloat *places, 
   }
 }
 
-/* Fills in the @results of a @piece from @count of @columns, the first of which is the source's
- * @left. */
-GCF_INLINE void
-gcf_reproject_along (const GcfReprojection *warp, GcfRect piece, gint left, gint count,
-    const gfloat *columns, gfloat *results)
+/* Where the result at (@x, @y) lies among @count columns from the source's @left on. */
+GCF_INLINE gfloat
+gcf_reproject_place (const GcfReprojection *warp, gint x, gint y, gint left, gint count)
 {
-  enum {
-    N_OWN = GCF_IS_DEVICE ? GCF_PIECE_LENGTH / GCF_WORKGROUP_SIZE : GCF_PIECE_LENGTH
-  };
-  const gint step = GCF_PIECE_LENGTH / N_OWN, n_own = divide_up (piece.width - GCF_LOCAL_ID, step);
-  gfloat places[N_OWN];
-  gint done = 0;
+  return gcf_clamp (gcf_reproject_find (warp, 0, x, y) - (gfloat) left, 1, (gfloat) count - 4);
+}
 
-  GCF_FOR_UP_TO (i, n_own, N_OWN) {
-    const gfloat x = gcf_reproject_find (warp, 0, piece.x + GCF_LOCAL_ID + i * step, piece.y);
+/* Fills in @row @y from @first to before @end. */
+GCF_INLINE void
+gcf_reproject_row (
+    const GcfReprojection *warp, gint first, gint end, gint y, gfloat *columns, gfloat *row)
+{
+  const gfloat from_x = gcf_reproject_find (warp, 0, first, y);
+  const gfloat from_y = gcf_reproject_find (warp, 1, first, y);
+  const gfloat run = gcf_reproject_find (warp, 0, end, y) - from_x;
+  const gfloat rise = gcf_reproject_find (warp, 1, end, y) - from_y;
 
-    places[i] = gcf_clamp (x - (gfloat) left, 1, (gfloat) count - 4);
+  /* The taps, with some to spare for runs and for rounding. */
+  const gint left = gcf_round_down (from_x) - 2, count = gcf_round_down (run) + 8;
+
+  if (!(fabsf (rise) < GCF_STEEPEST_LINE * run && count <= GCF_PIECE_COLUMNS)) {
+    GCF_FOR_OWN_IN_WARP (x, first, end) {
+      row[x] = gcf_reproject_sample (
+          warp, gcf_reproject_find (warp, 0, x, y), gcf_reproject_find (warp, 1, x, y));
+    }
+    return;
   }
-  for (; !GCF_IS_DEVICE && done + GCF_RUN_LENGTH <= n_own; done += GCF_RUN_LENGTH)
-    gcf_reproject_run (warp->cubic, columns, places + done, results + done);
-  GCF_FOR_UP_TO (i, n_own - done, N_OWN)
-    results[GCF_LOCAL_ID + (done + i) * step] =
-        gcf_reproject_between (warp->cubic, columns, places[done + i]);
+
+  const gfloat slope = gcf_divide (rise, run);
+  gcf_reproject_line (warp, left, from_y + slope * ((gfloat) left - from_x), slope, count, columns);
+  gcf_warp_barrier ();
+  if (!GCF_IS_DEVICE) {
+    const gint length = (end - first) / GCF_RUN_LENGTH * GCF_RUN_LENGTH;
+    gfloat places[GCF_PIECE_LENGTH];
+
+    for (gint i = 0; i < length; i++)
+      places[i] = gcf_reproject_place (warp, first + i, y, left, count);
+    for (gint i = 0; i < length; i += GCF_RUN_LENGTH)
+      gcf_reproject_run (warp->cubic, columns, places + i, row + first + i);
+    first += length;
+  }
+  GCF_FOUR_AT_ONCE
+  GCF_FOR_OWN_IN_WARP (x, first, end)
+    row[x] =
+        gcf_reproject_between (warp->cubic, columns, gcf_reproject_place (warp, x, y, left, count));
 }
 
 GCF_INLINE void
 gcf_reproject_item (const GcfReprojectArguments *arguments, gint item)
 {
-  GCF_SHARED gfloat columns[GCF_PIECE_COLUMNS];
+  GCF_SHARED gfloat columns[GCF_N_WARPS][GCF_PIECE_COLUMNS];
   const GcfRaster *target = arguments->target.rasters;
   gint channel = 0;
 
@@ -231,32 +258,13 @@ gcf_reproject_item (const GcfReprojectArguments *arguments, gint item)
     target++;
   }
 
-  const GcfReprojection warp = { arguments->source.rasters[arguments->first_channel + channel],
-    arguments->source.border, arguments->maps[channel], arguments->cubic };
-  const gint n_pieces = divide_up (target->width, GCF_PIECE_LENGTH), y = item / n_pieces;
-  const gint first = item % n_pieces * GCF_PIECE_LENGTH;
-  const gint end = MIN (first + GCF_PIECE_LENGTH, target->width);
-  const gfloat from_x = gcf_reproject_find (&warp, 0, first, y);
-  const gfloat from_y = gcf_reproject_find (&warp, 1, first, y);
-  const gfloat run = gcf_reproject_find (&warp, 0, end, y) - from_x;
-  const gfloat rise = gcf_reproject_find (&warp, 1, end, y) - from_y;
+  const GcfReprojection warp = { arguments->source.rasters[arguments->channels[channel]],
+    arguments->border, arguments->maps[channel], arguments->cubic };
+  const gint n_pieces = divide_up (target->width, GCF_PIECE_LENGTH);
+  const gint left = item % n_pieces * GCF_PIECE_LENGTH, top = item / n_pieces * GCF_PIECE_ROWS;
 
-  /* The taps, with some to spare for runs and for rounding. */
-  const gint left = gcf_round_down (from_x) - 2, count = gcf_round_down (run) + 8;
-  gfloat *row = gcf_raster_row (target, y);
-
-  if (!(fabsf (rise) < GCF_STEEPEST_LINE * run && count <= GCF_PIECE_COLUMNS)) {
-    GCF_FOR_OWN_INDICES (x, first, end) {
-      row[x] = gcf_reproject_sample (
-          &warp, gcf_reproject_find (&warp, 0, x, y), gcf_reproject_find (&warp, 1, x, y));
-    }
-    return;
+  GCF_FOR_OWN_IN_GROUP (i, MIN (target->height - top, GCF_PIECE_ROWS)) {
+    gcf_reproject_row (&warp, left, MIN (left + GCF_PIECE_LENGTH, target->width), top + i,
+        columns[i % GCF_N_WARPS], gcf_raster_row (target, top + i));
   }
-
-  const gfloat slope = gcf_divide (rise, run);
-  gcf_reproject_line (
-      &warp, left, from_y + slope * ((gfloat) left - from_x), slope, count, columns);
-  gcf_barrier ();
-  gcf_reproject_along (
-      &warp, (GcfRect){ first, y, end - first, 1 }, left, count, columns, row + first);
 }

@@ -9,7 +9,11 @@
 
 #define N_GUESSED 30
 #define MOST_PLANNED (GCF_MAX_LOOK_AHEAD + 1 + N_GUESSED)
-#define N_PLANS 8
+
+/* Plans start from the last one's costs, so a step that is seen sooner needs fewer for each frame.
+ */
+#define MOST_PLANS 8
+#define LEAST_PLANS 2
 
 /* In smoothing times: the period of a swing that is halved. */
 #define HALVED_PERIOD 4
@@ -67,25 +71,27 @@ find_margin (const GcfWindow *window, gint axis, gdouble zoom)
   return (axis == ACROSS ? window->width : window->height) * (1 - 1 / zoom) / 2;
 }
 
-static GcfVector
-find_corner (const GcfWindow *window, gint index, gdouble zoom)
+static void
+find_corners (const GcfWindow *window, gdouble zoom, GcfVector *corners)
 {
-  const GcfVector edge = gcf_frame_corner (window->width, window->height, index);
-  const gdouble *offset = window->offsets + (gsize) 2 * index;
+  const gdouble *offset = window->offsets;
 
-  return (GcfVector){ edge.x - copysign (find_margin (window, ACROSS, zoom), edge.x) + offset[0],
-    edge.y - copysign (find_margin (window, DOWN, zoom), edge.y) + offset[1] };
+  for (gint i = 0; i < 4; i++, offset += 2) {
+    const GcfVector edge = gcf_frame_corner (window->width, window->height, i);
+
+    corners[i].x = edge.x - copysign (find_margin (window, ACROSS, zoom), edge.x) + offset[0];
+    corners[i].y = edge.y - copysign (find_margin (window, DOWN, zoom), edge.y) + offset[1];
+  }
 }
 
 static void
-find_moves (const GcfWindow *window, const GcfHomography *map, gdouble zoom, gdouble *moves)
+find_moves (const GcfVector *corners, const GcfHomography *map, gdouble *moves)
 {
   for (gint i = 0; i < 4; i++) {
-    const GcfVector corner = find_corner (window, i, zoom);
-    const GcfVector moved = gcf_homography_apply (map, corner);
+    const GcfVector moved = gcf_homography_apply (map, corners[i]);
 
-    *moves++ = moved.x - corner.x;
-    *moves++ = moved.y - corner.y;
+    *moves++ = moved.x - corners[i].x;
+    *moves++ = moved.y - corners[i].y;
   }
 }
 
@@ -107,19 +113,18 @@ place (GcfWindow *window, gdouble zoom)
   }
   for (gint i = 0; i < 8; i++)
     window->offsets[i] = curves[i % 2] + curves[SHAPE + i];
-  for (gint i = 0; i < 4; i++)
-    corners[i] = find_corner (window, i, zoom);
+  find_corners (window, zoom, corners);
   return gcf_homography_onto (window->width, window->height, corners);
 }
 
 GcfHomography
 gcf_window_follow (GcfWindow *window, const GcfHomography *pose, gdouble zoom)
 {
-  gdouble moves[8];
+  GcfVector corners[4];
 
   memset (window->offsets, 0, sizeof window->offsets);
-  find_moves (window, pose, zoom, moves);
-  memcpy (window->offsets, moves, sizeof moves);
+  find_corners (window, zoom, corners);
+  find_moves (corners, pose, window->offsets);
   return place (window, zoom);
 }
 
@@ -230,17 +235,19 @@ foresee (Plan *plan, GcfWindow *window, GcfOutlook outlook, gdouble smoothing, g
   gdouble moves[8] = { 0 }, course[8];
   const GcfStep *steps = outlook.steps;
   const gint n_steps = outlook.n_steps, end = n_steps + (outlook.ends_clip ? 0 : N_GUESSED);
+  GcfVector corners[4];
   gint n = 0;
 
+  find_corners (window, zoom, corners);
   memcpy (course, window->course, sizeof course);
   for (; n < end && (n == 0 || n >= n_steps || !steps[n].is_cut); n++) {
-    const gdouble memory = CLAMP (smoothing, 1, MAX (window->age + n, 1));
+    const gdouble weight = 1 / CLAMP (smoothing, 1, MAX (window->age + n, 1));
 
     if (n < n_steps)
-      find_moves (window, &steps[n].map, zoom, moves);
+      find_moves (corners, &steps[n].map, moves);
     for (gint i = 0; i < 8; i++) {
       if (n < n_steps)
-        course[i] += (moves[i] - course[i]) / memory;
+        course[i] += (moves[i] - course[i]) * weight;
       else
         moves[i] = course[i] + INERTIA * (moves[i] - course[i]);
     }
@@ -267,14 +274,23 @@ gcf_window_glide (GcfWindow *window, GcfOutlook outlook, gdouble smoothing, gdou
   const gdouble span =
       CLAMP (WARM_UP * (window->age + outlook.n_steps), 0.01, MAX (smoothing, 0.01));
   const gdouble least = pow (2 * G_PI / (HALVED_PERIOD * span), 4);
+  const gint n_plans = zoom > 1 ? MAX (MOST_PLANS - outlook.n_steps / 2, LEAST_PLANS) : 1;
   for (gint n = 0; n < plan.length; n++) {
-    plan.costs[n][ACROSS] = plan.costs[n][DOWN] = least;
-    plan.costs[n][SHAPE] = SHAPE_COST * least;
+    for (gint part = 0; part < N_PARTS; part++) {
+      const gdouble strain = zoom > 1 && n + 1 < outlook.n_steps ? window->strains[n + 1][part] : 0;
+
+      plan.costs[n][part] = least * (part == SHAPE ? SHAPE_COST : 1) + strain;
+    }
   }
   pose_equations (&plan, offsets, velocity);
   solve_offsets (&plan);
-  for (gint n = 1; n < N_PLANS && zoom > 1 && price_offsets (&plan, window, zoom, least); n++)
+  for (gint n = 1; n < n_plans && price_offsets (&plan, window, zoom, least); n++)
     solve_offsets (&plan);
+  for (gint n = 0; n < MIN (plan.length, GCF_MAX_LOOK_AHEAD + 1); n++) {
+    for (gint part = 0; part < N_PARTS; part++)
+      window->strains[n][part] =
+          MAX (plan.costs[n][part] - least * (part == SHAPE ? SHAPE_COST : 1), 0);
+  }
 
   /* The velocity into a first frame is unknown, so it gets that into the second. */
   const gint next = plan.is_free && plan.length > 1;

@@ -114,33 +114,18 @@ gcf_stabilizer_pull (GcfStabilizer *stabilizer, gdouble smoothing, gdouble zoom)
 }
 
 void
-gcf_job_reproject (GcfJob *job, GcfOperand *source, gint first, GcfOperand *target,
-    const GcfHomography *maps, GcfCubic cubic)
+gcf_job_reproject (GcfJob *job, GcfOperand *source, GcfOperand *target, const GcfHomography *maps,
+    GcfReprojectArguments *arguments)
 {
   const GcfLayout *layout = &target->form->layout;
-  GcfReprojectArguments arguments = { .first_channel = first, .cubic = cubic };
   gint n_items = 0;
 
   for (gint c = 0; c < layout->n_channels; c++) {
     for (gint i = 0; i < 9; i++)
-      arguments.maps[c][i / 3][i % 3] = (gfloat) maps[c].m[i / 3][i % 3];
+      arguments->maps[c].rows[i / 3][i % 3] = (gfloat) maps[c].m[i / 3][i % 3];
     n_items += gcf_count_pieces (layout->channels[c].width, layout->channels[c].height);
   }
-  gcf_job_for_items (
-      job, &gcf_reproject_function, &arguments, GCF_IMAGES (source, target), n_items);
-}
-
-static gboolean
-moves_picture (const GcfSteadyFrame *steady)
-{
-  for (gint i = 0; i < 4; i++) {
-    const GcfVector corner = gcf_frame_corner (steady->width, steady->height, i);
-    const GcfVector moved = gcf_homography_apply (&steady->view, corner);
-
-    if (hypot (moved.x - corner.x, moved.y - corner.y) > LEAST_MOVE)
-      return TRUE;
-  }
-  return FALSE;
+  gcf_job_for_items (job, &gcf_reproject_function, arguments, GCF_IMAGES (source, target), n_items);
 }
 
 /* From a channel's samples to the frame's pixels. */
@@ -160,9 +145,12 @@ static gboolean
 render_view (gpointer data, gint index, GcfFrame *frame, const GcfTarget *target, GError **error)
 {
   const Rendering *rendering = data;
-  const gboolean moves = moves_picture (rendering->steady);
+  const GcfSteadyFrame *steady = rendering->steady;
+  const gboolean moves =
+      gcf_homography_reach (&steady->view, steady->width, steady->height) > LEAST_MOVE;
   const GcfUnpacking unpacking = { rendering->unpacking->border, rendering->unpacking->border_value,
     .premultiply = moves };
+  GcfReprojectArguments arguments = { .border = unpacking.border, .cubic = GCF_CATMULL_ROM };
   GcfHomography maps[GCF_MAX_CHANNELS];
   GcfLayout layout;
 
@@ -177,11 +165,12 @@ render_view (gpointer data, gint index, GcfFrame *frame, const GcfTarget *target
   GcfOperand *result = moves ? gcf_job_new_image (job, form) : image;
 
   for (gint i = 0; i < layout.n_channels; i++) {
-    maps[i] = gcf_homography_rebase (rendering->steady->view,
-        gcf_homography_invert (locate_channel (rendering->setup, &layout, i)));
+    arguments.channels[i] = i;
+    maps[i] = gcf_homography_rebase (
+        steady->view, gcf_homography_invert (locate_channel (rendering->setup, &layout, i)));
   }
   if (moves)
-    gcf_job_reproject (job, image, 0, result, maps, GCF_CATMULL_ROM);
+    gcf_job_reproject (job, image, result, maps, &arguments);
   gcf_job_pack (job, result, frame, &(GcfLevels){ .gain = 1 }, target);
   gcf_job_name_strategy (job, "");
   if (rendering->setup->mode != GCF_STABILIZE_MEASURE)

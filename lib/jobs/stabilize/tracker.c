@@ -5,8 +5,9 @@
 #include "lib/jobs/stabilize/private.h"
 
 /* The window pulls a shift towards 0, so the finest level is measured again if it moved by more
- * than this many samples. */
+ * than this many samples. Smoothing forgives more. */
 #define SETTLED 0.05
+#define SETTLED_FOR_SMOOTHING 0.75
 
 /* A higher peak is no surer, and would only let a sharp subject outvote a soft background. */
 #define SURE_HEIGHT 0.5f
@@ -30,11 +31,10 @@
 
 /* A frame's brightness. Reference-counted; it owns its images. */
 typedef struct {
-  GcfOperand *whole;
-  gint channel;
-  GcfPyramid pyramid;
-  GcfOperand *soft[GCF_N_LEVELS]; /* from when they are first wanted */
-  GcfHomography pose;             /* from the locked view */
+  GcfOperand *levels[GCF_N_LEVELS]; /* each from when it is first wanted */
+  gint channel;                     /* of a level that is the whole picture */
+  GcfOperand *soft[GCF_N_LEVELS];   /* likewise */
+  GcfHomography pose;               /* from the locked view */
 } Picture;
 
 struct GcfTracker {
@@ -61,10 +61,10 @@ picture_clear (gpointer data)
 {
   Picture *picture = data;
 
-  g_clear_pointer (&picture->whole, gcf_operand_unref);
-  gcf_pyramid_clear (&picture->pyramid);
-  for (gint i = 0; i < GCF_N_LEVELS; i++)
+  for (gint i = 0; i < GCF_N_LEVELS; i++) {
+    g_clear_pointer (&picture->levels[i], gcf_operand_unref);
     g_clear_pointer (&picture->soft[i], gcf_operand_unref);
+  }
 }
 
 /* @picture may be NULL. */
@@ -98,8 +98,10 @@ take_picture (GcfTracker *tracker, GError **error)
     return FALSE;
 
   GcfJob *job = gcf_job_new (tracker->frame->engine, "brightness", tracker->frame->timed);
-  picture->whole = gcf_operand_ref (gcf_job_unpack (job, tracker->frame, form));
   picture->channel = format.model == GCF_MODEL_RGB;
+  picture->levels[GCF_FINEST] =
+      gcf_operand_ref (gcf_job_shrink (job, gcf_job_unpack (job, tracker->frame, form),
+          picture->channel, 1 << tracker->levels[GCF_FINEST].number));
   picture->pose = GCF_NO_MOTION;
   return gcf_job_run (job, error);
 }
@@ -122,18 +124,32 @@ gcf_tracker_free (GcfTracker *tracker)
   g_free (tracker);
 }
 
-/* Both pictures go through this, so that equal ones show no motion at all. */
+/* Both pictures go through this, so that equal ones show no motion at all. The first result is
+ * kept, and its last raster is as for no @map, which the next frame will want. */
 static GcfOperand *
-soften (GcfJob *job, Picture *picture, const GcfLevel *level, GcfHomography map)
+soften (
+    const GcfTracker *tracker, GcfJob *job, Picture *picture, gint index, const GcfHomography *map)
 {
-  GcfOperand *soft = gcf_job_new_floats (job, level->width, level->height, 1);
+  const GcfLevel *levels = tracker->levels;
 
-  gcf_pyramid_build (&picture->pyramid, job, picture->whole, picture->channel, level->number);
-  if (level->number == 0)
-    gcf_job_reproject (job, picture->whole, picture->channel, soft, &map, GCF_B_SPLINE);
-  else
-    gcf_job_reproject (
-        job, picture->pyramid.levels[level->number - 1], 0, soft, &map, GCF_B_SPLINE);
+  for (gint i = GCF_MIDDLE; i <= index; i++) {
+    if (!picture->levels[i])
+      picture->levels[i] = gcf_operand_ref (gcf_job_shrink (job, picture->levels[i - 1],
+          levels[i - 1].number > 0 ? 0 : picture->channel,
+          1 << (levels[i].number - levels[i - 1].number)));
+  }
+
+  const gint channel = levels[index].number > 0 ? 0 : picture->channel;
+  const GcfHomography maps[] = { map ? *map : GCF_NO_MOTION, GCF_NO_MOTION };
+  GcfOperand *soft = gcf_job_new_floats (
+      job, levels[index].width, levels[index].height, map && !picture->soft[index] ? 2 : 1);
+
+  gcf_job_reproject (job, picture->levels[index], soft, maps,
+      &(GcfReprojectArguments){ .channels = { channel, channel },
+          .border = GCF_BORDER_REPLICATE,
+          .cubic = GCF_B_SPLINE });
+  if (!picture->soft[index])
+    picture->soft[index] = gcf_operand_ref (soft);
   return soft;
 }
 
@@ -144,16 +160,27 @@ find_peaks (GcfTracker *tracker, Picture *before, gint index, GcfHomography map,
 {
   const GcfLevel *level = &tracker->levels[index];
   GcfJob *job = gcf_job_new (tracker->frame->engine, "correlate", tracker->frame->timed);
-  GcfOperand *now = soften (job, tracker->now, level, map);
+  const gboolean moves = gcf_homography_reach (&map, level->width, level->height) > 0;
+  GcfOperand *now = soften (tracker, job, tracker->now, index, moves ? &map : NULL);
 
   if (!before->soft[index])
-    before->soft[index] = gcf_operand_ref (soften (job, before, level, GCF_NO_MOTION));
+    soften (tracker, job, before, index, NULL);
   if (!tracker->peaks)
     tracker->peaks = gcf_operand_ref (gcf_job_new_result (job, GCF_MOST_TILES * sizeof *peaks));
   gcf_job_for_items (job, &gcf_correlate_function, &level->arguments,
       GCF_IMAGES (before->soft[index], now, tracker->peaks), level->n_tiles);
   gcf_job_read (job, tracker->peaks, peaks, level->n_tiles * sizeof *peaks);
   return gcf_job_run (job, error);
+}
+
+/* Whether most of a @tile lies in the picture after @map. */
+static gboolean
+keeps_tile (const GcfLevel *level, const GcfHomography *map, gint tile)
+{
+  const GcfVector centre = gcf_homography_apply (map, level->centres[tile]);
+
+  return MIN (centre.x, level->width - 1 - centre.x) > MIN (level->width, GCF_SIDE) / 4.0 &&
+      MIN (centre.y, level->height - 1 - centre.y) > MIN (level->height, GCF_SIDE) / 4.0;
 }
 
 static void
@@ -181,28 +208,23 @@ fit (Round *round, const GcfLevel *level, GcfCamera camera)
   if (shifts->count == 0)
     return;
 
-  const GcfHomography rest = gcf_fit_camera (MIN (camera, level->camera), shifts, level->radius);
-  for (gint i = 0; i < 4; i++) {
-    const GcfVector corner =
-        gcf_homography_apply (&level->to_centre, gcf_frame_corner (level->width, level->height, i));
-    const GcfVector moved = gcf_homography_apply (&rest, corner);
-    const gdouble change = hypot (moved.x - corner.x, moved.y - corner.y);
+  const GcfHomography rest =
+      gcf_homography_rebase (gcf_fit_camera (MIN (camera, level->camera), shifts, level->radius),
+          gcf_homography_invert (level->to_centre));
+  const gdouble change = gcf_homography_reach (&rest, level->width, level->height);
 
-    /* Tiles cannot see so far, so the fit is wild. */
-    if (!(change < MIN (GCF_SIDE, level->radius)))
-      return;
-    round->change = MAX (round->change, change);
-  }
+  /* Tiles cannot see so far, so the fit is wild. */
+  if (change >= MIN (GCF_SIDE, level->radius))
+    return;
+  round->change = change;
   for (gint i = 0; i < shifts->count; i++) {
     all += shifts->weights[i];
     support += shifts->agree[i] ? shifts->weights[i] : 0;
   }
   round->support = support;
   round->share = support / all;
-
-  const GcfHomography to_frame =
-      gcf_homography_invert (gcf_homography_chain (level->from_frame, level->to_centre));
-  round->map = gcf_homography_chain (gcf_homography_rebase (rest, to_frame), round->guess);
+  round->map = gcf_homography_chain (
+      gcf_homography_rebase (rest, gcf_homography_invert (level->from_frame)), round->guess);
 }
 
 /* Fills in @round from the tiles that have detail, and that @guess leaves in the picture. */
@@ -223,7 +245,7 @@ run_round (GcfTracker *tracker, Picture *before, gint index, GcfHomography guess
     const gfloat trust = index == GCF_FINEST ? tracker->trust[i] : 0;
 
     peaks[i].x *= (gfloat) tracker->setup.pixel_aspect;
-    if (height > 1e-3f && gcf_level_keeps_tile (level, &map, i))
+    if (height > 1e-3f && keeps_tile (level, &map, i))
       add_shift (&round->shifts, &level->at_rest, i, peaks[i],
           height * height * (1 + TRUST_WEIGHT * trust));
   }
@@ -284,6 +306,8 @@ update_trust (GcfTracker *tracker, const Round *fine)
 static gboolean
 find_step (GcfTracker *tracker, Picture *before, GcfStep *step, GError **error)
 {
+  const gdouble settled =
+      tracker->setup.mode == GCF_STABILIZE_SMOOTH ? SETTLED_FOR_SMOOTHING : SETTLED;
   Round middle, fine;
 
   if (!run_middle (tracker, before, step->map, &middle, error))
@@ -293,7 +317,7 @@ find_step (GcfTracker *tracker, Picture *before, GcfStep *step, GError **error)
   if (middle.share >= LEAST_MIDDLE_SHARE && middle.shifts.count >= LEAST_MIDDLE_TILES)
     *step = (GcfStep){ middle.map, middle.share * LEAST_FINE_SHARE };
   if (!descend (tracker, before, &middle, &fine, error) ||
-      (fine.change > SETTLED && !run_round (tracker, before, GCF_FINEST, fine.map, &fine, error)))
+      (fine.change > settled && !run_round (tracker, before, GCF_FINEST, fine.map, &fine, error)))
     return FALSE;
   if (fine.share >= LEAST_FINE_SHARE)
     *step = (GcfStep){ fine.map, fine.share };

@@ -1,0 +1,66 @@
+/* Shrinks a picture by a power of 2, with the quadratic B-spline: [1 3 3 1] / 8 each way for one
+ * halving. An item is a piece of a row of the smaller picture. */
+#pragma once
+
+#include "lib/device/workgroup.h"
+
+#define GCF_MOST_SHRINKING 8
+
+/* The columns of the larger picture that an item reads, and those that it moves on by. */
+#define GCF_SHRINK_COLUMNS 512
+#define GCF_SHRINK_STRIDE (GCF_SHRINK_COLUMNS - 2 * GCF_MOST_SHRINKING)
+
+typedef struct {
+  GcfImage large, small;
+  gint channel; /* of the first */
+  gint step;
+  gfloat taps[3 * GCF_MOST_SHRINKING]; /* 3 step - 2 of them, from step - 1 samples before a cell */
+} GcfShrinkArguments;
+
+extern const GcfFunction gcf_shrink_function;
+
+GCF_INLINE void
+gcf_shrink_item (const GcfShrinkArguments *arguments, gint item)
+{
+  enum {
+    N_OWN = GCF_SHRINK_COLUMNS / GCF_N_THREADS
+  };
+  const GcfRaster *large = &arguments->large.rasters[arguments->channel];
+  const gint step = arguments->step, n_taps = 3 * step - 2;
+  const gint n_pieces = divide_up (large->width, GCF_SHRINK_STRIDE), y = item / n_pieces;
+  const gint start = item % n_pieces * GCF_SHRINK_STRIDE, left = MAX (start - (step - 1), 0);
+  const gint count = MIN (large->width - left, GCF_SHRINK_COLUMNS);
+  const gint n_own = divide_up (count - GCF_LOCAL_ID, GCF_N_THREADS);
+  GCF_SHARED gfloat columns[GCF_SHRINK_COLUMNS];
+  gfloat sums[N_OWN] = { 0 };
+
+  for (gint tap = 0; tap < n_taps; tap += 2) {
+    const gint top = step * (y - 1) + 1 + tap, last = large->height - 1;
+    const gfloat *upper = gcf_raster_row (large, CLAMP (top, 0, last)) + left + GCF_LOCAL_ID;
+    const gfloat *lower = gcf_raster_row (large, CLAMP (top + 1, 0, last)) + left + GCF_LOCAL_ID;
+
+    GCF_FOR_UP_TO (i, n_own, N_OWN) {
+      const gint x = i * GCF_N_THREADS;
+
+      sums[i] += arguments->taps[tap] * upper[x] + arguments->taps[tap + 1] * lower[x];
+    }
+  }
+  GCF_FOR_UP_TO (i, n_own, N_OWN)
+    columns[GCF_LOCAL_ID + i * GCF_N_THREADS] = sums[i];
+  gcf_barrier ();
+
+  const gint end = MIN ((start + GCF_SHRINK_STRIDE) / step, arguments->small.rasters->width);
+  GCF_FOR_OWN_INDICES (x, start / step, end) {
+    const gint first = step * (x - 1) + 1 - left;
+    gfloat sum = 0;
+
+    if (first >= 0 && first + n_taps <= count) {
+      for (gint tap = 0; tap < n_taps / 2; tap++)
+        sum += arguments->taps[tap] * (columns[first + tap] + columns[first + n_taps - 1 - tap]);
+    } else {
+      for (gint tap = 0; tap < n_taps; tap++)
+        sum += arguments->taps[tap] * columns[CLAMP (first + tap, 0, count - 1)];
+    }
+    gcf_raster_row (arguments->small.rasters, y)[x] = sum;
+  }
+}

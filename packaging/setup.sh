@@ -54,7 +54,8 @@ install_player_packages() {
 
 install_test_packages() {
   install_player_packages ffmpeg python3-{gi,gst-1.0,numpy,scipy,opencv,imageio,pil,skimage} \
-    gir1.2-gst-plugins-base-1.0 gstreamer1.0-opencv opencv-data libvips-tools mkvtoolnix "$@"
+    gir1.2-gst-plugins-base-1.0 gstreamer1.0-opencv opencv-data libvips-tools mkvtoolnix \
+    gstreamer1.0-gl libgl1-mesa-dri "$@"
 }
 
 # configure [MESON-OPTION...]: sets up $build, unless it is set up already. CUDA code takes minutes to

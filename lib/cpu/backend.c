@@ -44,3 +44,13 @@ gcf_cpu_backend_new (guint n_threads, GError **error)
   return gcf_host_new (
       isa.funcs, isa.title, n_threads > 0 ? n_threads : g_get_num_processors (), error);
 }
+
+GcfCode *
+gcf_cpu_find_code (const GcfFunction *function)
+{
+  const gchar *name = choose_isa ().name;
+
+  if (g_str_equal (name, "avx512"))
+    return function->avx512;
+  return g_str_equal (name, "avx2") ? function->avx2 : function->baseline;
+}

@@ -21,7 +21,6 @@ engine_sources += files(
   'region/gather.c',
   'region/plan.c',
   'region/region.c',
-  'stabilize/fit.c',
   'stabilize/homography.c',
   'stabilize/levels.c',
   'stabilize/smoother.c',
@@ -42,5 +41,5 @@ function_sources += files(
   'view/functions.c',
 )
 
-cpu_simd_sources += files('defocus/stamp-cpu.c', 'match/scores-cpu.c')
+cpu_simd_sources += files('defocus/stamp-cpu.c', 'match/scores-cpu.c', 'stabilize/fit-cpu.c')
 cuda_sources += files('match/scores.cu')

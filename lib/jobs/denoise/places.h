@@ -15,7 +15,9 @@ typedef struct {
 VEC_INLINE gfloat
 nearest_sample (const GcfRaster *raster, gint x, gint y)
 {
-  return gcf_raster_row (raster, CLAMP (y, 0, raster->height - 1))[CLAMP (x, 0, raster->width - 1)];
+  const gint right = raster->width - 1, bottom = raster->height - 1;
+
+  return gcf_raster_row (raster, CLAMP (y, 0, bottom))[CLAMP (x, 0, right)];
 }
 
 /* Fills in a lane for tile (@column, @row) of a colour. */

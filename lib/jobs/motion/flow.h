@@ -135,8 +135,8 @@ GCF_INLINE GcfShift
 gcf_flow_coarser (const GcfFlowArguments *arguments, gint i, gint j)
 {
   const GcfRaster *across = arguments->coarser.rasters;
-  const gint at =
-      CLAMP (j, 0, across->height - 1) * across->pitch + CLAMP (i, 0, across->width - 1);
+  const gint right = across->width - 1, bottom = across->height - 1;
+  const gint at = CLAMP (j, 0, bottom) * across->pitch + CLAMP (i, 0, right);
   const GcfShift shift = { across->data[at], across[1].data[at] };
 
   return shift;

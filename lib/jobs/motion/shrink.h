@@ -14,7 +14,7 @@ typedef struct {
   GcfImage large, small;
   gint channel; /* of the first */
   gint step;
-  gfloat taps[3 * GCF_MOST_SHRINKING]; /* 3 step - 2 of them, from step - 1 samples before a cell */
+  gfloat taps[3 * GCF_MOST_SHRINKING]; /* 3 step - 2 that are centred on a cell, and then zeros */
 } GcfShrinkArguments;
 
 extern const GcfFunction gcf_shrink_function;
@@ -23,30 +23,37 @@ GCF_INLINE void
 gcf_shrink_item (const GcfShrinkArguments *arguments, gint item)
 {
   enum {
-    N_OWN = GCF_SHRINK_COLUMNS / GCF_N_THREADS
+    N_OWN = GCF_SHRINK_COLUMNS / GCF_N_THREADS,
+    ROWS_AT_ONCE = GCF_IS_DEVICE ? 8 : 1
   };
-  const GcfRaster *large = &arguments->large.rasters[arguments->channel];
+  const GcfRaster large = arguments->large.rasters[arguments->channel];
   const gint step = arguments->step, n_taps = 3 * step - 2;
-  const gint n_pieces = divide_up (large->width, GCF_SHRINK_STRIDE), y = item / n_pieces;
-  const gint start = item % n_pieces * GCF_SHRINK_STRIDE, left = MAX (start - (step - 1), 0);
-  const gint count = MIN (large->width - left, GCF_SHRINK_COLUMNS);
-  const gint n_own = divide_up (count - GCF_LOCAL_ID, GCF_N_THREADS);
-  GCF_SHARED gfloat columns[GCF_SHRINK_COLUMNS];
+  const gint n_pieces = divide_up (large.width, GCF_SHRINK_STRIDE), y = item / n_pieces;
+  const gint start = item % n_pieces * GCF_SHRINK_STRIDE,
+             left = MAX (start - GCF_MOST_SHRINKING, 0);
+  const gint count = MIN (large.width - left, GCF_SHRINK_COLUMNS), own = N_OWN * GCF_LOCAL_ID;
+  const gint n_own = GCF_IS_DEVICE ? N_OWN : count;
+  GCF_SHARED gfloat columns[GCF_SHRINK_COLUMNS] __attribute__ ((aligned (16)));
   gfloat sums[N_OWN] = { 0 };
 
-  for (gint tap = 0; tap < n_taps; tap += 2) {
-    const gint top = step * (y - 1) + 1 + tap, last = large->height - 1;
-    const gfloat *upper = gcf_raster_row (large, CLAMP (top, 0, last)) + left + GCF_LOCAL_ID;
-    const gfloat *lower = gcf_raster_row (large, CLAMP (top + 1, 0, last)) + left + GCF_LOCAL_ID;
+  /* A device's thread loads its columns as one vector, for which rows have room. It has several
+   * rows under way at once. */
+  for (gint first = 0; first < (own < count ? n_taps : 0); first += ROWS_AT_ONCE) {
+    GCF_UNROLLED
+    for (gint i = 0; i < ROWS_AT_ONCE; i++) {
+      const gint tap = first + i, row = MAX (MIN (step * (y - 1) + 1 + tap, large.height - 1), 0);
+      const gfloat *from = large.data + (row * large.pitch + left + own);
 
-    GCF_FOR_UP_TO (i, n_own, N_OWN) {
-      const gint x = i * GCF_N_THREADS;
-
-      sums[i] += arguments->taps[tap] * upper[x] + arguments->taps[tap + 1] * lower[x];
+#ifdef __CUDA_ARCH__
+      const float4 four = tap < n_taps ? __ldg (reinterpret_cast<const float4 *> (from)) : float4{};
+      from = &four.x;
+#endif
+      GCF_FOR_UP_TO (x, n_own, N_OWN)
+        sums[x] += arguments->taps[tap] * from[x];
     }
   }
   GCF_FOR_UP_TO (i, n_own, N_OWN)
-    columns[GCF_LOCAL_ID + i * GCF_N_THREADS] = sums[i];
+    columns[own + i] = sums[i];
   gcf_barrier ();
 
   const gint end = MIN ((start + GCF_SHRINK_STRIDE) / step, arguments->small.rasters->width);

@@ -5,4 +5,4 @@
 #include "lib/jobs/stabilize/reproject.h"
 
 GCF_DEFINE_WORKGROUP (correlate, GcfCorrelateArguments, 0)
-GCF_DEFINE_WORKGROUP (reproject, GcfReprojectArguments, 0)
+GCF_DEFINE_WORKGROUP (reproject, GcfReprojectArguments, 10)

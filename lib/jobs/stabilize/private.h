@@ -5,7 +5,7 @@
 #include "lib/jobs/stabilize/reproject.h"
 #include "lib/jobs/stabilize/stabilize.h"
 
-/* fit.c */
+/* fit-cpu.c */
 
 #define GCF_MOST_TILES 1024
 

@@ -1,8 +1,9 @@
-/* From the tiles' shifts to the camera's motion: a consensus, and then reweighted least squares. */
+/* From the tiles' shifts to the camera's motion: a consensus, and then reweighted least squares.
+ * A GPU waits for it twice a frame, so it takes a vector of tiles at a time. */
 
+#include "lib/cpu/backend.h"
+#include "lib/graph/define.h"
 #include "lib/jobs/stabilize/private.h"
-
-#include <string.h>
 
 #define N_GUESSES 32
 #define N_REFINEMENTS 6
@@ -51,36 +52,28 @@ typedef struct {
   gfloat terms[N_TERMS];
 } Motion;
 
-/* A GPU waits for this fit several times a frame, so it takes a vector of tiles at a time. */
-#define LANES 4
-typedef gfloat Lanes __attribute__ ((vector_size (LANES * sizeof (gfloat))));
-
-static inline Lanes
-load (const gfloat *values)
-{
-  Lanes lanes;
-
-  memcpy (&lanes, values, sizeof lanes);
-  return lanes;
-}
-
 static inline gfloat
-add_lanes (Lanes lanes)
+add_lanes (Vec lanes)
 {
-  return lanes[0] + lanes[1] + lanes[2] + lanes[3];
+  gfloat sum = 0;
+
+  UNROLLED
+  for (gint i = 0; i < LANES; i++)
+    sum += lanes[i];
+  return sum;
 }
 
 /* Of the tiles from number @i on. Terms from @n_terms on are 0. */
-static inline Lanes
+static inline Vec
 squared_misses (const GcfShifts *shifts, gint i, const Motion *motion, gint n_terms)
 {
   const gfloat *terms = motion->terms;
-  const Lanes x = load (shifts->x + i), y = load (shifts->y + i);
-  Lanes across = terms[SHIFT_X] + terms[GROW] * x - terms[TURN] * y - load (shifts->shift_x + i);
-  Lanes down = terms[SHIFT_Y] + terms[GROW] * y + terms[TURN] * x - load (shifts->shift_y + i);
+  const Vec x = vec_load (shifts->x + i), y = vec_load (shifts->y + i);
+  Vec across = terms[SHIFT_X] + terms[GROW] * x - terms[TURN] * y - vec_load (shifts->shift_x + i);
+  Vec down = terms[SHIFT_Y] + terms[GROW] * y + terms[TURN] * x - vec_load (shifts->shift_y + i);
 
   if (n_terms > STRETCH) {
-    const Lanes tilt = terms[TILT_X] * x + terms[TILT_Y] * y;
+    const Vec tilt = terms[TILT_X] * x + terms[TILT_Y] * y;
 
     across += (tilt + terms[STRETCH]) * x + terms[SHEAR] * y;
     down += (tilt - terms[STRETCH]) * y + terms[SHEAR] * x;
@@ -113,10 +106,10 @@ find_consensus (const GcfShifts *shifts, gint n_terms)
   gfloat most_votes = 0;
 
   for (gint n = 0; n <= N_GUESSES; n++) {
-    Lanes votes = { 0 };
+    Vec votes = { 0 };
 
     for (gint i = 0; i < count; i += LANES) {
-      votes += load (shifts->weights + i) /
+      votes += vec_load (shifts->weights + i) /
           (VOTING_MISS * VOTING_MISS + squared_misses (shifts, i, &guess, GROW + 1));
     }
     if (add_lanes (votes) > most_votes) {
@@ -154,18 +147,28 @@ solve (gdouble rows[N_TERMS][N_TERMS + 1], gint n_terms)
 }
 
 /* Sums of some weights times x^across * y^down. */
-typedef Lanes Moments[2 * DEGREE + 1][2 * DEGREE + 1];
+typedef Vec Moments[2 * DEGREE + 1][2 * DEGREE + 1];
+typedef gfloat Totals[2 * DEGREE + 1][2 * DEGREE + 1];
 
 static inline void
-add_moments (Moments moments, gint degree, Lanes weights, Lanes x, Lanes y)
+add_moments (Moments moments, gint degree, Vec weights, Vec x, Vec y)
 {
-#pragma GCC unroll 5
+  UNROLLED
   for (gint across = 0; across <= degree; across++, weights *= x) {
-    Lanes product = weights;
+    Vec product = weights;
 
-#pragma GCC unroll 5
+    UNROLLED
     for (gint down = 0; across + down <= degree; down++, product *= y)
       moments[across][down] += product;
+  }
+}
+
+static void
+total_moments (Moments moments, gint degree, Totals totals)
+{
+  for (gint across = 0; across <= degree; across++) {
+    for (gint down = 0; across + down <= degree; down++)
+      totals[across][down] = add_lanes (moments[across][down]);
   }
 }
 
@@ -175,19 +178,23 @@ refine (const GcfShifts *shifts, gint n_terms, Motion *motion, gfloat *tolerance
 {
   gdouble rows[N_TERMS][N_TERMS + 1] = { 0 };
   Moments plain = { 0 }, moved[2] = { 0 };
-  Lanes all = { 0 }, kept = { 0 };
+  Totals totals, moved_totals[2];
+  Vec all = { 0 }, kept = { 0 };
 
   for (gint i = 0; i < shifts->count; i += LANES) {
-    const Lanes x = load (shifts->x + i), y = load (shifts->y + i);
-    const Lanes trust = *tolerance / (*tolerance + squared_misses (shifts, i, motion, N_TERMS));
-    const Lanes own = load (shifts->weights + i), weights = own * trust * trust;
+    const Vec x = vec_load (shifts->x + i), y = vec_load (shifts->y + i);
+    const Vec trust = *tolerance / (*tolerance + squared_misses (shifts, i, motion, N_TERMS));
+    const Vec own = vec_load (shifts->weights + i), weights = own * trust * trust;
 
     all += own;
     kept += own * trust;
     add_moments (plain, 2 * DEGREE, weights, x, y);
-    add_moments (moved[0], DEGREE, weights * load (shifts->shift_x + i), x, y);
-    add_moments (moved[1], DEGREE, weights * load (shifts->shift_y + i), x, y);
+    add_moments (moved[0], DEGREE, weights * vec_load (shifts->shift_x + i), x, y);
+    add_moments (moved[1], DEGREE, weights * vec_load (shifts->shift_y + i), x, y);
   }
+  total_moments (plain, 2 * DEGREE, totals);
+  for (gint axis = 0; axis < 2; axis++)
+    total_moments (moved[axis], DEGREE, moved_totals[axis]);
   for (gint row = 0; row < n_terms; row++) {
     for (gint axis = 0; axis < 2; axis++) {
       const gint across = effects[row][axis].across, down = effects[row][axis].down;
@@ -195,9 +202,9 @@ refine (const GcfShifts *shifts, gint n_terms, Motion *motion, gfloat *tolerance
 
       for (gint i = row; i < n_terms; i++) {
         rows[row][i] += sign * effects[i][axis].sign *
-            add_lanes (plain[across + effects[i][axis].across][down + effects[i][axis].down]);
+            totals[across + effects[i][axis].across][down + effects[i][axis].down];
       }
-      rows[row][N_TERMS] += sign * add_lanes (moved[axis][across][down]);
+      rows[row][N_TERMS] += sign * moved_totals[axis][across][down];
     }
   }
   for (gint i = TURN; i < n_terms; i++)
@@ -209,8 +216,8 @@ refine (const GcfShifts *shifts, gint n_terms, Motion *motion, gfloat *tolerance
       AGREEING_MISS * AGREEING_MISS);
 }
 
-GcfHomography
-gcf_fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius)
+static GcfHomography
+fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius)
 {
   static const gint camera_terms[] = {
     [GCF_CAMERA_SHIFT] = TURN, [GCF_CAMERA_RIGID] = GROW, [GCF_CAMERA_PERSPECTIVE] = N_TERMS
@@ -226,7 +233,7 @@ gcf_fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius)
     refine (shifts, n_terms, &motion, &tolerance);
 
   for (gint i = 0; i < shifts->count; i += LANES) {
-    const Lanes misses = squared_misses (shifts, i, &motion, N_TERMS);
+    const Vec misses = squared_misses (shifts, i, &motion, N_TERMS);
 
     for (gint lane = 0; lane < LANES; lane++)
       shifts->agree[i + lane] = misses[lane] < AGREEING_MISS * AGREEING_MISS;
@@ -240,3 +247,30 @@ gcf_fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius)
       { shear + sine, scale - stretch, terms[SHIFT_Y] },
       { -terms[TILT_X] / (radius * radius), -terms[TILT_Y] / (radius * radius), 1 } } };
 }
+
+typedef struct {
+  GcfCamera camera;
+  GcfShifts *shifts;
+  gdouble radius;
+  GcfHomography *motion;
+} FitArguments;
+
+GCF_DEFINE_CPU_CODE (fit, FitArguments)
+{
+  const FitArguments *fit = call->arguments;
+
+  *fit->motion = fit_camera (fit->camera, fit->shifts, fit->radius);
+  return TRUE;
+}
+
+#ifdef GCF_GATHERS_CODE
+GcfHomography
+gcf_fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius)
+{
+  GcfHomography motion;
+  const FitArguments arguments = { camera, shifts, radius, &motion };
+
+  gcf_cpu_find_code (&gcf_fit_function) (NULL, &(GcfCall){ &arguments }, NULL);
+  return motion;
+}
+#endif

@@ -198,6 +198,30 @@ test_clean_clip (const Setup *setup)
   }
 }
 
+/* A wall whose weave looks like white noise, until a second frame shows that it stays. */
+static void
+test_fine_texture (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_rig (setup, "");
+  g_autoptr (GRand) camera = g_rand_new_with_seed (1);
+
+  for (gint n = 0; n < 3; n++) {
+    g_autoptr (GRand) weave = g_rand_new_with_seed (2);
+    g_autoptr (Frame) input = frame_new ("GRAY8", WIDTH, HEIGHT);
+    gfloat *codes = input->components->codes;
+    gdouble lost = 0;
+
+    for (gint i = 0; i < WIDTH * HEIGHT; i++)
+      codes[i] = (gfloat) rint (110 + 7 * draw_normal (weave) + 1.5 * draw_normal (camera));
+
+    g_autoptr (Frame) output = rig_filter (rig, input);
+    for (gint i = 0; output && i < WIDTH * HEIGHT; i++)
+      lost += pow ((output->components->codes[i] - codes[i]) / 255, 2) / (WIDTH * HEIGHT);
+    if (expect (output != NULL, "frame %d is missing", n) && n > 0)
+      expect_at_least (-10 * log10 (lost), 40, "a textured frame");
+  }
+}
+
 static void
 test_bars_and_text (const Setup *setup)
 {
@@ -484,6 +508,7 @@ main (int argc, char **argv)
   setup_add_backends ("white-noise", test_white_noise);
   setup_add_backends ("camera-noise", test_camera_noise);
   setup_add_backends ("clean-clip", test_clean_clip);
+  setup_add_backends ("fine-texture", test_fine_texture);
   setup_add_backends ("bars-and-text", test_bars_and_text);
   setup_add_backends ("leaves-no-ghost", test_leaves_no_ghost);
   setup_add_backends ("cut", test_cut);

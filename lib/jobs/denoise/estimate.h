@@ -19,6 +19,9 @@
 #define BLOTCHY_FACTOR 7
 #define HARMLESS (13 * CODE_POWER)
 
+/* With this much fresh noise, frames are no repeats, so what stays is likelier to be texture. */
+#define NEW_EXPOSURE (0.5f * CODE_POWER)
+
 /* The median change is up to this many times the quiet ones in even noise. Each more adds a
  * multiple of the fresh noise, up to a limit. */
 #define EVEN_SPREAD 1.4f
@@ -92,9 +95,9 @@ sum_up (const gfloat (*powers)[GCF_NOISE_LEVELS], gint level)
   return sums;
 }
 
-/* The white part of what is frozen counts in full. The rest is blotchy, as compressed noise is,
- * which has lost its finer grain in the quietest tiles. But texture is blotchy too, and the
- * likelier cause where there is much other noise. Returns the mean of the total. */
+/* The white part of what is frozen counts in full in a still picture. The rest is blotchy, as
+ * compressed noise is, which has lost its finer grain in the quietest tiles. But texture is blotchy
+ * too, and the likelier cause where there is much other noise. Returns the mean of the total. */
 GCF_INLINE gfloat
 weigh_frozen (const Survey *survey, GcfNoise *noise, gint level, gfloat white_squared)
 {
@@ -105,6 +108,9 @@ weigh_frozen (const Survey *survey, GcfNoise *noise, gint level, gfloat white_sq
   const gfloat factor = MIN (BLOTCHY_FACTOR / (1 + doubt * doubt), room / blotchy);
   const gfloat to_quietest = gcf_exp2 (limit_rise (survey->floors[GCF_PROBE_CHANGE], level, 0) -
       survey->limits[GCF_PROBE_CHANGE][level]);
+  const gfloat claimed = frozen.white * MAX (factor, 1) + blotchy * factor + LEAST_POWER;
+  const gfloat trust =
+      fresh.mean > NEW_EXPOSURE * white_squared ? MIN ((room + fresh.mean) / claimed, 1) : 1;
   const gfloat patchy = find_patchiness (survey) * fresh.white * to_quietest;
   gfloat sum = 0;
 
@@ -112,8 +118,8 @@ weigh_frozen (const Survey *survey, GcfNoise *noise, gint level, gfloat white_sq
     const gfloat power = noise->total[bin][level], white = MIN (power, frozen.white);
     const gfloat grain = (gfloat) MIN (2 + bin / GCF_TILE_STEP + bin % GCF_TILE_STEP, 7) / 5;
 
-    noise->total[bin][level] = noise->fresh[bin][level] + patchy + white * MAX (factor, 1) +
-        (power - white) * factor * grain;
+    noise->total[bin][level] = noise->fresh[bin][level] + patchy +
+        trust * (white * MAX (factor, 1) + (power - white) * factor * grain);
     sum += noise->total[bin][level];
   }
   return sum / GCF_NOISE_BINS;

@@ -23,6 +23,7 @@ from media import (
     refusal,
     shape_of,
 )
+from PIL import Image
 from scipy import ndimage
 
 NOISE = np.random.default_rng(1).integers(0, 256, (20, 48, 64), np.uint8)
@@ -189,7 +190,23 @@ def takes_a_batch_s_word_after_its_inputs():
             assert cv2.imread(f"{folder}/{name}")[14:22, 14:22].std() < 1
     assert "one name" in refusal("blur", "--into=new", "a.png", "b=1.png", "other/A.png")
     assert "is the input" in refusal("blur", "--into=.", "a.png", "--overwrite")
-    assert "a.gif: Its kind cannot be written" in refusal("blur", "--into=one", "a.gif")
+
+
+@case
+def gives_a_batch_s_other_kinds_the_nearest_that_it_writes():
+    for name in "a.gif", "a.avi":
+        make(name, f"{VIDEO} -frames:v 3")
+    for name in "a.jpg", "a.bmp":
+        make(name, f"{VIDEO} -frames:v 1")
+    run("vips", "copy", "a.jpg", "a.HEIC")
+    command("blur", "--into=out", *os.listdir())
+    names = "a.gif.webp", "a.jpg", "a.bmp.png", "a.HEIC.jpg"
+    assert set(os.listdir("out")) == {"a.avi.mkv", *names}
+    assert [Image.open(f"out/{name}").format for name in names] == ["WEBP", "JPEG", "PNG", "JPEG"]
+    assert Image.open("out/a.gif.webp").n_frames == shape_of("out/a.avi.mkv")[0] == 3
+    command("blur", "--into=exact", "a.HEIC", "--lossless")
+    assert os.listdir("exact") == ["a.HEIC.png"]
+    assert "one name" in refusal("blur", "--into=new", "a.bmp", "out/a.bmp.png")
 
 
 def hidden(text, settings="", warning=None, first=0):

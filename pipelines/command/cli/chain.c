@@ -1,49 +1,40 @@
 #include "cli/job.h"
+#include "cli/redact.h"
 #include "pictures/pictures.h"
 
 /* Maps that the element reads by itself, unless they are animations. */
 #define STILL_MAPS ".*\\.(png|jpe?g|tiff?|exr|npy|fits?|fts|txt|[ct]sv|dat|p[fgnp]m)"
 
-void
-chain_clear (Chain *self)
-{
-  g_clear_pointer (&self->filter, filter_free);
-  g_clear_pointer (&self->input, source_free);
-  g_clear_pointer (&self->ends, g_ptr_array_unref);
-}
-
 static gboolean
-open_map (Chain *self, const gchar *name, GstElement *element, GError **error)
+open_map (Filter *filter, const gchar *name, GstElement *element, GError **error)
 {
   gboolean is_still = matches (name, STILL_MAPS) && !sequence_is_pattern (name);
   g_autoptr (GError) fault = NULL;
+  Request request = filter->parent.request;
 
-  self->map_request = self->request;
-  self->map_request.type = 0;
-  self->map_request.conceals = FALSE;
-  self->map_request.rate = self->input->rate;
-  self->map_request.duration = G_MAXINT64;
-  g_autoptr (Source) map = source_open (name, &self->map_request, &fault);
+  request.type = 0;
+  request.conceals = FALSE;
+  request.rate = filter->parent.rate;
+  request.duration = G_MAXINT64;
+  g_autoptr (Source) map = source_open (name, &request, &fault);
   if (fault && !is_still && fault->code != ERROR_NO_VIDEO)
     return fail (error, "%s", fault->message);
   if (map && (!is_still || map->is_animation)) {
-    self->filter->map = g_steal_pointer (&map);
-    self->filter->map_taker = element;
+    filter->map = g_steal_pointer (&map);
+    filter->map_taker = element;
     g_object_set (element, "map-location", NULL, NULL);
   }
   return TRUE;
 }
 
-/* Adds its elements to the last filter. */
 static gboolean
-add_step (Chain *self, const Step *step, GError **error)
+add_step (Filter *filter, Step *step, GError **error)
 {
   static const gchar *const none[] = { NULL };
   const Effect *effect = step->effect;
   const gchar *const *stages[N_LANES] = { effect->stages, NULL,
     *effect->beside ? effect->beside : NULL };
   const gchar *map = step_get (step, "map-location");
-  Filter *filter = self->filter;
   const AVFrame *shape = filter->size ?: filter->first;
   gboolean copies_alpha =
       !effect->spreads_alpha || !g_strcmp0 (step_get (step, "alpha-mode"), "copy");
@@ -58,15 +49,14 @@ add_step (Chain *self, const Step *step, GError **error)
         filter->lanes[i] ?: g_ptr_array_new_with_free_func (gst_object_unref);
     if (!step_add_elements (step, stages[i], shape, lane, error) ||
         (effect->conceals && *stages[i] &&
-            !redact_prepare (lane->pdata[lane->len - 1], step, shape, &self->outset, error)))
+            !redact_prepare (lane->pdata[lane->len - 1], step, filter, error)))
       return FALSE;
   }
-  GstElement *end = filter->lanes[LANE_MAIN]->pdata[filter->lanes[LANE_MAIN]->len - 1];
-  g_ptr_array_add (self->ends, end);
+  step->element = filter->lanes[LANE_MAIN]->pdata[filter->lanes[LANE_MAIN]->len - 1];
   filter->span = step->span;
   filter->aspect = step->aspect;
   filter->sees_all = map || effect->conceals;
-  return !map || open_map (self, map, end, error);
+  return !map || open_map (filter, map, step->element, error);
 }
 
 /* Steps share a filter, so that frames stay on the GPU, unless the frames from before or after
@@ -78,107 +68,91 @@ may_share (const Filter *filter, const Step *step)
       !step->aspect && !*step->effect->beside && !(filter->map && step_get (step, "map-location"));
 }
 
-/* Starts the last filter, if there is one, and puts a new one after it. */
-static gboolean
-add_filter (Chain *self, const gchar *input, GError **error)
-{
-  Filter *filter = g_new (Filter, 1);
-
-  if (self->filter)
-    filter_start (self->filter);
-  *filter = (Filter){ self->input, self->filter, self->request.quality == QUALITY_LOSSLESS };
-  self->filter = filter;
-  filter->first = filter_read_input (filter, error);
-  return filter->first ||
-      (!*error && fail (error, "'%s' has no frame at or after --start.", input));
-}
-
 /* Regions stay in place whatever part is taken, though the frames may change their size. A file of
  * boxes may go by the frames' numbers, which only counting gives. */
 static gboolean
-look_before_start (Chain *self, const gchar *name, gboolean counts, GError **error)
+look_before_start (Filter *filter, gboolean counts, GError **error)
 {
+  Source *part = &filter->parent;
   Request whole = { REQUEST_DEFAULTS, .software = TRUE, .salvage = TRUE, .drop = TRUE };
 
-  whole.rate = self->request.rate;
-  g_autoptr (Source) input = source_open (name, &whole, error);
-  for (; input; self->outset.number++, progress.activity++) {
+  whole.rate = part->request.rate;
+  g_autoptr (Source) input = source_open (part->path, &whole, error);
+  for (; input; part->first_number++, progress.activity++) {
     g_autoptr (AVFrame) frame = input->read (input, error);
 
-    if (frame && !self->filter->size)
-      self->filter->size = model_new (frame, frame->format);
-    if (!frame || !counts || frame->pts >= self->outset.time - 1000)
+    if (frame && !filter->size)
+      filter->size = model_new (frame, frame->format);
+    if (!frame || !counts || frame->pts >= part->first_time - 1000)
       break;
   }
   return !*error;
 }
 
-gboolean
-chain_open (Chain *self, const gchar *input, gboolean may_differ, GError **error)
+Source *
+chain_open (const GPtrArray *steps, const gchar *input, Request request, gboolean may_differ,
+    GError **error)
 {
-  Step **steps = (Step **) self->steps->pdata;
+  Step **each = (Step **) steps->pdata;
   gboolean has_boxes = FALSE;
 
-  for (guint i = 0; i < self->steps->len; i++) {
-    for (guint k = 0; k < steps[i]->settings->len; k++) {
-      if (matches (steps[i]->settings->pdata[k], "(\\w+-location|regions)=.*"))
-        staging_protect (strchr (steps[i]->settings->pdata[k], '=') + 1);
+  for (guint i = 0; i < steps->len; i++) {
+    for (guint k = 0; k < each[i]->settings->len; k++) {
+      if (matches (each[i]->settings->pdata[k], "(\\w+-location|regions)=.*"))
+        staging_protect (strchr (each[i]->settings->pdata[k], '=') + 1);
     }
-    self->request.conceals |= steps[i]->effect->conceals;
-    has_boxes |= step_has_boxes (steps[i]);
+    request.conceals |= each[i]->effect->conceals;
+    has_boxes |= step_has_boxes (each[i]);
   }
-  self->request.gpu =
-      CLAMP (g_ascii_strtoll (step_get (steps[0], "cuda-device-id") ?: "", NULL, 0), 0, G_MAXINT);
-  self->ends = g_ptr_array_new ();
-  if (!(self->input = source_open (input, &self->request, error)) ||
-      !add_filter (self, input, error))
-    return FALSE;
+  request.gpu =
+      CLAMP (g_ascii_strtoll (step_get (each[0], "cuda-device-id") ?: "", NULL, 0), 0, G_MAXINT);
+  g_autoptr (Source) chain = source_open (input, &request, error);
+  if (!chain || !(chain = filter_new (chain, error)))
+    return NULL;
 
   /* A frame that is already showing at --start has been moved there. */
-  const AVFrame *first = self->filter->first;
-  gint64 own = first->best_effort_timestamp;
-  self->outset.time = self->input->start + (own < 0 && own != AV_NOPTS_VALUE ? own : first->pts);
-  self->outset.rate = av_q2d (self->input->rate);
-  if (self->request.conceals && self->request.start &&
-      !look_before_start (self, input, has_boxes, error))
-    return FALSE;
-  if (!self->filter->size && (self->request.conceals || !may_differ))
-    self->filter->size = model_new (first, hardware_get_format (first));
+  Filter *filter = (Filter *) chain;
+  gint64 own = filter->first->best_effort_timestamp;
+  chain->first_time = chain->start + (own < 0 && own != AV_NOPTS_VALUE ? own : filter->first->pts);
+  if (request.conceals && request.start && !look_before_start (filter, has_boxes, error))
+    return NULL;
+  if (!filter->size && (request.conceals || !may_differ))
+    filter->size = model_new (filter->first, hardware_get_format (filter->first));
 
-  for (guint i = 0; i < self->steps->len; i++) {
-    if ((i && !may_share (self->filter, steps[i]) && !add_filter (self, input, error)) ||
-        !add_step (self, steps[i], error))
-      return FALSE;
+  for (guint i = 0; i < steps->len; i++) {
+    if (i && !may_share (filter, each[i])) {
+      filter_start (filter);
+      filter = (Filter *) (chain = filter_new (chain, error));
+    }
+    if (!filter || !add_step (filter, each[i], error))
+      return NULL;
   }
-  filter_start (self->filter);
-  return TRUE;
+  filter_start (filter);
+  return g_steal_pointer (&chain);
 }
 
-GstStructure *
-chain_finish (Chain *self, gint64 end, GError **error)
+gboolean
+chain_finish (const GPtrArray *steps, const Source *chain, gint64 end, GError **error)
 {
-  g_autoptr (GstStructure) chosen = NULL;
-  gint64 begin = MAX (self->outset.time, self->input->start);
-  guint64 total = 0, time = 0;
+  gint64 begin = MAX (chain->first_time, chain->start);
 
-  for (Filter *filter = self->filter; filter; filter = filter->before)
-    gst_element_set_state (filter->pipeline, GST_STATE_NULL);
-  end += self->input->start;
-  for (guint i = 0; i < self->steps->len; i++, total += time) {
-    const Step *step = self->steps->pdata[i];
+  end += chain->start;
+  progress.device_time = 0;
+  for (guint i = 0; i < steps->len; i++) {
+    const Step *step = steps->pdata[i];
     g_autoptr (GstStructure) stats = NULL;
 
-    if (step->effect->conceals && !redact_report (self->ends->pdata[i], begin, end, error))
-      return NULL;
+    gst_element_set_state (GST_ELEMENT_PARENT (step->element), GST_STATE_NULL);
+    if (step->effect->conceals && !redact_report (step->element, begin, end, error))
+      return FALSE;
     if (step->span.to && (step->span.from >= end || step->span.to <= begin))
       g_message ("%s does nothing: no frame that is written lies between=%s.", step->effect->name,
           step_get (step, "between"));
-    g_object_get (self->ends->pdata[i], "stats", &stats, NULL);
+    g_object_get (step->element, "stats", &stats, NULL);
     GST_INFO ("The filter's %" GST_PTR_FORMAT, stats);
-    gst_structure_get_uint64 (stats, "device-time", &time);
-    if (!chosen && (*gst_structure_get_string (stats, "backend") || i == self->steps->len - 1))
-      chosen = g_steal_pointer (&stats);
+    progress.device_time += g_value_get_uint64 (gst_structure_get_value (stats, "device-time"));
+    if (!progress.stats && *gst_structure_get_string (stats, "backend"))
+      progress.stats = g_steal_pointer (&stats);
   }
-  gst_structure_set (chosen, "device-time", G_TYPE_UINT64, total, NULL);
-  return g_steal_pointer (&chosen);
+  return TRUE;
 }

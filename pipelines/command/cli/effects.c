@@ -95,3 +95,13 @@ effect_find (const gchar *name, GError **error)
   (void) fail_usage (error, "'%s' is not an effect. They are: %s.", name, names->str);
   return NULL;
 }
+
+const Default *
+effect_get_default (const Effect *self, const gchar *property)
+{
+  const Default *entry = self->defaults;
+
+  while (entry->property && !g_str_equal (entry->property, property))
+    entry++;
+  return entry->property ? entry : NULL;
+}

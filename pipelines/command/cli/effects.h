@@ -31,11 +31,15 @@ typedef struct {
   const Effect *effect;
   GPtrArray *settings;
   Span span;
-  gdouble aspect; /* 0 unless it fills */
+  gdouble aspect;      /* 0 unless it fills */
+  GstElement *element; /* its last in the latest chain, which owns that */
 } Step;
 
 /* Fails, naming those that there are. */
 const Effect *effect_find (const gchar *name, GError **error);
+
+/* NULL if it leaves @property to the element. */
+const Default *effect_get_default (const Effect *self, const gchar *property);
 
 /* The Steps of "EFFECT [WORD] [PROPERTY=VALUE...] + EFFECT ...". */
 GPtrArray *steps_parse (gchar **words, GError **error);

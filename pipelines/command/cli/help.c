@@ -26,13 +26,11 @@ static gchar *
 describe_default (const Effect *effect, GParamSpec *property)
 {
   const GValue *own = g_param_spec_get_default_value (property);
+  const Default *at = effect_get_default (effect, property->name);
 
-  for (const Default *at = effect->defaults; at->property; at++) {
-    if (g_str_equal (at->property, property->name))
-      return at->pq
-          ? g_strdup_printf ("%s   (HDR: %s in PQ, %s in HLG)", at->value, at->pq, at->hlg)
-          : g_strdup (at->value);
-  }
+  if (at)
+    return at->pq ? g_strdup_printf ("%s   (HDR: %s in PQ, %s in HLG)", at->value, at->pq, at->hlg)
+                  : g_strdup (at->value);
   if (G_VALUE_HOLDS_DOUBLE (own))
     return g_strdup_printf ("%g", g_value_get_double (own));
   return G_VALUE_HOLDS_STRING (own) ? g_strdup (g_value_get_string (own) ?: "")

@@ -1,7 +1,7 @@
 /* The command line, the job that it describes, and what the user is told. */
 #pragma once
 
-#include "cli/chain.h"
+#include "cli/effects.h"
 
 #define USAGE "Usage: gst-cufft EFFECT IN OUT [PROPERTY=VALUE...] [OPTION...]"
 #define CHAIN_EXAMPLE "gst-cufft blur in.mp4 out.mp4 sigma=2 + bloom"
@@ -24,11 +24,19 @@ gboolean options_parse (Options *self, gint argc, gchar **argv, GError **error);
 void help_print (const GOptionEntry *entries);
 gboolean help_print_effect (const Effect *effect, gboolean all, GError **error);
 
-/* Filters each input into its output, which is whole or else as it was. Returns the "stats". */
-GstStructure *job_run (const Options *options, GError **error);
+/* The frames of @input after @steps, which must outlast it. Frames of other sizes are scaled to the
+ * first's, unless they @may_differ and none is redacted. */
+Source *chain_open (const GPtrArray *steps, const gchar *input, Request request,
+    gboolean may_differ, GError **error);
+
+/* Stops it, after the frames up to the time @end have been used. Fails if redact hid nothing. */
+gboolean chain_finish (const GPtrArray *steps, const Source *chain, gint64 end, GError **error);
+
+/* Filters each input into its output, which is whole or else as it was. */
+gboolean job_run (const Options *options, GError **error);
 
 /* The same for --sheet, but that the output is left to be committed. */
-GstStructure *sheet_write (const Options *options, const Request *request, GError **error);
+gboolean sheet_write (const Options *options, const Request *request, GError **error);
 
 /* Keeps the file, or the sequence, @name from being an output. */
 void staging_protect (const gchar *name);
@@ -56,9 +64,9 @@ void report_progress (void);
 void report_error (const GError *error);
 
 /* These end the process from any thread, and not by exit(), in which drivers can hang. The first
- * discards the output, and the second sums up from the filter's @stats. */
+ * discards the output, and the second sums up. */
 G_NORETURN void report_failure (const GError *error);
-G_NORETURN void report_success (const Options *options, const GstStructure *stats);
+G_NORETURN void report_success (const Options *options);
 
 /* For g_unix_signal_add(). Unless the output is in place, this discards it, and the process dies of
  * the signal, so that a shell's loop ends too. */

@@ -60,11 +60,10 @@ static gpointer
 work (gpointer options)
 {
   GError *error = NULL;
-  GstStructure *stats = job_run (options, &error);
 
-  if (!stats)
+  if (!job_run (options, &error))
     report_failure (error);
-  report_success (options, stats);
+  report_success (options);
 }
 
 int

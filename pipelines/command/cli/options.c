@@ -2,45 +2,33 @@
 
 #include <libavutil/parseutils.h>
 
-static const gchar *const qualities[] = { "low", "medium", "high", "best", "lossless", NULL };
-
-static gboolean
-parse_name (
-    const gchar *option, const gchar *text, const gchar *const *names, gint *index, GError **error)
-{
-  g_autofree gchar *list = g_strjoinv (", ", (gchar **) names);
-
-  for (*index = 0; names[*index] && !g_str_equal (names[*index], text);)
-    ++*index;
-  return names[*index] ||
-      fail_usage (error, "--%s=%s is not allowed: it takes %s.", option, text, list);
-}
+#define QUALITIES "low, medium, high (the default), best or lossless"
 
 /* Reads each option that has a value, into the Request @data. */
 static gboolean
 parse_value (const gchar *option, const gchar *text, gpointer data, GError **error)
 {
+  static const gchar *const qualities[] = { "low", "medium", "high", "best", "lossless" };
   Request *request = data;
-  g_auto (GStrv) names = g_strsplit (text, ",", -1);
-  gint index;
 
-  option += strlen ("--");
-  if (g_str_equal (option, "quality"))
-    return parse_name (option, text, qualities, (gint *) &request->quality, error);
-  if (g_str_equal (option, "rate"))
+  if (g_str_equal (option, "--quality")) {
+    for (request->quality = 0; request->quality <= QUALITY_LOSSLESS; request->quality++) {
+      if (g_str_equal (text, qualities[request->quality]))
+        return TRUE;
+    }
+    return fail_usage (error, "--quality=%s is not allowed: it takes " QUALITIES ".", text);
+  }
+  if (g_str_equal (option, "--keep"))
+    return (matches (text, "(?-i)((tags|subtitles|chapters)(,|$))*") &&
+               g_string_append (request->keeps, text)) ||
+        fail_usage (error, "--keep=%s is not allowed: it takes tags, subtitles, chapters.", text);
+  if (g_str_equal (option, "--rate"))
     return (av_parse_video_rate (&request->rate, text) >= 0 && av_q2d (request->rate) >= 0.001 &&
                av_q2d (request->rate) <= 1000) ||
         fail_usage (error, "--rate=%s is not a rate up to 1000, such as 24 or 30000/1001.", text);
-  if (!g_str_equal (option, "keep"))
-    return time_parse (
-               text, g_str_equal (option, "start") ? &request->start : &request->duration) ||
-        fail_usage (error, "--%s=%s is not a time such as 90, 2.5 or 1:30.", option, text);
-  for (gchar **name = names; *name; name++) {
-    if (!parse_name (option, *name, keep_names, &index, error))
-      return FALSE;
-    request->keeps[index] = TRUE;
-  }
-  return TRUE;
+  return time_parse (
+             text, g_str_equal (option, "--start") ? &request->start : &request->duration) ||
+      fail_usage (error, "%s=%s is not a time such as 90, 2.5 or 1:30.", option, text);
 }
 
 /* How many of @words are a batch's inputs. They end at a setting, a + or the effect's word. */
@@ -98,7 +86,7 @@ options_parse (Options *self, gint argc, gchar **argv, GError **error)
 #define FLAG(name, letter, flag, text) { name, letter, 0, G_OPTION_ARG_NONE, &(flag), text }
   /* clang-format on */
   const GOptionEntry entries[] = {
-    VALUE ("quality", "NAME", "low, medium, high (the default), best or lossless"),
+    VALUE ("quality", "NAME", QUALITIES),
     FLAG ("lossless", 0, lossless, "The same as --quality=lossless"),
     { "codec", 0, 0, G_OPTION_ARG_STRING, &request->codec,
         "h264, h265, vp9, prores, dnxhr, ffv1 or uncompressed", "NAME" },
@@ -122,7 +110,7 @@ options_parse (Options *self, gint argc, gchar **argv, GError **error)
     { NULL },
   };
 
-  *self = (Options){ .request = { REQUEST_DEFAULTS } };
+  *self = (Options){ .request = { REQUEST_DEFAULTS, .keeps = g_string_new (NULL) } };
   g_option_context_set_help_enabled (context, FALSE);
   g_option_context_set_main_group (context, g_option_group_new ("", "", "", request, NULL));
   g_option_context_add_main_entries (context, entries, NULL);

@@ -10,7 +10,7 @@
 
 typedef struct {
   const Step *step;
-  Outset outset;
+  const Source *source;
   gint width, height; /* as shown */
   gdouble factor;     /* from shown columns to stored ones */
   GArray *boxes;      /* of the file; or NULL */
@@ -86,7 +86,7 @@ before_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
   Redaction *self = data;
   GstBuffer *frame = info->data = gst_buffer_make_writable (info->data);
-  gdouble now = (self->n_frames ? (gint64) frame->pts : self->outset.time) / 1e9;
+  gdouble now = (self->n_frames ? (gint64) frame->pts : self->source->first_time) / 1e9;
   gdouble end = (frame->pts + frame->duration) / 1e9 - MIN (frame->duration / 2e9, MAX_ROUNDING);
   g_autoptr (GString) regions = g_string_new (NULL);
   g_autoptr (GSList) present = g_steal_pointer (&self->present);
@@ -94,12 +94,12 @@ before_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   gdouble hold = 0;
 
   if (self->by_frame) {
-    now = self->outset.number + self->n_frames;
+    now = self->source->first_number + self->n_frames;
     end = now + 0.5;
   }
   if (self->n_frames++ == 0) {
     self->reached = now - (self->by_frame ? 0.5 : MAX_ROUNDING);
-    hold = HOLD * (self->by_frame ? self->outset.rate : 1);
+    hold = HOLD * (self->by_frame ? av_q2d (self->source->rate) : 1);
   }
   while (self->n_begun < self->boxes->len && boxes[self->n_begun].at < end)
     present = g_slist_prepend (present, &boxes[self->n_begun++]);
@@ -158,14 +158,14 @@ follow_file (Redaction *self, GstElement *element, const gchar *path, GError **e
 }
 
 gboolean
-redact_prepare (GstElement *element, const Step *step, const AVFrame *shape, const Outset *outset,
-    GError **error)
+redact_prepare (GstElement *element, const Step *step, const Filter *filter, GError **error)
 {
+  const AVFrame *shape = filter->size ?: filter->first;
   const gchar *regions = step_get (step, "regions");
   gint width = frame_get_shown_width (shape);
   Redaction *self = g_new (Redaction, 1);
 
-  *self = (Redaction){ step, *outset, width, shape->height, (gdouble) shape->width / width,
+  *self = (Redaction){ step, &filter->parent, width, shape->height, (gdouble) shape->width / width,
     .hidden = g_array_new (FALSE, FALSE, sizeof (Span)) };
   g_object_set_data_full (G_OBJECT (element), "redaction", self, (GDestroyNotify) redaction_free);
   gst_pad_add_probe (element->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, after_frame, self, NULL);

@@ -14,15 +14,9 @@ typedef struct Box {
 /* Fills the empty @boxes, in the order of their times. A bad row fails, by its line. */
 gboolean boxes_read (const gchar *path, GArray *boxes, gboolean *by_frame, GError **error);
 
-/* Where the first frame to be filtered lies in the input. */
-typedef struct {
-  gint64 time, number;
-  gdouble rate;
-} Outset;
-
-/* Gives @element the regions of @step, in frames like @shape. They may name a file of boxes. */
-gboolean redact_prepare (GstElement *element, const Step *step, const AVFrame *shape,
-    const Outset *outset, GError **error);
+/* Gives @element the regions of @step, which may name a file of boxes, in the frames of @filter. */
+gboolean redact_prepare (
+    GstElement *element, const Step *step, const Filter *filter, GError **error);
 
 /* Once @element has stopped: fails if it hid nothing between these times, and for a file of boxes
  * warns of the stretches in which it hid nothing. */

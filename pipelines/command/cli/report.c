@@ -113,24 +113,23 @@ report_progress (void)
 }
 
 void
-report_success (const Options *options, const GstStructure *stats)
+report_success (const Options *options)
 {
   guint frames = progress.frames;
-  const gchar *backend = gst_structure_get_string (stats, "backend");
-  guint64 device_time = 0;
 
   g_rec_mutex_lock (&lock);
   if (options->quiet)
     _exit (EXIT_SUCCESS);
   erase_progress ();
-  if (*backend)
+  if (progress.stats)
     printf ("%sFiltered %u frame%s on the %s back end (%s).\n",
-        isatty (STDOUT_FILENO) ? "" : "100%\n", frames, frames == 1 ? "" : "s", backend,
-        gst_structure_get_string (stats, "device"));
+        isatty (STDOUT_FILENO) ? "" : "100%\n", frames, frames == 1 ? "" : "s",
+        gst_structure_get_string (progress.stats, "backend"),
+        gst_structure_get_string (progress.stats, "device"));
   /* A first frame is never timed, nor is one that is passed on as it came. */
-  if (gst_structure_get_uint64 (stats, "device-time", &device_time) && device_time > 0)
+  if (progress.device_time > 0)
     printf ("The filter took %.2f ms a frame; the whole pipeline ran at %.1f frames a second.\n",
-        device_time / 1e6, frames * 1e6 / (g_get_monotonic_time () - started));
+        progress.device_time / 1e6, frames * 1e6 / (g_get_monotonic_time () - started));
   printf ("Wrote %s\n", options->output);
   fflush (stdout);
   _exit (EXIT_SUCCESS);

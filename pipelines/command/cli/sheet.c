@@ -69,11 +69,10 @@ draw_cell (AVFrame *frame, const gchar *label, GError **error)
   return vips_ok (!ok, error) ? g_steal_pointer (&cell) : NULL;
 }
 
-GstStructure *
+gboolean
 sheet_write (const Options *options, const Request *request, GError **error)
 {
   g_autoptr (GPtrArray) cells = g_ptr_array_new_with_free_func (g_object_unref);
-  g_autoptr (GstStructure) stats = NULL;
   g_autoptr (VipsImage) sheet = NULL;
   Output output = { request, .name = options->output };
   guint across = 1;
@@ -85,35 +84,31 @@ sheet_write (const Options *options, const Request *request, GError **error)
     g_autoptr (GString) label = g_string_new (NULL);
 
     n_cells = choose_values (words, cells->len, label, &across);
-    if (n_cells < 2 || n_cells > MAX_CELLS || request->type & FILE_BY_FFMPEG) {
-      (void) fail_usage (error,
+    if (n_cells < 2 || n_cells > MAX_CELLS || request->type & FILE_BY_FFMPEG)
+      return fail_usage (error,
           "--sheet needs a .png, .jpg, .tif or .webp, and one or two lists that make up to %d "
           "cells, as in: gst-cufft deblur in.jpg try.png --sheet radius=6,8,10,12",
           MAX_CELLS);
-      return NULL;
-    }
     g_autoptr (GPtrArray) steps = steps_parse (words, error);
-    g_auto (Chain) chain = { steps, *request };
-    g_autoptr (AVFrame) frame = steps && chain_open (&chain, *options->inputs, FALSE, error)
-        ? filter_read (chain.filter, &output.format, error)
+    g_autoptr (Source) chain =
+        steps ? chain_open (steps, *options->inputs, *request, FALSE, error) : NULL;
+    g_autoptr (AVFrame) frame = chain ? chain->read (chain, error) : NULL;
+    VipsImage *cell =
+        frame && chain_finish (steps, chain, frame->pts + FRAME_DURATION (frame), error)
+        ? draw_cell (frame, label->str, error)
         : NULL;
-    gst_clear_structure (&stats);
-    stats = frame ? chain_finish (&chain, frame->pts + FRAME_DURATION (frame), error) : NULL;
-    VipsImage *cell = stats ? draw_cell (frame, label->str, error) : NULL;
     if (!cell)
-      return NULL;
+      return FALSE;
     g_ptr_array_add (cells, cell);
     progress.frames++;
     progress.fraction = (gdouble) cells->len / n_cells;
   }
   if (!(output.path = staging_add (output.name, request, error)))
-    return NULL;
+    return FALSE;
   gboolean ok = !vips_arrayjoin ((VipsImage **) cells->pdata, &sheet, cells->len, "across", across,
                     "shim", GAP, NULL) &&
       APPLY (sheet, vips_copy, "interpretation", VIPS_INTERPRETATION_sRGB, NULL) &&
       !picture_save (sheet, NULL, &output);
   return (vips_ok (!ok, error) || blame (error, "write", output.name)) &&
-          metadata_copy (NULL, &output, error)
-      ? g_steal_pointer (&stats)
-      : NULL;
+      metadata_copy (&output, error);
 }

@@ -151,31 +151,23 @@ steps_parse (gchar **words, GError **error)
   return *error ? NULL : g_steal_pointer (&steps);
 }
 
-/* NULL for a default that the element would not heed, since it warns of those. */
+/* NULL for none, and for one that the element would not heed, since it warns of those. */
 static const gchar *
-choose_default (const Step *self, const Default *entry, const AVFrame *frame)
+choose_default (const Step *self, const gchar *name, const AVFrame *frame)
 {
+  const Default *entry = effect_get_default (self->effect, name);
   const gchar *shape = step_get (self, "shape") ?: self->effect->defaults[0].value;
   gboolean is_float = FORMAT_HAS (frame->format, FLOAT);
 
-  if ((entry->unless && has_setting (self, entry->unless)) ||
+  if (!entry || (entry->unless && has_setting (self, entry->unless)) ||
       (entry->shapes && !matches (shape, entry->shapes)) ||
-      (g_str_equal (entry->property, "alpha-mode") &&
-          (is_float || !FORMAT_HAS (frame->format, ALPHA))))
+      (g_str_equal (name, "alpha-mode") && (is_float || !FORMAT_HAS (frame->format, ALPHA))))
     return NULL;
   if (entry->linear && is_float && frame->color_trc == AVCOL_TRC_LINEAR)
     return entry->linear;
   if (entry->pq && frame->color_trc == AVCOL_TRC_SMPTE2084)
     return entry->pq;
   return entry->hlg && frame->color_trc == AVCOL_TRC_ARIB_STD_B67 ? entry->hlg : entry->value;
-}
-
-static gboolean
-set (GstElement *element, const gchar *name, const gchar *text, gint side, GError **error)
-{
-  GParamSpec *property = property_find (element, name);
-
-  return !property || !text || property_set (element, property, text, side, error);
 }
 
 gboolean
@@ -186,18 +178,17 @@ step_add_elements (const Step *self, const gchar *const *stages, const AVFrame *
 
   for (; *stages; stages++) {
     GstElement *element = gst_parse_launch (*stages, NULL);
+    guint n;
 
     if (!element)
       return fail (error, "GStreamer lacks %s. Install the plugin libgstcufft.so.", *stages);
     g_ptr_array_add (elements, gst_object_ref_sink (element));
-    for (const Default *entry = self->effect->defaults; first && entry->property; entry++) {
-      if (!set (element, entry->property, choose_default (self, entry, first), side, error))
-        return FALSE;
-    }
-    for (guint i = 0; first && i < self->settings->len; i++) {
-      g_auto (GStrv) setting = g_strsplit (self->settings->pdata[i], "=", 2);
+    g_autofree GParamSpec **all = g_object_class_list_properties (G_OBJECT_GET_CLASS (element), &n);
+    for (guint i = 0; first && i < n; i++) {
+      const gchar *text =
+          step_get (self, all[i]->name) ?: choose_default (self, all[i]->name, first);
 
-      if (!set (element, setting[0], step_get (self, setting[0]), side, error))
+      if (text && !property_set (element, all[i], text, side, error))
         return FALSE;
     }
   }

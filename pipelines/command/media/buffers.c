@@ -6,6 +6,8 @@
 
 #include "media/frames.h"
 
+#define N_FLOATS(frame, alpha) ((alpha) || (frame)->format == AV_PIX_FMT_GRAYF32 ? 1 : 3)
+
 #define SAME(av, gst) [AV_PIX_FMT_##av] = GST_VIDEO_FORMAT_##gst
 static const GstVideoFormat formats[AV_PIX_FMT_NB] = { SAME (YUV420P, I420), SAME (YUV422P, Y42B),
   SAME (YUV444P, Y444), SAME (YUV420P10LE, I420_10LE), SAME (YUV422P10LE, I422_10LE),
@@ -87,10 +89,16 @@ floats_unpack (AVFrame *frame, gint first, gint n, gpointer packed)
   copy_floats (frame, first, n, packed, TRUE);
 }
 
-static gint
-count_floats (const AVFrame *frame, gboolean alpha)
+void
+floats_widen (AVFrame *frame)
 {
-  return alpha || buffers_choose_format (frame->format) == AV_PIX_FMT_GRAYF32 ? 1 : 3;
+  g_autoptr (AVFrame) wide = model_new (frame, buffers_choose_format (frame->format));
+  gint n = av_pix_fmt_desc_get (wide->format)->nb_components;
+  g_autofree gpointer floats = floats_pack (frame, 0, n);
+
+  floats_unpack (wide, 0, n, floats);
+  av_frame_unref (frame);
+  av_frame_move_ref (frame, wide);
 }
 
 GstCaps *
@@ -103,7 +111,7 @@ caps_from_frame (const AVFrame *frame, AVRational rate, gboolean fields, gboolea
 
   if (FORMAT_HAS (format, FLOAT))
     return gst_caps_new_simple ("video/x-cufft-float", "channels", G_TYPE_INT,
-        count_floats (frame, alpha), "width", G_TYPE_INT, frame->width, "height", G_TYPE_INT,
+        N_FLOATS (frame, alpha), "width", G_TYPE_INT, frame->width, "height", G_TYPE_INT,
         frame->height, "framerate", GST_TYPE_FRACTION, rate.num, rate.den, NULL);
 
   gst_video_info_set_format (&info, formats[format], frame->width, frame->height);
@@ -128,7 +136,7 @@ caps_from_frame (const AVFrame *frame, AVRational rate, gboolean fields, gboolea
 GstBuffer *
 buffer_from_frame (const AVFrame *frame, gboolean alpha)
 {
-  gint n = count_floats (frame, alpha);
+  gint n = N_FLOATS (frame, alpha);
 
   if (FORMAT_HAS (frame->format, FLOAT))
     return gst_buffer_new_wrapped (
@@ -165,7 +173,7 @@ take_floats (AVFrame *frame, GstSample *sample, gboolean alpha)
 
   if (!gst_buffer_map (gst_sample_get_buffer (sample), &map, GST_MAP_READ))
     g_error ("Cannot read a filtered frame.");
-  floats_unpack (frame, alpha ? 3 : 0, count_floats (frame, alpha), map.data);
+  floats_unpack (frame, alpha ? 3 : 0, N_FLOATS (frame, alpha), map.data);
   gst_buffer_unmap (gst_sample_get_buffer (sample), &map);
 }
 
@@ -179,8 +187,7 @@ frame_from_sample (GstSample *sample, GstSample *alpha, const AVFrame *model)
 
   /* Spectra and scores are grey, whatever went in. */
   if (gst_structure_get_int (gst_caps_get_structure (caps, 0), "channels", &channels)) {
-    AVFrame *frame = model_new (
-        model, channels == 1 ? AV_PIX_FMT_GRAYF32 : buffers_choose_format (model->format));
+    AVFrame *frame = model_new (model, channels == 1 ? AV_PIX_FMT_GRAYF32 : model->format);
 
     take_floats (frame, sample, FALSE);
     if (alpha && channels > 1)

@@ -19,13 +19,12 @@ typedef struct {
 } Video;
 
 static void
-video_free (Video *self)
+video_clear (Video *self)
 {
   av_frame_free (&self->ahead);
   graph_clear (&self->turner);
   avcodec_free_context (&self->decoder);
   demuxer_clear (&self->demuxer);
-  g_free (self);
 }
 
 /* Sets @ahead to the next frame, at a time that rises, or at the end leaves it NULL. */
@@ -126,13 +125,18 @@ describe (Video *self, AVFrame *frame)
   if (frame->sample_aspect_ratio.num <= 0)
     frame->sample_aspect_ratio = (AVRational){ 1, 1 };
   frame->pict_type = AV_PICTURE_TYPE_NONE;
+  /* P010 is only how hardware stores it. */
+  enum AVPixelFormat own = hardware_get_format (frame);
+  frame->opaque = GINT_TO_POINTER (own == AV_PIX_FMT_P010 ? AV_PIX_FMT_YUV420P10 : own);
+  if (FORMAT_HAS (own, FLOAT) && own != buffers_choose_format (own))
+    floats_widen (frame);
 }
 
 static AVFrame *
 video_read (Source *source, GError **error)
 {
   Video *self = (Video *) source;
-  gint64 duration = self->demuxer.request->duration;
+  gint64 duration = source->request.duration;
 
   /* A microsecond allows for rounding. */
   while (self->ahead && self->ahead->pts < duration - 1000) {
@@ -206,10 +210,10 @@ video_open (const gchar *path, const Request *request, GError **error)
   Video *self = g_new (Video, 1);
   g_autoptr (Source) result = &self->parent;
 
-  *self =
-      (Video){ { video_read, (GDestroyNotify) video_free, &self->demuxer, .start = request->start },
-        .earliest = G_MININT64, .expected = -request->start };
-  if (!demuxer_open (&self->demuxer, path, request, error) ||
+  *self = (Video){ { video_read, (GDestroyNotify) video_clear, path, *request, request->start,
+                       &self->demuxer },
+    .earliest = G_MININT64, .expected = -request->start };
+  if (!demuxer_open (&self->demuxer, path, &result->request, error) ||
       !(open_decoder (self, request, error) || blame (error, "read", path)))
     return NULL;
 

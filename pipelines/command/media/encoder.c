@@ -54,7 +54,7 @@ static gboolean
 is_allowed (const Codec *codec, const Request *request)
 {
   return codec->files & request->type && !(request->software && codec->flags & HARDWARE) &&
-      (request->quality != QUALITY_LOSSLESS || codec->lossless || codec->flags & EXACT);
+      (!IS_LOSSLESS (request) || codec->lossless || codec->flags & EXACT);
 }
 
 gboolean
@@ -78,9 +78,9 @@ static enum AVPixelFormat
 ideal_format (const Codec *codec, const Output *output)
 {
   const AVFrame *frame = output->frame;
-  enum AVPixelFormat own = output->format;
+  enum AVPixelFormat own = OWN_FORMAT (frame);
   const AVPixFmtDescriptor *about = av_pix_fmt_desc_get (own);
-  gboolean lossless = output->request->quality == QUALITY_LOSSLESS;
+  gboolean lossless = IS_LOSSLESS (output->request);
   gboolean across = about->log2_chroma_w, down = about->log2_chroma_h;
   gint depth = about->comp[0].depth;
 
@@ -181,8 +181,8 @@ describe_options (const Codec *codec, enum AVCodecID id, const Output *output, c
         !about->log2_chroma_w          ? "444"
             : about->comp[0].depth > 8 ? "hqx"
                                        : "hq");
-  if (id == AV_CODEC_ID_EXR && FORMAT_HAS (output->format, FLOAT) &&
-      FORMAT_DEPTH (output->format) == 16)
+  if (id == AV_CODEC_ID_EXR && FORMAT_HAS (OWN_FORMAT (model), FLOAT) &&
+      FORMAT_DEPTH (OWN_FORMAT (model)) == 16)
     g_string_append (text, "format=half");
   return g_strchomp (g_string_free (text, FALSE));
 }
@@ -246,7 +246,7 @@ suits (const Codec *codec, const AVCodec *encoder, const Output *output, gboolea
   const Source *in = output->source;
   const AVFrame *frame = output->frame;
 
-  if (!is_allowed (codec, request) || FORMAT_DEPTH (output->format) > codec->depth ||
+  if (!is_allowed (codec, request) || FORMAT_DEPTH (OWN_FORMAT (frame)) > codec->depth ||
       (request->codec && !g_str_equal (request->codec, codec->name)))
     return FALSE;
   if (as_it_came)
@@ -257,7 +257,7 @@ suits (const Codec *codec, const AVCodec *encoder, const Output *output, gboolea
         (frame->width | frame->height) % 2 == 0;
   /* FFV1 is also the default without loss. */
   if (codec->flags & EDITING && !request->codec)
-    return codec == codecs && request->quality == QUALITY_LOSSLESS;
+    return codec == codecs && IS_LOSSLESS (request);
   /* H.264 keeps the fields that H.265 would lose. */
   return request->codec || !in->field_order || !g_str_equal (codec->name, "h265");
 }

@@ -13,8 +13,8 @@
   "appsink sync=false async=false wait-on-eos=false enable-last-sample=false " \
   "caps=video/x-raw;video/x-cufft-float"
 
-void
-filter_free (Filter *self)
+static void
+filter_clear (Filter *self)
 {
   if (self->pipeline)
     gst_element_set_state (self->pipeline, GST_STATE_NULL);
@@ -29,14 +29,12 @@ filter_free (Filter *self)
   graph_clear (&self->for_originals);
   graph_clear (&self->for_results);
   g_clear_pointer (&self->map, source_free);
-  g_clear_pointer (&self->before, filter_free);
+  source_free (self->input);
   for (Lane lane = 0; lane < N_LANES; lane++)
     g_clear_pointer (&self->lanes[lane], g_ptr_array_unref);
-  g_free (self);
 }
 
-/* Floats are packed from any format, and what is on the GPU stays there if it can. If appsrc
- * refuses the frame, the bus says why. */
+/* What is on the GPU stays there if it can. If appsrc refuses the frame, the bus says why. */
 static gboolean
 push (Filter *self, GstAppSrc *source, AVFrame *frame, const AVFrame *model, GError **error)
 {
@@ -48,9 +46,8 @@ push (Filter *self, GstAppSrc *source, AVFrame *frame, const AVFrame *model, GEr
 
   if (fits && !is_map && cuda_adapt_caps (frame, caps, GST_BASE_SRC_PAD (source)))
     buffer = cuda_copy (frame, caps, &self->cuda_pool, error);
-  else if ((fits && FORMAT_HAS (frame->format, FLOAT)) ||
-      frame_convert (
-          frame, model, self->lossless, is_map ? &self->for_map : &self->for_frames, error))
+  else if (frame_convert (frame, model, IS_LOSSLESS (&self->parent.request),
+               is_map ? &self->for_map : &self->for_frames, error))
     buffer = buffer_from_frame (frame, is_alpha);
   if (!buffer)
     return FALSE;
@@ -88,20 +85,6 @@ feed_map (Filter *self, const AVFrame *frame, GError **error)
   return TRUE;
 }
 
-AVFrame *
-filter_read_input (Filter *self, GError **error)
-{
-  AVFrame *frame = self->before ? filter_read (self->before, &self->format, error)
-                                : self->input->read (self->input, error);
-
-  /* GStreamer's buffers cannot be wrapped again, and P010 is only how hardware stores it. */
-  if (frame && self->before)
-    av_must (av_frame_make_writable (frame));
-  else if (frame && (self->format = hardware_get_format (frame)) == AV_PIX_FMT_P010)
-    self->format = AV_PIX_FMT_YUV420P10;
-  return frame;
-}
-
 static gdouble
 weigh (const Filter *self, const AVFrame *frame)
 {
@@ -114,29 +97,11 @@ is_skipped (const Filter *self, const AVFrame *frame)
   return !self->sees_all && weigh (self, frame) == 0;
 }
 
-/* Makes @frame like @model, and keeps it. FFmpeg would clip half floats as it widened them. */
-static gboolean
-keep_original (Filter *self, AVFrame *frame, const AVFrame *model, GError **error)
-{
-  if (FORMAT_HAS (frame->format, FLOAT) && frame->format != model->format) {
-    g_autoptr (AVFrame) wide = model_new (frame, model->format);
-    gint n = av_pix_fmt_desc_get (wide->format)->nb_components;
-    g_autofree gpointer floats = floats_pack (frame, 0, n);
-
-    floats_unpack (wide, 0, n, floats);
-    av_frame_unref (frame);
-    av_frame_move_ref (frame, wide);
-  }
-  if (!frame_convert (frame, model, self->lossless, &self->for_originals, error))
-    return FALSE;
-  g_queue_push_tail (&self->originals, av_need (av_frame_clone (frame)));
-  return TRUE;
-}
-
 static gboolean
 feed (Filter *self, GError **error)
 {
-  g_autoptr (AVFrame) frame = g_steal_pointer (&self->first) ?: filter_read_input (self, error);
+  g_autoptr (AVFrame) frame =
+      g_steal_pointer (&self->first) ?: self->input->read (self->input, error);
   const AVFrame *first = self->size;
 
   /* Elements that hold frames back must give them up before later ones go round. */
@@ -147,6 +112,9 @@ feed (Filter *self, GError **error)
   }
   if (!frame)
     return !*error;
+  /* GStreamer's buffers cannot be wrapped again. */
+  if (!frame->buf[0]->size)
+    av_must (av_frame_make_writable (frame));
 
   enum AVPixelFormat format = hardware_get_format (frame);
   g_autoptr (AVFrame) model = model_new (frame, buffers_choose_format (format));
@@ -164,14 +132,18 @@ feed (Filter *self, GError **error)
       av_pix_fmt_desc_get (model->format)->log2_chroma_w)
     model->format = format_yuv (FALSE, FALSE, FORMAT_DEPTH (model->format), FALSE);
 
-  if ((self->span.to || self->aspect) && !keep_original (self, frame, model, error))
-    return FALSE;
+  if (self->span.to || self->aspect) {
+    if (!frame_convert (
+            frame, model, IS_LOSSLESS (&self->parent.request), &self->for_originals, error))
+      return FALSE;
+    g_queue_push_tail (&self->originals, av_need (av_frame_clone (frame)));
+  }
   if (self->aspect)
     frame_plan_backdrop (frame, model, self->aspect);
   if (self->aspect && MAX (model->width, model->height) > MAX_SIDE)
     return fail (
         error, "That aspect takes the picture past the limit of %d pixels a side.", MAX_SIDE);
-  g_queue_push_tail (&self->pending, model_new (model, self->format));
+  g_queue_push_tail (&self->pending, model_new (model, model->format));
   if (is_skipped (self, frame))
     return TRUE;
   return feed_map (self, frame, error) &&
@@ -251,9 +223,11 @@ read_result (Filter *self, const AVFrame *model, GError **error)
   return beside ? put_beside (self, frame, beside, error) : g_steal_pointer (&frame);
 }
 
-AVFrame *
-filter_read (Filter *self, enum AVPixelFormat *format, GError **error)
+static AVFrame *
+filter_read (Source *source, GError **error)
 {
+  Filter *self = (Filter *) source;
+
   if (!self->pending.length && !feed (self, error))
     return NULL;
 
@@ -266,8 +240,7 @@ filter_read (Filter *self, enum AVPixelFormat *format, GError **error)
   g_autoptr (AVFrame) model = g_queue_pop_head (&self->pending);
   g_autoptr (AVFrame) original = g_queue_pop_head (&self->originals);
   gdouble weight = weigh (self, model);
-  *format = model->format;
-  if (skipped || weight == 0)
+  if (weight == 0)
     return g_steal_pointer (&original);
   if (weight < 1 && !frame_convert (original, frame, FALSE, &self->for_results, error))
     return NULL;
@@ -277,6 +250,21 @@ filter_read (Filter *self, enum AVPixelFormat *format, GError **error)
     frame_paste (frame, original, (frame->width - original->width) / 2 & ~1,
         (frame->height - original->height) / 2 & (self->input->field_order ? ~3 : ~1));
   return g_steal_pointer (&frame);
+}
+
+Source *
+filter_new (Source *input, GError **error)
+{
+  Filter *self = g_new (Filter, 1);
+  AVFrame *first = input->read (input, error);
+  g_autoptr (Source) result = &self->parent;
+
+  *self = (Filter){ *input, input, first, .map_time = -1 };
+  result->read = filter_read;
+  result->clear = (GDestroyNotify) filter_clear;
+  if (!first && !*error)
+    return fail_null (error, "'%s' has no frame at or after --start.", input->path);
+  return first ? g_steal_pointer (&result) : NULL;
 }
 
 /* An element gives system memory unless the next takes no other, so this answers that it does not
@@ -315,7 +303,6 @@ void
 filter_start (Filter *self)
 {
   self->pipeline = gst_object_ref_sink (gst_pipeline_new (NULL));
-  self->map_time = -1;
   for (Lane lane = 0; lane < N_LANES; lane++) {
     if (!self->lanes[lane])
       continue;

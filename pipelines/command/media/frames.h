@@ -8,6 +8,9 @@
 
 #define MAX_SIDE 16384
 
+/* The format that @frame had in its file, before it was widened for the elements. */
+#define OWN_FORMAT(frame) ((enum AVPixelFormat) GPOINTER_TO_INT ((frame)->opaque))
+
 /* A row of libavfilter's filters, at first zeros, made anew when it or the frames change. */
 typedef struct {
   gchar *description;
@@ -56,7 +59,7 @@ void frame_plan_backdrop (AVFrame *frame, AVFrame *model, gdouble aspect);
 enum AVPixelFormat buffers_choose_format (enum AVPixelFormat format);
 
 /* The elements' floats have no alpha, so that travels by itself, as grey: then @alpha is TRUE.
- * Frames of integers are not copied, so they need a chosen format and rows that run downwards. */
+ * Frames need a chosen format, and as integers are not copied, rows that run downwards. */
 GstCaps *caps_from_frame (const AVFrame *frame, AVRational rate, gboolean fields, gboolean alpha);
 GstBuffer *buffer_from_frame (const AVFrame *frame, gboolean alpha);
 
@@ -66,3 +69,6 @@ AVFrame *frame_from_sample (GstSample *sample, GstSample *alpha, const AVFrame *
 /* Copy @n components, from @first on, between a frame and packed float32, for g_free(). */
 gpointer floats_pack (const AVFrame *frame, gint first, gint n);
 void floats_unpack (AVFrame *frame, gint first, gint n, gpointer packed);
+
+/* Gives a frame of floats a chosen format. FFmpeg would clip them as it did that. */
+void floats_widen (AVFrame *frame);

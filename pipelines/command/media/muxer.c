@@ -71,18 +71,18 @@ write_frame (Muxer *self, AVFrame *frame, GError **error)
 static void
 describe_video (Muxer *self, const AVFrame *model, const Source *source, const Request *request)
 {
-  const AVPixFmtDescriptor *in = av_pix_fmt_desc_get (self->output->format),
+  enum AVPixelFormat own = OWN_FORMAT (model);
+  const AVPixFmtDescriptor *in = av_pix_fmt_desc_get (own),
                            *out = av_pix_fmt_desc_get (model->format);
   AVStream *stream = self->video->out;
 
   GST_INFO ("Encoding %s with %s", out->name, self->video->encoder->codec->name);
-  if (FORMAT_IS_YUV (self->output->format) &&
+  if (FORMAT_IS_YUV (own) &&
       out->log2_chroma_w + out->log2_chroma_h > in->log2_chroma_w + in->log2_chroma_h)
     g_message ("The resolution of the colours is not kept: the encoder has less.");
   if (source->field_order && self->video->encoder->field_order == AV_FIELD_PROGRESSIVE)
     g_message ("Interlacing is not kept: the encoder takes both fields as one picture.");
-  if (request->quality == QUALITY_LOSSLESS && FORMAT_IS_RGB (self->output->format) &&
-      FORMAT_IS_YUV (model->format))
+  if (IS_LOSSLESS (request) && FORMAT_IS_RGB (own) && FORMAT_IS_YUV (model->format))
     g_message ("RGB is not kept exactly: it is rounded to YUV. A .mkv or PNGs keep it.");
   if (request->type == FILE_MOV &&
       (av_frame_get_side_data (model, AV_FRAME_DATA_STEREO3D) ||

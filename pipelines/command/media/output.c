@@ -1,5 +1,14 @@
 #include "media/stream.h"
 
+void
+output_clear (Output *self)
+{
+  av_frame_free (&self->frame);
+  av_frame_free (&self->model);
+  graph_clear (&self->converter);
+  g_clear_pointer (&self->source, source_free);
+}
+
 AVFrame *
 output_read (Output *self, GError **error)
 {
@@ -7,7 +16,7 @@ output_read (Output *self, GError **error)
 
   if (self->n_frames) {
     av_frame_free (&self->frame);
-    self->frame = filter_read (self->filter, &self->format, error);
+    self->frame = self->source->read (self->source, error);
     if (!self->frame || !self->takes_all)
       return NULL;
   }
@@ -19,9 +28,10 @@ output_read (Output *self, GError **error)
   if (progress.frames++ == 0)
     progress.first_frame = g_get_monotonic_time ();
 
-  if (FORMAT_DEPTH (self->format) > FORMAT_DEPTH (self->model->format))
-    g_message ("The depth of %d bits is not kept: the output has %d.", FORMAT_DEPTH (self->format),
-        FORMAT_DEPTH (self->model->format));
-  gboolean ok = frame_convert (frame, self->model, self->filter->lossless, &self->converter, error);
+  gint own = FORMAT_DEPTH (OWN_FORMAT (frame)), kept = FORMAT_DEPTH (self->model->format);
+  if (own > kept)
+    g_message ("The depth of %d bits is not kept: the output has %d.", own, kept);
+  gboolean ok =
+      frame_convert (frame, self->model, IS_LOSSLESS (self->request), &self->converter, error);
   return ok || blame (error, "write", self->name) ? frame : NULL;
 }

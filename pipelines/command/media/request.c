@@ -4,15 +4,14 @@
 
 GST_DEBUG_CATEGORY (command_debug);
 struct Progress progress;
-const gchar *const keep_names[] = { "tags", "subtitles", "chapters", NULL };
 
 gboolean
-request_keeps (const Request *request, Keep what)
+request_keeps (const Request *request, const gchar *what)
 {
-  if (!request->conceals || request->keeps[what])
+  if (!request->conceals || strstr (request->keeps->str, what))
     return TRUE;
-  g_message ("The %s are not kept: they could tell what is hidden. --keep=%s keeps them.",
-      keep_names[what], keep_names[what]);
+  g_message (
+      "The %1$s are not kept: they could tell what is hidden. --keep=%1$s keeps them.", what);
   return FALSE;
 }
 

@@ -21,13 +21,6 @@ typedef enum {
   QUALITY_BEST,
   QUALITY_LOSSLESS
 } Quality;
-typedef enum {
-  KEEP_TAGS,
-  KEEP_SUBTITLES,
-  KEEP_CHAPTERS,
-  N_KEEPS
-} Keep;
-extern const gchar *const keep_names[];
 
 /* Flags, so that a table can name several. */
 typedef enum {
@@ -54,10 +47,12 @@ typedef struct {
   AVRational rate;        /* of pictures that have no times */
   gint gpu;
   gboolean software, salvage, drop, overwrite;
-  gboolean conceals, keeps[N_KEEPS]; /* only pictures and sound go on, and what it keeps */
-  gboolean converts_sound;           /* even where the output could hold it */
+  gboolean conceals;       /* only pictures and sound go on, and what it keeps */
+  GString *keeps;          /* any of the words "tags", "subtitles" and "chapters" */
+  gboolean converts_sound; /* even where the output could hold it */
 } Request;
 
+#define IS_LOSSLESS(request) ((request)->quality == QUALITY_LOSSLESS)
 #define REQUEST_DEFAULTS .quality = QUALITY_HIGH, .duration = G_MAXINT64, .rate = { 25, 1 }
 
 #define COMMAND_ERROR g_quark_from_static_string ("gst-cufft-error-quark")
@@ -82,7 +77,7 @@ typedef enum {
           : fail (error, format " With --" #option ", the rest is written.", __VA_ARGS__))
 
 /* Whether the output may have @what, of which the input has some. Warns if not. */
-gboolean request_keeps (const Request *request, Keep what);
+gboolean request_keeps (const Request *request, const gchar *what);
 
 /* Whether all of @text fits the regular expression @pattern, in any case. */
 gboolean matches (const gchar *text, const gchar *pattern);
@@ -101,12 +96,14 @@ gdouble span_weigh (const Span *self, gint64 time);
 /* By the name's suffix; 0 if it is none of these. */
 FileType file_type_of (const gchar *name);
 
-/* For the thread that watches the job. */
+/* For the thread that watches the job, and for the summary. */
 extern struct Progress {
   _Atomic guint activity; /* counts packets and frames, to show that the job is not stuck */
   _Atomic guint frames;
   _Atomic gint64 first_frame;    /* by g_get_monotonic_time() */
   _Atomic gdouble fraction;      /* of this file; negative if it is unknown */
   _Atomic guint n_done, n_files; /* of a batch; otherwise zeros */
+  GstStructure *stats;           /* of the first element that did any work; or NULL */
+  guint64 device_time;           /* of all the elements, for a frame of the latest file */
   const gchar *_Atomic name;     /* of the batch's present input; or NULL */
 } progress;

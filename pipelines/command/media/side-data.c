@@ -40,7 +40,7 @@ side_data_gather (AVFrame *frame, AVStream *stream, const Request *request)
 
   for (gint i = frame->nb_side_data - 1; i >= 0; i = MIN (i, frame->nb_side_data) - 1) {
     enum AVFrameSideDataType type = frame->side_data[i]->type;
-    gboolean lasts = type == AV_FRAME_DATA_A53_CC && request_keeps (request, KEEP_SUBTITLES);
+    gboolean lasts = type == AV_FRAME_DATA_A53_CC && request_keeps (request, "subtitles");
 
     for (guint k = 0; k < G_N_ELEMENTS (lasting); k++)
       lasts |= type == lasting[k].in_frame;

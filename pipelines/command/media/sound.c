@@ -35,7 +35,7 @@ sound_open_encoder (Track *self, GError **error)
   const AVCodecContext *in = self->decoder;
   const SoundCodec *codec = output->request->type == FILE_MKV ? &flac
       : output->request->type == FILE_WEBM                    ? &opus
-      : output->request->quality == QUALITY_LOSSLESS          ? &alac
+      : IS_LOSSLESS (output->request)                         ? &alac
                                                               : &aac;
   const AVCodec *encoder = avcodec_find_encoder_by_name (codec->encoder);
 

@@ -8,20 +8,24 @@
 
 typedef struct Source {
   AVFrame *(*read) (struct Source *self, GError **error);
-  GDestroyNotify free;
-  struct Demuxer *demuxer;       /* of a video; NULL for pictures */
-  AVRational rate, time_base;    /* the usual rate, and a unit that fits each frame's time */
-  gint64 length;                 /* not above 0 if unknown */
-  enum AVFieldOrder field_order; /* 0 unless it is interlaced */
-  gboolean is_animation;         /* one picture file with several frames or pages */
-  gint plays;                    /* of an animation; 0 is for ever */
-  gint64 start;                  /* the input's own time at which the frames' times are 0 */
+  GDestroyNotify clear;
+  const gchar *path; /* borrowed */
+  Request request;
+  gint64 start;                    /* the input's own time at which the frames' times are 0 */
+  struct Demuxer *demuxer;         /* of a video; NULL for pictures */
+  AVRational rate, time_base;      /* the usual rate, and a unit that fits each frame's time */
+  gint64 length;                   /* not above 0 if unknown */
+  enum AVFieldOrder field_order;   /* 0 unless it is interlaced */
+  gboolean is_animation;           /* one picture file with several frames or pages */
+  gint plays;                      /* of an animation; 0 is for ever */
+  gint64 first_time, first_number; /* where a filter's first frame lies in the input */
 } Source;
 
 static inline void
 source_free (Source *self)
 {
-  self->free (self);
+  self->clear (self);
+  g_free (self);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Source, source_free)
 
@@ -34,12 +38,11 @@ typedef enum {
   N_LANES
 } Lane;
 
-/* Starts as zeros, and owns all that it is given but @input. */
-typedef struct Filter {
-  Source *input;
-  struct Filter *before; /* gives it the frames, in place of @input; or NULL */
-  gboolean lossless;
-  AVFrame *first;            /* from filter_read_input() */
+/* A source like its input, of the frames that elements make of that one's. It owns all that it is
+ * given. What the elements post becomes errors and warnings. */
+typedef struct {
+  Source parent, *input;
+  AVFrame *first;            /* until it is fed */
   GPtrArray *lanes[N_LANES]; /* NULL where there is none */
   Source *map;               /* for the pad "map" of @map_taker; or NULL */
   GstElement *map_taker;
@@ -47,13 +50,12 @@ typedef struct Filter {
   Span span;         /* frames outside it come out as they went in */
   gboolean sees_all; /* the elements get even those, since they go by the count of frames */
   gdouble aspect;    /* if not 0, they get a backdrop of this shape, on which the frame is set */
-  GstElement *pipeline;
 
   /*< private >*/
+  GstElement *pipeline;
   GstAppSrc *sources[N_LANES], *map_source;
   GstAppSink *sinks[N_LANES];
-  enum AVPixelFormat format; /* that the latest frame had in the input */
-  GQueue pending;   /* models of the frames that have gone in, in the formats that they had */
+  GQueue pending;   /* models of the frames that have gone in */
   GQueue originals; /* those frames, if there is a span or a backdrop */
   gint64 map_time;
   gboolean fed_all;
@@ -61,28 +63,25 @@ typedef struct Filter {
   GstBufferPool *cuda_pool;
 } Filter;
 
-AVFrame *filter_read_input (Filter *self, GError **error);
+/* Takes @input even if it fails, as it does if that has no frame. Set it up, and then start it. */
+Source *filter_new (Source *input, GError **error);
 void filter_start (Filter *self);
-void filter_free (Filter *self);
 
-/* What the elements post becomes errors and warnings. *@format is the one that the frame had before
- * it was widened for them. */
-AVFrame *filter_read (Filter *self, enum AVPixelFormat *format, GError **error);
-
-/* The filtered frames, for one file after another. */
+/* The frames of a source, which it owns, for one file after another. */
 typedef struct {
   const Request *request;
-  Filter *filter;
-  const Source *source;
-  const gchar *name, *path;  /* for messages, and of the file that is really written */
-  gboolean takes_all;        /* or else one frame */
-  guint n_frames;            /* in this file so far */
-  AVFrame *frame;            /* at first, the file's first; at its end, the next file's or NULL */
-  enum AVPixelFormat format; /* that @frame had before the filter */
-  AVFrame *model;            /* what the file's writer takes, which sets it */
-  gint64 end;                /* of the latest frame that was read */
+  Source *source;
+  const gchar *name, *path; /* for messages, and of the file that is really written */
+  gboolean takes_all;       /* or else one frame */
+  guint n_frames;           /* in this file so far */
+  AVFrame *frame;           /* at first, the file's first; at its end, the next file's or NULL */
+  AVFrame *model;           /* what the file's writer takes, which sets it */
+  gint64 end;               /* of the latest frame that was read */
   Graph converter;
 } Output;
+
+void output_clear (Output *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Output, output_clear)
 
 /* The file's next frame, made like the model. It may be changed, and stays the output's. */
 AVFrame *output_read (Output *self, GError **error);

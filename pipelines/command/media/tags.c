@@ -20,7 +20,7 @@ copy_tags (AVDictionary **to, const AVDictionary *from, const Request *request)
   for (const AVDictionaryEntry *tag = NULL;
        (tag = av_dict_get (from, "", tag, AV_DICT_IGNORE_SUFFIX));) {
     if (!matches (tag->key, STALE) &&
-        (g_str_equal (tag->key, "language") || request_keeps (request, KEEP_TAGS)))
+        (g_str_equal (tag->key, "language") || request_keeps (request, "tags")))
       av_must (av_dict_set (to, tag->key, tag->value, 0));
   }
 }
@@ -49,7 +49,7 @@ copy_time_code (Track *video, const AVFormatContext *in)
 
   for (guint i = 0; i < in->nb_streams && !*code; i++)
     code = tag_get (in->streams[i]->metadata, "timecode");
-  if (!*code || !request_keeps (request, KEEP_TAGS))
+  if (!*code || !request_keeps (request, "tags"))
     return;
   if (av_ok (av_timecode_init_from_string (&start, rate, code, NULL), NULL)) {
     av_timecode_make_string (
@@ -63,7 +63,7 @@ copy_time_code (Track *video, const AVFormatContext *in)
 static void
 copy_chapters (AVFormatContext *out, const Demuxer *in)
 {
-  for (guint i = 0; i < in->file->nb_chapters && request_keeps (in->request, KEEP_CHAPTERS); i++) {
+  for (guint i = 0; i < in->file->nb_chapters && request_keeps (in->request, "chapters"); i++) {
     const AVChapter *own = in->file->chapters[i];
     gint64 start = MAX (av_rescale_q (own->start, own->time_base, NANOSECONDS) + in->offset, 0);
     gint64 end = MIN (

@@ -86,7 +86,7 @@ find_way (Track *self, GError **error)
 
   /* The muxer makes the tracks of chapters and time codes anew. */
   if (self->in->discard == AVDISCARD_ALL || in->codec_tag == MKTAG ('t', 'm', 'c', 'd') ||
-      IS_BLANK_SOUND (in) || (is_text && !request_keeps (request, KEEP_SUBTITLES)))
+      IS_BLANK_SOUND (in) || (is_text && !request_keeps (request, "subtitles")))
     return TRUE;
   if (request->conceals && !is_sound && !is_text) {
     g_message ("%s is not kept: it could show what is hidden.", self->label);

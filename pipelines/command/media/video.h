@@ -4,7 +4,7 @@
 
 #include "media/stream.h"
 
-/* Fails with ERROR_NO_VIDEO if FFmpeg finds none in @path. The arguments must outlast it. */
+/* Fails with ERROR_NO_VIDEO if FFmpeg finds none in @path. That must outlast it. */
 Source *video_open (const gchar *path, const Request *request, GError **error);
 
 #define IS_MP4(format) ((format) == av_find_input_format ("mov"))

@@ -1,14 +1,11 @@
 #include "pictures/pictures.h"
 
-/* As the filter's. */
 #define IS(self, format) g_str_equal ((self)->loader, format "load")
 
 typedef struct {
   Source parent;
-  const gchar *path, *loader;
-  const Request *request;
   AVFrame *colours;
-  const gchar *fail_on;
+  const gchar *loader, *fail_on;
   gchar *contents; /* or NULL */
   gsize size;
   VipsImage *image; /* its pages one below another, read as they are needed */
@@ -38,12 +35,11 @@ replace_image (VipsImage **image, VipsImage *result)
 }
 
 static void
-picture_free (Picture *self)
+picture_clear (Picture *self)
 {
   g_clear_object (&self->image);
   g_free (self->contents);
   av_frame_free (&self->colours);
-  g_free (self);
 }
 
 static gboolean
@@ -52,7 +48,7 @@ load (Picture *self, gboolean all_pages, GError **error)
   g_autofree gchar *options =
       g_strdup_printf ("access=sequential,fail-on=%s%s", self->fail_on, all_pages ? ",n=-1" : "");
   VipsSource *file = self->contents ? vips_source_new_from_memory (self->contents, self->size)
-                                    : vips_source_new_from_file (self->path);
+                                    : vips_source_new_from_file (self->parent.path);
 
   g_clear_object (&self->image);
   self->image = file ? vips_image_new_from_source (file, options, NULL) : NULL;
@@ -87,7 +83,7 @@ read_page (Picture *self, GError **error)
     ok = ok &&
         APPLY (page, vips_colourspace,
             bits == 8 ? VIPS_INTERPRETATION_sRGB : VIPS_INTERPRETATION_RGB16, NULL);
-  if (is_codes && self->request->type & FILE_BY_FFMPEG && HAS_FIELD (in, VIPS_META_ICC_NAME))
+  if (is_codes && self->parent.request.type & FILE_BY_FFMPEG && HAS_FIELD (in, VIPS_META_ICC_NAME))
     ok = ok && APPLY (page, vips_icc_transform, "srgb", "embedded", TRUE, "depth", bits, NULL);
   if (!is_codes)
     ok = ok && APPLY (page, vips_linear1, 1 / WHITE_OF (in->BandFmt), 0, NULL) &&
@@ -102,13 +98,13 @@ static gboolean
 reload (Picture *self, const gchar *cause, GError **error)
 {
   if (matches (cause, ".*(memory|samples out of range).*"))
-    return fail (error, "Cannot read '%s': %s", self->path, cause);
-  if (!(IS (self, "jpeg") && ask_ffmpeg (self->path) != AV_PIX_FMT_NONE) &&
-      !allow_loss (
-          self->request, salvage, error, "'%s' is damaged or cut short: %s", self->path, cause))
+    return fail (error, "Cannot read '%s': %s", self->parent.path, cause);
+  if (!(IS (self, "jpeg") && ask_ffmpeg (self->parent.path) != AV_PIX_FMT_NONE) &&
+      !allow_loss (&self->parent.request, salvage, error, "'%s' is damaged or cut short: %s",
+          self->parent.path, cause))
     return FALSE;
-  self->fail_on = self->request->salvage ? "none" : "truncated";
-  return load (self, self->parent.is_animation, error) || blame (error, "read", self->path);
+  self->fail_on = self->parent.request.salvage ? "none" : "truncated";
+  return load (self, self->parent.is_animation, error) || blame (error, "read", self->parent.path);
 }
 
 static void
@@ -126,6 +122,8 @@ new_frame (Picture *self, VipsImage *page)
   frame->format = picture_formats[page->Bands][VIPS_IMAGE_SIZEOF_ELEMENT (page) / 2];
   frame->width = page->Xsize;
   frame->height = page->Ysize;
+  frame->opaque = GINT_TO_POINTER (frame->format);
+  av_must (av_dict_set (&frame->metadata, "file", self->parent.path, 0));
   frame->opaque_ref = av_need (
       av_buffer_create ((guint8 *) self->image, 0, unref_image, g_object_ref (self->image), 0));
   if (page->BandFmt == VIPS_FORMAT_FLOAT) {
@@ -148,7 +146,7 @@ get_delay (Picture *self)
 
   if (!HAS_FIELD (self->image, "delay") ||
       vips_image_get_array_int (self->image, "delay", &delays, &n) != 0 || self->page >= n)
-    return av_rescale_q (1, av_inv_q (self->request->rate), NANOSECONDS);
+    return av_rescale_q (1, av_inv_q (self->parent.request.rate), NANOSECONDS);
   /* As in browsers. */
   return (delays[self->page] > 10 ? delays[self->page] : 100) * MILLISECOND;
 }
@@ -159,11 +157,11 @@ picture_read (Source *source, GError **error)
   Picture *self = (Picture *) source;
   g_autoptr (GError) fault = NULL;
 
-  for (; source->is_animation && self->time < self->request->start - 1000; self->page++)
+  for (; source->is_animation && self->time < self->parent.request.start - 1000; self->page++)
     self->time += get_delay (self);
-  gint64 time = MAX (self->time - self->request->start, 0);
+  gint64 time = MAX (self->time - self->parent.request.start, 0);
   if (self->page >= self->image->Ysize / vips_image_get_page_height (self->image) ||
-      time >= self->request->duration)
+      time >= self->parent.request.duration)
     return NULL;
 
   g_autoptr (VipsImage) page = read_page (self, &fault);
@@ -184,11 +182,11 @@ load_all (Picture *self, GError **error)
 
   /* libvips would map these, and die if they were cut short meanwhile. */
   if ((IS (self, "webp") || IS (self, "gif")) &&
-      !g_file_get_contents (self->path, &self->contents, &self->size, error))
+      !g_file_get_contents (self->parent.path, &self->contents, &self->size, error))
     return FALSE;
   /* No library notices that a GIF lacks its last byte, which is a semicolon or padding. */
   if (self->contents && IS (self, "gif") && !strchr (";\n", self->contents[self->size - 1]) &&
-      !allow_loss (self->request, salvage, error, "'%s' is cut short.", self->path))
+      !allow_loss (&self->parent.request, salvage, error, "'%s' is cut short.", self->parent.path))
     return FALSE;
   self->fail_on = IS (self, "jpeg") ? "warning" : "error";
   if (!load (self, FALSE, &fault) && !reload (self, fault->message, error))
@@ -197,8 +195,8 @@ load_all (Picture *self, GError **error)
     return TRUE;
   self->parent.is_animation = !IS (self, "heif") && load (self, TRUE, NULL);
   return self->parent.is_animation ||
-      (allow_loss (self->request, drop, error, "'%s' holds further pictures, unlike the first.",
-           self->path) &&
+      (allow_loss (&self->parent.request, drop, error,
+           "'%s' holds further pictures, unlike the first.", self->parent.path) &&
           load (self, FALSE, error));
 }
 
@@ -210,13 +208,13 @@ describe (Picture *self, GError **error)
   const gchar *space = vips_enum_nick (VIPS_TYPE_INTERPRETATION, image->Type);
 
   if (image->Xsize > MAX_SIDE || vips_image_get_page_height (image) > MAX_SIDE)
-    return fail (error, "'%s' is past the limit of %d pixels a side.", self->path, MAX_SIDE);
+    return fail (error, "'%s' is past the limit of %d pixels a side.", self->parent.path, MAX_SIDE);
   if (matches (space, "cmyk|lab.?|xyz|fourier") || image->Bands > 4 ||
       (image->Bands == 2 && VIPS_IMAGE_SIZEOF_ELEMENT (image) > 2))
-    return fail (error, "'%s' has CMYK, Lab or other channels. Save it as RGB.", self->path);
-  info->rate = self->request->rate;
+    return fail (error, "'%s' has CMYK, Lab or other channels. Save it as RGB.", self->parent.path);
+  info->rate = self->parent.request.rate;
   info->time_base = HAS_FIELD (image, "delay") ? (AVRational){ 1, 1000 } : av_inv_q (info->rate);
-  if (IS (self, "webp") && ask_ffmpeg (self->path) == AV_PIX_FMT_ARGB)
+  if (IS (self, "webp") && ask_ffmpeg (self->parent.path) == AV_PIX_FMT_ARGB)
     vips_image_set_int (image, "lossless", TRUE);
   return !HAS_FIELD (image, "loop") ||
       vips_ok (vips_image_get_int (image, "loop", &info->plays), error);
@@ -229,7 +227,8 @@ picture_open (const gchar *path, const gchar *loader, AVFrame *colours, const Re
   Picture *self = g_new (Picture, 1);
   g_autoptr (Source) result = &self->parent;
 
-  *self = (Picture){ { picture_read, (GDestroyNotify) picture_free, .start = request->start }, path,
-    loader, request, colours };
+  *self =
+      (Picture){ { picture_read, (GDestroyNotify) picture_clear, path, *request, request->start },
+        colours, loader };
   return load_all (self, error) && describe (self, error) ? g_steal_pointer (&result) : NULL;
 }

@@ -51,7 +51,7 @@ clear_stale_tags (GExiv2Metadata *metadata, const Request *request)
   g_autofree gchar *comment = gexiv2_metadata_try_get_comment (metadata, NULL);
 
   if (!(*exif || *xmp || comment || gexiv2_metadata_has_iptc (metadata)) ||
-      !request_keeps (request, KEEP_TAGS))
+      !request_keeps (request, "tags"))
     return FALSE;
   for (gint i = 0; i < 2; i++) {
     for (gchar **tag = i ? xmp : exif; *tag; tag++) {
@@ -86,16 +86,19 @@ write_metadata (GExiv2Metadata *kept, const Output *output, GError **error)
 }
 
 gboolean
-metadata_copy (const gchar *origin, const Output *output, GError **error)
+metadata_copy (const Output *output, GError **error)
 {
   const Request *request = output->request;
+  const Source *source = output->source;
+  VipsImage *header = source ? FRAME_HEADER (output->model) : NULL;
+  const gchar *origin = header         ? tag_get (output->model->metadata, "file")
+      : source && source->is_animation ? source->path
+                                       : NULL;
   g_autoptr (GError) fault = NULL;
 
   /* Exiv2 would lose a stack's pages. */
   if (request->type & (FILE_VIDEO | FILE_EXR) ||
       (request->type == FILE_TIFF && output->n_frames > 1)) {
-    VipsImage *header = FRAME_HEADER (output->model);
-
     if (HAS_FIELD (header, VIPS_META_EXIF_NAME) ||
         (HAS_FIELD (header, VIPS_META_XMP_NAME) && !picture_is_signed (origin)))
       g_message ("The pictures' Exif and XMP data are not kept in '%s'.", output->name);

@@ -12,13 +12,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VipsImage, g_object_unref)
 Source *file_open (const gchar *path, const Request *request, GError **error);
 Source *source_open (const gchar *name, const Request *request, GError **error);
 
-/* A name is a pattern if it has a %d or %04d, and is neither a video's nor that of a file. */
-#define FRAME_NUMBER(frame) GPOINTER_TO_UINT ((frame)->opaque)
+/* A name is a pattern if it has a %d or %04d, and is neither a video's nor that of a file. A frame
+ * of such a sequence has its number as the tag "number". */
 gboolean sequence_is_pattern (const gchar *name);
 gchar *sequence_get_name (const gchar *pattern, guint number);
 GArray *sequence_list (const gchar *pattern); /* of guint, rising */
 
-/* What libvips said of the file that @frame came from, or NULL. */
+/* What libvips said of the file that @frame came from, or NULL. The tag "file" has its name. */
 #define FRAME_HEADER(frame) ((frame)->opaque_ref ? (VipsImage *) (frame)->opaque_ref->data : NULL)
 
 /* Writes a PNG, JPEG, TIFF or WebP. The last two take more than one frame. */
@@ -28,8 +28,8 @@ gboolean picture_write (Output *output, GError **error);
 gint picture_save (VipsImage *image, VipsImage *header, const Output *output);
 
 /* Signs the picture that has been written, and gives it what is still true of the metadata of
- * the file @origin, which may be NULL. For a video or a stack, it warns of their loss. */
-gboolean metadata_copy (const gchar *origin, const Output *output, GError **error);
+ * the file that it came from. For a video or a stack, it warns of their loss. */
+gboolean metadata_copy (const Output *output, GError **error);
 gboolean picture_is_signed (const gchar *path);
 
 /* The rest is for work with libvips. */

@@ -26,7 +26,7 @@ copy_field (VipsImage *header, const char *name, GValue *value, void *data)
   gboolean is_text = matches (name, "png-comment-\\d+-(?!Raw profile).*|image-description");
 
   if (matches (name, "icc-profile-data|resolution-unit") ||
-      (is_text && request_keeps (request, KEEP_TAGS)))
+      (is_text && request_keeps (request, "tags")))
     vips_image_set (pair[1], name, value);
   if (is_text && !request->conceals && request->type != (*name == 'p' ? FILE_PNG : FILE_TIFF))
     g_message ("Comments are not kept from one kind of picture to another.");
@@ -38,7 +38,7 @@ picture_save (VipsImage *image, VipsImage *header, const Output *output)
 {
   static const gint qualities[] = { 70, 85, 95, 100, 100 };
   const Request *request = output->request;
-  gboolean lossless = request->quality == QUALITY_LOSSLESS || HAS_FIELD (header, "lossless");
+  gboolean lossless = IS_LOSSLESS (request) || HAS_FIELD (header, "lossless");
   VipsForeignSubsample halves = VIPS_FOREIGN_SUBSAMPLE_AUTO;
   const gchar *chroma;
 
@@ -130,8 +130,9 @@ append (FILE *raw, GArray *delays, const AVFrame *frame, GError **error)
 }
 
 static AVFrame *
-new_model (const AVFrame *first, enum AVPixelFormat own, FileType type)
+new_model (const AVFrame *first, FileType type)
 {
+  enum AVPixelFormat own = OWN_FORMAT (first);
   VipsImage *header = FRAME_HEADER (first);
   gboolean floats = type == FILE_TIFF && FORMAT_HAS (own, FLOAT);
   gboolean deep = type & (FILE_PNG | FILE_TIFF) && FORMAT_DEPTH (own) > 8;
@@ -158,7 +159,7 @@ picture_write (Output *output, GError **error)
   gboolean ok = raw || av_ok (AVERROR (errno), error);
 
   pictures_init ();
-  output->model = new_model (output->frame, output->format, output->request->type);
+  output->model = new_model (output->frame, output->request->type);
   while (ok && output_read (output, error))
     ok = append (raw, delays, output->frame, error);
   if (!*error)

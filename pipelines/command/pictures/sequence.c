@@ -2,11 +2,8 @@
 
 typedef struct {
   Source parent;
-  const gchar *pattern;
-  Request whole; /* for each file */
   GArray *numbers;
   guint first, index;
-  gint64 duration;
 } Sequence;
 
 static gboolean
@@ -70,28 +67,30 @@ sequence_read (Source *source, GError **error)
   AVRational step = av_inv_q (source->rate);
   gint64 time = av_rescale_q (self->index - self->first, step, NANOSECONDS);
 
-  if (self->index >= self->numbers->len || time >= self->duration)
+  if (self->index >= self->numbers->len || time >= source->request.duration)
     return NULL;
 
+  Request whole = source->request;
+  whole.start = 0;
+  whole.software = TRUE;
   guint number = g_array_index (self->numbers, guint, self->index++);
-  g_autofree gchar *path = sequence_get_name (self->pattern, number);
-  g_autoptr (Source) file = file_open (path, &self->whole, error);
+  g_autofree gchar *path = sequence_get_name (source->path, number);
+  g_autoptr (Source) file = file_open (path, &whole, error);
   AVFrame *frame = file ? file->read (file, error) : NULL;
   if (!frame)
     return *error ? NULL : fail_null (error, "'%s' holds no picture.", path);
   if (file->is_animation)
-    g_message ("Only the first frame of each file of '%s' is taken.", self->pattern);
+    g_message ("Only the first frame of each file of '%s' is taken.", source->path);
   frame->pts = time;
-  frame->opaque = GUINT_TO_POINTER (number);
+  av_must (av_dict_set_int (&frame->metadata, "number", number, 0));
   FRAME_DURATION (frame) = av_rescale_q (1, step, NANOSECONDS);
   return frame;
 }
 
 static void
-sequence_free (Sequence *self)
+sequence_clear (Sequence *self)
 {
   g_array_unref (self->numbers);
-  g_free (self);
 }
 
 Source *
@@ -114,13 +113,10 @@ source_open (const gchar *name, const Request *request, GError **error)
   AVRational step = av_inv_q (request->rate);
   gint64 first =
       MIN (list->len, av_rescale_q_rnd (request->start - 1000, NANOSECONDS, step, AV_ROUND_UP));
-  Source parent = { sequence_read, (GDestroyNotify) sequence_free, NULL, request->rate, step,
-    av_rescale_q (list->len - first, step, NANOSECONDS),
-    .start = av_rescale_q (first, step, NANOSECONDS) };
+  Source parent = { sequence_read, (GDestroyNotify) sequence_clear, name, *request,
+    av_rescale_q (first, step, NANOSECONDS), NULL, request->rate, step,
+    av_rescale_q (list->len - first, step, NANOSECONDS) };
   Sequence *self = g_new (Sequence, 1);
-  *self = (Sequence){ parent, name, *request, g_steal_pointer (&list), first, first,
-    request->duration };
-  self->whole.start = 0;
-  self->whole.software = TRUE;
+  *self = (Sequence){ parent, g_steal_pointer (&list), first, first };
   return &self->parent;
 }

@@ -27,12 +27,11 @@ DEFINE_AV_CLEANUP (AVPacket, av_packet_free)
 #define FORMAT_HAS(format, flag) \
   ((av_pix_fmt_desc_get (format)->flags & AV_PIX_FMT_FLAG_##flag) != 0)
 #define FORMAT_DEPTH(format) (av_pix_fmt_desc_get (format)->comp[0].depth)
-#define FORMAT_IS_RGB(f) (FORMAT_HAS (f, RGB) || FORMAT_HAS (f, PAL) || FORMAT_HAS (f, XYZ))
+#define FORMAT_IS_RGB(f) (FORMAT_HAS (f, RGB) || FORMAT_HAS (f, PAL) || (f) == AV_PIX_FMT_XYZ12)
 #define FORMAT_IS_GREY(f) (!FORMAT_IS_RGB (f) && av_pix_fmt_desc_get (f)->nb_components < 3)
 #define FORMAT_IS_YUV(f) (!FORMAT_IS_RGB (f) && !FORMAT_IS_GREY (f))
 
 #if LIBAVUTIL_VERSION_INT < AV_VERSION_INT(58, 7, 100)
-#define AV_PIX_FMT_FLAG_XYZ 0
 #define FRAME_DURATION(frame) ((frame)->pkt_duration)
 #define FRAME_IS_INTERLACED(frame) ((frame)->interlaced_frame)
 #define FRAME_IS_TOP_FIRST(frame) ((frame)->top_field_first)

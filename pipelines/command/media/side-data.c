@@ -16,7 +16,7 @@ static const struct {
 const void *
 side_data_get (AVStream *stream, enum AVPacketSideDataType type, gsize *size)
 {
-#if LIBAVCODEC_VERSION_MAJOR < 61
+#if LIBAVFORMAT_VERSION_INT < AV_VERSION_INT(60, 15, 100)
   return av_stream_get_side_data (stream, type, size);
 #else
   const AVPacketSideData *found = av_packet_side_data_get (
@@ -71,7 +71,7 @@ side_data_add (AVStream *stream, enum AVPacketSideDataType type, const void *dat
   if (type == AV_PKT_DATA_STEREO3D)
     ((AVStereo3D *) copy)->view = AV_STEREO3D_VIEW_UNSPEC;
 #endif
-#if LIBAVCODEC_VERSION_MAJOR < 61
+#if LIBAVFORMAT_VERSION_INT < AV_VERSION_INT(60, 15, 100)
   av_must (av_stream_add_side_data (stream, type, copy, size));
 #else
   av_need (av_packet_side_data_add (&stream->codecpar->coded_side_data,

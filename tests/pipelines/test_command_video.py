@@ -102,6 +102,7 @@ for name in "out.mp4", "out.mov", "out.mkv", "out.webm":
     case(is_lossless, "yuv420p", name)
 case(is_lossless, "yuv422p10le", "out.mp4")
 case(is_lossless, "yuv444p12le", "out.mp4")
+case(is_lossless, "yuv410p", "out.mkv")
 case(is_lossless, "bgra", "out.mkv")
 case(is_lossless, "gray16le", "out.mkv")
 case(is_lossless, "yuva420p", "out.mkv")

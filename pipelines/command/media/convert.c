@@ -142,9 +142,10 @@ append_scale (GString *filters, const AVFrame *from, const AVFrame *to, gboolean
   if (!resizes && from->format == to->format && has_full_range (from) == has_full_range (to) &&
       (from->colorspace == to->colorspace || !FORMAT_IS_YUV (to->format)))
     return;
+  /* Without bitexact, FFmpeg has a shortcut for 4:1:0 that always interpolates. */
   g_string_append_printf (filters,
       ",scale=%d:%d:interl=-1:flags=%s+accurate_rnd+full_chroma_int+full_chroma_inp", to->width,
-      to->height, lossless && !resizes ? "neighbor" : "bicubic");
+      to->height, lossless && !resizes ? "neighbor+bitexact" : "bicubic");
   append_codes (filters, "in", from);
   append_codes (filters, "out", to);
   g_string_append_printf (filters, ",format=%s", av_get_pix_fmt_name (to->format));

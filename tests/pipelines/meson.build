@@ -11,8 +11,8 @@ python_runner = tests_python.found() ? tests_python : skipper
 no_python = skip_because + 'it needs OpenCV, PyGObject, NumPy, Pillow and SciPy; tests/run.sh installs them'
 
 foreach topic, arguments : {'applications': [embed],
-    'command_failures': [], 'command_gpu': [], 'command_jobs': [], 'command_pictures': [],
-    'command_tracks': [], 'command_video': [],
+    'command_effects': [], 'command_failures': [], 'command_gpu': [], 'command_jobs': [],
+    'command_pictures': [], 'command_tracks': [], 'command_video': [],
     'depth': [], 'docs': [], 'effects': [], 'examples': [], 'faces': [], 'files': [],
     'migrating': [], 'restoring': [], 'scripts': []}
   test(topic, python_runner,

@@ -6,7 +6,9 @@
 
 #include "media/video.h"
 
+#if VIPS_MAJOR_VERSION == 8 && VIPS_MINOR_VERSION < 16
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VipsImage, g_object_unref)
+#endif
 
 /* As video_open(), for a video or a picture, and for the latter also a numbered sequence. */
 Source *file_open (const gchar *path, const Request *request, GError **error);

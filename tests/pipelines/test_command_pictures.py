@@ -251,6 +251,16 @@ def shows_linear_light_as_it_looks():
     assert np.allclose(read_exr("back.exr"), read_exr("half.exr"), atol=0.002)
 
 
+@case
+def keeps_the_range_of_grey_floats():
+    codes, light = (np.repeat([row] * 32, 8, 1) for row in ([0, 118, 0, 255], [0, 0.18, 0, 1]))
+    cv2.imwrite("in.png", codes.astype(np.uint8))
+    copy("in.png", "out.exr")
+    assert abs(read_exr("out.exr") - light).max() < 0.005
+    copy("out.exr", "out.png", warnings=["32 bits"])
+    assert abs(read("out.png") / 257 - codes).max() < 2
+
+
 def keeps_a_png_s_look(chunk, body, stored, shown):
     Image.new("RGB", (32, 32), stored).save("in.png")
     data, chunk = Path("in.png").read_bytes(), chunk.encode() + body

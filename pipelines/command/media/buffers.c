@@ -64,7 +64,11 @@ copy_floats (const AVFrame *frame, gint first, gint n, gfloat *packed, gboolean 
     gfloat *value = packed + (gsize) y * frame->width * n + row % n;
 
     for (gint x = 0; x < frame->width; x++, at += in.step, value += n) {
-      if (to_frame)
+      if (frame->format == AV_PIX_FMT_GRAY16 && to_frame)
+        *(guint16 *) at = lrintf (fminf (fmaxf (*value, 0), 1) * G_MAXUINT16);
+      else if (frame->format == AV_PIX_FMT_GRAY16)
+        *value = *(guint16 *) at / (gfloat) G_MAXUINT16;
+      else if (to_frame)
         *(gfloat *) at = *value;
       else
         *value = in.depth == 32 ? *(gfloat *) at : from_half (*(guint16 *) at);
@@ -90,15 +94,15 @@ floats_unpack (AVFrame *frame, gint first, gint n, gpointer packed)
 }
 
 void
-floats_widen (AVFrame *frame)
+floats_recast (AVFrame *frame, enum AVPixelFormat format)
 {
-  g_autoptr (AVFrame) wide = model_new (frame, buffers_choose_format (frame->format));
-  gint n = av_pix_fmt_desc_get (wide->format)->nb_components;
+  g_autoptr (AVFrame) result = model_new (frame, format);
+  gint n = av_pix_fmt_desc_get (format)->nb_components;
   g_autofree gpointer floats = floats_pack (frame, 0, n);
 
-  floats_unpack (wide, 0, n, floats);
+  floats_unpack (result, 0, n, floats);
   av_frame_unref (frame);
-  av_frame_move_ref (frame, wide);
+  av_frame_move_ref (frame, result);
 }
 
 GstCaps *

@@ -148,7 +148,8 @@ append_scale (GString *filters, const AVFrame *from, const AVFrame *to, gboolean
       to->height, lossless && !resizes ? "neighbor+bitexact" : "bicubic");
   append_codes (filters, "in", from);
   append_codes (filters, "out", to);
-  g_string_append_printf (filters, ",format=%s", av_get_pix_fmt_name (to->format));
+  g_string_append_printf (filters, ",format=%s",
+      av_get_pix_fmt_name (to->format == AV_PIX_FMT_GRAYF32 ? AV_PIX_FMT_GRAY16 : to->format));
 }
 
 static void
@@ -196,9 +197,14 @@ frame_convert (
     rgb->color_range = widens ? AVCOL_RANGE_JPEG : rgb->color_range;
   }
   append_scale (filters, rgb ? rgb : frame, model, lossless);
+  /* From 7.1 on, FFmpeg gets the range of grey floats wrong, so it sees those as integers. */
+  if (filters->len && frame->format == AV_PIX_FMT_GRAYF32)
+    floats_recast (frame, AV_PIX_FMT_GRAY16);
   if (filters->len &&
       !(graph_push (graph, filters->str, frame, error) && graph_pull (graph, frame, error)))
     return FALSE;
+  if (filters->len && model->format == AV_PIX_FMT_GRAYF32)
+    floats_recast (frame, AV_PIX_FMT_GRAYF32);
   frame->color_range = model->color_range;
   frame->colorspace = model->colorspace;
   frame->color_primaries = model->color_primaries;

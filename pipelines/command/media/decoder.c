@@ -129,7 +129,7 @@ describe (Video *self, AVFrame *frame)
   enum AVPixelFormat own = hardware_get_format (frame);
   frame->opaque = GINT_TO_POINTER (own == AV_PIX_FMT_P010 ? AV_PIX_FMT_YUV420P10 : own);
   if (FORMAT_HAS (own, FLOAT) && own != buffers_choose_format (own))
-    floats_widen (frame);
+    floats_recast (frame, buffers_choose_format (own));
 }
 
 static AVFrame *

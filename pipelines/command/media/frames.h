@@ -70,5 +70,6 @@ AVFrame *frame_from_sample (GstSample *sample, GstSample *alpha, const AVFrame *
 gpointer floats_pack (const AVFrame *frame, gint first, gint n);
 void floats_unpack (AVFrame *frame, gint first, gint n, gpointer packed);
 
-/* Gives a frame of floats a chosen format. FFmpeg would clip them as it did that. */
-void floats_widen (AVFrame *frame);
+/* Changes the format by that way, where FFmpeg would clip floats or get their range wrong. Both
+ * formats are of floats, or are GRAY16. */
+void floats_recast (AVFrame *frame, enum AVPixelFormat format);

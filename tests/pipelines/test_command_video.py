@@ -161,18 +161,33 @@ case(keeps_the_order_of_fields, 0)
 case(keeps_the_order_of_fields, 1)
 
 
-def turns_a_video_upright(*matrix):
-    make("in.mp4", f"{VIDEO} -t 0.2 -pix_fmt yuv420p10le")
-    data = bytearray(Path("in.mp4").read_bytes())
+def turn(path, *matrix):
+    data = bytearray(Path(path).read_bytes())
     a, b, c, d = (65536 * value for value in matrix)
     struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, a, b, 0, c, d)
-    Path("in.mp4").write_bytes(data)
+    Path(path).write_bytes(data)
+
+
+def turns_a_video_upright(*matrix):
+    make("in.mp4", f"{VIDEO} -t 0.2 -pix_fmt yuv420p10le")
+    turn("in.mp4", *matrix)
     copy("in.mp4", "out.mkv", "--lossless")
     assert difference("in.mp4", "out.mkv", "yuv420p10le") == 0
 
 
 for signs in (0, 1, -1, 0), (0, -1, 1, 0), (-1, 0, 0, -1), (-1, 0, 0, 1), (0, 1, 1, 0):
     case(turns_a_video_upright, *signs)
+
+
+def keeps_the_form_of_422_that_it_turns(options):
+    make("in.mov", f"{VIDEO} -t 0.12 -s 256x256 {options}")
+    turn("in.mov", 0, 1, -1, 0)
+    copy("in.mov", "out.mov")
+    assert described("out.mov", *COLOURS) == described("in.mov", *COLOURS)
+
+
+case(keeps_the_form_of_422_that_it_turns, HLG.replace("420", "422"))
+case(keeps_the_form_of_422_that_it_turns, f"{BT709} -c:v dnxhd -profile:v dnxhr_sq")
 
 
 @case

@@ -24,6 +24,10 @@ build (Graph *self, const gchar *filters, const AVFrame *frame, GError **error)
     g_string_printf (text, "buffer=video_size=%dx%d:pix_fmt=%s:sar=%d/%d", frame->width,
         frame->height, av_get_pix_fmt_name (frame->format), frame->sample_aspect_ratio.num,
         frame->sample_aspect_ratio.den);
+    /* Or else a conversion that FFmpeg adds by itself forgets these. */
+    if (LIBAVFILTER_VERSION_MAJOR >= 10 && FORMAT_IS_YUV (frame->format))
+      g_string_append_printf (
+          text, ":colorspace=%d:range=%d", frame->colorspace, frame->color_range);
     if (LIBAVFILTER_VERSION_INT >= AV_VERSION_INT (11, 8, 100) && FORMAT_HAS (frame->format, FLOAT))
       g_string_append (text, ":alpha_mode=premultiplied");
   }

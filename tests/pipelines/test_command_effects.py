@@ -295,6 +295,14 @@ case(spectrum_keeps_the_left_half, "a.png", 96, "gray", "y")
 
 
 @case
+def spectrum_is_grey_beside_floats():
+    write_exr("in.exr", [scene(40, 40)[:32, :32] / 255] * 3)
+    command("spectrum", "in.exr", "out.tif")
+    right = read("out.tif")[:, 32:]
+    assert np.ptp(right, axis=2).max() < 0.001 and right[16, 16, 0] > 1.5 * np.median(right)
+
+
+@case
 def every_effect_explains_itself_and_runs_as_shown():
     make("in.mp4", f"{VIDEO} -t 0.2 -vf scale=640:200,setsar=1")
     cv2.imwrite("logo.png", scene(20, 20).astype(np.uint8))

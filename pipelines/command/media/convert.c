@@ -177,8 +177,10 @@ frame_convert (
   gboolean multiplies = has_alpha &&
       (FORMAT_HAS (model->format, ALPHA) ? to_light && to_floats : frame_warn_of_alpha (frame));
   gboolean widens = IS_NARROW_RGB (frame) && !IS_NARROW_RGB (model);
+  /* In FFmpeg 7.1 and before, grey that goes straight to coloured floats turns green. */
+  gboolean spreads = to_floats && FORMAT_IS_GREY (frame->format) && FORMAT_IS_RGB (model->format);
   g_autoptr (AVFrame) rgb =
-      recolours || multiplies || widens ? model_new (frame, AV_PIX_FMT_GBRAP16) : NULL;
+      recolours || multiplies || widens || spreads ? model_new (frame, AV_PIX_FMT_GBRAP16) : NULL;
 
   if (rgb) {
     g_autofree gchar *curve = curve_of (frame);

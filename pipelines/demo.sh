@@ -47,7 +47,8 @@ input=${1-demo-in.mp4} output=${2-demo-out.mp4}
 (($# == 0)) || check_input
 
 install_player_packages
-configure
+# Symbols for a debugger would add a quarter to the wait.
+configure -Ddebug=false
 ninja -C "$build" elements/libgstcufft.so pipelines/command/gst-cufft
 export GST_PLUGIN_PATH=$build/elements
 

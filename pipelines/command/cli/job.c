@@ -69,11 +69,12 @@ write_chain (const Options *options, const Request *request, const gchar *input,
   if (!chain)
     return FALSE;
   g_auto (Output) output = { &chain->request, chain, .frame = chain->read (chain, error) };
+  if (*error)
+    return FALSE;
   if (!(request->type & FILE_VIDEO) && chain->demuxer && chain->demuxer->file->nb_streams > 1)
     g_message ("Sound and other tracks are not kept: pictures have none.");
-  return !*error &&
-      (numbered_out ? write_sequence (&output, name, numbered_in, error)
-                    : write_single (&output, name, error)) &&
+  return (numbered_out ? write_sequence (&output, name, numbered_in, error)
+                       : write_single (&output, name, error)) &&
       chain_finish (options->steps, chain, output.end, error);
 }
 

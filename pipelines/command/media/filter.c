@@ -112,8 +112,8 @@ feed (Filter *self, GError **error)
   }
   if (!frame)
     return !*error;
-  /* GStreamer's buffers cannot be wrapped again. */
-  if (!frame->buf[0]->size)
+  /* An earlier filter's buffers do not say their size, so they cannot be wrapped again. */
+  if (!frame->hw_frames_ctx && !frame->buf[0]->size)
     av_must (av_frame_make_writable (frame));
 
   enum AVPixelFormat format = hardware_get_format (frame);

@@ -30,7 +30,8 @@ gboolean picture_write (Output *output, GError **error);
 gint picture_save (VipsImage *image, VipsImage *header, const Output *output);
 
 /* Signs the picture that has been written, and gives it what is still true of the metadata of
- * the file that it came from. For a video or a stack, it warns of their loss. */
+ * the file that it came from. For a video or a stack, it warns of their loss. A sheet has no
+ * source. */
 gboolean metadata_copy (const Output *output, GError **error);
 gboolean picture_is_signed (const gchar *path);
 

@@ -240,7 +240,7 @@ filter_read (Source *source, GError **error)
   g_autoptr (AVFrame) model = g_queue_pop_head (&self->pending);
   g_autoptr (AVFrame) original = g_queue_pop_head (&self->originals);
   gdouble weight = weigh (self, model);
-  if (weight == 0)
+  if (skipped || weight == 0)
     return g_steal_pointer (&original);
   if (weight < 1 && !frame_convert (original, frame, FALSE, &self->for_results, error))
     return NULL;

@@ -22,7 +22,7 @@ rm -rf "$build/debian"
 meson install -C "$build" --no-rebuild --destdir "$tree"
 find "$tree" -name '*.1' -exec gzip -9n {} +
 install -Dm644 "$root/LICENSE" "$tree/usr/share/doc/$name/copyright"
-cp -r "$root/README.md" "$root/docs" "$tree/usr/share/doc/$name/"
+cp -r "$root"/{README,CHANGELOG}.md "$root/docs" "$tree/usr/share/doc/$name/"
 
 # dpkg-shlibdeps insists on a source package's control file. CUDA need not come from a package.
 touch "$build/debian/control"

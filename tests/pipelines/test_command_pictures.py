@@ -201,6 +201,17 @@ case(gives_an_animation_back, "in.png")
 case(gives_an_animation_back, "in.webp")
 
 
+@case
+def keeps_the_frames_of_an_apng_with_long_tags():
+    frames = [Image.new("RGB", (64, 48), (80 * n, 0, 0)) for n in range(3)]
+    tags = PngImagePlugin.PngInfo()
+    tags.add_text("Comment", "long " * 1000)
+    frames[0].save("in.png", save_all=True, append_images=frames[1:], duration=40, pnginfo=tags)
+    for _ in range(2):
+        copy("in.png", "out.apng")
+    assert len(frame_times("out.apng")) == 3
+
+
 def gives_a_webp_back(lossless):
     Image.fromarray(scene().astype(np.uint8)).save("in.webp", lossless=lossless)
     copy("in.webp", "out.webp")

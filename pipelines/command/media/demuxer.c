@@ -50,12 +50,13 @@ open_file (Demuxer *self, GError **error)
 {
   g_autofree gchar *url = g_strconcat ("file:", self->path, NULL);
   g_autoptr (AVDictionary) options = NULL;
-  const AVInputFormat *format = NULL;
+  const gchar *known = self->request->demuxer;
+  const AVInputFormat *format = known ? av_find_input_format (known) : NULL;
 
   if (!av_ok (avio_open (&self->bytes, url, AVIO_FLAG_READ), error))
     return blame (error, "read", self->path);
   /* FFmpeg would show a text file as a terminal does. */
-  if (!av_ok (av_probe_input_buffer (self->bytes, &format, url, NULL, 0, 0), NULL) ||
+  if ((!format && !av_ok (av_probe_input_buffer (self->bytes, &format, url, NULL, 0, 0), NULL)) ||
       format == av_find_input_format ("tty"))
     return fail_as (error, ERROR_NO_VIDEO, "'%s' holds no video or picture.", self->path);
 

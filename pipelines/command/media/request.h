@@ -45,6 +45,7 @@ typedef struct {
   gchar *codec;           /* or NULL */
   gint64 start, duration; /* G_MAXINT64 is to the end */
   AVRational rate;        /* of pictures that have no times */
+  const gchar *demuxer;   /* FFmpeg's name for it; or NULL to go by the input's contents */
   gint gpu;
   gboolean software, salvage, drop, overwrite;
   gboolean conceals;       /* only pictures and sound go on, and what it keeps */

@@ -3,6 +3,8 @@
 #include "pictures/pictures.h"
 
 #define TOOL "Xmp.xmp.CreatorTool"
+/* XMP is padded to over 2 KB, after which FFmpeg would play only an APNG's first frame. */
+#define TOOL_IN_APNG "Exif.Image.Software"
 /* Tags that point at what came after the picture in its file. */
 #define APPENDED "Xmp\\.(G?Camera\\.(Micro|Motion).*|(G?Container|hdrgm|GDepth|GImage|GAudio)\\..*)"
 /* Tags that hold the unfiltered picture, or say how it was stored. */
@@ -70,6 +72,7 @@ clear_stale_tags (GExiv2Metadata *metadata, const Request *request)
 static gboolean
 write_metadata (GExiv2Metadata *kept, const Output *output, GError **error)
 {
+  const gchar *tool = output->request->type == FILE_APNG ? TOOL_IN_APNG : TOOL;
   g_autoptr (GExiv2Metadata) own = open_metadata (output->path, error);
 
   if (own && !kept && output->request->conceals)
@@ -81,7 +84,7 @@ write_metadata (GExiv2Metadata *kept, const Output *output, GError **error)
       return FALSE;
   }
   return own &&
-      gexiv2_metadata_try_set_tag_string (kept ?: own, TOOL, SIGNATURE " " VERSION, error) &&
+      gexiv2_metadata_try_set_tag_string (kept ?: own, tool, SIGNATURE " " VERSION, error) &&
       gexiv2_metadata_save_file (kept ?: own, output->path, error);
 }
 
@@ -113,12 +116,18 @@ metadata_copy (const Output *output, GError **error)
   return write_metadata (kept, output, error) || blame (error, "write", output->name);
 }
 
+static gboolean
+has_signature (GExiv2Metadata *metadata, const gchar *tag)
+{
+  g_autofree gchar *tool = gexiv2_metadata_try_get_tag_string (metadata, tag, NULL);
+
+  return tool && g_str_has_prefix (tool, SIGNATURE);
+}
+
 gboolean
 picture_is_signed (const gchar *path)
 {
   g_autoptr (GExiv2Metadata) metadata = open_metadata (path, NULL);
-  g_autofree gchar *tool =
-      metadata ? gexiv2_metadata_try_get_tag_string (metadata, TOOL, NULL) : NULL;
 
-  return tool && g_str_has_prefix (tool, SIGNATURE);
+  return metadata && (has_signature (metadata, TOOL) || has_signature (metadata, TOOL_IN_APNG));
 }

@@ -40,17 +40,20 @@ file_open (const gchar *path, const Request *request, GError **error)
   /* These pass for TIFFs, of a small preview. */
   if (matches (path, ".*\\.(dng|cr2|nef|nrw|arw|pef|srw)"))
     return fail_null (error, "'%s' is a camera's raw file. Develop it first.", path);
-  /* Only its name tells a stream of JPEGs from a photograph with previews after it. */
-  if (file_type_of (path) & FILE_VIDEO || matches (path, ".*\\.mjpe?g"))
-    return video_open (path, request, error);
 
-  const gchar *loader = find_loader (path);
   gint plays;
   g_autoptr (AVFrame) colours = png_read_colours (path, &plays);
-  if (loader && plays < 0)
+  /* Only its name tells a stream of JPEGs from a photograph with previews after it. */
+  gboolean is_video =
+      plays >= 0 || file_type_of (path) & FILE_VIDEO || matches (path, ".*\\.mjpe?g");
+  const gchar *loader = is_video ? NULL : find_loader (path);
+  if (loader)
     return picture_open (path, loader, g_steal_pointer (&colours), request, error);
 
-  Source *video = video_open (path, request, error);
+  /* FFmpeg takes an APNG for a still if its profile and tags pass 2 KB. */
+  Request own = *request;
+  own.demuxer = plays >= 0 ? "apng" : NULL;
+  Source *video = video_open (path, &own, error);
   if (video && plays >= 0) {
     video->is_animation = TRUE;
     video->plays = plays;

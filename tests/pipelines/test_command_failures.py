@@ -70,6 +70,7 @@ def refuses_mistakes():
         "blur in.mp4 out.mov --codec=prores --lossless": "h264, h265, uncompressed",
         "blur in.mp4 out.mov --codec=dnxhr": "256x120",
         "blur in.mp4 out.avi": ".mkv",
+        "blur . out.mp4": "is a folder",
         "blur in.mp4 nowhere/out.mp4": "no such writable folder",
         "blur words.txt out.mp4": "holds no video",
         "blur in.mp4 out.mp4 --quality=9": "low, medium",

@@ -339,6 +339,16 @@ def copies_a_second_video_or_refuses_to_lose_it():
     assert shape_of("out.webm") == (25, 64, 96)
 
 
+def plays_the_filtered_video_by_default(output):
+    make("in.mkv", f"{VIDEO} -map 0 -map 0 -s:v:1 192x128 -disposition:v:1 default")
+    copy("in.mkv", output, warnings=["copied unfiltered"])
+    assert [track["disposition"]["default"] for track in streams(output, "video")] == [1, 0]
+
+
+case(plays_the_filtered_video_by_default, "out.mp4")
+case(plays_the_filtered_video_by_default, "out.mkv")
+
+
 @case
 def refuses_to_lose_sound_that_it_cannot_decode():
     make("in.mkv", f"{VIDEO} {SOUND} -c:a flac")

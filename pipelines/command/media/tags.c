@@ -32,6 +32,11 @@ tags_copy_track (Track *track)
   const gchar *handler = tag_get (track->in->metadata, HANDLER);
 
   track->out->disposition = track->in->disposition;
+  /* Players must choose the filtered pictures, even if the others are larger. */
+  if (track->in == track->output->source->demuxer->video)
+    track->out->disposition |= AV_DISPOSITION_DEFAULT;
+  else if (track->in->codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
+    track->out->disposition &= ~AV_DISPOSITION_DEFAULT;
   copy_tags (&track->out->metadata, track->in->metadata, request);
   /* Programs find a camera's data by this name. */
   if (*handler && request->type & FILE_ISO && !request->conceals)

@@ -32,6 +32,8 @@ file_open (const gchar *path, const Request *request, GError **error)
 {
   GStatBuf about;
 
+  if (g_file_test (path, G_FILE_TEST_IS_DIR))
+    return fail_null (error, "'%s' is a folder. Name the files in it, with --into for many.", path);
   /* Opening a pipe could wait for ever. */
   if (g_stat (path, &about) != 0 || !S_ISREG (about.st_mode) || g_access (path, R_OK) != 0)
     return fail_null (error, "Cannot read '%s': there is no such readable file.", path);

@@ -82,8 +82,7 @@ check_slices (const GPtrArray *slices, GcfLoadAs as, GError **error)
   if (as != GCF_LOAD_SLICES && slices->len > 1)
     return gcf_refuse (error,
         "It holds %u slices or pages. Give one, such as a bead's sharpest. Only cuffttemporal "
-        "takes "
-        "several, as a kernel in time.",
+        "takes several, as a kernel in time.",
         slices->len);
   for (gint s = 0; as != GCF_LOAD_MAP && s < (gint) slices->len; s++)
     if (!check_finite (slices->pdata[s], slices->len > 1 ? s : -1, error))

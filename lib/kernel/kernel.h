@@ -17,8 +17,7 @@ GcfKernel *gcf_kernel_new (GcfTaps *taps);
 void gcf_kernels_new_slices (const GPtrArray *slices, GcfKernel **kernels);
 
 /* If all the slices that @kernel was made among are multiples of one picture: that, which belongs
- * to
- * @kernel, and this one's @weight. The weights' magnitudes add up to 1. Otherwise NULL. */
+ * to @kernel, and this one's @weight. The weights' magnitudes add up to 1. Otherwise NULL. */
 GcfKernel *gcf_kernel_get_picture (GcfKernel *kernel, gdouble *weight);
 
 /* Belongs to @kernel. */

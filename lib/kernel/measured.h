@@ -34,5 +34,7 @@ gcf_middle (const GcfTaps *taps)
 gboolean gcf_centre_find (const GcfTaps *taps, const GcfBackground *background, GcfAnchorMode mode,
     GcfVector *centre, GError **error);
 
-/* Whether @slices, which are of one size, are a blur whose only negative taps are its noise. */
+/* Whether @slices, which are of one size, are a blur whose only negative taps are its noise: with
+ * s the deviation of the kernel's rim, all taps are above -8 s, the peak passes 8 s, and the sum
+ * passes 8 s times the root of their number. */
 gboolean gcf_is_noisy_blur (const GcfTaps *const *slices, guint n_slices);

@@ -8,7 +8,5 @@
  * The slices are all of one size. Fails if the sum or the energy that @how asks for is zero, if the
  * result is past float32's range, or when cancelled.
  *
- * To auto, negative taps are rounding if they sum to under a millionth of all the magnitudes. They
- * are noise if, with s the deviation of the kernel's rim, all taps are above -8 s, the peak passes
- * 8 s, and the sum passes 8 s times the root of their number. */
+ * To auto, negative taps are rounding if they sum to under a millionth of all the magnitudes. */
 gboolean gcf_normalize (GcfTaps *const *slices, guint n_slices, GcfNormalize how, GError **error);

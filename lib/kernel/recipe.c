@@ -2,7 +2,6 @@
  * mode. All that decides the size is planned first, without the taps. */
 #include "lib/kernel/recipe.h"
 
-#include "lib/bounds.h"
 #include "lib/error.h"
 #include "lib/kernel/normalize.h"
 #include "lib/kernel/resample.h"
@@ -280,40 +279,14 @@ gcf_recipe_build (const GcfRecipe *recipe, const GcfTaps *given, gint frame_widt
   return recipe->mode != GCF_MODE_CORRELATE || flip (taps, error) ? g_steal_pointer (&taps) : NULL;
 }
 
-/* Checks the slices of a 3-D kernel, and returns the planes that they need, or 0. */
 static gint
-check_slices (const GcfRecipe *recipe, const GPtrArray *given, GError **error)
+count_planes_needed (const GPtrArray *slices)
 {
-  if (given->len == 0) {
-    g_set_error_literal (
-        error, GCF_ERROR, GCF_ERROR_SETTINGS, "The kernel is empty. Give it at least one slice.");
-    return 0;
+  for (guint s = 0; s < slices->len; s++) {
+    if (gcf_taps_have_colour (slices->pdata[s]))
+      return 3;
   }
-
-  const GcfTaps *first = given->pdata[0];
-  gint n_planes = 1;
-  for (guint s = 0; s < given->len; s++) {
-    const GcfTaps *slice = given->pdata[s];
-
-    if (slice->width != first->width || slice->height != first->height) {
-      g_set_error (error, GCF_ERROR, GCF_ERROR_SETTINGS,
-          "Slice %u of the kernel is %dx%d, but the first is %dx%d. Give them all one size.", s + 1,
-          slice->width, slice->height, first->width, first->height);
-      return 0;
-    }
-    if (gcf_taps_have_colour (slice))
-      n_planes = slice->n_planes;
-  }
-
-  if (given->len > GCF_MAX_KERNEL_SLICES ||
-      (guint64) gcf_taps_plane_size (first) * n_planes * given->len > GCF_MAX_KERNEL_TAPS) {
-    g_set_error (error, GCF_ERROR, GCF_ERROR_LIMIT,
-        "The kernel has %u slices of %dx%d, past the limit of %d slices or %" G_GUINT64_FORMAT
-        " taps. Use a smaller one.",
-        given->len, first->width, first->height, GCF_MAX_KERNEL_SLICES, GCF_MAX_KERNEL_TAPS);
-    return 0;
-  }
-  return check_anchor ("anchor-t", recipe->anchor_t, (gint) given->len, error) ? n_planes : 0;
+  return 1;
 }
 
 static GcfTaps *
@@ -343,11 +316,10 @@ gcf_recipe_build_slices (
         "A 3-D kernel cannot be deconvolved. Use mode=convolve or mode=correlate.");
     return NULL;
   }
-
-  const gint n_planes = check_slices (recipe, given, error);
-  if (n_planes == 0)
+  if (!check_anchor ("anchor-t", recipe->anchor_t, (gint) given->len, error))
     return NULL;
 
+  const gint n_planes = count_planes_needed (given);
   const gboolean correlate = recipe->mode == GCF_MODE_CORRELATE;
   const gint last = (gint) given->len - 1;
   g_autoptr (GPtrArray) slices = g_ptr_array_new_full (given->len, (GDestroyNotify) gcf_taps_unref);

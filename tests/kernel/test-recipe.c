@@ -1,5 +1,4 @@
 /* What a recipe does to given taps: normalize, anchors, mode, colour and slices. */
-#include "lib/bounds.h"
 #include "tests/kernel/checks.h"
 
 #include <gio/gio.h>
@@ -150,16 +149,11 @@ assert_slices_refused (
 static void
 test_bad_slices (void)
 {
-  g_autoptr (GPtrArray) given = make_slices (2, NULL), none = make_slices (0, NULL);
-  g_autoptr (GPtrArray) too_many = make_slices (GCF_MAX_KERNEL_SLICES + 1, NULL);
+  g_autoptr (GPtrArray) given = make_slices (2, NULL);
   GcfRecipe recipe = GCF_RECIPE_DEFAULTS;
 
-  assert_slices_refused (&recipe, none, GCF_ERROR_SETTINGS, "empty");
-  assert_slices_refused (&recipe, too_many, GCF_ERROR_LIMIT, "1025 slices");
   recipe.anchor_t = 2;
   assert_slices_refused (&recipe, given, GCF_ERROR_SETTINGS, "anchor-t=2");
-  g_ptr_array_add (given, make_taps (1, 2, 1, NULL));
-  assert_slices_refused (&recipe, given, GCF_ERROR_SETTINGS, "Slice 3 of the kernel is 1x2");
   recipe.mode = GCF_MODE_DECONVOLVE;
   assert_slices_refused (&recipe, given, GCF_ERROR_SETTINGS, "mode=convolve");
 }

@@ -12,7 +12,6 @@
  * ]|
  */
 
-#include "elements/base/gstcufftdelay.h"
 #include "elements/base/gstcufftquery.h"
 #include "elements/base/gstcufftstage.h"
 #include "elements/common/gstcufftcaps.h"
@@ -29,9 +28,8 @@ struct _GstCufftTemporal {
   /* Under the object lock. */
   GcfTaps *slice; /* any one, for its reach; set while started */
 
-  /* The streaming thread's, once the history and the delay's length are prepared. */
+  /* The streaming thread's, once it and the delay's length are prepared. */
   GcfHistory *history;
-  GstCufftDelay delay;
 };
 
 G_DEFINE_TYPE (GstCufftTemporal, gst_cufft_temporal, GST_TYPE_CUFFT_STAGE);
@@ -66,7 +64,7 @@ gst_cufft_temporal_prepare (GstCufftElement *element, GError **error)
   if (!slices)
     return FALSE;
   self->history = gcf_history_new (slices, anchor_t);
-  self->delay.length = anchor_t;
+  element->delay.length = anchor_t;
 
   GST_OBJECT_LOCK (self);
   self->slice = gcf_taps_ref (slices->pdata[0]);
@@ -92,7 +90,6 @@ gst_cufft_temporal_stop (GstBaseTransform *trans)
   GstCufftTemporal *self = GST_CUFFT_TEMPORAL (trans);
 
   PARENT_CLASS->stop (trans);
-  gst_cufft_delay_stop (&self->delay);
   g_clear_pointer (&self->history, gcf_history_free);
   GST_OBJECT_LOCK (self);
   g_clear_pointer (&self->slice, gcf_taps_unref);
@@ -103,10 +100,8 @@ gst_cufft_temporal_stop (GstBaseTransform *trans)
 static gboolean
 gst_cufft_temporal_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
 {
-  GstCufftTemporal *self = GST_CUFFT_TEMPORAL (trans);
-
-  if (wait_for_kernel (self, NULL))
-    gst_cufft_delay_set_caps (&self->delay, incaps);
+  if (wait_for_kernel (GST_CUFFT_TEMPORAL (trans), NULL))
+    gst_cufft_delay_set_caps (&GST_CUFFT_ELEMENT (trans)->delay, incaps);
   return TRUE;
 }
 
@@ -125,7 +120,7 @@ gst_cufft_temporal_query (GstBaseTransform *trans, GstPadDirection direction, Gs
     gst_cufft_reach_query_pass (query, slice, trans->srcpad);
     return FALSE;
   }
-  return gst_cufft_delay_query (&self->delay, PARENT_CLASS, direction, query);
+  return PARENT_CLASS->query (trans, direction, query);
 }
 
 static GstFlowReturn
@@ -147,34 +142,29 @@ static GstFlowReturn
 take_frame (GstBaseTransform *trans, GstBuffer *input)
 {
   GstCufftTemporal *self = GST_CUFFT_TEMPORAL (trans);
+  GstCufftDelay *delay = &GST_CUFFT_ELEMENT (trans)->delay;
   g_autoptr (GstBuffer) buffer = input;
   g_autoptr (GError) error = NULL;
   g_autoptr (GcfSignal) spectrum = gst_cufft_stage_take_spectrum (&buffer, &error);
 
   if (!spectrum || !wait_for_kernel (self, &error))
-    return gst_cufft_delay_fail (&self->delay, error);
+    return gst_cufft_delay_fail (delay, error);
 
   const GstFlowReturn flow = gcf_history_accepts (self->history, spectrum)
       ? GST_FLOW_OK
-      : gst_cufft_delay_end_clip (&self->delay);
+      : gst_cufft_delay_end_clip (delay);
   if (flow != GST_FLOW_OK)
     return flow;
   if (!gcf_history_push (self->history, spectrum, &error))
-    return gst_cufft_delay_fail (&self->delay, error);
-  return gst_cufft_delay_hold (&self->delay, g_steal_pointer (&buffer));
+    return gst_cufft_delay_fail (delay, error);
+  return gst_cufft_delay_hold (delay, g_steal_pointer (&buffer));
 }
 
 static GstFlowReturn
 gst_cufft_temporal_generate_output (GstBaseTransform *trans, GstBuffer **output)
 {
   return gst_cufft_delay_generate_output (
-      &GST_CUFFT_TEMPORAL (trans)->delay, PARENT_CLASS, take_frame, output);
-}
-
-static gboolean
-gst_cufft_temporal_sink_event (GstBaseTransform *trans, GstEvent *event)
-{
-  return gst_cufft_delay_sink_event (&GST_CUFFT_TEMPORAL (trans)->delay, PARENT_CLASS, event);
+      &GST_CUFFT_ELEMENT (trans)->delay, PARENT_CLASS, take_frame, output);
 }
 
 static void
@@ -195,12 +185,12 @@ gst_cufft_temporal_class_init (GstCufftTemporalClass *klass)
   transform_class->stop = gst_cufft_temporal_stop;
   transform_class->set_caps = gst_cufft_temporal_set_caps;
   transform_class->query = gst_cufft_temporal_query;
-  transform_class->sink_event = gst_cufft_temporal_sink_event;
   transform_class->generate_output = gst_cufft_temporal_generate_output;
 }
 
 static void
 gst_cufft_temporal_init (GstCufftTemporal *self)
 {
-  self->delay = (GstCufftDelay){ GST_BASE_TRANSFORM (self), finish_frame, forget_clip };
+  GST_CUFFT_ELEMENT (self)->delay.finish = finish_frame;
+  GST_CUFFT_ELEMENT (self)->delay.forget = forget_clip;
 }

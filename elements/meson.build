@@ -38,7 +38,6 @@ elements_sources = files(
   'kernel/gstcufftkernelsettings.c',
   'kernel/gstcufftkernelslot.c',
   'match/gstcufftmatch.c',
-  'match/gstcufftmatchreport.c',
   'memory/gstcufftframe.c',
   'memory/gstcufftmapping.c',
   'memory/gstcufftmemory.c',

@@ -190,9 +190,8 @@ gst_cufft_control_install (GObjectClass *klass, GstCufftSets sets, const GcfReci
     g_object_class_install_property (klass, PROP_STATS,
         g_param_spec_boxed ("stats", "Statistics",
             "The backend, device, path and strategy; padded-width and padded-height in pixels; "
-            "counts "
-            "of frames, uploads and downloads; device-time in nanoseconds a frame; memory and "
-            "pinned-memory in bytes",
+            "counts of frames, uploads and downloads; device-time in nanoseconds a frame; memory "
+            "and pinned-memory in bytes",
             GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
   }
 }

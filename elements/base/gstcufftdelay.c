@@ -67,17 +67,11 @@ gst_cufft_delay_get_duration (const GstCufftDelay *delay, GstBuffer *buffer)
                                                : ASSUMED_FRAME_DURATION;
 }
 
-gboolean
-gst_cufft_delay_query (GstCufftDelay *delay, const GstBaseTransformClass *parent,
-    GstPadDirection direction, GstQuery *query)
+void
+gst_cufft_delay_add_latency (GstCufftDelay *delay, GstQuery *query)
 {
   GstClockTime min, max;
   gboolean live;
-
-  if (!parent->query (delay->element, direction, query))
-    return FALSE;
-  if (GST_QUERY_TYPE (query) != GST_QUERY_LATENCY || direction != GST_PAD_SRC)
-    return TRUE;
 
   GST_OBJECT_LOCK (delay->element);
   const GstClockTime latency = delay->latency;
@@ -86,7 +80,6 @@ gst_cufft_delay_query (GstCufftDelay *delay, const GstBaseTransformClass *parent
   gst_query_parse_latency (query, &live, &min, &max);
   gst_query_set_latency (
       query, live, min + latency, GST_CLOCK_TIME_IS_VALID (max) ? max + latency : max);
-  return TRUE;
 }
 
 GstFlowReturn
@@ -186,13 +179,13 @@ ends_clip (GstBaseTransform *trans, GstEvent *event)
 }
 
 gboolean
-gst_cufft_delay_sink_event (
-    GstCufftDelay *delay, const GstBaseTransformClass *parent, GstEvent *event)
+gst_cufft_delay_sink_event (GstCufftDelay *delay, GstEvent *event)
 {
   GstBaseTransform *trans = delay->element;
+  const GstBaseTransformClass *klass = GST_BASE_TRANSFORM_GET_CLASS (trans);
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
-    const gboolean forwarded = parent->sink_event (trans, event);
+    const gboolean forwarded = klass->sink_event (trans, event);
 
     forget_clip (delay);
     return forwarded;
@@ -209,5 +202,5 @@ gst_cufft_delay_sink_event (
     g_queue_push_tail (&delay->held, event);
     return TRUE;
   }
-  return parent->sink_event (trans, event);
+  return klass->sink_event (trans, event);
 }

@@ -5,7 +5,8 @@
 
 #include <gst/base/gstbasetransform.h>
 
-/* Starts as zeros, with the first three filled in. */
+/* Every GstCufftElement has one, which does nothing until it is given a frame. An element that does
+ * so fills in the two functions and the length. */
 typedef struct {
   GstBaseTransform *element;
 
@@ -26,14 +27,14 @@ typedef struct {
   gboolean in_clip;
 } GstCufftDelay;
 
-/* An element calls these from the functions of the same names. The last two take its parent class,
- * and chain up. */
+/* GstCufftElement calls these: as it stops, with upstream's answer to a latency query, and in place
+ * of its class's sink_event(). */
 void gst_cufft_delay_stop (GstCufftDelay *delay);
+void gst_cufft_delay_add_latency (GstCufftDelay *delay, GstQuery *query);
+gboolean gst_cufft_delay_sink_event (GstCufftDelay *delay, GstEvent *event);
+
+/* Once the length is known. */
 void gst_cufft_delay_set_caps (GstCufftDelay *delay, const GstCaps *caps);
-gboolean gst_cufft_delay_query (GstCufftDelay *delay, const GstBaseTransformClass *parent,
-    GstPadDirection direction, GstQuery *query);
-gboolean gst_cufft_delay_sink_event (
-    GstCufftDelay *delay, const GstBaseTransformClass *parent, GstEvent *event);
 
 /* Does all of generate_output(). @take gets each frame, and passes it to gst_cufft_delay_hold() or
  * gst_cufft_delay_fail(). */

@@ -4,12 +4,6 @@
 #include "elements/memory/gstcufftcuda.h"
 #include "lib/cpu/backend.h"
 
-void
-gst_cufft_device_init (GstCufftDevice *device, GstElement *element)
-{
-  *device = (GstCufftDevice){ .element = element };
-}
-
 static void
 log_planner (const gchar *line)
 {

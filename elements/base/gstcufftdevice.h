@@ -8,15 +8,13 @@
 #include "elements/memory/gstcufftpinned.h"
 
 typedef struct {
-  GstElement *element;
+  GstElement *element; /* all else starts as zeros */
   gboolean told_of_fallback;
 
   /* Set while open. The streaming thread may use them without the lock. */
   GcfEngine *engine;
   GstCufftPinnedAllocator *pinned; /* NULL on the CPU */
 } GstCufftDevice;
-
-void gst_cufft_device_init (GstCufftDevice *device, GstElement *element);
 
 /* Posts the error if it fails. */
 gboolean gst_cufft_device_open (GstCufftDevice *device, GstCufftControl *control);

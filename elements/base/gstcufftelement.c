@@ -50,6 +50,7 @@ gst_cufft_element_stop (GstBaseTransform *trans)
   GstCufftElement *self = GST_CUFFT_ELEMENT (trans);
 
   gst_cufft_control_stop (self->control);
+  gst_cufft_delay_stop (&self->delay);
   gst_cufft_device_close (&self->device);
   if (leads (self)) {
     gst_cufft_control_forget_choice (self->control);
@@ -109,10 +110,24 @@ gst_cufft_element_sink_event (GstBaseTransform *trans, GstEvent *event)
 static gboolean
 gst_cufft_element_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
 {
-  if (gst_cufft_device_answer_query (&GST_CUFFT_ELEMENT (trans)->device, query))
+  GstCufftElement *self = GST_CUFFT_ELEMENT (trans);
+
+  if (gst_cufft_device_answer_query (&self->device, query))
     return TRUE;
-  return !gst_cufft_query_is_late (query, trans->sinkpad) &&
-      GST_BASE_TRANSFORM_CLASS (gst_cufft_element_parent_class)->query (trans, direction, query);
+  if (gst_cufft_query_is_late (query, trans->sinkpad) ||
+      !GST_BASE_TRANSFORM_CLASS (gst_cufft_element_parent_class)->query (trans, direction, query))
+    return FALSE;
+  if (GST_QUERY_TYPE (query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC)
+    gst_cufft_delay_add_latency (&self->delay, query);
+  return TRUE;
+}
+
+/* Signals have memory of their own, so there is nothing to propose unless frames come in. */
+static gboolean
+gst_cufft_element_propose_allocation (
+    GstBaseTransform *trans, GstQuery *decide_query, GstQuery *query)
+{
+  return TRUE;
 }
 
 /* Caps cannot be passed on once a flush or a stop has reached the source pad. A plain event
@@ -123,7 +138,7 @@ take_event (GstPad *pad, GstObject *parent, GstEvent *event)
   GstBaseTransform *trans = GST_BASE_TRANSFORM (parent);
   const gboolean is_caps = GST_EVENT_TYPE (event) == GST_EVENT_CAPS;
 
-  if (GST_BASE_TRANSFORM_GET_CLASS (trans)->sink_event (trans, event))
+  if (gst_cufft_delay_sink_event (&GST_CUFFT_ELEMENT (trans)->delay, event))
     return GST_FLOW_OK;
   if (GST_PAD_IS_FLUSHING (trans->srcpad))
     return GST_FLOW_FLUSHING;
@@ -136,6 +151,7 @@ gst_cufft_element_constructed (GObject *object)
   GstCufftElement *self = GST_CUFFT_ELEMENT (object);
 
   self->control = gst_cufft_control_new (GST_ELEMENT (self));
+  gst_cufft_control_get_stats (self->control)->own = class_of (self)->stats_fields;
   if (has (self, GST_CUFFT_HAS_KERNEL))
     gst_cufft_control_add_kernel (self->control, GST_ELEMENT (self), NULL);
   G_OBJECT_CLASS (gst_cufft_element_parent_class)->constructed (object);
@@ -152,6 +168,7 @@ gst_cufft_element_class_init (GstCufftElementClass *klass)
   transform_class->stop = gst_cufft_element_stop;
   transform_class->set_caps = gst_cufft_element_set_caps;
   transform_class->query = gst_cufft_element_query;
+  transform_class->propose_allocation = gst_cufft_element_propose_allocation;
   transform_class->sink_event = gst_cufft_element_sink_event;
   gst_type_mark_as_plugin_api (GST_TYPE_CUFFT_ELEMENT, 0);
 }
@@ -159,6 +176,7 @@ gst_cufft_element_class_init (GstCufftElementClass *klass)
 static void
 gst_cufft_element_init (GstCufftElement *self)
 {
-  gst_cufft_device_init (&self->device, GST_ELEMENT (self));
+  self->device.element = GST_ELEMENT (self);
+  self->delay.element = GST_BASE_TRANSFORM (self);
   gst_pad_set_event_full_function (GST_BASE_TRANSFORM_SINK_PAD (self), take_event);
 }

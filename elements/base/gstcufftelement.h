@@ -3,9 +3,8 @@
  * An override of start(), stop(), query() or sink_event() chains up. */
 #pragma once
 
+#include "elements/base/gstcufftdelay.h"
 #include "elements/base/gstcufftdevice.h"
-
-#include <gst/base/gstbasetransform.h>
 
 typedef struct _GstCufftElement GstCufftElement;
 
@@ -39,6 +38,7 @@ struct _GstCufftElement {
   GstBaseTransform parent;
   GstCufftControl *control;
   GstCufftSiblings *siblings; /* NULL outside a cufftconvolve */
+  GstCufftDelay delay;
 
   /* With GST_CUFFT_HAS_DEVICE. The input's info is the streaming thread's. */
   GstCufftDevice device;
@@ -47,6 +47,7 @@ struct _GstCufftElement {
 
 typedef struct {
   GstBaseTransformClass parent_class;
+  GstCufftStatsFields stats_fields;
 
   /* Optional: loads what else the settings name, as gst_cufft_control_prepare() describes. It has
    * finished before gst_cufft_element_choose() succeeds, and once stop() has chained up. */

@@ -85,14 +85,6 @@ gst_cufft_output_sink_event (GstBaseTransform *trans, GstEvent *event)
   return PARENT_CLASS->sink_event (trans, event);
 }
 
-/* Signals have memory of their own, so there is nothing to propose. */
-static gboolean
-gst_cufft_output_propose_allocation (
-    GstBaseTransform *trans, GstQuery *decide_query, GstQuery *query)
-{
-  return TRUE;
-}
-
 static gboolean
 gst_cufft_output_transform_size (GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps,
     gsize size, GstCaps *othercaps, gsize *othersize)
@@ -268,7 +260,6 @@ gst_cufft_output_class_init (GstCufftOutputClass *klass)
   transform_class->query = gst_cufft_output_query;
   transform_class->sink_event = gst_cufft_output_sink_event;
   transform_class->decide_allocation = gst_cufft_output_decide_allocation;
-  transform_class->propose_allocation = gst_cufft_output_propose_allocation;
   transform_class->transform_size = gst_cufft_output_transform_size;
   transform_class->transform_meta = gst_cufft_output_transform_meta;
   transform_class->submit_input_buffer = gst_cufft_output_submit_input_buffer;

@@ -123,16 +123,11 @@ gst_cufft_stage_transform_caps (
   g_autoptr (GstCaps) other =
       gst_pad_get_pad_template_caps (direction == GST_PAD_SINK ? trans->srcpad : trans->sinkpad);
   const gchar *media = gst_structure_get_name (gst_caps_get_structure (other, 0));
+  GstCaps *renamed = gst_caps_copy (caps);
 
-  return gst_cufft_caps_filter (gst_cufft_caps_rename (caps, media), filter);
-}
-
-/* Signals have memory of their own, so there is nothing to propose. */
-static gboolean
-gst_cufft_stage_propose_allocation (
-    GstBaseTransform *trans, GstQuery *decide_query, GstQuery *query)
-{
-  return TRUE;
+  for (guint i = 0; i < gst_caps_get_size (renamed); i++)
+    gst_structure_set_name (gst_caps_get_structure (renamed, i), media);
+  return gst_cufft_caps_filter (renamed, filter);
 }
 
 static void
@@ -156,7 +151,6 @@ gst_cufft_stage_class_init (GstCufftStageClass *klass)
   G_OBJECT_CLASS (klass)->finalize = gst_cufft_stage_finalize;
   transform_class->generate_output = gst_cufft_stage_generate_output;
   transform_class->transform_caps = gst_cufft_stage_transform_caps;
-  transform_class->propose_allocation = gst_cufft_stage_propose_allocation;
   gst_type_mark_as_plugin_api (GST_TYPE_CUFFT_STAGE, 0);
 }
 

@@ -41,18 +41,11 @@ gst_cufft_stats_note_frame (GstCufftStats *stats, GcfEngine *engine, gboolean pa
 }
 
 void
-gst_cufft_stats_count (GstCufftStats *stats, const gchar *field, guint count)
+gst_cufft_stats_count (GstCufftStats *stats, guint count)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&stats->lock);
 
-  stats->own_field = field;
   stats->own_count += count;
-}
-
-void
-gst_cufft_stats_show_gauge (GstCufftStats *stats, const gchar *field)
-{
-  stats->gauge = field;
 }
 
 GstStructure *
@@ -65,7 +58,6 @@ gst_cufft_stats_read (GstCufftStats *stats)
   GstStructure *final = !engine && stats->final ? gst_structure_copy (stats->final) : NULL;
   const guint64 n_passed = stats->n_passed, own_count = stats->own_count;
   const gboolean passing = stats->passing;
-  const gchar *own_field = stats->own_field;
   g_mutex_unlock (&stats->lock);
 
   if (final)
@@ -86,11 +78,11 @@ gst_cufft_stats_read (GstCufftStats *stats)
       "device-time", G_TYPE_UINT64, now.frame_ns,
       "memory", G_TYPE_UINT64, (guint64) now.usage.bytes,
       "pinned-memory", G_TYPE_UINT64, (guint64) now.usage.pinned_bytes,
-      own_field, G_TYPE_UINT64, own_count,
+      stats->own.count, G_TYPE_UINT64, own_count,
       NULL);
   /* clang-format on */
-  if (stats->gauge)
-    gst_structure_set (structure, stats->gauge, G_TYPE_DOUBLE, (gdouble) now.gauge, NULL);
+  if (stats->own.gauge)
+    gst_structure_set (structure, stats->own.gauge, G_TYPE_DOUBLE, (gdouble) now.gauge, NULL);
   return structure;
 }
 

@@ -7,17 +7,23 @@
 
 #include <gst/gst.h>
 
+/* The static names of fields that only some elements' stats have; NULL for none. */
 typedef struct {
+  const gchar *count; /* the sum of what gst_cufft_stats_count() is given */
+  const gchar *gauge; /* the engine's */
+} GstCufftStatsFields;
+
+typedef struct {
+  GstCufftStatsFields own; /* set before they are used */
+
   /*< private >*/
   GMutex lock;
   GstCufftBackend backend;
-  GcfEngine *engine;      /* of the last frame, while running */
-  guint64 n_passed;       /* frames that it never saw */
-  gboolean passing;       /* the last was one */
-  const gchar *own_field; /* the element's, or NULL */
-  guint64 own_count;      /* in this run */
-  const gchar *gauge;     /* the name of the engine's, or NULL */
-  GstStructure *final;    /* of the last run, once stopped */
+  GcfEngine *engine;   /* of the last frame, while running */
+  guint64 n_passed;    /* frames that it never saw */
+  gboolean passing;    /* the last was one */
+  guint64 own_count;   /* in this run */
+  GstStructure *final; /* of the last run, once stopped */
 } GstCufftStats;
 
 void gst_cufft_stats_clear (GstCufftStats *stats);
@@ -28,11 +34,7 @@ GstCufftBackend gst_cufft_stats_get_backend (GstCufftStats *stats);
 /* Notes a frame that is given to @engine, or else @passed on as it came. */
 void gst_cufft_stats_note_frame (GstCufftStats *stats, GcfEngine *engine, gboolean passed);
 
-/* From the first call on, they also have @field, a static name, with the sum of these counts. */
-void gst_cufft_stats_count (GstCufftStats *stats, const gchar *field, guint count);
-
-/* They also have the engine's gauge, as @field, a static name. Call it before the first frame. */
-void gst_cufft_stats_show_gauge (GstCufftStats *stats, const gchar *field);
+void gst_cufft_stats_count (GstCufftStats *stats, guint count);
 
 /* Keeps the totals, and lets go of the engine. */
 void gst_cufft_stats_stop (GstCufftStats *stats);

@@ -118,16 +118,6 @@ gst_cufft_caps_in_any_memory (
 }
 
 GstCaps *
-gst_cufft_caps_rename (const GstCaps *caps, const gchar *media)
-{
-  GstCaps *renamed = gst_caps_copy (caps);
-
-  for (guint i = 0; i < gst_caps_get_size (renamed); i++)
-    gst_structure_set_name (gst_caps_get_structure (renamed, i), media);
-  return renamed;
-}
-
-GstCaps *
 gst_cufft_caps_with_size_of (const GstCaps *caps, const gchar *fields)
 {
   static const gchar *const kept[] = { "width", "height", "framerate", "pixel-aspect-ratio" };

@@ -25,8 +25,6 @@ GstCaps *gst_cufft_caps_signals_to_frames (const GstCaps *signals, gboolean cuda
 GstCaps *gst_cufft_caps_in_any_memory (
     const GstCaps *frames, GstPadDirection direction, const gchar *backend);
 
-GstCaps *gst_cufft_caps_rename (const GstCaps *caps, const gchar *media);
-
 /* The structure in the text @fields, with the size, rate and pixel shape of @caps. */
 GstCaps *gst_cufft_caps_with_size_of (const GstCaps *caps, const gchar *fields);
 

@@ -41,8 +41,10 @@ gst_cufft_query_is_late (GstQuery *query, GstPad *sinkpad)
 }
 
 void
-gst_cufft_add_times (GstStructure *fields, const GstSegment *segment, const GstBuffer *buffer)
+gst_cufft_post_frame_message (
+    GstBaseTransform *element, const GstBuffer *buffer, GstStructure *fields)
 {
+  const GstSegment *segment = &element->segment;
   const GstClockTime time = GST_BUFFER_PTS (buffer);
   GstClockTime stream_time = GST_CLOCK_TIME_NONE, running_time = GST_CLOCK_TIME_NONE;
 
@@ -53,4 +55,6 @@ gst_cufft_add_times (GstStructure *fields, const GstSegment *segment, const GstB
   gst_structure_set (fields, "timestamp", G_TYPE_UINT64, time, "stream-time", G_TYPE_UINT64,
       stream_time, "running-time", G_TYPE_UINT64, running_time, "duration", G_TYPE_UINT64,
       GST_BUFFER_DURATION (buffer), NULL);
+  gst_element_post_message (
+      GST_ELEMENT (element), gst_message_new_element (GST_OBJECT (element), fields));
 }

@@ -1,7 +1,7 @@
 /* What the pads of several elements do alike. */
 #pragma once
 
-#include <gst/gst.h>
+#include <gst/base/gstbasetransform.h>
 
 /* Adds the two always-pads' templates, and takes over the caps. */
 void gst_cufft_add_pad_templates (GstElementClass *klass, GstCaps *sink_caps, GstCaps *src_caps);
@@ -17,5 +17,7 @@ gboolean gst_cufft_push_if_gap (GstPad *srcpad, GstBuffer *buffer);
  * pad's stream lock is released, which such a query holds. */
 gboolean gst_cufft_query_is_late (GstQuery *query, GstPad *sinkpad);
 
-/* Gives the @fields of a message the times of @buffer, as other analysing elements name them. */
-void gst_cufft_add_times (GstStructure *fields, const GstSegment *segment, const GstBuffer *buffer);
+/* Posts @fields, taken over, with the times of @buffer as other analysing elements name them. Call
+ * it from the streaming thread, with no lock held. */
+void gst_cufft_post_frame_message (
+    GstBaseTransform *element, const GstBuffer *buffer, GstStructure *fields);

@@ -189,6 +189,6 @@ gst_cufft_defocus_init (GstCufftDefocus *self)
   gst_element_add_pad (GST_ELEMENT (self), GST_PAD (self->sinkpad));
   self->control = gst_cufft_control_new (GST_ELEMENT (self));
   gst_cufft_control_add_kernel (self->control, GST_ELEMENT (self), gcf_defocus_kernel_new);
-  gst_cufft_device_init (&self->device, GST_ELEMENT (self));
+  self->device.element = GST_ELEMENT (self);
   gst_cufft_defocus_init_events (GST_AGGREGATOR (self));
 }

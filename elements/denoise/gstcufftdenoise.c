@@ -94,14 +94,6 @@ gst_cufft_denoise_draw (
   return frame && gcf_denoiser_render (self->denoiser, frame, params_of (work), target, error);
 }
 
-static void
-gst_cufft_denoise_constructed (GObject *object)
-{
-  G_OBJECT_CLASS (PARENT_CLASS)->constructed (object);
-  gst_cufft_stats_show_gauge (
-      gst_cufft_control_get_stats (GST_CUFFT_ELEMENT (object)->control), "noise");
-}
-
 #define FIELD(name) offsetof (Settings, params.name)
 
 static void
@@ -130,7 +122,7 @@ gst_cufft_denoise_class_init (GstCufftDenoiseClass *klass)
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Noise reduction",
       "Filter/Effect/Video", "Measures and removes noise, with the help of earlier frames",
       GST_CUFFT_AUTHOR);
-  object_class->constructed = gst_cufft_denoise_constructed;
+  GST_CUFFT_ELEMENT_CLASS (klass)->stats_fields.gauge = "noise";
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cufft_denoise_stop;
   GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cufft_denoise_sink_event;
   GST_CUFFT_OUTPUT_CLASS (klass)->take = gst_cufft_denoise_take;

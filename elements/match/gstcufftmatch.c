@@ -14,9 +14,11 @@
 #include "elements/base/gstcufftfilter.h"
 #include "elements/common/gstcufftcaps.h"
 #include "elements/common/gstcufftdebug.h"
-#include "elements/match/gstcufftmatchreport.h"
+#include "elements/common/gstcufftpads.h"
 #include "lib/error.h"
+#include "lib/jobs/match/match.h"
 
+#define NAME "cufftmatch"
 #define DEFAULT_THRESHOLD 0.8
 #define MOST_MATCHES 16384
 
@@ -250,6 +252,28 @@ outline (GstCufftMatch *self, const GstCufftWork *work, const GArray *matches, G
           &(GcfTarget){ .planes = mapping.planes, .on_device = mapping.on_device }, error);
 }
 
+/* Each match becomes a region of interest and a message. docs/matching.md lists the fields. */
+static void
+report (GstCufftMatch *self, const GstCufftWork *work, const GArray *matches)
+{
+  const GstVideoRectangle *picture = &work->picture.box;
+
+  for (guint i = 0; i < matches->len; i++) {
+    const GcfMatch *match = &g_array_index (matches, GcfMatch, i);
+    const GcfRect *box = &match->box;
+    GstVideoRegionOfInterestMeta *region = gst_buffer_add_video_region_of_interest_meta (
+        work->output, NAME, picture->x + box->x, picture->y + box->y, box->width, box->height);
+    GstStructure *fields = gst_structure_new (NAME, "x", G_TYPE_DOUBLE, picture->x + match->x, "y",
+        G_TYPE_DOUBLE, picture->y + match->y, "width", G_TYPE_INT, box->width, "height", G_TYPE_INT,
+        box->height, "score", G_TYPE_DOUBLE, match->score, "index", G_TYPE_UINT, i, "count",
+        G_TYPE_UINT, matches->len, NULL);
+
+    region->id = (gint) i;
+    gst_video_region_of_interest_meta_add_param (region, gst_structure_copy (fields));
+    gst_cufft_post_frame_message (GST_BASE_TRANSFORM (self), work->output, fields);
+  }
+}
+
 static gboolean
 gst_cufft_match_draw (
     GstCufftOutput *output, const GstCufftWork *work, const GcfTarget *map, GError **error)
@@ -267,7 +291,7 @@ gst_cufft_match_draw (
             MOST_MATCHES),
         (NULL));
   }
-  gst_cufft_report_matches (GST_BASE_TRANSFORM (self), work->output, matches, &work->picture.box);
+  report (self, work, matches);
   return TRUE;
 }
 

@@ -26,12 +26,6 @@ typedef struct {
   Course *courses; /* NULL unless they are followed */
 } Sighting;
 
-struct GstCufftDetections {
-  GQueue sightings; /* oldest first; one for each frame */
-  GstClockTime now; /* the intervals so far, which no seek or segment turns back */
-  gint width, height;
-};
-
 static void
 sighting_free (gpointer data)
 {
@@ -41,23 +35,10 @@ sighting_free (gpointer data)
   g_free (sighting->courses);
 }
 
-GstCufftDetections *
-gst_cufft_detections_new (void)
-{
-  return g_new0 (GstCufftDetections, 1);
-}
-
 void
 gst_cufft_detections_forget (GstCufftDetections *detections)
 {
   g_queue_clear_full (&detections->sightings, sighting_free);
-}
-
-void
-gst_cufft_detections_free (GstCufftDetections *detections)
-{
-  gst_cufft_detections_forget (detections);
-  g_free (detections);
 }
 
 static void

@@ -8,7 +8,13 @@
 
 #define GST_CUFFT_MOST_HELD_FRAMES 1000
 
-typedef struct GstCufftDetections GstCufftDetections;
+/* All zeros at first. It owns nothing once it has forgotten them. */
+typedef struct {
+  /*< private >*/
+  GQueue sightings; /* oldest first; one for each frame */
+  GstClockTime now; /* the intervals so far, which no seek or segment turns back */
+  gint width, height;
+} GstCufftDetections;
 
 /* A detection applies to no more than this many later frames, and for no longer than this. */
 typedef struct {
@@ -16,9 +22,6 @@ typedef struct {
   GstClockTime time;
   gboolean follows; /* one that is missed grows to wherever it could have gone */
 } GstCufftHold;
-
-GstCufftDetections *gst_cufft_detections_new (void);
-void gst_cufft_detections_free (GstCufftDetections *detections);
 
 /* Takes the @n_boxes of the next frame, which comes @interval after the last. If its size is
  * another, those that are held are scaled to that. */

@@ -57,12 +57,6 @@ G_DEFINE_TYPE (GstCufftRegion, gst_cufft_region, GST_TYPE_CUFFT_FILTER);
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_cufft_region_parent_class)
 
-static GstCufftStats *
-stats_of (gpointer self)
-{
-  return gst_cufft_control_get_stats (GST_CUFFT_ELEMENT (self)->control);
-}
-
 static gboolean
 is_chosen (const Settings *settings, gconstpointer field)
 {
@@ -195,7 +189,8 @@ gst_cufft_region_take (GstCufftOutput *output, GstCufftWork *work, GError **erro
   const gboolean widens = hides_detections (settings) && !is_chosen (settings, &settings->margin);
   self->rects = gst_cufft_regions_list (self->regions, &work->picture, settings->margin,
       widens ? CONCEALING_MARGIN : settings->margin);
-  gst_cufft_stats_count (stats_of (self), "regions", self->rects->len);
+  gst_cufft_stats_count (
+      gst_cufft_control_get_stats (GST_CUFFT_ELEMENT (self)->control), self->rects->len);
 
   work->change = gcf_regions_change_frame (self->rects, &style, &work->picture.format)
       ? GST_CUFFT_CHANGE_PARTS
@@ -305,13 +300,6 @@ install_properties (GObjectClass *klass)
 }
 
 static void
-gst_cufft_region_constructed (GObject *object)
-{
-  G_OBJECT_CLASS (gst_cufft_region_parent_class)->constructed (object);
-  gst_cufft_stats_count (stats_of (object), "regions", 0);
-}
-
-static void
 gst_cufft_region_class_init (GstCufftRegionClass *klass)
 {
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
@@ -322,7 +310,7 @@ gst_cufft_region_class_init (GstCufftRegionClass *klass)
       "Blurs, hides or otherwise filters only some regions of frames, on the GPU or the CPU",
       GST_CUFFT_AUTHOR);
 
-  G_OBJECT_CLASS (klass)->constructed = gst_cufft_region_constructed;
+  GST_CUFFT_ELEMENT_CLASS (klass)->stats_fields.count = "regions";
   transform_class->start = gst_cufft_region_start;
   transform_class->stop = gst_cufft_region_stop;
   transform_class->sink_event = gst_cufft_region_sink_event;

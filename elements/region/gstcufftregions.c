@@ -25,7 +25,7 @@ struct GstCufftRegions {
 
   GArray *found; /* in the frame in hand */
   guint n_found; /* the part of that which is filled */
-  GstCufftDetections *detections;
+  GstCufftDetections detections;
   GstClockTime last_time;
   GArray *all;
 };
@@ -37,7 +37,6 @@ gst_cufft_regions_new (void)
 
   regions->fixed = g_array_new (FALSE, FALSE, sizeof (GcfRect));
   regions->found = g_array_new (FALSE, FALSE, sizeof (GcfRect));
-  regions->detections = gst_cufft_detections_new ();
   regions->last_time = GST_CLOCK_TIME_NONE;
   regions->wants_last_type = TRUE;
   regions->all = g_array_new (FALSE, FALSE, sizeof (GcfRect));
@@ -63,7 +62,7 @@ gst_cufft_regions_free (GstCufftRegions *regions)
   g_array_unref (regions->fixed);
   g_strfreev (regions->wanted);
   g_array_unref (regions->found);
-  gst_cufft_detections_free (regions->detections);
+  gst_cufft_detections_forget (&regions->detections);
   g_array_unref (regions->all);
   g_free (regions);
 }
@@ -234,7 +233,7 @@ gst_cufft_regions_see (GstCufftRegions *regions, GstBuffer *buffer, const GcfFor
   regions->n_found = 0;
   if (!find_in_metas (regions, buffer, error))
     return FALSE;
-  gst_cufft_detections_add (regions->detections, (const GcfRect *) regions->found->data,
+  gst_cufft_detections_add (&regions->detections, (const GcfRect *) regions->found->data,
       regions->n_found, format->width, format->height, measure_interval (regions, buffer), hold);
   return TRUE;
 }
@@ -249,7 +248,7 @@ gst_cufft_regions_list (GstCufftRegions *regions, const GstCufftPicture *picture
   for (guint i = 0; fixed_margin > 0 && i < all->len; i++)
     g_array_index (all, GcfRect, i) =
         gcf_region_add_margin (g_array_index (all, GcfRect, i), fixed_margin);
-  gst_cufft_detections_list (regions->detections, detected_margin, all);
+  gst_cufft_detections_list (&regions->detections, detected_margin, all);
 
   for (guint i = 0; (picture->box.x != 0 || picture->box.y != 0) && i < all->len; i++) {
     g_array_index (all, GcfRect, i).x -= picture->box.x;
@@ -261,5 +260,5 @@ gst_cufft_regions_list (GstCufftRegions *regions, const GstCufftPicture *picture
 void
 gst_cufft_regions_forget (GstCufftRegions *regions)
 {
-  gst_cufft_detections_forget (regions->detections);
+  gst_cufft_detections_forget (&regions->detections);
 }

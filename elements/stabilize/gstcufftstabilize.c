@@ -9,8 +9,8 @@
  * ]|
  */
 
-#include "elements/base/gstcufftdelay.h"
 #include "elements/base/gstcufftfilter.h"
+#include "elements/common/gstcufftcaps.h"
 #include "elements/common/gstcufftpads.h"
 #include "elements/stabilize/gstcufftstabilizereport.h"
 
@@ -30,8 +30,7 @@ typedef struct {
 struct _GstCufftStabilize {
   GstCufftFilter parent;
 
-  GcfStabilizeSetup setup; /* as it was at the start, with what the caps say */
-  GstCufftDelay delay;
+  GcfStabilizeSetup setup;   /* as it was at the start, with what the caps say */
   GcfStabilizer *stabilizer; /* NULL between clips */
   GstCufftPicture picture;   /* of all the clip's frames */
   GcfSteadyFrame steady;     /* the one that is going out */
@@ -68,15 +67,8 @@ gst_cufft_stabilize_start (GstBaseTransform *trans)
   self->setup = ((const Settings *) settings)->setup;
   if (self->setup.mode != GCF_STABILIZE_SMOOTH)
     self->setup.look_ahead = 0;
-  self->delay.length = self->setup.look_ahead;
+  GST_CUFFT_ELEMENT (self)->delay.length = self->setup.look_ahead;
   return PARENT_CLASS->start (trans);
-}
-
-static gboolean
-gst_cufft_stabilize_stop (GstBaseTransform *trans)
-{
-  gst_cufft_delay_stop (&GST_CUFFT_STABILIZE (trans)->delay);
-  return PARENT_CLASS->stop (trans);
 }
 
 static gboolean
@@ -91,21 +83,8 @@ gst_cufft_stabilize_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps 
       video->par_n > 0 && video->par_d > 0 ? (gdouble) video->par_n / video->par_d : 1;
   self->setup.cosited_x = (video->chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0;
   self->setup.cosited_y = (video->chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0;
-  gst_cufft_delay_set_caps (&self->delay, incaps);
+  gst_cufft_delay_set_caps (&GST_CUFFT_ELEMENT (self)->delay, incaps);
   return TRUE;
-}
-
-static gboolean
-gst_cufft_stabilize_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
-{
-  return gst_cufft_delay_query (
-      &GST_CUFFT_STABILIZE (trans)->delay, PARENT_CLASS, direction, query);
-}
-
-static gboolean
-gst_cufft_stabilize_sink_event (GstBaseTransform *trans, GstEvent *event)
-{
-  return gst_cufft_delay_sink_event (&GST_CUFFT_STABILIZE (trans)->delay, PARENT_CLASS, event);
 }
 
 static gboolean
@@ -136,36 +115,36 @@ static GstFlowReturn
 take_frame (GstBaseTransform *trans, GstBuffer *buffer)
 {
   GstCufftStabilize *self = GST_CUFFT_STABILIZE (trans);
+  GstCufftDelay *delay = &GST_CUFFT_ELEMENT (trans)->delay;
   g_autoptr (GstBuffer) input = buffer;
   g_autoptr (GError) error = NULL;
   GstCufftPicture picture;
 
   if (!gst_cufft_picture_find (&picture, &GST_CUFFT_ELEMENT (self)->info, input, &error))
-    return gst_cufft_delay_fail (&self->delay, error);
+    return gst_cufft_delay_fail (delay, error);
 
-  const GstFlowReturn flow = have_same_crop (&picture, &self->picture)
-      ? GST_FLOW_OK
-      : gst_cufft_delay_end_clip (&self->delay);
+  const GstFlowReturn flow =
+      have_same_crop (&picture, &self->picture) ? GST_FLOW_OK : gst_cufft_delay_end_clip (delay);
   if (flow != GST_FLOW_OK)
     return flow;
   self->picture = picture;
   if (!measure_frame (self, input, &error))
-    return gst_cufft_delay_fail (&self->delay, error);
-  if (self->delay.length == 0)
-    return gst_cufft_delay_hold (&self->delay, g_steal_pointer (&input));
+    return gst_cufft_delay_fail (delay, error);
+  if (delay->length == 0)
+    return gst_cufft_delay_hold (delay, g_steal_pointer (&input));
 
   /* The job has a copy of the pixels, so the buffer can go back to its pool. */
   GstBuffer *empty = gst_buffer_new ();
   gst_buffer_copy_into (empty, input, GST_BUFFER_COPY_METADATA, 0, (gsize) -1);
   g_clear_pointer (&input, gst_buffer_unref);
-  return gst_cufft_delay_hold (&self->delay, empty);
+  return gst_cufft_delay_hold (delay, empty);
 }
 
 static GstFlowReturn
 gst_cufft_stabilize_generate_output (GstBaseTransform *trans, GstBuffer **output)
 {
   return gst_cufft_delay_generate_output (
-      &GST_CUFFT_STABILIZE (trans)->delay, PARENT_CLASS, take_frame, output);
+      &GST_CUFFT_ELEMENT (trans)->delay, PARENT_CLASS, take_frame, output);
 }
 
 /* The base class makes the output, by way of take() and draw(). */
@@ -211,7 +190,8 @@ gst_cufft_stabilize_take (GstCufftOutput *output, GstCufftWork *work, GError **e
     return FALSE;
 
   const Settings *settings = (const Settings *) work->choice->settings;
-  const GstClockTime duration = MAX (gst_cufft_delay_get_duration (&self->delay, work->input), 1);
+  const GstClockTime duration =
+      MAX (gst_cufft_delay_get_duration (&element->delay, work->input), 1);
   self->steady = gcf_stabilizer_pull (self->stabilizer,
       settings->smoothing * GST_SECOND / (gdouble) duration, find_zoom (self, settings));
   if (measures || settings->post_messages) {
@@ -274,10 +254,7 @@ gst_cufft_stabilize_class_init (GstCufftStabilizeClass *klass)
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Video stabiliser",
       "Filter/Effect/Video", "Removes camera shake or drift, in one pass", GST_CUFFT_AUTHOR);
   transform_class->start = gst_cufft_stabilize_start;
-  transform_class->stop = gst_cufft_stabilize_stop;
   transform_class->set_caps = gst_cufft_stabilize_set_caps;
-  transform_class->query = gst_cufft_stabilize_query;
-  transform_class->sink_event = gst_cufft_stabilize_sink_event;
   transform_class->generate_output = gst_cufft_stabilize_generate_output;
   GST_CUFFT_OUTPUT_CLASS (klass)->take = gst_cufft_stabilize_take;
   GST_CUFFT_OUTPUT_CLASS (klass)->draw = gst_cufft_stabilize_draw;
@@ -286,5 +263,6 @@ gst_cufft_stabilize_class_init (GstCufftStabilizeClass *klass)
 static void
 gst_cufft_stabilize_init (GstCufftStabilize *self)
 {
-  self->delay = (GstCufftDelay){ GST_BASE_TRANSFORM (self), finish_frame, forget_clip };
+  GST_CUFFT_ELEMENT (self)->delay.finish = finish_frame;
+  GST_CUFFT_ELEMENT (self)->delay.forget = forget_clip;
 }

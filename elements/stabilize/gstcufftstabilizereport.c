@@ -39,9 +39,7 @@ gst_cufft_report_motion (
       "confidence", G_TYPE_DOUBLE, steady->step.confidence, NULL);
 
   add_matrix (fields, gcf_homography_invert (steady->view));
-  gst_cufft_add_times (fields, &element->segment, buffer);
-  gst_element_post_message (
-      GST_ELEMENT (element), gst_message_new_element (GST_OBJECT (element), fields));
+  gst_cufft_post_frame_message (element, buffer, fields);
 }
 
 /* Gives the bounds of what a view shows of @box, which may be nothing. */

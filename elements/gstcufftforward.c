@@ -164,10 +164,9 @@ gst_cufft_forward_process (GstCufftStage *stage, GstBuffer **buffer, GError **er
       (settings->linear_light && !gst_cufft_frame_info_check_transfer (&element->info, error)))
     return NULL;
 
-  /* Deep, which leaves out the metas that would keep upstream's memory alive. */
   g_autoptr (GstBuffer) input = *buffer;
   *buffer = gst_buffer_new ();
-  gst_buffer_copy_into (*buffer, input, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);
+  gst_cufft_buffer_copy_metadata (*buffer, input);
   gst_cufft_picture_mark (&picture, *buffer);
 
   const GcfForwardParams params = {

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
   GQuark type;
   GstVideoRectangle box;
+  gfloat angle; /* from 1.26 */
 } BoxData;
 
 typedef struct {
@@ -36,6 +37,8 @@ typedef struct {
   gpointer (*get_data) (GstMeta *meta, guint id);
 
   /* NULL before 1.26. */
+  gboolean (*get_oriented_location) (const Object *object, gint *x, gint *y, gint *width,
+      gint *height, gfloat *angle, gfloat *confidence);
   guintptr (*get_mask_kind) (void);
   GstBuffer *(*get_mask) (const Object *mask, gint *x, gint *y, guint *width, guint *height);
 } Library;
@@ -60,6 +63,8 @@ open_library (gpointer data)
       find (module, "relation_meta_get_mtd_data", &it->get_data) &&
       find (module, "relation_meta_get_direct_related", &it->iterate_related);
 
+  if (ok)
+    find (module, "od_mtd_get_oriented_location", &it->get_oriented_location);
   if (ok && find (module, "segmentation_mtd_get_mask", &it->get_mask))
     find (module, "segmentation_mtd_get_mtd_type", &it->get_mask_kind);
   return ok ? it : NULL;
@@ -154,13 +159,21 @@ move_boxes (const Library *library, GstMeta *meta, GstCufftMoveFunc func, gpoint
 
   for (gpointer state = NULL; library->iterate (meta, &state, library->get_kind (), &object);) {
     BoxData *stored = library->get_data (meta, object.id);
-    GstVideoRectangle box;
-    gfloat confidence;
+    GstVideoRectangle bounds;
+    gfloat angle = 0, confidence;
 
     if (!stored || stored->type != library->get_type (&object) ||
-        !library->get_location (&object, &box.x, &box.y, &box.w, &box.h, &confidence) ||
-        memcmp (&stored->box, &box, sizeof box) != 0)
+        !library->get_location (&object, &bounds.x, &bounds.y, &bounds.w, &bounds.h, &confidence))
       return FALSE;
+
+    GstVideoRectangle box = bounds;
+    if (library->get_oriented_location)
+      library->get_oriented_location (&object, &box.x, &box.y, &box.w, &box.h, &angle, &confidence);
+    if (memcmp (&stored->box, &box, sizeof box) != 0 || (angle != 0 && stored->angle != angle))
+      return FALSE;
+    if (angle != 0)
+      stored->angle = 0;
+    stored->box = bounds;
     func (data, &stored->box);
   }
   return TRUE;

@@ -18,7 +18,8 @@ gboolean gst_cufft_analytics_foreach (
 
 typedef void (*GstCufftMoveFunc) (gpointer data, GstVideoRectangle *box);
 
-/* Lets @func change the place of each detection and mask in @meta, which may be of any kind. Fails
- * if it is an analytics meta and the library cannot be found, or stores them in an unknown way. */
+/* Lets @func change the place of each detection and mask in @meta, which may be of any kind. An
+ * oriented box becomes its upright bounds. Fails if it is an analytics meta and the library cannot
+ * be found, or stores them in an unknown way. */
 gboolean gst_cufft_analytics_move (
     GstMeta *meta, GstCufftMoveFunc func, gpointer data, GError **error);

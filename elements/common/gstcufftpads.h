@@ -6,6 +6,13 @@
 /* Adds the two always-pads' templates, and takes over the caps. */
 void gst_cufft_add_pad_templates (GstElementClass *klass, GstCaps *sink_caps, GstCaps *src_caps);
 
+/* The copy is deep, which leaves out the metas that would keep upstream's memory alive. */
+static inline void
+gst_cufft_buffer_copy_metadata (GstBuffer *to, GstBuffer *from)
+{
+  gst_buffer_copy_into (to, from, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);
+}
+
 /* Whether @buffer stands for a gap and has no pixels. */
 gboolean gst_cufft_buffer_is_empty_gap (GstBuffer *buffer);
 

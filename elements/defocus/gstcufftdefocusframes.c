@@ -145,8 +145,7 @@ filter (GstCufftDefocus *self, GstBuffer *input, GstBuffer **output)
     if (!*output)
       return gst_cufft_post_error (self, error);
   }
-  /* Deep, which leaves out the metas that would keep upstream's memory alive. */
-  gst_buffer_copy_into (*output, input, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);
+  gst_cufft_buffer_copy_metadata (*output, input);
 
   gst_cufft_control_enter (self->control);
   const gboolean drawn = draw (self, input, &picture, *output, &error);

@@ -79,8 +79,7 @@ gst_cufft_stabilize_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps 
 
   if (!PARENT_CLASS->set_caps (trans, incaps, outcaps))
     return FALSE;
-  self->setup.pixel_aspect =
-      video->par_n > 0 && video->par_d > 0 ? (gdouble) video->par_n / video->par_d : 1;
+  self->setup.pixel_aspect = gst_cufft_caps_get_pixel_aspect (incaps);
   self->setup.cosited_x = (video->chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0;
   self->setup.cosited_y = (video->chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0;
   gst_cufft_delay_set_caps (&GST_CUFFT_ELEMENT (self)->delay, incaps);
@@ -135,7 +134,7 @@ take_frame (GstBaseTransform *trans, GstBuffer *buffer)
 
   /* The job has a copy of the pixels, so the buffer can go back to its pool. */
   GstBuffer *empty = gst_buffer_new ();
-  gst_buffer_copy_into (empty, input, GST_BUFFER_COPY_METADATA, 0, (gsize) -1);
+  gst_cufft_buffer_copy_metadata (empty, input);
   g_clear_pointer (&input, gst_buffer_unref);
   return gst_cufft_delay_hold (delay, empty);
 }

@@ -48,8 +48,8 @@ move_in_view (const Move *move, GstVideoRectangle box, gint view_x, gint view_y)
 {
   const GcfSteadyFrame *steady = move->steady;
   const GcfHomography map = gcf_homography_invert (steady->view);
-  const gdouble x = (gdouble) box.x - move->picture->x - view_x;
-  const gdouble y = (gdouble) box.y - move->picture->y - view_y;
+  const gdouble x = (gdouble) box.x - move->picture->box.x - view_x;
+  const gdouble y = (gdouble) box.y - move->picture->box.y - view_y;
   const gdouble xs[] = { MAX (x, 0), MIN (x + box.w, steady->width) };
   const gdouble ys[] = { MAX (y, 0), MIN (y + box.h, steady->height) };
   GcfVector low = { steady->width, steady->height }, high = { 0, 0 };

@@ -19,6 +19,7 @@ typedef struct {
   gdouble noise, dimming;
   guint32 scene;
   gboolean has_subject, has_graphics; /* neither moves with the scene */
+  gboolean has_wide_pixels;           /* twice as wide as high */
 } Shot;
 
 typedef struct {
@@ -63,7 +64,8 @@ film (Shot shot, const gchar *format)
 
   for (gint i = 0; i < WIDTH * HEIGHT; i++) {
     const gint column = i % WIDTH, row = i / WIDTH;
-    const gdouble x = column - (WIDTH - 1) / 2.0 - shot.x, y = row - (HEIGHT - 1) / 2.0 - shot.y;
+    const gdouble x = (column - (WIDTH - 1) / 2.0 - shot.x) * (shot.has_wide_pixels ? 2 : 1);
+    const gdouble y = row - (HEIGHT - 1) / 2.0 - shot.y;
     gdouble level = scene (cosine * x - sine * y, sine * x + cosine * y, shot.scene);
 
     if (shot.has_subject && column > 70 && column < 180 && row > 35)
@@ -73,7 +75,9 @@ film (Shot shot, const gchar *format)
       level = 0;
     if (shot.has_graphics && row > 25 && row < 45 && column > 190 && column % 7 < 3)
       level = 1;
-    frame->components->codes[i] = (gfloat) rint (CLAMP (level, 0, 1) * frame->components->top);
+    level = CLAMP (level, 0, 1);
+    frame->components->codes[i] =
+        (gfloat) (frame->is_float ? level : rint (level * frame->components->top));
   }
   return frame;
 }
@@ -176,6 +180,26 @@ test_measures (const Setup *setup)
     expect_same_frame (output, input, 0);
     expect_motion (report, shots[n > 0 ? n - 1 : 0], shots[n], 0.05, 0.02);
     g_assert_cmpint (report.confidence > 0.9, ==, n > 0);
+  }
+}
+
+/* A turn is rigid only as the picture is shown. */
+static void
+test_wide_pixels (const Setup *setup)
+{
+  static const gchar *const formats[] = { "GRAY8,pixel-aspect-ratio=2/1",
+    "FLOAT1,pixel-aspect-ratio=2/1" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (formats); i++) {
+    g_autoptr (Rig) rig = new_rig (setup, "mode=lock");
+
+    for (gint n = 0; n < 3; n++) {
+      const Shot shot = { 1.5 * n, -n, 0.7 * n, .has_wide_pixels = TRUE };
+      g_autoptr (Frame) input = film (shot, formats[i]);
+
+      rig_push (rig, input);
+      expect_motion (pull_report (rig), (Shot){ 0 }, shot, 0.1, 0.05);
+    }
   }
 }
 
@@ -476,6 +500,25 @@ test_holds_frames (const Setup *setup)
   g_assert_cmpuint (latency, ==, 3 * RIG_FRAME_DURATION);
 }
 
+/* Such a meta would keep a buffer from its pool, and the source waiting for that. */
+static void
+test_lets_go_of_parent_buffers (const Setup *setup)
+{
+  g_autoptr (Frame) frame = frame_new ("GRAY8", 8, 6);
+
+  for (gint ahead = 0; ahead < 2 && require_gstreamer (20, 4); ahead++) {
+    g_autoptr (Rig) rig = new_rig (setup, ahead ? "look-ahead=1" : "look-ahead=0");
+    g_autoptr (GstBuffer) parent = gst_buffer_new ();
+    GstBuffer *buffer = frame_to_buffer (frame, STRIDES_DEFAULT);
+
+    gst_buffer_add_parent_buffer_meta (buffer, parent);
+    rig_push_buffer (rig, frame->caps, buffer);
+    for (gint i = 0; i < 20000 && !gst_buffer_is_writable (parent); i++)
+      g_usleep (1000);
+    expect (gst_buffer_is_writable (parent), "look-ahead=%d keeps it", ahead);
+  }
+}
+
 static const GstVideoRectangle face = { 40, 30, 30, 24 };
 
 /* The second frame of a clip, with a white face that @mark has put in its metas. Expects @find to
@@ -566,6 +609,29 @@ find_analytics (GstBuffer *buffer)
   g_assert_cmpmem (&bounds, sizeof bounds, &box, sizeof box);
   return box;
 }
+
+/* The frame is at rest, so the bounds stay. */
+static void
+check_oriented_box (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_rig (setup, "look-ahead=0 zoom=1");
+  g_autoptr (Frame) input = film ((Shot){ 0 }, "GRAY8");
+  GstBuffer *buffer = frame_to_buffer (input, STRIDES_DEFAULT);
+  GstVideoRectangle before, after = { 0 };
+  GstAnalyticsMtd object;
+
+  gst_analytics_relation_meta_add_oriented_od_mtd (gst_buffer_add_analytics_relation_meta (buffer),
+      g_quark_from_string ("face"), face.x, face.y, face.w, face.h, 0.5f, 1, &object);
+  gst_analytics_od_mtd_get_location (&object, &before.x, &before.y, &before.w, &before.h, NULL);
+  rig_push_buffer (rig, input->caps, buffer);
+
+  g_autoptr (GstSample) sample = rig_pull_sample (rig, "out");
+  if (sample &&
+      gst_analytics_relation_meta_get_od_mtd (
+          gst_buffer_get_analytics_relation_meta (gst_sample_get_buffer (sample)), 0, &object))
+    gst_analytics_od_mtd_get_location (&object, &after.x, &after.y, &after.w, &after.h, NULL);
+  g_assert_cmpmem (&after, sizeof after, &before, sizeof before);
+}
 #endif
 
 static void
@@ -574,7 +640,76 @@ test_moves_boxes (const Setup *setup)
   check_box (setup, mark_region, find_region);
 #if defined(HAVE_GST_ANALYTICS) && GST_CHECK_VERSION(1, 26, 0)
   check_box (setup, mark_analytics, find_analytics);
+  check_oriented_box (setup);
 #endif
+}
+
+/* @picture amid noise, at @corner from the top and the left. Its region is in the caps' frame. */
+static void
+push_cropped (Rig *rig, const Frame *picture, gint corner, gboolean caps_of_crop)
+{
+  g_autoptr (Frame) whole =
+      frame_new_random ("GRAY8", WIDTH + 2 * corner, HEIGHT + 2 * corner, rig->n_pushed);
+  const gint place = caps_of_crop ? 0 : corner;
+
+  for (gint y = 0; y < HEIGHT; y++)
+    memcpy (frame_at (whole, 0, corner, corner + y), frame_at (picture, 0, 0, y),
+        WIDTH * sizeof (gfloat));
+
+  GstBuffer *buffer = frame_to_buffer (whole, STRIDES_ALIGNED);
+  GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta (buffer);
+  crop->x = crop->y = corner;
+  crop->width = WIDTH;
+  crop->height = HEIGHT;
+  gst_buffer_add_video_region_of_interest_meta (
+      buffer, "face", place + face.x, place + face.y, face.w, face.h);
+  rig_push_buffer (rig, caps_of_crop ? picture->caps : whole->caps, buffer);
+}
+
+/* The picture and its region come out as they would alone. */
+static void
+check_crop (const Setup *setup, gboolean caps_of_crop)
+{
+  g_autoptr (Rig) alone = new_rig (setup, "look-ahead=1");
+  g_autoptr (Rig) cropped = new_rig (setup, "look-ahead=1");
+  const gint corner = 10, place = caps_of_crop ? 0 : corner;
+
+  for (gint n = 0; n < 4; n++) {
+    g_autoptr (Frame) picture = film (shaken (n, 8), "GRAY8");
+
+    push_cropped (alone, picture, 0, TRUE);
+    push_cropped (cropped, picture, corner, caps_of_crop);
+  }
+  for (gint n = 0; n < 3; n++) {
+    g_autoptr (GstSample) wanted = rig_pull_sample (alone, "out");
+    g_autoptr (GstSample) got = rig_pull_sample (cropped, "out");
+    g_autoptr (Frame) picture = frame_new_from_sample (wanted);
+    g_autoptr (Frame) frame = frame_new_from_sample (got);
+    gfloat worst = 0;
+
+    if (!expect (picture && frame, "frame %d is missing", n))
+      return;
+    for (gint i = 0; i < WIDTH * HEIGHT; i++) {
+      worst = fmaxf (worst,
+          fabsf (picture->components->codes[i] -
+              *frame_at (frame, 0, place + i % WIDTH, place + i / WIDTH)));
+    }
+    g_assert_cmpfloat (worst, <=, 1);
+
+    const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta (gst_sample_get_buffer (got));
+    const GstVideoRectangle box = find_region (gst_sample_get_buffer (got));
+    const GstVideoRectangle box_alone = find_region (gst_sample_get_buffer (wanted));
+    g_assert_cmpint (crop ? crop->x : 0, ==, place);
+    g_assert_cmpint (box.x, ==, place + box_alone.x);
+    g_assert_cmpint (box.y, ==, place + box_alone.y);
+  }
+}
+
+static void
+test_crops (const Setup *setup)
+{
+  check_crop (setup, FALSE);
+  check_crop (setup, TRUE);
 }
 
 /* The frame's pages are never touched. */
@@ -608,6 +743,7 @@ main (int argc, char **argv)
 {
   setup_init (&argc, &argv);
   setup_add_backends ("measures", test_measures);
+  setup_add_backends ("wide-pixels", test_wide_pixels);
   setup_add_backends ("is-not-dragged", test_is_not_dragged);
   setup_add_backends ("smooths", test_smooths);
   setup_add_backends ("keeps-intended-motion", test_keeps_intended_motion);
@@ -619,7 +755,9 @@ main (int argc, char **argv)
   setup_add_backends ("stereo", test_stereo);
   setup_add_backends ("odd-frames", test_odd_frames);
   setup_add_backends ("holds-frames", test_holds_frames);
+  setup_add_backends ("lets-go-of-parent-buffers", test_lets_go_of_parent_buffers);
   setup_add_backends ("moves-boxes", test_moves_boxes);
+  setup_add_backends ("crops", test_crops);
   g_test_add_func ("/cpu/refuses-too-long-a-history", test_refuses_too_long_a_history);
   return setup_run ();
 }

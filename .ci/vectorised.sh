@@ -6,7 +6,7 @@
 set -euo pipefail
 
 functions=(luma_{1,2,3,4,8} float_luma powers weighted_score blend darken {to,from}_grid
-  rl_{guess,ratio,step} solve tv_{first,later} place split lay lay_sharp mirror_colours halve flow)
+  rl_{guess,ratio,step} solve tv_{first,later} place split lay lay_sharp mirror_colours shrink flow)
 
 vectorised=$(objdump -d "$1/lib/libgcf-avx2.a" |
   awk '/>:$/ { name = $2 } /\tv(add|sub|mul|div|fn?m(add|sub)...)ps .*ymm/ { print name }')

@@ -1,5 +1,6 @@
 foreach topic : ['deconvolve', 'denoise', 'match', 'match-weights']
-  program = executable('test-' + topic, 'test-' + topic + '.c', dependencies: support_dep)
+  program = executable('test-' + topic, 'test-' + topic + '.c',
+    topic.startswith('match') ? 'match-reference.c' : [], dependencies: support_dep)
   test(topic, program, protocol: 'tap', suite: 'jobs', timeout: 600, env: plugin_env,
     depends: plugin)
 endforeach

@@ -1,5 +1,5 @@
 /* cufftmatch with a template that its alpha weighs, and on float frames. */
-#include "tests/support/support.h"
+#include "tests/jobs/match-reference.h"
 
 #include <math.h>
 
@@ -48,25 +48,6 @@ paste (Frame *frame, const Kernel *sprite, gint left, gint top, gfloat gain, gfl
               rintf (gain * *kernel_at (sprite, 0, x, y) + bias);
 }
 
-static Rig *
-new_matcher (const Setup *setup, const Kernel *sprite, const gchar *rest)
-{
-  Rig *rig = rig_new ("cufftmatch name=match backend=%s %s", setup->backend, rest);
-  g_autoptr (GstSample) sample = kernel_to_sample (sprite);
-
-  g_object_set (rig_element (rig, "match"), "template", sample, NULL);
-  return rig;
-}
-
-static gdouble
-luma_at (const Frame *frame, gint x, gint y)
-{
-  if (frame->is_yuv || frame->n_colours == 1)
-    return *frame_at (frame, 0, x, y);
-  return 0.2126 * *frame_at (frame, 0, x, y) + 0.7152 * *frame_at (frame, 1, x, y) +
-      0.0722 * *frame_at (frame, 2, x, y);
-}
-
 static gdouble
 range_of (const Frame *frame)
 {
@@ -77,38 +58,6 @@ range_of (const Frame *frame)
     high = fmax (high, luma_at (frame, i % frame->width, i / frame->width));
   }
   return high - low;
-}
-
-typedef struct {
-  gdouble score, deviation;
-} Window;
-
-/* Values are taken from the middle one, so that little cancels. */
-static Window
-reference (const Frame *frame, const Kernel *sprite, gint left, gint top)
-{
-  gdouble total = 0, t = 0, w = 0, tt = 0, ww = 0, tw = 0;
-
-  if (left + sprite->width > frame->width || top + sprite->height > frame->height)
-    return (Window){ 0, 0 };
-
-  const gdouble middle = luma_at (frame, left + sprite->width / 2, top + sprite->height / 2);
-  for (gint y = 0; y < sprite->height; y++) {
-    for (gint x = 0; x < sprite->width; x++) {
-      const gdouble tap = *kernel_at (sprite, 0, x, y), alpha = *kernel_at (sprite, 1, x, y);
-      const gdouble value = luma_at (frame, left + x, top + y) - middle;
-
-      total += alpha;
-      t += alpha * tap;
-      w += alpha * value;
-      tt += alpha * tap * tap;
-      ww += alpha * value * value;
-      tw += alpha * tap * value;
-    }
-  }
-
-  const gdouble deviation = sqrt (fmax (ww - w * w / total, 0) / total);
-  return (Window){ (tw - t * w / total) / (deviation * sqrt (total * tt - t * t)), deviation };
 }
 
 /* Checks every @step-th window. Those right at the limit of flatness may fall on either side.
@@ -222,19 +171,12 @@ test_narrow_range (const Setup *setup)
 
 /* Whether there is just one match, at (@x, @y) and with a score of 1. */
 static gboolean
-finds (Rig *rig, const Frame *frame, guint x, guint y)
+finds (Rig *rig, const Frame *frame, gint x, gint y)
 {
-  rig_push (rig, frame);
-  g_autoptr (GstSample) sample = rig_pull_sample (rig, "out");
-  GstBuffer *buffer = sample ? gst_sample_get_buffer (sample) : NULL;
-  GstVideoRegionOfInterestMeta *region =
-      buffer ? gst_buffer_get_video_region_of_interest_meta_id (buffer, 0) : NULL;
-  gdouble score = 0;
+  g_autoptr (GArray) found = find (rig, frame);
+  const Found *match = (const Found *) found->data;
 
-  return region && !gst_buffer_get_video_region_of_interest_meta_id (buffer, 1) &&
-      gst_structure_get_double (
-          gst_video_region_of_interest_meta_get_param (region, "cufftmatch"), "score", &score) &&
-      region->x == x && region->y == y && fabs (score - 1) < 1e-4;
+  return found->len == 1 && match->x == x && match->y == y && fabs (match->score - 1) < 1e-4;
 }
 
 static void

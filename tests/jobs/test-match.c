@@ -1,29 +1,10 @@
 /* cufftmatch: its scores against float64, the matches it reports, and the frames it passes on. */
-#include "tests/support/support.h"
+#include "tests/jobs/match-reference.h"
 
 #include <math.h>
 
 #define TOLERANCE 1e-3
 #define FLOAT_SCORES "output=scores ! video/x-cufft-float"
-
-static Rig *
-new_matcher (const Setup *setup, const Kernel *template, const gchar *rest)
-{
-  Rig *rig = rig_new ("cufftmatch name=match backend=%s %s", setup->backend, rest);
-  g_autoptr (GstSample) sample = template ? kernel_to_sample (template) : NULL;
-
-  g_object_set (rig_element (rig, "match"), "template", sample, NULL);
-  return rig;
-}
-
-static gdouble
-luma_at (const Frame *frame, gint x, gint y)
-{
-  if (frame->is_yuv || frame->n_colours == 1)
-    return *frame_at (frame, 0, x, y);
-  return 0.2126 * *frame_at (frame, 0, x, y) + 0.7152 * *frame_at (frame, 1, x, y) +
-      0.0722 * *frame_at (frame, 2, x, y);
-}
 
 static Kernel *
 cut (const Frame *frame, gint left, gint top, gint width, gint height)
@@ -66,32 +47,6 @@ new_texture (gint width, gint height, gdouble dx, gdouble dy)
   return frame;
 }
 
-/* Deviations are taken from the first pixel and then from the mean, so flat is exactly flat. */
-static gdouble
-reference_score (const Frame *frame, const Kernel *template, gint left, gint top)
-{
-  const gint width = template->width, count = width * template->height;
-  gdouble mean = 0, template_mean = 0, product = 0, energy = 0, template_energy = 0;
-
-  if (left + width > frame->width || top + template->height > frame->height)
-    return 0;
-
-  const gdouble first = luma_at (frame, left, top);
-  for (gint i = 0; i < count; i++) {
-    mean += (luma_at (frame, left + i % width, top + i / width) - first) / count;
-    template_mean += (gdouble) template->taps[i] / count;
-  }
-  for (gint i = 0; i < count; i++) {
-    const gdouble value = luma_at (frame, left + i % width, top + i / width) - first - mean;
-    const gdouble tap = template->taps[i] - template_mean;
-
-    product += value * tap;
-    energy += value * value;
-    template_energy += tap * tap;
-  }
-  return energy > 0 ? product / sqrt (energy * template_energy) : 0;
-}
-
 static void
 expect_scores (const Frame *map, const Frame *frame, const Kernel *template)
 {
@@ -101,7 +56,7 @@ expect_scores (const Frame *map, const Frame *frame, const Kernel *template)
   }
   for (gint y = 0; y < frame->height; y++) {
     for (gint x = 0; x < frame->width; x++) {
-      const gdouble score = reference_score (frame, template, x, y);
+      const gdouble score = reference (frame, template, x, y).score;
       const gdouble wanted = map->is_float ? score : MAX (score, 0);
       const gdouble got = *frame_at (map, 0, x, y) / map->components[0].range;
 
@@ -179,34 +134,6 @@ test_flat_areas (const Setup *setup)
   }
 }
 
-typedef struct {
-  gint x, y;
-  gdouble exact_x, exact_y, score;
-} Found;
-
-/* The regions on the frame that comes out for @frame. */
-static GArray *
-find (Rig *rig, const Frame *frame)
-{
-  GArray *found = g_array_new (FALSE, TRUE, sizeof (Found));
-
-  rig_push (rig, frame);
-  g_autoptr (GstSample) sample = rig_pull_sample (rig, "out");
-  for (gint id = 0; expect (sample != NULL, "no frame came out"); id++) {
-    GstVideoRegionOfInterestMeta *region =
-        gst_buffer_get_video_region_of_interest_meta_id (gst_sample_get_buffer (sample), id);
-    if (!region)
-      break;
-
-    Found match = { (gint) region->x, (gint) region->y };
-    gst_structure_get (gst_video_region_of_interest_meta_get_param (region, "cufftmatch"), "x",
-        G_TYPE_DOUBLE, &match.exact_x, "y", G_TYPE_DOUBLE, &match.exact_y, "score", G_TYPE_DOUBLE,
-        &match.score, NULL);
-    g_array_append_val (found, match);
-  }
-  return found;
-}
-
 static gboolean
 expect_found (const GArray *found, guint index, gint x, gint y)
 {
@@ -214,14 +141,6 @@ expect_found (const GArray *found, guint index, gint x, gint y)
 
   return expect (match.x == x && match.y == y, "match %u is at (%d, %d), not (%d, %d)", index,
       match.x, match.y, x, y);
-}
-
-static void
-set_template (Rig *rig, const Kernel *template)
-{
-  g_autoptr (GstSample) sample = kernel_to_sample (template);
-
-  g_object_set (rig_element (rig, "match"), "template", sample, NULL);
 }
 
 static void
@@ -275,7 +194,7 @@ test_selection (const Setup *setup)
     for (gint x = 0; x < 4 * i; x++)
       *frame_at (frame, 0, places[i][0] + x, places[i][1] + 5) = 0;
   }
-  g_assert_cmpfloat (reference_score (frame, template, 74, 74), >, 0.8);
+  g_assert_cmpfloat (reference (frame, template, 74, 74).score, >, 0.8);
   g_autoptr (GArray) all = find (rig, frame);
   g_assert_cmpuint (all->len, ==, 4);
 

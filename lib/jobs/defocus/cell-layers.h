@@ -51,7 +51,7 @@ gcf_cell_find_layers (const GcfLayerCell *cell, GcfLayerSet *within, GcfLayerSet
 GCF_INLINE gboolean
 gcf_cell_locate (const GcfLayerCell *cell, gint own, gint *x, gint *y)
 {
-  const gint index = GCF_LOCAL_ID + own * GCF_CELL_THREADS;
+  const gint index = GCF_LOCAL_ID + own * GCF_N_THREADS;
 
   *x = cell->x + index % GCF_CELL;
   *y = cell->y + index / GCF_CELL;

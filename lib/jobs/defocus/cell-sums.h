@@ -4,12 +4,12 @@
 #include "lib/jobs/defocus/cell-windows.h"
 
 #define GCF_CELL_AREA (GCF_CELL * GCF_CELL)
-#define GCF_CELL_OWN_SAMPLES (GCF_CELL_AREA / GCF_CELL_THREADS)
+#define GCF_CELL_OWN_SAMPLES (GCF_CELL_AREA / GCF_N_THREADS)
 
 /* A run is two quads of results in a row. A thread sums one part of the kernel for one run. */
 #define GCF_CELL_RUN (2 * GCF_QUAD)
 #define GCF_CELL_RUNS (GCF_CELL_AREA / GCF_CELL_RUN)
-#define GCF_CELL_OWN_RUNS (GCF_CELL_PARTS * GCF_CELL_RUNS / GCF_CELL_THREADS)
+#define GCF_CELL_OWN_RUNS (GCF_CELL_PARTS * GCF_CELL_RUNS / GCF_N_THREADS)
 #define GCF_HELD_QUADS 3 /* the samples that a quad of taps weighs for a run */
 
 /* A sample of the result so far, as in laying.h, and of the layer that is to be laid over it. */
@@ -108,7 +108,7 @@ gcf_cell_gather_parts (const GcfLayerCell *cell, const GcfWindows *windows, GcfC
       continue;
     GCF_UNROLLED
     for (gint own = 0; own < GCF_CELL_OWN_SAMPLES; own++) {
-      const guint thread = GCF_LOCAL_ID, step = own * GCF_CELL_THREADS;
+      const guint thread = GCF_LOCAL_ID, step = own * GCF_N_THREADS;
       const gfloat *first = parts + gcf_cell_find_sum (thread) + gcf_cell_find_sum (step);
       gfloat sum = *first;
 
@@ -130,7 +130,7 @@ gcf_cell_blur_layer (const GcfLayerCell *cell, gint layer, gint first, GcfCellSa
   const gint end = GCF_PLANE_COLOURS + cell->bank->n_colours;
 
   GCF_ROLLED
-  for (gint i = GCF_LOCAL_ID; i < kernel.n_quads; i += GCF_CELL_THREADS)
+  for (gint i = GCF_LOCAL_ID; i < kernel.n_quads; i += GCF_N_THREADS)
     cell->room[i] = quads[i];
   for (; first < end; first += kernel.n_windows) {
     const GcfWindows windows = { &kernel, layer, first, MIN (first + kernel.n_windows, end) };

@@ -2,9 +2,6 @@
 #pragma once
 
 #include "lib/jobs/defocus/cell-taps.h"
-#include "lib/jobs/defocus/laying.h"
-
-#define GCF_CELL_THREADS (GCF_WORKGROUP_COLUMNS * GCF_WORKGROUP_ROWS)
 
 /* A layer's planes are its share so far, its share, and its share of each colour. */
 #define GCF_PLANE_SO_FAR 0
@@ -133,7 +130,7 @@ gcf_cell_fill_quads (
   gfloat total = 0;
 
   GCF_ROLLED
-  for (gint q = GCF_LOCAL_ID; q < kernel->pitch * kernel->height; q += GCF_CELL_THREADS) {
+  for (gint q = GCF_LOCAL_ID; q < kernel->pitch * kernel->height; q += GCF_N_THREADS) {
     const gint row = (gint) (((gfloat) q + 0.5f) * per_row);
     const gint x = cell->x - kernel->left + GCF_QUAD * (q - row * kernel->pitch);
     const gint y = cell->y - kernel->top + row;

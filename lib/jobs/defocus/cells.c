@@ -11,11 +11,10 @@
 #define TAP_ROUNDING 1e-10
 
 /* A kernel of that reach has room for a window. */
-#define MOST_QUADS GCF_CELL_MOST_QUADS
-G_STATIC_ASSERT (2 * MOST_REACH / GCF_QUAD < MOST_QUADS);
+G_STATIC_ASSERT (2 * MOST_REACH / GCF_QUAD < GCF_CELL_MOST_QUADS);
 G_STATIC_ASSERT (MOST_REACH % GCF_QUAD == 0 && sizeof (GcfTapRow) == GCF_QUAD * sizeof (gfloat));
-G_STATIC_ASSERT ((MOST_QUADS + 1) * GCF_QUAD * (2 * MOST_REACH + 1) +
-        (GCF_CELL + (MOST_QUADS | 1) * GCF_QUAD) * (GCF_CELL + 2 * MOST_REACH) <=
+G_STATIC_ASSERT ((GCF_CELL_MOST_QUADS + 1) * GCF_QUAD * (2 * MOST_REACH + 1) +
+        (GCF_CELL + (GCF_CELL_MOST_QUADS | 1) * GCF_QUAD) * (GCF_CELL + 2 * MOST_REACH) <=
     GCF_CELL_ROOM);
 
 static gint
@@ -65,7 +64,7 @@ static GcfCellKernel
 measure_windows (const GcfTaps *taps)
 {
   const GcfSpan reach = gcf_taps_reach_x (taps);
-  GcfCellKernel kernel = { .left = (reach.before + GCF_QUAD - 1) / GCF_QUAD * GCF_QUAD,
+  GcfCellKernel kernel = { .left = round_up (reach.before, GCF_QUAD),
     .top = gcf_taps_reach_y (taps).before,
     .height = GCF_CELL + taps->height - 1 };
 
@@ -87,8 +86,8 @@ arrange_taps (const GcfTaps *taps, GArray *floats)
   for (gint y = 0; y < (kernel.paired ? (taps->height + 1) / 2 : taps->height); y++) {
     const gint twin = taps->height - 1 - y;
     const gdouble part = kernel.paired && twin == y ? 0.5 : 1;
-    gfloat weights[MOST_QUADS][GCF_QUAD] = { { 0 } };
-    gint start = MOST_QUADS, end = 0;
+    gfloat weights[GCF_CELL_MOST_QUADS][GCF_QUAD] = { { 0 } };
+    gint start = GCF_CELL_MOST_QUADS, end = 0;
 
     for (gint x = 0; x < taps->width; x++) {
       const gint quad = (last_column - x) / GCF_QUAD;

@@ -46,11 +46,7 @@ typedef struct {
 } GcfLayerArguments;
 
 /* On the device a warp takes a row. */
-#define GCF_LAYER_COLUMNS GCF_WARP
-#define GCF_LAYER_ROWS (GCF_WORKGROUP_COLUMNS * GCF_WORKGROUP_ROWS / GCF_LAYER_COLUMNS)
-#define GCF_ALONG_ROW(x, first, end) \
-  GCF_IN_ANY_ORDER \
-  for (gint x = (first) + GCF_LOCAL_ID % GCF_LAYER_COLUMNS; (x) < (end); (x) += GCF_LAYER_COLUMNS)
+#define GCF_ALONG_ROW(x, first, end) GCF_IN_ANY_ORDER GCF_FOR_OWN_IN_WARP (x, first, end)
 
 /* One row of a strip, in a bank's samples. */
 typedef struct {
@@ -364,11 +360,11 @@ gcf_step_item (const GcfLayerArguments *arguments, GcfLayerStep step, gint item)
         : arguments->frame.rasters + bank->first;
     const gint across = bank->halvings_x, down = bank->halvings_y;
     GcfLayerRow row = { bank, arguments->coverage.rasters + b,
-      (top >> down) + GCF_LOCAL_ID / GCF_LAYER_COLUMNS, piece.rect.x >> across,
+      (top >> down) + GCF_LOCAL_ID / GCF_WARP, piece.rect.x >> across,
       MIN ((piece.rect.x + piece.rect.width) >> across, limits->width), piece.shift_x >> across,
       piece.shift_y >> down, piece.idle };
 
-    for (; row.y < MIN (bottom >> down, limits->height); row.y += GCF_LAYER_ROWS) {
+    for (; row.y < MIN (bottom >> down, limits->height); row.y += GCF_N_WARPS) {
       if (bank->n_colours == 1)
         gcf_step_row (arguments, step, row, 1);
       else if (bank->n_colours == 2)

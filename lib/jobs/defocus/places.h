@@ -9,7 +9,7 @@
 
 /* An item is a row of cells this wide, so on the device each thread has one column. */
 #define GCF_MAP_ITEM_WIDTH GCF_WORKGROUP_SIZE
-#define GCF_MAP_OWN_COLUMNS (GCF_MAP_ITEM_WIDTH / (GCF_WORKGROUP_COLUMNS * GCF_WORKGROUP_ROWS))
+#define GCF_MAP_OWN_COLUMNS (GCF_MAP_ITEM_WIDTH / GCF_N_THREADS)
 
 /* A bit for each layer from the farthest that can occur. The last also stands for any after it. */
 typedef guint64 GcfLayerSet;

@@ -32,13 +32,13 @@ extern const GcfFunction gcf_flow_function;
 
 typedef struct {
   gfloat x, y;
-} GcfShift;
+} GcfFlow;
 
 /* This thread's part of a window in both pictures, which have one pitch. */
 typedef struct {
   const gfloat *now, *before;
   gssize pitch;
-  GcfShift shift; /* whole samples */
+  GcfFlow shift; /* whole samples */
 } GcfWindowPair;
 
 /* The window that is nearest to number @index, of those that lie a sample inside the picture when
@@ -55,7 +55,7 @@ gcf_flow_place (gint index, gfloat *shift, gint size)
 }
 
 GCF_INLINE GcfWindowPair
-gcf_flow_pair (const GcfFlowArguments *arguments, gint i, gint j, GcfShift shift)
+gcf_flow_pair (const GcfFlowArguments *arguments, gint i, gint j, GcfFlow shift)
 {
   const GcfRaster *now = arguments->now.rasters;
   const gint x = gcf_flow_place (i, &shift.x, now->width) + GCF_LOCAL_ID % GCF_WORKGROUP_COLUMNS;
@@ -95,8 +95,8 @@ gcf_flow_mismatch (GcfWindowPair pair)
 }
 
 /* Where the slopes are weak against @pull, the result stays near @guess. */
-GCF_INLINE GcfShift
-gcf_flow_improve (GcfWindowPair pair, GcfShift guess, gfloat pull)
+GCF_INLINE GcfFlow
+gcf_flow_improve (GcfWindowPair pair, GcfFlow guess, gfloat pull)
 {
   const gfloat longest_step = 1.5f;
   gfloat sums[5][GCF_FLOW_OWN] = { { 0 } };
@@ -123,7 +123,7 @@ gcf_flow_improve (GcfWindowPair pair, GcfShift guess, gfloat pull)
   const gfloat x = gcf_flow_total (sums[3]) / 2 + pull * (guess.x - pair.shift.x);
   const gfloat y = gcf_flow_total (sums[4]) / 2 + pull * (guess.y - pair.shift.y);
   const gfloat scale = gcf_divide (1, xx * yy - xy * xy);
-  const GcfShift better = {
+  const GcfFlow better = {
     pair.shift.x + gcf_clamp ((yy * x - xy * y) * scale, -longest_step, longest_step),
     pair.shift.y + gcf_clamp ((xx * y - xy * x) * scale, -longest_step, longest_step),
   };
@@ -131,42 +131,42 @@ gcf_flow_improve (GcfWindowPair pair, GcfShift guess, gfloat pull)
   return better;
 }
 
-GCF_INLINE GcfShift
+GCF_INLINE GcfFlow
 gcf_flow_coarser (const GcfFlowArguments *arguments, gint i, gint j)
 {
   const GcfRaster *across = arguments->coarser.rasters;
   const gint right = across->width - 1, bottom = across->height - 1;
   const gint at = CLAMP (j, 0, bottom) * across->pitch + CLAMP (i, 0, right);
-  const GcfShift shift = { across->data[at], across[1].data[at] };
+  const GcfFlow shift = { across->data[at], across[1].data[at] };
 
   return shift;
 }
 
 GCF_INLINE gfloat
-gcf_flow_distance (GcfShift a, GcfShift b)
+gcf_flow_distance (GcfFlow a, GcfFlow b)
 {
   return MAX (fabsf (a.x - b.x), fabsf (a.y - b.y));
 }
 
 /* At an object's outline the coarser level mixes two motions, and one from further off is right. */
-GCF_INLINE GcfShift
+GCF_INLINE GcfFlow
 gcf_flow_guess (const GcfFlowArguments *arguments, gint i, gint j)
 {
-  GcfShift mean = { 0, 0 };
+  GcfFlow mean = { 0, 0 };
 
   for (gint corner = 0; corner < 4; corner++) {
-    const GcfShift near = gcf_flow_coarser (arguments, (i + corner % 2) / 2, (j + corner / 2) / 2);
+    const GcfFlow near = gcf_flow_coarser (arguments, (i + corner % 2) / 2, (j + corner / 2) / 2);
 
     mean.x += near.x / 4;
     mean.y += near.y / 4;
   }
 
-  GcfShift best = mean;
+  GcfFlow best = mean;
   gfloat least = -1;
   for (gint side = 0; side < 4; side++) {
     const gint reach = side % 2 ? -2 : 3;
-    const GcfShift other = side < 2 ? gcf_flow_coarser (arguments, (i + reach) / 2, j / 2)
-                                    : gcf_flow_coarser (arguments, i / 2, (j + reach) / 2);
+    const GcfFlow other = side < 2 ? gcf_flow_coarser (arguments, (i + reach) / 2, j / 2)
+                                   : gcf_flow_coarser (arguments, i / 2, (j + reach) / 2);
 
     if (gcf_flow_distance (other, mean) < GCF_FLOW_ALIKE)
       continue;
@@ -189,10 +189,10 @@ gcf_flow_find (const GcfFlowArguments *arguments, gint i, gint j)
   const gfloat deviation = arguments->noise.rasters->data[0];
   const gfloat pull =
       GCF_FLOW_PULL * (deviation * deviation * arguments->noise_share + GCF_FLOW_LEAST_NOISE);
-  GcfShift shift = { 0, 0 };
+  GcfFlow shift = { 0, 0 };
 
   if (MIN (now->width, now->height) >= GCF_FLOW_WINDOW + 2) {
-    const GcfShift guess = arguments->has_coarser ? gcf_flow_guess (arguments, i, j) : shift;
+    const GcfFlow guess = arguments->has_coarser ? gcf_flow_guess (arguments, i, j) : shift;
 
     shift = guess;
     for (gint step = 0; step < GCF_FLOW_MOST_STEPS; step++) {

@@ -163,7 +163,7 @@ GCF_INLINE void
 gcf_cull (GcfCullList *list, const GcfRegions *regions, GcfCandidates candidates, GcfRect part)
 {
   const GcfRect catchment = gcf_regions_catchment (regions, part);
-  const gint n_at_once = 8 * GCF_WORKGROUP_COLUMNS * GCF_WORKGROUP_ROWS;
+  const gint n_at_once = 8 * GCF_N_THREADS;
   gboolean held = FALSE;
 
   gcf_barrier ();

@@ -19,7 +19,7 @@
 
 /* Tiles overlap by half, or less where that would make more than @most. */
 static GcfTileGrid
-lay_tiles (const GcfLevel *level, gint most)
+lay_tiles (const GcfTrackedLevel *level, gint most)
 {
   const gint spare_x = MAX (level->width - GCF_SIDE, 0),
              spare_y = MAX (level->height - GCF_SIDE, 0);
@@ -68,14 +68,15 @@ limit_camera (gint width, gint height)
 }
 
 static void
-level_init (GcfLevel *level, const GcfStabilizeSetup *setup, const GcfFormat *format, gint number)
+level_init (
+    GcfTrackedLevel *level, const GcfStabilizeSetup *setup, const GcfFormat *format, gint number)
 {
   const gint width = divide_up (format->width, 1 << number);
   const gint height = divide_up (format->height, 1 << number);
   const gint tile_width = MIN (width, GCF_SIDE), tile_height = MIN (height, GCF_SIDE);
   const gdouble scale = ldexp (1, -number), aspect = setup->pixel_aspect;
 
-  *level = (GcfLevel){ number, width, height, limit_camera (width, height),
+  *level = (GcfTrackedLevel){ number, width, height, limit_camera (width, height),
     MAX (aspect * width, height) / 2,
     gcf_homography_scaling (scale, scale, (GcfVector){ (scale - 1) / 2, (scale - 1) / 2 }),
     gcf_homography_scaling (
@@ -102,7 +103,7 @@ level_init (GcfLevel *level, const GcfStabilizeSetup *setup, const GcfFormat *fo
 }
 
 void
-gcf_choose_levels (GcfLevel *levels, const GcfStabilizeSetup *setup, const GcfFormat *format)
+gcf_choose_levels (GcfTrackedLevel *levels, const GcfStabilizeSetup *setup, const GcfFormat *format)
 {
   const gint top = gcf_pyramid_count_levels (format->width, format->height);
   gint finest = 0;

@@ -46,9 +46,10 @@ typedef struct {
   gint n_tiles;
   GcfVector centres[GCF_MOST_TILES]; /* in samples */
   GcfShifts at_rest;                 /* with each tile's place and weight */
-} GcfLevel;
+} GcfTrackedLevel;
 
-void gcf_choose_levels (GcfLevel *levels, const GcfStabilizeSetup *setup, const GcfFormat *format);
+void gcf_choose_levels (
+    GcfTrackedLevel *levels, const GcfStabilizeSetup *setup, const GcfFormat *format);
 
 /* tracker.c */
 

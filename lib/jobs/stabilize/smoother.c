@@ -10,8 +10,7 @@
 #define N_GUESSED 30
 #define MOST_PLANNED (GCF_MAX_LOOK_AHEAD + 1 + N_GUESSED)
 
-/* Plans start from the last one's costs, so a step that is seen sooner needs fewer for each frame.
- */
+/* Plans start from the last one's costs, so a longer look-ahead needs fewer for each frame. */
 #define MOST_PLANS 8
 #define LEAST_PLANS 2
 
@@ -198,7 +197,7 @@ solve_offsets (Plan *plan)
 /* Moves each cost a quarter of the way, on a log scale, to what the planned offsets call for.
  * Longer strides would swing to and fro. Returns whether any cost was far off. */
 static gboolean
-price_offsets (Plan *plan, const GcfWindow *window, gdouble zoom, gdouble least)
+price_offsets (Plan *plan, const GcfWindow *window, gdouble zoom, const gdouble *least)
 {
   const gdouble per_margin[] = { 1 / find_margin (window, ACROSS, zoom),
     1 / find_margin (window, DOWN, zoom) };
@@ -215,8 +214,7 @@ price_offsets (Plan *plan, const GcfWindow *window, gdouble zoom, gdouble least)
     used[SHAPE] = MAX (used[ACROSS], used[DOWN]);
     for (gint part = 0; part < N_PARTS; part++) {
       const gdouble square = MIN (used[part] * used[part], 4), fourth = square * square;
-      const gdouble cost =
-          least * (part == SHAPE ? SHAPE_COST : 1) + MARGIN_COST * fourth * fourth * square;
+      const gdouble cost = least[part] + MARGIN_COST * fourth * fourth * square;
 
       if (fabs (cost - plan->costs[n][part]) > CLOSE_COST * cost) {
         plan->costs[n][part] *= sqrtf (sqrtf ((gfloat) (cost / plan->costs[n][part])));
@@ -273,13 +271,14 @@ gcf_window_glide (GcfWindow *window, GcfOutlook outlook, gdouble smoothing, gdou
 
   const gdouble span =
       CLAMP (WARM_UP * (window->age + outlook.n_steps), 0.01, MAX (smoothing, 0.01));
-  const gdouble least = pow (2 * G_PI / (HALVED_PERIOD * span), 4);
+  const gdouble shift_cost = pow (2 * G_PI / (HALVED_PERIOD * span), 4);
+  const gdouble least[N_PARTS] = { shift_cost, shift_cost, SHAPE_COST * shift_cost };
   const gint n_plans = zoom > 1 ? MAX (MOST_PLANS - outlook.n_steps / 2, LEAST_PLANS) : 1;
   for (gint n = 0; n < plan.length; n++) {
     for (gint part = 0; part < N_PARTS; part++) {
       const gdouble strain = zoom > 1 && n + 1 < outlook.n_steps ? window->strains[n + 1][part] : 0;
 
-      plan.costs[n][part] = least * (part == SHAPE ? SHAPE_COST : 1) + strain;
+      plan.costs[n][part] = least[part] + strain;
     }
   }
   pose_equations (&plan, offsets, velocity);
@@ -288,8 +287,7 @@ gcf_window_glide (GcfWindow *window, GcfOutlook outlook, gdouble smoothing, gdou
     solve_offsets (&plan);
   for (gint n = 0; n < MIN (plan.length, GCF_MAX_LOOK_AHEAD + 1); n++) {
     for (gint part = 0; part < N_PARTS; part++)
-      window->strains[n][part] =
-          MAX (plan.costs[n][part] - least * (part == SHAPE ? SHAPE_COST : 1), 0);
+      window->strains[n][part] = MAX (plan.costs[n][part] - least[part], 0);
   }
 
   /* The velocity into a first frame is unknown, so it gets that into the second. */

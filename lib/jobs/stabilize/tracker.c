@@ -39,7 +39,7 @@ typedef struct {
 
 struct GcfTracker {
   GcfStabilizeSetup setup;
-  GcfLevel levels[GCF_N_LEVELS];
+  GcfTrackedLevel levels[GCF_N_LEVELS];
   GcfOperand *peaks;
   GcfFrame *frame;                 /* while it is measured */
   Picture *now, *last, *reference; /* or NULL */
@@ -130,7 +130,7 @@ static GcfOperand *
 soften (
     const GcfTracker *tracker, GcfJob *job, Picture *picture, gint index, const GcfHomography *map)
 {
-  const GcfLevel *levels = tracker->levels;
+  const GcfTrackedLevel *levels = tracker->levels;
 
   for (gint i = GCF_MIDDLE; i <= index; i++) {
     if (!picture->levels[i])
@@ -158,7 +158,7 @@ static gboolean
 find_peaks (GcfTracker *tracker, Picture *before, gint index, GcfHomography map, GcfTilePeak *peaks,
     GError **error)
 {
-  const GcfLevel *level = &tracker->levels[index];
+  const GcfTrackedLevel *level = &tracker->levels[index];
   GcfJob *job = gcf_job_new (tracker->frame->engine, "correlate", tracker->frame->timed);
   const gboolean moves = gcf_homography_reach (&map, level->width, level->height) > 0;
   GcfOperand *now = soften (tracker, job, tracker->now, index, moves ? &map : NULL);
@@ -175,7 +175,7 @@ find_peaks (GcfTracker *tracker, Picture *before, gint index, GcfHomography map,
 
 /* Whether most of a @tile lies in the picture after @map. */
 static gboolean
-keeps_tile (const GcfLevel *level, const GcfHomography *map, gint tile)
+keeps_tile (const GcfTrackedLevel *level, const GcfHomography *map, gint tile)
 {
   const GcfVector centre = gcf_homography_apply (map, level->centres[tile]);
 
@@ -198,7 +198,7 @@ add_shift (GcfShifts *shifts, const GcfShifts *from, gint i, GcfTilePeak peak, g
 
 /* Makes the map the guess, and what the shifts say is left. */
 static void
-fit (Round *round, const GcfLevel *level, GcfCamera camera)
+fit (Round *round, const GcfTrackedLevel *level, GcfCamera camera)
 {
   GcfShifts *shifts = &round->shifts;
   gfloat all = 0, support = 0;
@@ -232,7 +232,7 @@ static gboolean
 run_round (GcfTracker *tracker, Picture *before, gint index, GcfHomography guess, Round *round,
     GError **error)
 {
-  const GcfLevel *level = &tracker->levels[index];
+  const GcfTrackedLevel *level = &tracker->levels[index];
   const GcfHomography map = gcf_homography_rebase (guess, level->from_frame);
   GcfTilePeak peaks[GCF_MOST_TILES];
 

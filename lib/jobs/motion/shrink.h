@@ -52,7 +52,7 @@ gcf_shrink_item (const GcfShrinkArguments *arguments, gint item)
         sums[x] += arguments->taps[tap] * from[x];
     }
   }
-  GCF_FOR_UP_TO (i, n_own, N_OWN)
+  GCF_FOR_UP_TO (i, N_OWN, N_OWN)
     columns[own + i] = sums[i];
   gcf_barrier ();
 

@@ -236,7 +236,7 @@ gcf_reproject_row (
 
     for (gint i = 0; i < length; i++)
       places[i] = gcf_reproject_place (warp, first + i, y, left, count);
-    for (gint i = 0; i < length; i += GCF_RUN_LENGTH)
+    for (gint i = 0; i + GCF_RUN_LENGTH <= length; i += GCF_RUN_LENGTH)
       gcf_reproject_run (warp->cubic, columns, places + i, row + first + i);
     first += length;
   }

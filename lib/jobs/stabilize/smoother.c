@@ -238,7 +238,7 @@ foresee (Plan *plan, GcfWindow *window, GcfOutlook outlook, gdouble smoothing, g
 
   find_corners (window, zoom, corners);
   memcpy (course, window->course, sizeof course);
-  for (; n < end && (n == 0 || n >= n_steps || !steps[n].is_cut); n++) {
+  for (; n == 0 || (n < end && (n >= n_steps || !steps[n].is_cut)); n++) {
     const gdouble weight = 1 / CLAMP (smoothing, 1, MAX (window->age + n, 1));
 
     if (n < n_steps)

@@ -151,7 +151,7 @@ render_view (gpointer data, gint index, GcfFrame *frame, const GcfTarget *target
   const GcfUnpacking unpacking = { rendering->unpacking->border, rendering->unpacking->border_value,
     .premultiply = moves };
   GcfReprojectArguments arguments = { .border = unpacking.border, .cubic = GCF_CATMULL_ROM };
-  GcfHomography maps[GCF_MAX_CHANNELS];
+  GcfHomography maps[GCF_MAX_CHANNELS] = { 0 };
   GcfLayout layout;
 
   gcf_layout_init (&layout, &frame->format, &unpacking, FALSE);

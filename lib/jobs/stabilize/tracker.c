@@ -67,13 +67,17 @@ picture_clear (gpointer data)
   }
 }
 
-/* @picture may be NULL. */
+static void
+picture_unref (Picture *picture)
+{
+  g_rc_box_release_full (picture, picture_clear);
+}
+
 static void
 set_picture (Picture **slot, Picture *picture)
 {
-  if (*slot)
-    g_rc_box_release_full (*slot, picture_clear);
-  *slot = picture ? g_rc_box_acquire (picture) : NULL;
+  g_clear_pointer (slot, picture_unref);
+  *slot = g_rc_box_acquire (picture);
 }
 
 /* Green stands in for the luma of RGB. */
@@ -118,8 +122,8 @@ gcf_tracker_new (const GcfStabilizeSetup *setup)
 void
 gcf_tracker_free (GcfTracker *tracker)
 {
-  set_picture (&tracker->last, NULL);
-  set_picture (&tracker->reference, NULL);
+  g_clear_pointer (&tracker->last, picture_unref);
+  g_clear_pointer (&tracker->reference, picture_unref);
   g_clear_pointer (&tracker->peaks, gcf_operand_unref);
   g_free (tracker);
 }
@@ -396,6 +400,6 @@ gcf_tracker_measure (GcfTracker *tracker, GcfFrame *frame, GcfStep *step, GError
   else if (ok && locks)
     set_picture (&tracker->reference, tracker->now);
   set_picture (&tracker->last, tracker->now);
-  set_picture (&tracker->now, NULL);
+  g_clear_pointer (&tracker->now, picture_unref);
   return ok;
 }

@@ -19,10 +19,14 @@ subdir('jobs')
 
 cpu_isas = {'baseline': ['-DGCF_GATHERS_CODE'] + (cuda_found ? ['-DGCF_HAVE_CUDA'] : [])}
 if host_machine.cpu_family() == 'x86_64'
-  cpu_isas += {
-    'avx2': ['-mavx2', '-mfma'],
-    'avx512': ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mfma'],
-  }
+  cpu_isas += {'avx2': ['-mavx2', '-mfma']}
+  if get_option('avx512')
+    engine_args += '-DGCF_HAVE_AVX512'
+    cpu_isas += {
+      'baseline': cpu_isas['baseline'] + '-DGCF_HAVE_AVX512',
+      'avx512': ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mfma'],
+    }
+  endif
 endif
 
 cpu_sanitized = get_option('b_sanitize') != 'none'

@@ -18,9 +18,11 @@ choose_isa (void)
     { "baseline", "SSE2", &gcf_cpu_funcs_baseline, TRUE },
     { "avx2", "AVX2", &gcf_cpu_funcs_avx2,
         __builtin_cpu_supports ("avx2") && __builtin_cpu_supports ("fma") },
+#ifdef GCF_HAVE_AVX512
     { "avx512", "AVX-512", &gcf_cpu_funcs_avx512,
         __builtin_cpu_supports ("avx512f") && __builtin_cpu_supports ("avx512bw") &&
             __builtin_cpu_supports ("avx512dq") && __builtin_cpu_supports ("avx512vl") },
+#endif
 #elif defined(__aarch64__)
     { "baseline", "NEON", &gcf_cpu_funcs_baseline, TRUE },
 #else

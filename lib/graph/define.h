@@ -21,6 +21,12 @@
 #define GCF_IF_X86(code) NULL
 #endif
 
+#ifdef GCF_HAVE_AVX512
+#define GCF_IF_AVX512(code) code
+#else
+#define GCF_IF_AVX512(code) NULL
+#endif
+
 #ifdef GCF_HAVE_CUDA
 #define GCF_IF_CUDA(code) code
 #else
@@ -33,7 +39,7 @@
   GcfCode gcf_##name##_on_baseline, gcf_##name##_on_avx2, gcf_##name##_on_avx512, \
       gcf_##name##_on_cuda; \
   const GcfFunction gcf_##name##_function = { sizeof (Arguments), gcf_##name##_on_baseline, \
-    GCF_IF_X86 (gcf_##name##_on_avx2), GCF_IF_X86 (gcf_##name##_on_avx512), for_cuda };
+    GCF_IF_X86 (gcf_##name##_on_avx2), GCF_IF_AVX512 (gcf_##name##_on_avx512), for_cuda };
 #else
 #define GCF_DEFINE_VALUE(name, Arguments, for_cuda) \
   GCF_LINKAGE GcfCode G_PASTE (gcf_##name##_on_, GCF_ISA);

@@ -47,9 +47,9 @@ input=${1-demo-in.mp4} output=${2-demo-out.mp4}
 (($# == 0)) || check_input
 
 install_player_packages
-# Symbols for a debugger, and code that this processor cannot run, would each add a quarter to the wait.
+# Symbols for a debugger, and code that this processor cannot run, would each lengthen the wait.
 grep -qw avx512f /proc/cpuinfo && avx512=true || avx512=false
-configure -Ddebug=false -Davx512=$avx512
+configure -Ddebug=false -Davx512="$avx512"
 ninja -C "$build" elements/libgstcufft.so pipelines/command/gst-cufft
 export GST_PLUGIN_PATH=$build/elements
 

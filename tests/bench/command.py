@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times gst-cufft beside FFmpeg's gblur, from file to file on two cores, for docs/performance-cpu.md.
+"""Times gst-cufft beside FFmpeg's gblur, from file to file on two cores.
 
 x264 writes its settings into each output, and those must agree, as must the pictures. The two
 programs take turns, and each one's median counts.

@@ -54,9 +54,16 @@ launch_pointwise (GcfCuda *cuda, const GcfCall *call, GError **error)
   return ok;
 }
 
+/* Turing's multiprocessors hold only 1,024 threads. */
+#if __CUDA_ARCH__ == 750
+constexpr int MOST_RESIDENT = 1024 / GCF_WORKGROUP_SIZE;
+#else
+constexpr int MOST_RESIDENT = 1536 / GCF_WORKGROUP_SIZE;
+#endif
+
 template <typename Arguments, void (*FUNCTION) (const Arguments *, gint), int RESIDENT>
 __global__ void
-__launch_bounds__ (GCF_WORKGROUP_SIZE, RESIDENT)
+__launch_bounds__ (GCF_WORKGROUP_SIZE, MIN (RESIDENT, MOST_RESIDENT))
     run_item (const __grid_constant__ Arguments arguments)
 {
   wait_for_previous ();

@@ -198,7 +198,7 @@ gcf_square_transform_rows (
   }
   gcf_barrier ();
   GCF_FOR_OWN_IN_GROUP (band, GCF_BANDS) {
-    for (gint k = band; k < GCF_BAND_ROWS; k += GCF_BANDS) {
+    for (gsize k = band; k < GCF_BAND_ROWS; k += GCF_BANDS) {
       GCF_FOR_OWN_LANES (x)
         gcf_transform_four (*to->re + k * GCF_SIDE_PITCH + x, *to->im + k * GCF_SIDE_PITCH + x,
             (gsize) GCF_BAND_ROWS * GCF_SIDE_PITCH);

@@ -198,10 +198,22 @@ gcf_square_transform_rows (
   }
   gcf_barrier ();
   GCF_FOR_OWN_IN_GROUP (band, GCF_BANDS) {
-    for (gsize k = band; k < GCF_BAND_ROWS; k += GCF_BANDS) {
-      GCF_FOR_OWN_LANES (x)
-        gcf_transform_four (*to->re + k * GCF_SIDE_PITCH + x, *to->im + k * GCF_SIDE_PITCH + x,
-            (gsize) GCF_BAND_ROWS * GCF_SIDE_PITCH);
+    for (gint k = band; k < GCF_BAND_ROWS; k += GCF_BANDS) {
+      GCF_FOR_OWN_LANES (x) {
+        gfloat re[GCF_BANDS], im[GCF_BANDS];
+
+        GCF_ALWAYS_UNROLLED
+        for (gint i = 0; i < GCF_BANDS; i++) {
+          re[i] = to->re[k + GCF_BAND_ROWS * i][x];
+          im[i] = to->im[k + GCF_BAND_ROWS * i][x];
+        }
+        gcf_transform_four (re, im, 1);
+        GCF_ALWAYS_UNROLLED
+        for (gint i = 0; i < GCF_BANDS; i++) {
+          to->re[k + GCF_BAND_ROWS * i][x] = re[i];
+          to->im[k + GCF_BAND_ROWS * i][x] = im[i];
+        }
+      }
     }
   }
 }

@@ -154,26 +154,16 @@ gcf_workgroup_raise (gint *highest, gint value)
 #endif
 }
 
-/* The sum of @value over the threads in this one's row. They all call it. */
+/* The sum of @value over this thread's run of @n_threads, which is a power of 2 up to a GCF_WARP.
+ * They all call it. */
 GCF_INLINE gfloat
-gcf_row_sum (gfloat value)
+gcf_sum_among (gfloat value, gint n_threads)
 {
 #ifdef __CUDA_ARCH__
-  const guint row = 0xffu << (GCF_LOCAL_ID % GCF_WARP & -GCF_WORKGROUP_COLUMNS);
+  const guint run = G_MAXUINT32 >> (GCF_WARP - n_threads) << (GCF_LOCAL_ID % GCF_WARP & -n_threads);
 
-  for (gint distance = GCF_WORKGROUP_COLUMNS / 2; distance > 0; distance /= 2)
-    value += __shfl_xor_sync (row, value, distance);
-#endif
-  return value;
-}
-
-/* The same over its GCF_WARP. */
-GCF_INLINE gfloat
-gcf_warp_sum (gfloat value)
-{
-#ifdef __CUDA_ARCH__
-  for (gint distance = GCF_WARP / 2; distance > 0; distance /= 2)
-    value += __shfl_xor_sync (G_MAXUINT32, value, distance);
+  for (gint distance = n_threads / 2; distance > 0; distance /= 2)
+    value += __shfl_xor_sync (run, value, distance);
 #endif
   return value;
 }

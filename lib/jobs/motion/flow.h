@@ -72,7 +72,7 @@ GCF_INLINE gfloat
 gcf_flow_total (const gfloat *columns)
 {
 #ifdef __CUDA_ARCH__
-  return gcf_row_sum (*columns);
+  return gcf_sum_among (*columns, GCF_WORKGROUP_COLUMNS);
 #else
   return ((columns[0] + columns[4]) + (columns[2] + columns[6])) +
       ((columns[1] + columns[5]) + (columns[3] + columns[7]));

@@ -91,7 +91,7 @@ gcf_square_add_up (GcfColumnSums *sums, gint count, gfloat *totals)
 
     for (gint x = 0; x < GCF_SIDE / GCF_WARP; x++)
       sum += sums[i][x];
-    sum = gcf_warp_sum (sum);
+    sum = gcf_sum_among (sum, GCF_WARP);
     if (GCF_LOCAL_ID % GCF_WARP == 0)
       parts[i][GCF_LOCAL_ID / GCF_WARP] = sum;
   }

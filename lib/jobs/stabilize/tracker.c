@@ -32,8 +32,8 @@
 /* A frame's brightness. Reference-counted; it owns its images. */
 typedef struct {
   GcfOperand *levels[GCF_N_LEVELS]; /* each from when it is first wanted */
-  gint channel;                     /* of a level that is the whole picture */
   GcfOperand *soft[GCF_N_LEVELS];   /* likewise */
+  gint channel;                     /* of a level that is the whole picture */
   GcfHomography pose;               /* from the locked view */
 } Picture;
 

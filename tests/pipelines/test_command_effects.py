@@ -12,6 +12,7 @@ from media import (
     VIDEO,
     command,
     copy,
+    difference,
     join,
     make,
     pixels,
@@ -101,6 +102,31 @@ def stabilize_undoes_a_jolt():
     command("stabilize", "%d.png", "out%d.png")
     jolt = abs(read("4.png").astype(float) - read("3.png")).mean()
     assert abs(read("out4.png").astype(float) - read("out3.png")).mean() < jolt / 5
+
+
+def stabilize_leaves_a_single_picture_alone(made, source):
+    make(made, f"{VIDEO} -frames:v 1")
+    command("sharpen", source, "wanted.png")
+    command("stabilize", source, "out.png", "+", "sharpen", warnings=["single picture"])
+    assert np.array_equal(read("out.png"), read("wanted.png"))
+    line = f"blur {source} out.png shape=identity between=0- + stabilize + sharpen"
+    command(*line.split(), warnings=["single picture"])
+    assert np.array_equal(read("out.png"), read("wanted.png"))
+
+
+case(stabilize_leaves_a_single_picture_alone, "in.jpg", "in.jpg")
+case(stabilize_leaves_a_single_picture_alone, "in.bmp", "in.bmp")
+case(stabilize_leaves_a_single_picture_alone, "in1.png", "in%d.png")
+
+
+def stabilize_takes_two_frames_for_a_video(source):
+    make(source, f"{VIDEO} -frames:v 2")
+    command("stabilize", source, "out.mkv", "--lossless")
+    assert difference(source, "out.mkv") > 10
+
+
+case(stabilize_takes_two_frames_for_a_video, "in.gif")
+case(stabilize_takes_two_frames_for_a_video, "in.mp4")
 
 
 @case

@@ -53,6 +53,11 @@ add_step (Filter *filter, Step *step, GError **error)
       return FALSE;
   }
   step->element = filter->lanes[LANE_MAIN]->pdata[filter->lanes[LANE_MAIN]->len - 1];
+  /* The element cannot know that no frame follows, and would zoom to make room for nothing. */
+  if (filter->parent.is_at_end && g_str_equal (effect->name, "stabilize")) {
+    g_message ("stabilize does nothing: a single picture has no shake.");
+    gst_util_set_object_arg (G_OBJECT (step->element), "mode", "measure");
+  }
   filter->span = step->span;
   filter->aspect = step->aspect;
   filter->sees_all = map || effect->conceals;

@@ -149,6 +149,7 @@ video_read (Source *source, GError **error)
       continue;
     frame->pts = MAX (frame->pts, 0);
     FRAME_DURATION (frame) = MIN (end - frame->pts, MAX (duration - frame->pts, MAX_BLANK));
+    source->is_at_end = !self->ahead;
     describe (self, frame);
     if (!(make_upright (self, frame, error) || blame (error, "turn", self->demuxer.path)))
       return NULL;

@@ -17,6 +17,7 @@ typedef struct Source {
   gint64 length;                   /* not above 0 if unknown */
   enum AVFieldOrder field_order;   /* 0 unless it is interlaced */
   gboolean is_animation;           /* one picture file with several frames or pages */
+  gboolean is_at_end;              /* no frame follows the latest, or a filter's first */
   gint plays;                      /* of an animation; 0 is for ever */
   gint64 first_time, first_number; /* where a filter's first frame lies in the input */
 } Source;

@@ -155,13 +155,13 @@ static AVFrame *
 picture_read (Source *source, GError **error)
 {
   Picture *self = (Picture *) source;
+  gint n_pages = self->image->Ysize / vips_image_get_page_height (self->image);
   g_autoptr (GError) fault = NULL;
 
   for (; source->is_animation && self->time < self->parent.request.start - 1000; self->page++)
     self->time += get_delay (self);
   gint64 time = MAX (self->time - self->parent.request.start, 0);
-  if (self->page >= self->image->Ysize / vips_image_get_page_height (self->image) ||
-      time >= self->parent.request.duration)
+  if (self->page >= n_pages || time >= self->parent.request.duration)
     return NULL;
 
   g_autoptr (VipsImage) page = read_page (self, &fault);
@@ -171,7 +171,7 @@ picture_read (Source *source, GError **error)
   frame->pts = time;
   FRAME_DURATION (frame) = get_delay (self);
   self->time += get_delay (self);
-  self->page++;
+  source->is_at_end = ++self->page == n_pages;
   return frame;
 }
 

@@ -81,6 +81,7 @@ sequence_read (Source *source, GError **error)
     return *error ? NULL : fail_null (error, "'%s' holds no picture.", path);
   if (file->is_animation)
     g_message ("Only the first frame of each file of '%s' is taken.", source->path);
+  source->is_at_end = self->index == self->numbers->len;
   frame->pts = time;
   av_must (av_dict_set_int (&frame->metadata, "number", number, 0));
   FRAME_DURATION (frame) = av_rescale_q (1, step, NANOSECONDS);

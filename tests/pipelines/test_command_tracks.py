@@ -339,6 +339,41 @@ def copies_a_second_video_or_refuses_to_lose_it():
     assert shape_of("out.webm") == (25, 64, 96)
 
 
+def checksums(path, track):
+    line = f"-map 0:v:{track} -fps_mode passthrough -f framemd5 -"
+    return re.findall(rb" (\w{32})$", ffmpeg("-i", path, *line.split()), re.MULTILINE)
+
+
+def make_two_videos(path):
+    """The second has five frames a second, a key frame in every ten, and B-frames in threes."""
+    Path("words.srt").write_text("1\n00:00:00,200 --> 00:00:03,900\nLong\n\n", encoding="utf-8")
+    line = f"{lasting(4)} -i words.srt -map 0 -map 0 -map 1 -map 2 -filter:v:1 fps=5 -g 10"
+    make(path, f"{line} -x264-params b-adapt=0:scenecut=0 -c:s mov_text -ar 8000")
+
+
+def ends_every_track_with_the_part(output, start, duration, frames, *warnings):
+    make_two_videos("in.mp4")
+    part = f"--start={start}", f"--duration={duration}"
+    copy("in.mp4", output, *part, warnings=["copied unfiltered", *warnings])
+    assert abs(float(probe(output, "-show_format")["format"]["duration"]) - duration) < 0.002
+    assert checksums(output, 1) == checksums("in.mp4", 1)[frames]
+
+
+case(ends_every_track_with_the_part, "out.mp4", 0, 1.2, slice(0, 5), "loses some frames")
+case(ends_every_track_with_the_part, "out.mkv", 0, 0.88, slice(0, 5))
+case(ends_every_track_with_the_part, "out.mov", 2, 1, slice(10, 15))
+case(ends_every_track_with_the_part, "out.mkv", 1, 2, slice(10, 15), "loses some frames")
+
+
+@case
+def keeps_the_start_of_a_trimmed_second_video_or_names_it():
+    make_two_videos("long.mp4")
+    make("in.mp4", "-ss 0.8 -i long.mp4 -map 0:v -c copy")
+    copy("in.mp4", "out.mp4", warnings=["copied unfiltered"])
+    assert checksums("out.mp4", 1) == checksums("long.mp4", 1)[4:]
+    copy("in.mp4", "out.mkv", warnings=["copied unfiltered", "loses some frames"])
+
+
 def plays_the_filtered_video_by_default(output):
     make("in.mkv", f"{VIDEO} -map 0 -map 0 -s:v:1 192x128 -disposition:v:1 default")
     copy("in.mkv", output, warnings=["copied unfiltered"])

@@ -213,6 +213,27 @@ even_out_sound (Track *self, AVPacket *packet)
   self->started = TRUE;
 }
 
+/* A frame may need all since the last key frame, so one that is left out takes those after it. */
+static gboolean
+admits_frame (Track *self, const AVPacket *packet)
+{
+  const Request *request = self->output->request;
+  /* A microsecond allows for rounding. */
+  gint64 time = MAX (packet->pts, packet->dts) + 1000;
+
+  if (packet->pts == AV_NOPTS_VALUE && packet->dts == AV_NOPTS_VALUE)
+    return self->started;
+  /* What the input's edit list hides, the output's can. What --start cuts off must be gone. */
+  if (time < 0 && (request->start || !(request->type & FILE_ISO)))
+    return FALSE;
+  if (time >= request->duration || (time >= 0 && packet->flags & AV_PKT_FLAG_DISCARD))
+    return self->started = FALSE;
+  self->started |= packet->flags & AV_PKT_FLAG_KEY;
+  if (!self->started && time >= 0)
+    g_message ("%s loses some frames at a cut: they need others that are left out.", self->label);
+  return self->started;
+}
+
 /* Sets the times of @packet, and returns whether it belongs in the output. */
 static gboolean
 place (Track *self, AVPacket *packet)
@@ -224,10 +245,8 @@ place (Track *self, AVPacket *packet)
     packet->pts = packet->dts = 0;
     return out->codec_type == AVMEDIA_TYPE_VIDEO;
   }
-  if (out->codec_type == AVMEDIA_TYPE_VIDEO) {
-    self->started |= packet->flags & AV_PKT_FLAG_KEY && MAX (packet->pts, packet->dts) >= 0;
-    return self->started && packet->dts < end;
-  }
+  if (out->codec_type == AVMEDIA_TYPE_VIDEO)
+    return admits_frame (self, packet);
   if (out->codec_type == AVMEDIA_TYPE_AUDIO) {
     even_out_sound (self, packet);
     if (packet->pts >= end || (packet->flags & AV_PKT_FLAG_DISCARD && packet->pts > 0))
@@ -238,7 +257,7 @@ place (Track *self, AVPacket *packet)
   }
   if (packet->pts >= end || (packet->pts < 0 && packet->pts + packet->duration <= 0))
     return FALSE;
-  packet->duration = MIN (packet->pts + packet->duration, end) - MAX (packet->pts, 0);
+  packet->duration += MIN (packet->pts, 0);
   packet->pts = packet->dts = MAX (packet->pts, 0);
   return TRUE;
 }
@@ -254,6 +273,8 @@ track_pass_on (Track *self, AVPacket *packet, GError **error)
     return allow_loss (self->output->request, drop, error, "%s is unreadable.", self->label);
   if (!self->out || !place (self, packet))
     return TRUE;
+  gint64 time = MAX (packet->pts, packet->dts);
+  packet->duration = MIN (time + packet->duration, self->output->request->duration) - time;
   if (self->decoder && !(is_sound ? sound_convert : subtitles_convert) (self, packet, error))
     return FALSE;
   return self->encoder || track_write (self, packet, error);

@@ -8,16 +8,20 @@ Needs ffmpeg, and the detector CenterFace: pip install deface onnx onnxruntime
 """
 
 import argparse
+import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+PICTURES = r"\.(jpe?g|jfif|png|tiff?|webp|gif|hei[cf]|hif|avif)"
 
-def read_frames(path: Path) -> Iterator[NDArray[np.uint8]]:
+
+def read_video(path: Path) -> Iterator[NDArray[np.uint8]]:
     """Each frame once, as gst-cufft sees it: upright, with square pixels, at the first's size."""
     options = "-map 0:V:0 -vf scale=round(iw*sar):ih -fps_mode passthrough -pix_fmt rgb24"
     options += " -c:v ppm -f image2pipe -"
@@ -31,6 +35,25 @@ def read_frames(path: Path) -> Iterator[NDArray[np.uint8]]:
             yield np.frombuffer(pixels, np.uint8).reshape(height, width, 3)
     if ffmpeg.returncode != 0:
         sys.exit(f"FFmpeg cannot read '{path}'.")
+
+
+def read_pictures(path: Path) -> Iterator[NDArray[np.uint8]]:
+    """Through gst-cufft, as FFmpeg may not turn a photograph, or may read only a part of it."""
+    with tempfile.TemporaryDirectory() as folder:
+        video = Path(folder, "pictures.mkv")
+        line = [
+            "gst-cufft",
+            "convolve",
+            "--lossless",
+            "--",
+            str(path),
+            str(video),
+            "shape=identity",
+        ]
+        result = subprocess.run(line, capture_output=True, errors="replace")
+        if result.returncode != 0:
+            sys.exit(result.stderr.rstrip())
+        yield from read_video(video)
 
 
 def main() -> None:
@@ -50,7 +73,8 @@ def main() -> None:
 
     detect = CenterFace()
     rows = ["frame,x,y,width,height,score"]
-    for number, frame in enumerate(read_frames(options.input)):
+    read = read_pictures if re.fullmatch(PICTURES, options.input.suffix.lower()) else read_video
+    for number, frame in enumerate(read(options.input)):
         faces, _ = detect(frame, threshold=options.threshold)
         for left, top, right, bottom, score in faces:
             width, height = right - left, bottom - top

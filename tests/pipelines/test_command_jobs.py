@@ -23,6 +23,7 @@ from media import (
     refusal,
     shape_of,
 )
+from photographs import ORIENTATION
 from PIL import Image
 from scipy import ndimage
 
@@ -304,6 +305,15 @@ class CenterFace:
 """
 
 
+def find_faces(source):
+    os.makedirs("deface", exist_ok=True)
+    Path("deface/centerface.py").write_text(STAND_IN)
+    Path("deface/__init__.py").touch()
+    places = {"PYTHONPATH": ".", "PATH": f"{program().parent}:{os.environ['PATH']}"}
+    script = ROOT / "pipelines/find-faces.py"
+    return attempt(sys.executable, script, source, "faces.csv", env=os.environ | places)
+
+
 @case
 def finds_faces_where_redact_looks_for_them():
     """With a detector of bright squares, in a turned video of wide pixels and a varying rate."""
@@ -316,15 +326,25 @@ def finds_faces_where_redact_looks_for_them():
     struct.pack_into(">5i", data, data.index(b"tkhd") + 44, 0, 1 << 16, 0, -1 << 16, 0)
     Path("in.mp4").write_bytes(data)
 
-    os.mkdir("deface")
-    Path("deface/centerface.py").write_text(STAND_IN)
-    Path("deface/__init__.py").touch()
-    script = sys.executable, ROOT / "pipelines/find-faces.py", "in.mp4", "faces.csv"
-    run(*script, env=os.environ | {"PYTHONPATH": "."})
+    assert find_faces("in.mp4").returncode == 0
     command("redact", "in.mp4", "out.mkv", "faces.csv", "margin=1", "hold-frames=0", "--lossless")
     assert shape_of("out.mkv") == (6, 64, 48)
     assert pixels("out.mkv", "gray").max() < 128 < pixels("in.mp4", "gray").max()
-    assert "exists" in attempt(*script).stderr
+    assert "exists" in find_faces("in.mp4").stderr
+
+
+def finds_a_face_in_a_turned_photograph(source):
+    picture, exif = NOISE[0] // 4, Image.Exif()
+    picture[8:16, 8:16], exif[ORIENTATION] = 255, 6
+    Image.fromarray(picture).save(source, exif=exif, lossless=True)
+    assert find_faces(source).returncode == 0
+    line = f"redact {source} out.png faces.csv margin=1 --keep=tags"
+    command(*line.split())
+    assert pixels("out.png", "gray").max() < 128
+
+
+for name in "in.PNG", "in.webp", "in.tif":
+    case(finds_a_face_in_a_turned_photograph, name)
 
 
 @case

@@ -113,7 +113,7 @@ def takes_a_name_as_text(name):
     assert sorted(os.listdir()) == sorted(names)
 
 
-for name in "-a[Q=1]", "concat:a|b", "pipe:1", "data:a,b;'c'%s":
+for name in "-a[Q=1]", "concat:a|b", "pipe:1", "data:a,b;'c'%s", "50%discount", "%d0%b0":
     case(takes_a_name_as_text, name)
 
 

@@ -9,7 +9,9 @@ typedef struct {
 static gboolean
 find_field (const gchar *name, gint *start, gint *end)
 {
-  g_autoptr (GRegex) regex = g_regex_new ("%(0[1-9])?d(?=[^/]*$)", G_REGEX_RAW, 0, NULL);
+  /* Not the start of a word, as in "50%discount", nor an escape such as "%d0". */
+  g_autoptr (GRegex) regex =
+      g_regex_new ("%(0[1-9]d|d(?![[:alnum:]]))(?=[^/]*$)", G_REGEX_RAW, 0, NULL);
   g_autoptr (GMatchInfo) match = NULL;
 
   return g_regex_match (regex, name, 0, &match) && g_match_info_fetch_pos (match, 0, start, end);

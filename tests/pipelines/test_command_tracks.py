@@ -284,6 +284,19 @@ def cuts_subtitles_and_chapters_with_the_part():
     assert streams("out.mkv", "subtitle")[0]["disposition"]["forced"]
 
 
+def keeps_markers(output, start, expected):
+    marker = "[CHAPTER]\nTIMEBASE=1/10\nSTART={0}\nEND={0}\ntitle=At {0}\n"
+    Path("tags.txt").write_text(";FFMETADATA1\n" + "".join(map(marker.format, (0, 4, 6))))
+    make("in.mkv", f"{VIDEO} -i tags.txt")
+    copy("in.mkv", output, f"--start={start}", "--duration=0.6")
+    found = probe(output, "-show_chapters")["chapters"]
+    assert {item["tags"]["title"]: float(item["start_time"]) for item in found} == expected
+
+
+case(keeps_markers, "out.mp4", 0, {"At 0": 0, "At 4": 0.4})
+case(keeps_markers, "out.mkv", 0.4, {"At 4": 0, "At 6": 0.2})
+
+
 def keeps_the_place(source, tag, output):
     make(source, f"{VIDEO} -t 0.2 -metadata {tag}=+48.5000+002.2500/ -movflags use_metadata_tags")
     copy(source, output)
@@ -298,16 +311,18 @@ case(keeps_the_place, "in.mp4", "location", "out.mkv")
 case(keeps_the_place, "in.mov", "com.apple.quicktime.location.ISO6709", "out.mov")
 
 
-def keeps_a_cover(output):
+def keeps_a_cover(output, start):
     make("cover.png", f"{VIDEO} -frames:v 1")
-    make("in.mp4", f"{VIDEO} -i cover.png -map 0 -map 1 -c:v:1 copy -disposition:v:1 attached_pic")
-    copy("in.mp4", output)
+    line = f"{lasting(start + 1, VIDEO)} -i cover.png -map 0 -map 1 -c:v:1 copy"
+    make("in.mp4", f"{line} -disposition:v:1 attached_pic")
+    copy("in.mp4", output, f"--start={start}")
     assert streams(output, "video")[1]["disposition"]["attached_pic"]
     assert packets(output, "v:1") == packets("cover.png", "v:0")
 
 
-case(keeps_a_cover, "out.mp4")
-case(keeps_a_cover, "out.mkv")
+case(keeps_a_cover, "out.mp4", 0)
+case(keeps_a_cover, "out.mp4", 12)
+case(keeps_a_cover, "out.mkv", 0)
 
 
 @case

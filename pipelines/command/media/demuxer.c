@@ -220,7 +220,8 @@ read_video (Demuxer *self, GError **error)
     if (self->pass_on && !self->pass_on (self->receiver, packet, error))
       return NULL;
     if (!self->pass_on && self->request->type & FILE_VIDEO &&
-        (packet->pts == AV_NOPTS_VALUE || packet->pts + packet->duration > -SLACK))
+        (packet->pts == AV_NOPTS_VALUE || packet->pts + packet->duration > -SLACK ||
+            IS_COVER (self->file->streams[packet->stream_index])))
       g_queue_push_tail (&self->others, g_steal_pointer (&packet));
   }
 }

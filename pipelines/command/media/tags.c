@@ -70,13 +70,13 @@ copy_chapters (AVFormatContext *out, const Demuxer *in)
 {
   for (guint i = 0; i < in->file->nb_chapters && request_keeps (in->request, "chapters"); i++) {
     const AVChapter *own = in->file->chapters[i];
-    gint64 start = MAX (av_rescale_q (own->start, own->time_base, NANOSECONDS) + in->offset, 0);
-    gint64 end = MIN (
-        av_rescale_q (own->end, own->time_base, NANOSECONDS) + in->offset, in->request->duration);
+    gint64 start = av_rescale_q (own->start, own->time_base, NANOSECONDS) + in->offset;
+    gint64 end = MAX (av_rescale_q (own->end, own->time_base, NANOSECONDS) + in->offset, start);
+    AVChapter part = { own->id, NANOSECONDS, MAX (start, 0), MIN (end, in->request->duration) };
 
-    if (end > start) {
-      AVChapter *chapter =
-          av_need (av_memdup (&(AVChapter){ own->id, NANOSECONDS, start, end }, sizeof *own));
+    /* An editor's marker ends where it starts. */
+    if (start < in->request->duration && (start >= 0 || end > 0)) {
+      AVChapter *chapter = av_need (av_memdup (&part, sizeof part));
 
       av_must (av_dict_copy (&chapter->metadata, own->metadata, 0));
       av_must (av_dynarray_add_nofree (&out->chapters, (gint *) &out->nb_chapters, chapter));

@@ -14,7 +14,6 @@
 
 #define PADDING(sound) \
   av_rescale ((sound)->initial_padding, GST_SECOND, MAX ((sound)->sample_rate, 1))
-#define IS_COVER(stream) ((stream)->attached_pic.size > 0)
 /* A broadcast may announce sound that never comes. */
 #define IS_BLANK_SOUND(in) \
   ((in)->codec_type == AVMEDIA_TYPE_AUDIO && !((in)->sample_rate && (in)->ch_layout.nb_channels))

@@ -8,6 +8,7 @@
 Source *video_open (const gchar *path, const Request *request, GError **error);
 
 #define IS_MP4(format) ((format) == av_find_input_format ("mov"))
+#define IS_COVER(stream) ((stream)->attached_pic.size > 0)
 
 typedef gboolean (*PassOn) (gpointer receiver, AVPacket *packet, GError **error);
 

@@ -236,12 +236,15 @@ case(counts_a_part_s_frames, "in.mp4", "-x264-params open-gop=1:keyint=30", 13, 
 case(counts_a_part_s_frames, "in.ts", "-c:v libx264 -g 300", 11, 2, 50)
 
 
-@case
-def starts_with_the_frame_that_shows():
-    make("in.mp4", f"{lasting(3, VIDEO)} -r 1")
-    copy("in.mp4", "out.mp4", "--start=0.5", "--duration=1")
+def starts_with_the_frame_that_shows(source):
+    make(source, f"{lasting(3, VIDEO)} -r 1")
+    copy(source, "out.mp4", "--start=0.5", "--duration=1.2")
     assert list(frame_times("out.mp4")) == [0, 0.5]
-    assert described("out.mp4", "duration") == ["1.000000"]
+    assert abs(float(*described("out.mp4", "duration")) - 1.2) < 0.001
+
+
+case(starts_with_the_frame_that_shows, "in.mp4")
+case(starts_with_the_frame_that_shows, "in.gif")
 
 
 def keeps_every_frame(options):

@@ -5,9 +5,6 @@
 
 #include "media/video.h"
 
-/* The frame that shows at --start is kept if the next is this late. */
-#define MAX_BLANK (100 * MILLISECOND)
-
 typedef struct {
   Source parent;
   Demuxer demuxer;
@@ -148,7 +145,7 @@ video_read (Source *source, GError **error)
     if (frame->pts < -1000 && end < (self->ahead ? MIN (MAX_BLANK, duration) : 1000))
       continue;
     frame->pts = MAX (frame->pts, 0);
-    FRAME_DURATION (frame) = MIN (end - frame->pts, MAX (duration - frame->pts, MAX_BLANK));
+    FRAME_DURATION (frame) = end - frame->pts;
     source->is_at_end = !self->ahead;
     describe (self, frame);
     if (!(make_upright (self, frame, error) || blame (error, "turn", self->demuxer.path)))

@@ -21,6 +21,8 @@ output_read (Output *self, GError **error)
       return NULL;
   }
   AVFrame *frame = self->frame;
+  FRAME_DURATION (frame) =
+      MIN (FRAME_DURATION (frame), MAX (self->request->duration - frame->pts, MAX_BLANK));
   self->n_frames++;
   progress.activity++;
   self->end = frame->pts + FRAME_DURATION (frame);

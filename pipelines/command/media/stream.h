@@ -6,6 +6,9 @@
 
 #include "media/frames.h"
 
+/* The frame that shows at --start is kept if the next is this late. */
+#define MAX_BLANK (100 * MILLISECOND)
+
 typedef struct Source {
   AVFrame *(*read) (struct Source *self, GError **error);
   GDestroyNotify clear;

@@ -10,7 +10,7 @@ typedef struct {
   gsize size;
   VipsImage *image; /* its pages one below another, read as they are needed */
   gint page;
-  gint64 time;
+  gint64 time; /* of that page, from --start */
 } Picture;
 
 const enum AVPixelFormat picture_formats[5][3] = {
@@ -158,19 +158,21 @@ picture_read (Source *source, GError **error)
   gint n_pages = self->image->Ysize / vips_image_get_page_height (self->image);
   g_autoptr (GError) fault = NULL;
 
-  for (; source->is_animation && self->time < self->parent.request.start - 1000; self->page++)
+  for (; self->page < n_pages && self->time < -1000 &&
+       self->time + get_delay (self) < MIN (MAX_BLANK, source->request.duration);
+       self->page++)
     self->time += get_delay (self);
-  gint64 time = MAX (self->time - self->parent.request.start, 0);
-  if (self->page >= n_pages || time >= self->parent.request.duration)
+  if (self->page == n_pages || self->time >= source->request.duration)
     return NULL;
 
   g_autoptr (VipsImage) page = read_page (self, &fault);
   if (!page && !(reload (self, fault->message, error) && (page = read_page (self, error))))
     return NULL;
   AVFrame *frame = new_frame (self, page);
-  frame->pts = time;
-  FRAME_DURATION (frame) = get_delay (self);
+  frame->best_effort_timestamp = self->time;
+  frame->pts = MAX (self->time, 0);
   self->time += get_delay (self);
+  FRAME_DURATION (frame) = self->time - frame->pts;
   source->is_at_end = ++self->page == n_pages;
   return frame;
 }
@@ -212,6 +214,7 @@ describe (Picture *self, GError **error)
   if (matches (space, "cmyk|lab.?|xyz|fourier") || image->Bands > 4 ||
       (image->Bands == 2 && VIPS_IMAGE_SIZEOF_ELEMENT (image) > 2))
     return fail (error, "'%s' has CMYK, Lab or other channels. Save it as RGB.", self->parent.path);
+  self->time = info->is_animation ? -info->start : 0;
   info->rate = self->parent.request.rate;
   info->time_base = HAS_FIELD (image, "delay") ? (AVRational){ 1, 1000 } : av_inv_q (info->rate);
   if (IS (self, "webp") && ask_ffmpeg (self->parent.path) == AV_PIX_FMT_ARGB)

@@ -361,6 +361,16 @@ def gives_an_odd_size_full_chroma():
     assert described("out.mp4", "width", "height", "pix_fmt") == [15, 9, "yuv444p"]
 
 
+def gives_coarse_chroma_the_nearest_form(own, expected):
+    make("in.mkv", f"{VIDEO} -t 0.12 -c:v ffv1 -pix_fmt {own}")
+    copy("in.mkv", "out.mp4")
+    assert described("out.mp4", "pix_fmt") == [expected]
+
+
+case(gives_coarse_chroma_the_nearest_form, "yuv411p", "yuv422p")
+case(gives_coarse_chroma_the_nearest_form, "yuv410p", "yuv420p")
+
+
 @case
 def encodes_narrow_frames_of_ten_bits():
     make("in.mp4", f"{VIDEO} -s 48x32 -pix_fmt yuv420p10le")

@@ -81,7 +81,7 @@ ideal_format (const Codec *codec, const Output *output)
   enum AVPixelFormat own = OWN_FORMAT (frame);
   const AVPixFmtDescriptor *about = av_pix_fmt_desc_get (own);
   gboolean lossless = IS_LOSSLESS (output->request);
-  gboolean across = about->log2_chroma_w, down = about->log2_chroma_h;
+  gboolean across = about->log2_chroma_w > 0, down = about->log2_chroma_h > 0;
   gint depth = about->comp[0].depth;
 
   /* A palette does not hold a blur, and of floats only EXR holds more than 16 bits. */

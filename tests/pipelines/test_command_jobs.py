@@ -90,6 +90,19 @@ def acts_between_two_times_and_fades():
     assert np.array_equal(filtered("blur between=5-", warnings=["does nothing"]), NOISE)
 
 
+def redacts_every_frame_that_shows_between(times, expected):
+    """As in a recording of a screen, each frame stays for a second."""
+    make("in.mkv", "-f rawvideo -pix_fmt gray -s 64x48 -r 1 -i - -c:v ffv1", NOISE[:4].tobytes())
+    command("redact", "in.mkv", "out.mkv", "0 0 64 48", f"between={times}")
+    frames = pixels("out.mkv", "gray").reshape(4, -1)
+    assert list(np.flatnonzero(frames.std(axis=1) < 2)) == expected
+
+
+case(redacts_every_frame_that_shows_between, "1.5-3", [1, 2])
+case(redacts_every_frame_that_shows_between, "1.2-1.4", [1])
+case(redacts_every_frame_that_shows_between, "2-3", [2])
+
+
 @case
 def gives_up_held_frames_at_the_end_of_between():
     make_noise()

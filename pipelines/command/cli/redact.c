@@ -133,7 +133,7 @@ after_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   g_autoptr (GstStructure) stats = NULL;
 
   g_object_get (GST_PAD_PARENT (pad), "stats", &stats, NULL);
-  if (span_weigh (&self->step->span, span.from) > 0 &&
+  if (span_weigh (&self->step->span, frame->pts, frame->duration) > 0 &&
       g_strcmp0 (gst_structure_get_string (stats, "path"), "passthrough") != 0)
     g_array_append_val (self->hidden, span);
   return GST_PAD_PROBE_OK;

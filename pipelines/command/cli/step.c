@@ -76,6 +76,7 @@ parse_own (Step *self, GError **error)
   Span *span = &self->span;
   AVRational ratio;
 
+  span->conceals = self->effect->conceals;
   span->to = between ? G_MAXINT64 : 0;
   if (between &&
       !(g_strv_length (ends) == 2 && time_parse (ends[0], &span->from) &&

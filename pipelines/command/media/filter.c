@@ -88,7 +88,7 @@ feed_map (Filter *self, const AVFrame *frame, GError **error)
 static gdouble
 weigh (const Filter *self, const AVFrame *frame)
 {
-  return span_weigh (&self->span, self->input->start + frame->pts);
+  return span_weigh (&self->span, self->input->start + frame->pts, FRAME_DURATION (frame));
 }
 
 static gboolean

@@ -38,9 +38,11 @@ time_parse (const gchar *text, gint64 *time)
 }
 
 gdouble
-span_weigh (const Span *self, gint64 time)
+span_weigh (const Span *self, gint64 time, gint64 duration)
 {
   /* A microsecond allows for rounding. */
+  if (self->conceals && time + duration - 1000 > self->from)
+    time = MAX (time, self->from);
   gint64 depth = MIN (time + 1000 - self->from, self->to - 1000 - time);
 
   return self->to ? CLAMP (depth / (self->fade + 1.0), 0, 1) : 1;

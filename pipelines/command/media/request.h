@@ -89,10 +89,11 @@ gboolean time_parse (const gchar *text, gint64 *time);
 /* When an effect acts, in the input's times. Zeros are always. */
 typedef struct {
   gint64 from, to, fade;
+  gboolean conceals; /* it also has the frame that is still showing at @from */
 } Span;
 
-/* How much of the effect shows at @time, from 0 to 1. */
-gdouble span_weigh (const Span *self, gint64 time);
+/* How much of the effect shows in the frame at @time, from 0 to 1. */
+gdouble span_weigh (const Span *self, gint64 time, gint64 duration);
 
 /* By the name's suffix; 0 if it is none of these. */
 FileType file_type_of (const gchar *name);

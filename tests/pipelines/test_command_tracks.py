@@ -363,7 +363,7 @@ def make_two_videos(path):
     """The second has five frames a second, a key frame in every ten, and B-frames in threes."""
     Path("words.srt").write_text("1\n00:00:00,200 --> 00:00:03,900\nLong\n\n", encoding="utf-8")
     line = f"{lasting(4)} -i words.srt -map 0 -map 0 -map 1 -map 2 -filter:v:1 fps=5 -g 10"
-    make(path, f"{line} -x264-params b-adapt=0:scenecut=0 -c:s mov_text -ar 8000")
+    make(path, f"{line} -x264-params b-adapt=0:scenecut=0 -c:s mov_text -c:a alac")
 
 
 def ends_every_track_with_the_part(output, start, duration, frames, *warnings):

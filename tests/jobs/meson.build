@@ -13,9 +13,9 @@ foreach topic : ['temporal', 'temporal-stream']
 endforeach
 
 analytics_dep = dependency('gstreamer-analytics-1.0', required: false)
-foreach topic : ['region', 'region-hiding', 'region-stream', 'stabilize']
+foreach topic : ['region', 'region-hiding', 'region-stream', 'stabilize', 'stabilize-stream']
   program = executable('test-' + topic, 'test-' + topic + '.c',
-    topic.startswith('region') ? 'region-model.c' : [],
+    topic.startswith('region') ? 'region-model.c' : 'shots.c',
     c_args: analytics_dep.found() ? ['-DGST_USE_UNSTABLE_API', '-DHAVE_GST_ANALYTICS'] : [],
     dependencies: [support_dep, analytics_dep])
   test(topic, program, protocol: 'tap', suite: 'jobs', timeout: 600, env: plugin_env,

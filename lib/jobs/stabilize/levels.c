@@ -121,3 +121,25 @@ gcf_choose_levels (GcfTrackedLevel *levels, const GcfStabilizeSetup *setup, cons
   for (gint i = 0; i < GCF_N_LEVELS; i++)
     level_init (&levels[i], setup, format, numbers[i]);
 }
+
+gdouble
+gcf_find_spread (const GcfTrackedLevel *level, const GcfShifts *shifts)
+{
+  gdouble sum = 1e-9, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+
+  for (gint i = 0; i < shifts->count; i++) {
+    const gdouble weight = shifts->agree[i] ? shifts->weights[i] : 0;
+    const GcfVector centre = level->centres[shifts->tiles[i]];
+
+    sum += weight;
+    x += weight * centre.x;
+    y += weight * centre.y;
+    xx += weight * centre.x * centre.x;
+    xy += weight * centre.x * centre.y;
+    yy += weight * centre.y * centre.y;
+  }
+  xx -= x * x / sum;
+  xy -= x * y / sum;
+  yy -= y * y / sum;
+  return 12 * sqrt (MAX (xx * yy - xy * xy, 0)) / (sum * level->width * level->height);
+}

@@ -51,6 +51,9 @@ typedef struct {
 void gcf_choose_levels (
     GcfTrackedLevel *levels, const GcfStabilizeSetup *setup, const GcfFormat *format);
 
+/* The part of the picture that the agreeing tiles span, as a rectangle with their variances. */
+gdouble gcf_find_spread (const GcfTrackedLevel *level, const GcfShifts *shifts);
+
 /* tracker.c */
 
 /* Follows the camera through a clip. */

@@ -17,8 +17,12 @@
 #define LEAST_MIDDLE_SHARE 0.5
 #define LEAST_MIDDLE_TILES 20
 
-/* If this much agrees, nothing else needs a look. */
+/* If this much agrees, and spans more of the picture than a subject, nothing else needs a look. */
 #define UNRIVALLED_SHARE 0.8
+#define SUBJECT_SPREAD 0.5
+
+/* To span more is no further sign of a background, since captions in the corners do so too. */
+#define BACKGROUND_SPREAD 0.7
 
 /* In samples: a step that the middle level measures well by itself. */
 #define SHORT_STEP 3
@@ -269,11 +273,19 @@ run_middle (GcfTracker *tracker, Picture *before, GcfHomography guess, Round *ro
           run_round (tracker, before, GCF_MIDDLE, round->map, round, error));
 }
 
+/* A subject may have most of the detail, but a background spans more of the picture. */
+static gdouble
+weigh_as_background (const GcfTrackedLevel *level, const Round *round)
+{
+  return round->support * pow (MIN (gcf_find_spread (level, &round->shifts), BACKGROUND_SPREAD), 3);
+}
+
 /* Goes from a @middle round, which it spoils, to a @fine one. A bold subject fills many coarse
  * tiles, so those that disagreed get a round too, and the small tiles decide. */
 static gboolean
 descend (GcfTracker *tracker, Picture *before, Round *middle, Round *fine, GError **error)
 {
+  const GcfTrackedLevel *finest = &tracker->levels[GCF_FINEST];
   GcfShifts *rivals = &middle->shifts;
   const gint count = rivals->count;
 
@@ -284,13 +296,14 @@ descend (GcfTracker *tracker, Picture *before, Round *middle, Round *fine, GErro
     if (!rivals->agree[i])
       add_shift (rivals, rivals, i, (GcfTilePeak){ rivals->shift_x[i], rivals->shift_y[i] }, 1);
   }
-  if (fine->share > UNRIVALLED_SHARE || rivals->count < 2)
+  if (rivals->count < 2 ||
+      (fine->share > UNRIVALLED_SHARE && gcf_find_spread (finest, &fine->shifts) > SUBJECT_SPREAD))
     return TRUE;
 
   fit (middle, &tracker->levels[GCF_MIDDLE], MIN (tracker->setup.camera, GCF_CAMERA_RIGID));
   if (!run_round (tracker, before, GCF_FINEST, middle->map, middle, error))
     return FALSE;
-  if (middle->support > fine->support)
+  if (weigh_as_background (finest, middle) > weigh_as_background (finest, fine))
     *fine = *middle;
   return TRUE;
 }

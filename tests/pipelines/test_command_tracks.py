@@ -284,6 +284,17 @@ def cuts_subtitles_and_chapters_with_the_part():
     assert streams("out.mkv", "subtitle")[0]["disposition"]["forced"]
 
 
+def keeps_a_subtitle_from_long_before_the_start(source, options):
+    Path("words.srt").write_text("1\n00:00:01,000 --> 00:00:25,000\nSign\n\n")
+    make(source, f"{lasting(30, VIDEO)} -i words.srt -r 2 -g 4 {options}")
+    copy(source, "out.mkv", "--start=24")
+    assert subtitles("out.mkv") == "1\n00:00:00,000 --> 00:00:01,000\nSign\n\n"
+
+
+case(keeps_a_subtitle_from_long_before_the_start, "in.mkv", "-c:s srt")
+case(keeps_a_subtitle_from_long_before_the_start, "in.mp4", "-c:s mov_text")
+
+
 def keeps_markers(output, start, expected):
     marker = "[CHAPTER]\nTIMEBASE=1/10\nSTART={0}\nEND={0}\ntitle=At {0}\n"
     Path("tags.txt").write_text(";FFMETADATA1\n" + "".join(map(marker.format, (0, 4, 6))))

@@ -78,6 +78,17 @@ open_file (Demuxer *self, GError **error)
       blame (error, "read", self->path);
 }
 
+/* A seek in a broadcast lands anywhere. Only in MP4 does it find the subtitles that still show. */
+static gboolean
+may_seek (const Demuxer *self)
+{
+  gboolean has_subtitles = FALSE;
+
+  for (guint i = 0; i < self->file->nb_streams && self->request->type & FILE_VIDEO; i++)
+    has_subtitles |= self->file->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE;
+  return !IS_BROADCAST (self) && (!has_subtitles || IS_MP4 (self->file->iformat));
+}
+
 gboolean
 demuxer_open (Demuxer *self, const gchar *path, const Request *request, GError **error)
 {
@@ -100,8 +111,8 @@ demuxer_open (Demuxer *self, const gchar *path, const Request *request, GError *
   self->offset = -origin - request->start;
   self->reached = self->end = -request->start;
 
-  /* A seek in a broadcast lands anywhere. Without one, the packets are only read, not decoded. */
-  if (request->start > SLACK && !IS_BROADCAST (self) &&
+  /* Without a seek, the packets are only read, not decoded. */
+  if (request->start > SLACK && may_seek (self) &&
       !av_ok (av_seek_frame (self->file, self->video->index,
                   av_rescale_q (-self->offset - SLACK, NANOSECONDS, base), AVSEEK_FLAG_BACKWARD),
           NULL))

@@ -370,6 +370,22 @@ def checksums(path, track):
     return re.findall(rb" (\w{32})$", ffmpeg("-i", path, *line.split()), re.MULTILINE)
 
 
+def keeps_the_tag_of_a_second_video(source, options, output, tag):
+    make(source, f"{VIDEO} -t 0.2 -map 0 -map 0 {options}")
+    copy(source, output, warnings=["copied unfiltered"])
+    assert tag.encode() in Path(output).read_bytes()
+    assert checksums(output, 1) == checksums(source, 1)
+
+
+HEVC = "-c:v:1 libx265 -x265-params log-level=none -tag:v:1"
+case(keeps_the_tag_of_a_second_video, "in.mp4", f"{HEVC} hvc1", "out.mp4", "hvc1")
+case(keeps_the_tag_of_a_second_video, "in.mp4", f"{HEVC} hev1", "out.mov", "hev1")
+case(keeps_the_tag_of_a_second_video, "in.mov", "-c:v:1 prores_ks -profile:v:1 4", "a.mov", "ap4h")
+case(keeps_the_tag_of_a_second_video, "in.mov", "-c:v:1 prores_ks -profile:v:1 4", "a.mkv", "ap4h")
+case(keeps_the_tag_of_a_second_video, "in.mkv", "-c:v:1 rawvideo", "out.mkv", "I420")
+case(keeps_the_tag_of_a_second_video, "in.avi", "-c:v mpeg4", "out.mp4", "mp4v")
+
+
 def make_two_videos(path):
     """The second has five frames a second, a key frame in every ten, and B-frames in threes."""
     Path("words.srt").write_text("1\n00:00:00,200 --> 00:00:03,900\nLong\n\n", encoding="utf-8")

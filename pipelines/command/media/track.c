@@ -37,6 +37,16 @@ can_copy (Track *self)
   return avformat_query_codec (self->file->oformat, in->codec_id, FF_COMPLIANCE_NORMAL) == 1;
 }
 
+/* A video's tag tells hvc1 from hev1, or the kind of ProRes, but the muxer may have others. */
+static gboolean
+keeps_tag (const AVOutputFormat *muxer, const AVCodecParameters *in)
+{
+  if (in->codec_type != AVMEDIA_TYPE_VIDEO)
+    return in->codec_type == AVMEDIA_TYPE_DATA;
+  return av_codec_get_id (muxer->codec_tag, in->codec_tag) == in->codec_id ||
+      !av_codec_get_tag (muxer->codec_tag, in->codec_id);
+}
+
 static void
 add_copy (Track *self)
 {
@@ -49,7 +59,7 @@ add_copy (Track *self)
       out->sample_rate ? (AVRational){ 1, out->sample_rate } : self->in->time_base;
   if (turn)
     side_data_add (self->out, AV_PKT_DATA_DISPLAYMATRIX, turn, 9 * sizeof *turn);
-  out->codec_tag = out->codec_type == AVMEDIA_TYPE_DATA ? out->codec_tag : 0;
+  out->codec_tag = keeps_tag (self->file->oformat, out) ? out->codec_tag : 0;
   /* Opus always needs the padding that it names. Others name what their first packets hide. */
   if (out->codec_id != AV_CODEC_ID_OPUS &&
       (self->output->request->start || PADDING (out) > MAX_LEAD))

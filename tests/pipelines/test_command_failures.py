@@ -117,6 +117,19 @@ for name in "-a[Q=1]", "concat:a|b", "pipe:1", "data:a,b;'c'%s", "50%discount", 
     case(takes_a_name_as_text, name)
 
 
+def says_why_a_name_is_no_sequence(source):
+    make(source, f"{VIDEO} -frames:v 2")
+    assert "%01d" in refusal("blur", source, "frame%dL.png")
+    command("blur", source, "frame%01dL.png")
+    assert "%01d" in refusal("blur", "frame%dL.png", "out.mp4")
+    command("blur", "frame2L.png", "frame%dL.png", warnings=["%01d"])
+    assert sorted(os.listdir()) == ["frame%dL.png", "frame1L.png", "frame2L.png", source]
+
+
+case(says_why_a_name_is_no_sequence, "in.mp4")
+case(says_why_a_name_is_no_sequence, "in.apng")
+
+
 def replaces_only_its_own(output):
     make("in.mp4", f"{VIDEO} -frames:v 1")
     make(output, "-i in.mp4")

@@ -24,6 +24,12 @@ sequence_is_pattern (const gchar *name)
       !g_file_test (name, G_FILE_TEST_EXISTS);
 }
 
+gboolean
+sequence_was_pattern (const gchar *name)
+{
+  return matches (name, ".*%(?-i:d)[^/]*\\.(png|jpe?g)") && !g_file_test (name, G_FILE_TEST_EXISTS);
+}
+
 gchar *
 sequence_get_name (const gchar *pattern, guint number)
 {
@@ -100,7 +106,9 @@ Source *
 source_open (const gchar *name, const Request *request, GError **error)
 {
   if (!sequence_is_pattern (name))
-    return file_open (name, request, error);
+    return sequence_was_pattern (name)
+        ? fail_null (error, "There is no such file. " NOT_NUMBERED, name)
+        : file_open (name, request, error);
 
   g_autoptr (GArray) list = sequence_list (name);
   const guint *numbers = (const guint *) list->data;

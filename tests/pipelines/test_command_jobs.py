@@ -104,6 +104,14 @@ case(redacts_every_frame_that_shows_between, "2-3", [2])
 
 
 @case
+def refuses_to_forget_a_time_to_redact():
+    make_noise()
+    assert "+ redact" in mistake("redact in.mkv out.mkv 0,0,9,9 between=0-0.2 between=1-1.1")
+    result = filtered("redact 0,0,9,9 between=0-0.2 + redact 0,0,9,9 between=1-1.1")
+    assert list(np.flatnonzero((result != NOISE).any(axis=(1, 2)))) == [0, 1, 10]
+
+
+@case
 def gives_up_held_frames_at_the_end_of_between():
     make_noise()
     result = filtered("trails kernel-taps=1|0|0 anchor-t=2 between=0.5-1")

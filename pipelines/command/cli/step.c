@@ -50,6 +50,9 @@ add_setting (
       step_get (self, effect->operand))
     return fail_usage (
         error, "The regions are given twice. Put them all in one word, as in %s.", effect->example);
+  if (g_str_equal (name, "between") && step_get (self, name))
+    return fail_usage (
+        error, "between is given twice. Add + %s for each further time.", effect->name);
   if (property || matches (name, effect->fills ? "(?-i)between|fade|aspect" : "(?-i)between|fade"))
     g_ptr_array_add (self->settings, g_strconcat (property ? property->name : name, equals, NULL));
   else if (may_be_operand && (!equals || g_file_test (word, G_FILE_TEST_EXISTS)))

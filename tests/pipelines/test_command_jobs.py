@@ -258,10 +258,26 @@ def widens_and_holds_detections():
     box, wide = (20, 16, 36, 24), (16, 14, 40, 26)
     rows = "frame,x,y,width,height\n7,20,16,16,8"
     assert hidden(rows, warning=["0.00-0.70", "1.30-2.00"]) == [None] * 7 + [wide] * 6 + [None] * 7
-    assert hidden(rows, "--start=0.9", ["1.50-2.00"], first=9)[0] == wide
+    assert hidden(rows, "--start=0.9", ["1.30-2.00"], first=9)[0] == wide
     for text in rows, f"{TITLES}\n0.69,20,16,16,8", f"{TITLES}\n0.77,20,16,16,8":
         result = hidden(text, "margin=0 hold-frames=0", ["0.00-0.70", "0.80-2.00"])
         assert result == [None] * 7 + [box] + [None] * 12
+
+
+def hides_as_much_in_a_part_as_in_the_whole(title, unit, *settings):
+    """A box moves, and is missed from frame 8 on. Another is there all the time."""
+    make_noise()
+    rows = [f"{n * unit:g},{3 * n},20,8,8," for n in range(8)] + ["0,0,0,2,2,a", "19,0,0,2,2,a"]
+    Path("boxes.csv").write_text("\n".join([f"{title},x,y,width,height,id", *rows]))
+    line = " ".join(["redact boxes.csv", *settings])
+    whole = filtered(line)
+    for first in 2, 9, 14:
+        assert np.array_equal(filtered(f"{line} --start={first / 10}"), whole[first:])
+
+
+case(hides_as_much_in_a_part_as_in_the_whole, "frame", 1)
+case(hides_as_much_in_a_part_as_in_the_whole, "time", 0.1)
+case(hides_as_much_in_a_part_as_in_the_whole, "frame", 1, "hold-frames=12")
 
 
 @case

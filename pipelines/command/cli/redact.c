@@ -5,8 +5,8 @@
 
 /* A row's time may have been rounded down, by half a frame or this many seconds. */
 #define MAX_ROUNDING 0.02
-/* The element holds a detection for this many seconds, so it needs those from before --start. */
-#define HOLD 0.5
+/* Long enough for the element to learn a detection's speed, and then to hold it. */
+#define REHEARSAL (1000 * MILLISECOND)
 
 typedef struct {
   const Step *step;
@@ -15,7 +15,8 @@ typedef struct {
   gdouble factor;     /* from shown columns to stored ones */
   GArray *boxes;      /* of the file; or NULL */
   GSList *present;    /* those that have begun, and whose way to the next has not ended */
-  guint n_begun, n_frames;
+  guint n_begun;
+  gint64 index; /* of the next frame, from the first that is written */
   gboolean by_frame;
   gdouble reached; /* rows before this were for earlier frames */
   GArray *hidden;  /* a Span for each frame in which something was */
@@ -86,21 +87,17 @@ before_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
   Redaction *self = data;
   GstBuffer *frame = info->data = gst_buffer_make_writable (info->data);
-  gdouble now = (self->n_frames ? (gint64) frame->pts : self->source->first_time) / 1e9;
+  gdouble now = (self->index ? (gint64) frame->pts : self->source->first_time) / 1e9;
   gdouble end = (frame->pts + frame->duration) / 1e9 - MIN (frame->duration / 2e9, MAX_ROUNDING);
   g_autoptr (GString) regions = g_string_new (NULL);
   g_autoptr (GSList) present = g_steal_pointer (&self->present);
   Box *boxes = (Box *) self->boxes->data;
-  gdouble hold = 0;
 
   if (self->by_frame) {
-    now = self->source->first_number + self->n_frames;
+    now = self->source->first_number + self->index;
     end = now + 0.5;
   }
-  if (self->n_frames++ == 0) {
-    self->reached = now - (self->by_frame ? 0.5 : MAX_ROUNDING);
-    hold = HOLD * (self->by_frame ? av_q2d (self->source->rate) : 1);
-  }
+  self->index++;
   while (self->n_begun < self->boxes->len && boxes[self->n_begun].at < end)
     present = g_slist_prepend (present, &boxes[self->n_begun++]);
   for (GSList *link = present; link; link = link->next) {
@@ -110,7 +107,7 @@ before_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 
     if (to->at >= end)
       self->present = g_slist_prepend (self->present, link->data);
-    if (to->at < self->reached - (from->id ? 0 : hold) || is_outside (self, box))
+    if (to->at < self->reached || is_outside (self, box))
       continue;
     if (from->id)
       append_region (self, regions, box);
@@ -124,6 +121,33 @@ before_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
+/* The element gets the detections from before --start on copies of the first frame. */
+static GstPadProbeReturn
+rehearse (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  Redaction *self = data;
+  const GstBuffer *first = info->data;
+  gint64 time = self->source->first_time, number = self->source->first_number;
+  gint64 usual = av_rescale_q (1, av_inv_q (self->source->rate), NANOSECONDS);
+  gint64 step = MAX (MIN ((gint64) (first->pts + first->duration) - time, usual), MILLISECOND);
+  guint held;
+
+  gst_pad_remove_probe (pad, info->id);
+  g_object_get (GST_PAD_PARENT (pad), "hold-frames", &held, NULL);
+  gint64 n = MIN (held + REHEARSAL / step, self->by_frame ? number : (time + step - 1) / step);
+  self->index = -n;
+  self->reached = self->by_frame ? number - n - 0.5 : (time - n * step) / 1e9 - MAX_ROUNDING;
+  for (GstFlowReturn flow = GST_FLOW_OK; n > 0 && flow == GST_FLOW_OK; n--) {
+    GstBuffer *copy = gst_buffer_copy (first);
+
+    copy->pts = MAX (time - n * step, 0);
+    copy->duration = step;
+    flow = gst_pad_chain (pad, copy);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+/* Drops the copies of rehearse(), and notes the frames in which something is hidden. */
 static GstPadProbeReturn
 after_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
@@ -132,6 +156,8 @@ after_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   Span span = { frame->pts, frame->pts + frame->duration };
   g_autoptr (GstStructure) stats = NULL;
 
+  if (span.from < self->source->first_time)
+    return GST_PAD_PROBE_DROP;
   g_object_get (GST_PAD_PARENT (pad), "stats", &stats, NULL);
   if (span_weigh (&self->step->span, frame->pts, frame->duration) > 0 &&
       g_strcmp0 (gst_structure_get_string (stats, "path"), "passthrough") != 0)
@@ -153,6 +179,7 @@ follow_file (Redaction *self, GstElement *element, const gchar *path, GError **e
       return fail (error, "Line %u is outside the %dx%d picture, so it hides nothing.", box.line,
           self->width, self->height);
   }
+  gst_pad_add_probe (element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, rehearse, self, NULL);
   gst_pad_add_probe (element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, before_frame, self, NULL);
   return TRUE;
 }

@@ -1,5 +1,6 @@
 """gst-cufft gives photographs and numbered sequences back as what they were."""
 
+import base64
 import os
 import re
 import zlib
@@ -151,6 +152,28 @@ def keeps_what_is_true_of_a_photograph_and_nothing_stale():
     assert found("out.jpg") == kept
     command("redact", "in.jpg", "out.jpg", "0 0 20 20", warnings=["--keep=tags"])
     assert not found("out.jpg") and Image.open("out.jpg").info["icc_profile"] == PROFILE
+
+
+def leaves_no_picture_in_a_tag(effect, *settings):
+    secret = b"\xff\xd8\xff\xe0 the picture as it was!"
+    text = base64.b64encode(secret)
+    exif = Image.Exif()
+    exif[0xC634] = b"Adobe\0" * (effect == "redact") + secret
+    Image.new("L", (32, 32)).save("in.jpg", exif=exif)
+    xmp = XMP.replace('MicroVideoOffset="9"', f'RelitInputImageData="{text.decode()}"')
+    iptc = b"\x1c\x02\x78\x00\x0fcaption-to-keep\x1c\x02\xca\x00\x1b" + secret
+    notes = segment(0xE1, b"http://ns.adobe.com/xap/1.0/\0" + xmp.encode())
+    notes += segment(0xED, b"Photoshop 3.0\0" + resource(0x404, iptc))
+    data = Path("in.jpg").read_bytes()
+    Path("in.jpg").write_bytes(data[:20] + notes + data[20:])
+    command(effect, "in.jpg", "out.jpg", *settings, warnings=["gain map"])
+    data = Path("out.jpg").read_bytes()
+    assert b"caption-to-keep" in data and b"label-to-keep" in data
+    assert secret not in data and text not in data
+
+
+case(leaves_no_picture_in_a_tag, "blur")
+case(leaves_no_picture_in_a_tag, "redact", "0 0 9 9", "--keep=tags")
 
 
 @case

@@ -12,7 +12,9 @@
 #define STALE_IN_TIFF \
   "Exif.(SubImage|Image\\d|Image.(ImageResources|0x935c|InterColor|XMLPacket)).*"
 /* A maker's own notes may hold a preview under any name. */
-#define MAKER_NOTES "Exif.(?!Image\\.|Photo|GPSInfo).*|.*MakerNote"
+#define MAKER_NOTES "Exif.(?!Image\\.|Photo|GPSInfo).*|.*(MakerNote|DNGPrivateData|RawFileData)"
+/* The text of a tag that holds a JPEG or a PNG, in Base64 or as bytes. */
+#define PICTURE "\\s*(data:image/|/9j/|iVBORw0KGgo|255 216 255 |137 80 78 71 ).*"
 
 /* libvips writes these, in place of a JFIF header. */
 static const gchar *const layout[] = { "Exif.Image.XResolution", "Exif.Image.YResolution",
@@ -50,19 +52,22 @@ clear_stale_tags (GExiv2Metadata *metadata, const Request *request)
 {
   g_auto (GStrv) exif = gexiv2_metadata_get_exif_tags (metadata);
   g_auto (GStrv) xmp = gexiv2_metadata_get_xmp_tags (metadata);
+  g_auto (GStrv) iptc = gexiv2_metadata_get_iptc_tags (metadata);
+  gchar **lists[] = { exif, xmp, iptc };
   g_autofree gchar *comment = gexiv2_metadata_try_get_comment (metadata, NULL);
 
-  if (!(*exif || *xmp || comment || gexiv2_metadata_has_iptc (metadata)) ||
-      !request_keeps (request, "tags"))
+  if (!(*exif || *xmp || *iptc || comment) || !request_keeps (request, "tags"))
     return FALSE;
-  for (gint i = 0; i < 2; i++) {
-    for (gchar **tag = i ? xmp : exif; *tag; tag++) {
+  for (guint i = 0; i < G_N_ELEMENTS (lists); i++) {
+    for (gchar **tag = lists[i]; *tag; tag++) {
+      g_autofree gchar *text = gexiv2_metadata_try_get_tag_string (metadata, *tag, NULL);
+
       if (matches (*tag, APPENDED))
         g_message ("A video, depth map or HDR gain map that came with the photograph is not kept.");
       if (g_str_equal (*tag, "Exif.Image.Orientation"))
         gexiv2_metadata_try_set_tag_string (metadata, *tag, "1", NULL);
       else if (matches (*tag, APPENDED "|" STALE "|" STALE_IN_TIFF) ||
-          (request->conceals && matches (*tag, MAKER_NOTES)))
+          matches (text ?: "", PICTURE) || (request->conceals && matches (*tag, MAKER_NOTES)))
         clear_tag (metadata, *tag);
     }
   }

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
-from harness import case, main, run
+from harness import Skip, case, main, run
 from media import (
     SOUND,
     VIDEO,
@@ -248,6 +248,27 @@ case(keeps_annotations, "in.mkv", "-c:s srt", "out.mov")
 case(keeps_annotations, "in.mkv", "-c:s ass", "out.mov", "styles")
 case(keeps_annotations, "in.mkv", "-c:s webvtt", "out.mp4", "Track 2", "Track 3")
 case(keeps_annotations, "in.mp4", MP4, "out.webm", "Track 2", "Track 3")
+
+
+@case
+def keeps_languages_by_either_name_in_a_mov():
+    names = "fre", "fra", "deu", "ger", "swe", "cze"
+    tracks = (f"-map 1 -metadata:s:a:{n} language={name}" for n, name in enumerate(names))
+    make("in.mkv", f"{VIDEO} {SOUND} -map 0 {' '.join(tracks)} -c:a aac")
+    copy("in.mkv", "out.mov")
+    found = [track["tags"].get("language") for track in streams("out.mov", "audio")]
+    assert found == ["fra", "fra", "ger", "ger", "sve", "ces"]
+
+
+@case
+def keeps_the_title_of_an_mp4_s_track():
+    make("in.mp4", f"{VIDEO} {SOUND} -metadata:s:a title=Commentary")
+    if "name" not in streams("in.mp4", "audio")[0]["tags"]:
+        raise Skip("this FFmpeg does not read it")
+    copy("in.mp4", "out.mp4")
+    copy("in.mp4", "out.mkv")
+    assert streams("out.mp4", "audio")[0]["tags"]["name"] == "Commentary"
+    assert streams("out.mkv", "audio")[0]["tags"]["title"] == "Commentary"
 
 
 def keeps_which_track_plays(source, options, output):

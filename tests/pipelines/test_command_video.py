@@ -179,6 +179,20 @@ for signs in (0, 1, -1, 0), (0, -1, 1, 0), (-1, 0, 0, -1), (-1, 0, 0, 1), (0, 1,
     case(turns_a_video_upright, *signs)
 
 
+def shows_the_same_field_first_when_turned(across, down):
+    make("in.mp4", f"{VIDEO} -t 0.2 -flags +ildct -vf setfield=tff")
+    turn("in.mp4", across, 0, 0, down)
+    copy("in.mp4", "out.mp4")
+    frames = probe("out.mp4", "-show_frames")["frames"]
+    assert {(item["interlaced_frame"], item["top_field_first"]) for item in frames} == {
+        (1, down > 0)
+    }
+
+
+case(shows_the_same_field_first_when_turned, -1, -1)
+case(shows_the_same_field_first_when_turned, -1, 1)
+
+
 def keeps_the_form_of_422_that_it_turns(options):
     make("in.mov", f"{VIDEO} -t 0.12 -s 256x256 {options}")
     turn("in.mov", 0, 1, -1, 0)

@@ -86,6 +86,11 @@ make_upright (Video *self, AVFrame *frame, GError **error)
     g_string_append_printf (filters, "%s%s%s", swaps ? ",transpose=cclock_flip" : "",
         m[swaps ? 3 : 0] < 0 ? ",hflip" : "", m[swaps ? 1 : 4] < 0 ? ",vflip,copy" : "");
     self->parent.field_order *= !swaps;
+    /* Upside down, each field has the other's rows. */
+    if (!swaps && m[4] < 0 && self->parent.field_order && frame->height % 2 == 0) {
+      g_string_append (filters, FRAME_IS_TOP_FIRST (frame) ? ",setfield=bff" : ",setfield=tff");
+      self->parent.field_order = FRAME_IS_TOP_FIRST (frame) ? AV_FIELD_BT : AV_FIELD_TB;
+    }
   }
   /* GStreamer has no rows that run upwards. */
   if (frame->linesize[0] < 0)

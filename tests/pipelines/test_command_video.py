@@ -234,6 +234,15 @@ def scales_frames_whose_size_changes():
     assert shape_of("out.mp4") == (10, 64, 96)
 
 
+def names_a_change_that_it_cannot_keep(options, warning):
+    join("in.h264", f"{VIDEO} -t 0.2", f"{VIDEO} -t 0.2 {options}")
+    copy("in.h264", "out.mp4", warnings=[warning])
+
+
+case(names_a_change_that_it_cannot_keep, "-vf setsar=2", "pixel aspect ratio")
+case(names_a_change_that_it_cannot_keep, "-flags +ildct -vf setfield=tff", "Interlacing")
+
+
 def counts_a_part_s_frames(source, options, start, duration, expected):
     make(source, f"{lasting(16, VIDEO)} {options}")
     copy(source, "out.mkv", f"--start={start}", f"--duration={duration}", "--lossless")

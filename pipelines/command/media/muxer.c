@@ -58,6 +58,8 @@ write_frame (Muxer *self, AVFrame *frame, GError **error)
   if (av_frame_get_side_data (frame, AV_FRAME_DATA_A53_CC) &&
       !av_opt_find (encoder, "a53cc", NULL, 0, AV_OPT_SEARCH_CHILDREN))
     g_message ("Closed captions are not kept: %s does not write them.", encoder->codec->name);
+  if (FRAME_IS_INTERLACED (frame) && !self->output->source->field_order)
+    g_message ("Interlacing is not kept: it begins after the first frame, or is turned sideways.");
   /* The container has this mark, and FFmpeg 9 cannot play a file in which x264 repeats it. */
   av_frame_remove_side_data (frame, AV_FRAME_DATA_STEREO3D);
   if (self->output->request->type == FILE_APNG)

@@ -33,6 +33,8 @@ output_read (Output *self, GError **error)
   gint own = FORMAT_DEPTH (OWN_FORMAT (frame)), kept = FORMAT_DEPTH (self->model->format);
   if (own > kept)
     g_message ("The depth of %d bits is not kept: the output has %d.", own, kept);
+  if (av_cmp_q (frame->sample_aspect_ratio, self->model->sample_aspect_ratio) != 0)
+    g_message ("A change of the pixel aspect ratio is not kept: all frames get the first one's.");
   gboolean ok =
       frame_convert (frame, self->model, IS_LOSSLESS (self->request), &self->converter, error);
   return ok || blame (error, "write", self->name) ? frame : NULL;

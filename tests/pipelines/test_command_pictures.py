@@ -225,6 +225,17 @@ case(gives_an_animation_back, "in.webp")
 
 
 @case
+def keeps_an_animation_s_length_and_its_ends():
+    ffmpeg(*f"{VIDEO} -frames:v 12 %d.png".split())
+    command("blur", "%d.png", "out.webp", "--rate=60")
+    assert sum(map(int, run("vipsheader", "-f", "delay", "out.webp").split())) == 200
+    command("blur", "out.webp", "last.png", "--start=0.19")
+    command("blur", "%d.png", "all.tif")
+    command("blur", "all.tif", "part.tif", "--rate=30", "--duration=0.1")
+    assert Image.open("part.tif").n_frames == 3
+
+
+@case
 def keeps_the_frames_of_an_apng_with_long_tags():
     frames = [Image.new("RGB", (64, 48), (80 * n, 0, 0)) for n in range(3)]
     tags = PngImagePlugin.PngInfo()

@@ -156,13 +156,16 @@ picture_read (Source *source, GError **error)
 {
   Picture *self = (Picture *) source;
   gint n_pages = self->image->Ysize / vips_image_get_page_height (self->image);
+  gint64 duration = source->request.duration;
   g_autoptr (GError) fault = NULL;
 
+  /* A microsecond allows for rounding. */
   for (; self->page < n_pages && self->time < -1000 &&
-       self->time + get_delay (self) < MIN (MAX_BLANK, source->request.duration);
+       self->time + get_delay (self) <
+           (self->page + 1 < n_pages ? MIN (MAX_BLANK, duration) : 1000);
        self->page++)
     self->time += get_delay (self);
-  if (self->page == n_pages || self->time >= source->request.duration)
+  if (self->page == n_pages || self->time >= duration - 1000)
     return NULL;
 
   g_autoptr (VipsImage) page = read_page (self, &fault);

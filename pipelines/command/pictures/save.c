@@ -116,7 +116,9 @@ static gboolean
 append (FILE *raw, GArray *delays, const AVFrame *frame, GError **error)
 {
   gint bands = av_pix_fmt_desc_get (frame->format)->nb_components;
-  gint delay = (FRAME_DURATION (frame) + MILLISECOND / 2) / MILLISECOND;
+  /* Times are rounded, and not delays, whose errors would add up. */
+  gint delay = av_rescale (frame->pts + FRAME_DURATION (frame), 1, MILLISECOND) -
+      av_rescale (frame->pts, 1, MILLISECOND);
   gsize size = (gsize) frame->width * bands * FORMAT_DEPTH (frame->format) / 8;
   g_autofree guint8 *floats =
       FORMAT_HAS (frame->format, FLOAT) ? floats_pack (frame, 0, bands) : NULL;

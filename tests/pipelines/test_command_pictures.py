@@ -3,6 +3,7 @@
 import base64
 import os
 import re
+import struct
 import zlib
 from pathlib import Path
 
@@ -330,6 +331,23 @@ def converts_a_profile_for_a_video():
     assert abs(read("in.jpg") - read("plain.png")).max() > 10
     copy("in.jpg", "out.mp4", warnings=["Exif"])
     assert abs(pixels("out.mp4").reshape(-1, 3) - (200, 100, 50)).max() <= 3
+
+
+def linear_grey_profile():
+    tags = struct.pack(">I4sII4sIIHH", 1, b"kTRC", 144, 14, b"curv", 0, 1, 256, 0)
+    return struct.pack(">I", 160) + PROFILE[4:16] + b"GRAY" + PROFILE[20:128] + tags
+
+
+def takes_a_grey_picture_s_profile_if_it_fits(name, mode, fits):
+    profile = linear_grey_profile() if fits else PROFILE
+    Image.new("L", (32, 32), 55).convert(mode).save(name, icc_profile=profile)
+    command("blur", name, "out.mkv", "--lossless")
+    assert abs(pixels("out.mkv") - (128 if fits else 55)).max() <= 1
+
+
+case(takes_a_grey_picture_s_profile_if_it_fits, "in.jpg", "L", False)
+case(takes_a_grey_picture_s_profile_if_it_fits, "in.jpg", "L", True)
+case(takes_a_grey_picture_s_profile_if_it_fits, "in.png", "LA", True)
 
 
 def shows_hdr_in_pictures(colours, grey, paper):

@@ -67,6 +67,18 @@ ask_ffmpeg (const gchar *path)
   return source ? source->demuxer->video->codecpar->format : AV_PIX_FMT_NONE;
 }
 
+/* Viewers pass over one that does not fit, such as RGB's on a grey picture. */
+static gboolean
+has_profile (VipsImage *image)
+{
+  const void *profile;
+  gsize size;
+
+  return HAS_FIELD (image, VIPS_META_ICC_NAME) &&
+      vips_image_get_blob (image, VIPS_META_ICC_NAME, &profile, &size) == 0 &&
+      vips_icc_is_compatible_profile (image, profile, size);
+}
+
 /* The present page, upright and in memory. What is not 8-bit or 16-bit codes becomes floats. */
 static VipsImage *
 read_page (Picture *self, GError **error)
@@ -78,13 +90,12 @@ read_page (Picture *self, GError **error)
   gboolean ok = APPLY (page, vips_crop, 0, self->page * height, in->Xsize, height, NULL) &&
       replace_image (&page, vips_image_copy_memory (page)) && APPLY (page, vips_autorot, NULL);
 
-  /* FFmpeg would round grey with alpha on its way to RGBA. */
-  if (in->Bands == 2)
-    ok = ok &&
-        APPLY (page, vips_colourspace,
-            bits == 8 ? VIPS_INTERPRETATION_sRGB : VIPS_INTERPRETATION_RGB16, NULL);
-  if (is_codes && self->parent.request.type & FILE_BY_FFMPEG && HAS_FIELD (in, VIPS_META_ICC_NAME))
+  if (is_codes && self->parent.request.type & FILE_BY_FFMPEG && has_profile (in))
     ok = ok && APPLY (page, vips_icc_transform, "srgb", "embedded", TRUE, "depth", bits, NULL);
+  /* FFmpeg would round grey with alpha on its way to RGBA. */
+  if (ok && page->Bands == 2)
+    ok = APPLY (page, vips_colourspace,
+        bits == 8 ? VIPS_INTERPRETATION_sRGB : VIPS_INTERPRETATION_RGB16, NULL);
   if (!is_codes)
     ok = ok && APPLY (page, vips_linear1, 1 / WHITE_OF (in->BandFmt), 0, NULL) &&
         (in->Bands < 4 || APPLY (page, vips_premultiply, "max_alpha", 1.0, NULL)) &&

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-PICTURES = r"\.(jpe?g|jfif|png|tiff?|webp|gif|hei[cf]|hif|avif)"
+PICTURES = r"\.(jpe?g|jpe|jfif|mpo|png|tiff?|webp|gif|hei[cf]|hif|avif)"
 
 
 def read_video(path: Path) -> Iterator[NDArray[np.uint8]]:

@@ -231,6 +231,14 @@ def gives_a_batch_s_other_kinds_the_nearest_that_it_writes():
     assert "one name" in refusal("blur", "--into=new", "a.bmp", "out/a.bmp.png")
 
 
+@case
+def takes_a_batch_s_jpegs_by_their_other_names():
+    for name in "a.jpe", "b.MPO":
+        Image.new("RGB", (16, 16)).save(name, "JPEG")
+    command("blur", "--into=out", "a.jpe", "b.MPO")
+    assert sorted(os.listdir("out")) == ["a.jpe.jpg", "b.MPO.jpg"]
+
+
 def hidden(text, settings="", warning=None, first=0):
     """The left, top, right and bottom of what has changed in each frame; or None."""
     Path("boxes.csv").write_bytes(text if isinstance(text, bytes) else text.encode())

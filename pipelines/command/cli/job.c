@@ -120,7 +120,7 @@ name_in_batch (const gchar *input, const Request *request)
     suffix = "";
   else if (matches (own, ".*\\.gif"))
     suffix = ".webp";
-  else if (matches (own, ".*\\.(hei[cf]|hif|avif|jfif)"))
+  else if (matches (own, ".*\\.(hei[cf]|hif|avif|jfif|jpe|mpo)"))
     suffix = IS_LOSSLESS (request) ? ".png" : ".jpg";
   else if (av_guess_format (NULL, own, NULL) == av_guess_format ("image2", NULL, NULL))
     suffix = ".png";

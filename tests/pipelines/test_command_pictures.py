@@ -237,6 +237,14 @@ def keeps_an_animation_s_length_and_its_ends():
 
 
 @case
+def gives_a_video_an_animation_s_rate():
+    first, *rest = (Image.new("L", (32, 32), 20 * n) for n in range(10))
+    first.save("in.gif", save_all=True, append_images=rest, duration=[100] + [20] * 9)
+    copy("in.gif", "out.mkv")
+    assert described("out.mkv", "avg_frame_rate") == ["50/1"]
+
+
+@case
 def keeps_the_frames_of_an_apng_with_long_tags():
     frames = [Image.new("RGB", (64, 48), (80 * n, 0, 0)) for n in range(3)]
     tags = PngImagePlugin.PngInfo()

@@ -151,15 +151,15 @@ new_frame (Picture *self, VipsImage *page)
 }
 
 static gint64
-get_delay (Picture *self)
+get_delay (Picture *self, gint page)
 {
   gint *delays, n = 0;
 
   if (!HAS_FIELD (self->image, "delay") ||
-      vips_image_get_array_int (self->image, "delay", &delays, &n) != 0 || self->page >= n)
+      vips_image_get_array_int (self->image, "delay", &delays, &n) != 0 || page >= n)
     return av_rescale_q (1, av_inv_q (self->parent.request.rate), NANOSECONDS);
   /* As in browsers. */
-  return (delays[self->page] > 10 ? delays[self->page] : 100) * MILLISECOND;
+  return (delays[page] > 10 ? delays[page] : 100) * MILLISECOND;
 }
 
 static AVFrame *
@@ -172,10 +172,10 @@ picture_read (Source *source, GError **error)
 
   /* A microsecond allows for rounding. */
   for (; self->page < n_pages && self->time < -1000 &&
-       self->time + get_delay (self) <
+       self->time + get_delay (self, self->page) <
            (self->page + 1 < n_pages ? MIN (MAX_BLANK, duration) : 1000);
        self->page++)
-    self->time += get_delay (self);
+    self->time += get_delay (self, self->page);
   if (self->page == n_pages || self->time >= duration - 1000)
     return NULL;
 
@@ -185,7 +185,7 @@ picture_read (Source *source, GError **error)
   AVFrame *frame = new_frame (self, page);
   frame->best_effort_timestamp = self->time;
   frame->pts = MAX (self->time, 0);
-  self->time += get_delay (self);
+  self->time += get_delay (self, self->page);
   FRAME_DURATION (frame) = self->time - frame->pts;
   source->is_at_end = ++self->page == n_pages;
   return frame;
@@ -229,7 +229,12 @@ describe (Picture *self, GError **error)
       (image->Bands == 2 && VIPS_IMAGE_SIZEOF_ELEMENT (image) > 2))
     return fail (error, "'%s' has CMYK, Lab or other channels. Save it as RGB.", self->parent.path);
   self->time = info->is_animation ? -info->start : 0;
-  info->rate = self->parent.request.rate;
+  /* The highest, or else a player that goes by the rate would skip frames. */
+  gint64 shortest = get_delay (self, 0);
+  for (gint page = 1; page < vips_image_get_n_pages (image); page++)
+    shortest = MIN (shortest, get_delay (self, page));
+  info->rate = HAS_FIELD (image, "delay") ? (AVRational){ 1000, shortest / MILLISECOND }
+                                          : info->request.rate;
   info->time_base = HAS_FIELD (image, "delay") ? (AVRational){ 1, 1000 } : av_inv_q (info->rate);
   if (IS (self, "webp") && ask_ffmpeg (self->parent.path) == AV_PIX_FMT_ARGB)
     vips_image_set_int (image, "lossless", TRUE);

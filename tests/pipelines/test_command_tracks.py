@@ -1,6 +1,7 @@
 """gst-cufft keeps a video's sound, subtitles, other tracks and tags."""
 
 import re
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -314,6 +315,35 @@ def keeps_a_subtitle_from_long_before_the_start(source, options):
 
 case(keeps_a_subtitle_from_long_before_the_start, "in.mkv", "-c:s srt")
 case(keeps_a_subtitle_from_long_before_the_start, "in.mp4", "-c:s mov_text")
+
+
+def blu_ray_subtitle(*spans):
+    """A white square at the top left, for each pair of seconds."""
+    square = "0000 00c0 00002c 0008 0008" + "0088 01 0000" * 8
+    shown = [(0x16, "0060 0040 10 0000 80 0000 01 0000 0000 0000 0000"), (0x14, "0000 01eb8080ff")]
+    sets = (
+        [*shown, (0x15, square), (0x80, "")],
+        [(0x16, "0060 0040 10 0001 00 0000 00"), (0x80, "")],
+    )
+    return b"".join(
+        struct.pack(">2sIIBH", b"PG", 90000 * time, 0, kind, len(body)) + body
+        for span in spans
+        for time, segments in zip(span, sets, strict=True)
+        for kind, body in ((kind, bytes.fromhex(text)) for kind, text in segments)
+    )
+
+
+def keeps_a_blu_ray_subtitle_that_shows(start, expected):
+    Path("in.sup").write_bytes(blu_ray_subtitle((1, 3), (6, 7)))
+    make("plain.mkv", "-f lavfi -i color=s=96x64:r=2:d=8")
+    run("mkvmerge", "-o", "in.mkv", "plain.mkv", "in.sup")
+    copy("in.mkv", "out.mkv", f"--start={start}")
+    line = "-filter_complex [0:v][0:s]overlay,crop=4:4:0:0 -frames:v 4 -pix_fmt gray -f rawvideo -"
+    assert [level > 128 for level in ffmpeg("-i", "out.mkv", *line.split())[16::16]] == expected
+
+
+case(keeps_a_blu_ray_subtitle_that_shows, 2, [True, False, False])
+case(keeps_a_blu_ray_subtitle_that_shows, 4, [False, False, False])
 
 
 def keeps_markers(output, start, expected):

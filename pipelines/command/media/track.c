@@ -264,9 +264,11 @@ place (Track *self, AVPacket *packet)
       return self->next_time > -MAX_LEAD;
     return self->next_time > MAX_CUT || packet->pts + PADDING (out) > -JITTER;
   }
-  if (packet->pts >= end || (packet->pts < 0 && packet->pts + packet->duration <= 0))
+  /* A Blu-ray's subtitle shows until the next packet, and may need those before it. */
+  gboolean lasts = out->codec_id == AV_CODEC_ID_HDMV_PGS_SUBTITLE && !packet->duration;
+  if (packet->pts >= end || (packet->pts < 0 && packet->pts + packet->duration <= 0 && !lasts))
     return FALSE;
-  packet->duration += MIN (packet->pts, 0);
+  packet->duration = MAX (packet->duration + MIN (packet->pts, 0), 0);
   packet->pts = packet->dts = MAX (packet->pts, 0);
   return TRUE;
 }

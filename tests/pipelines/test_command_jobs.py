@@ -272,20 +272,22 @@ def widens_and_holds_detections():
         assert result == [None] * 7 + [box] + [None] * 12
 
 
-def hides_as_much_in_a_part_as_in_the_whole(title, unit, *settings):
+def hides_as_much_in_a_part_as_in_the_whole(title, unit, line):
     """A box moves, and is missed from frame 8 on. Another is there all the time."""
     make_noise()
     rows = [f"{n * unit:g},{3 * n},20,8,8," for n in range(8)] + ["0,0,0,2,2,a", "19,0,0,2,2,a"]
     Path("boxes.csv").write_text("\n".join([f"{title},x,y,width,height,id", *rows]))
-    line = " ".join(["redact boxes.csv", *settings])
     whole = filtered(line)
     for first in 2, 9, 14:
         assert np.array_equal(filtered(f"{line} --start={first / 10}"), whole[first:])
 
 
-case(hides_as_much_in_a_part_as_in_the_whole, "frame", 1)
-case(hides_as_much_in_a_part_as_in_the_whole, "time", 0.1)
-case(hides_as_much_in_a_part_as_in_the_whole, "frame", 1, "hold-frames=12")
+case(hides_as_much_in_a_part_as_in_the_whole, "frame", 1, "redact boxes.csv")
+case(hides_as_much_in_a_part_as_in_the_whole, "time", 0.1, "redact boxes.csv")
+case(hides_as_much_in_a_part_as_in_the_whole, "frame", 1, "redact boxes.csv hold-frames=12")
+case(
+    hides_as_much_in_a_part_as_in_the_whole, "frame", 1, "sharpen + redact boxes.csv hold-frames=0"
+)
 
 
 @case

@@ -338,12 +338,12 @@ def keeps_a_blu_ray_subtitle_that_shows(start, expected):
     make("plain.mkv", "-f lavfi -i color=s=96x64:r=2:d=8")
     run("mkvmerge", "-o", "in.mkv", "plain.mkv", "in.sup")
     copy("in.mkv", "out.mkv", f"--start={start}")
-    line = "-filter_complex [0:v][0:s]overlay,crop=4:4:0:0 -frames:v 4 -pix_fmt gray -f rawvideo -"
-    assert [level > 128 for level in ffmpeg("-i", "out.mkv", *line.split())[16::16]] == expected
+    changes = probe("out.mkv", "-select_streams", "s", "-show_frames")["frames"]
+    assert {float(item["pts_time"]): item["num_rects"] for item in changes} == expected
 
 
-case(keeps_a_blu_ray_subtitle_that_shows, 2, [True, False, False])
-case(keeps_a_blu_ray_subtitle_that_shows, 4, [False, False, False])
+case(keeps_a_blu_ray_subtitle_that_shows, 2, {0: 1, 1: 0, 4: 1, 5: 0})
+case(keeps_a_blu_ray_subtitle_that_shows, 4, {0: 0, 2: 1, 3: 0})
 
 
 def keeps_markers(output, start, expected):

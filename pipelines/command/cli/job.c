@@ -41,7 +41,7 @@ write_sequence (Output *output, const gchar *pattern, gboolean keeps_numbers, GE
 }
 
 static gboolean
-write_single (Output *output, const gchar *name, gboolean was_pattern, GError **error)
+write_single (Output *output, const gchar *name, gboolean resembles_pattern, GError **error)
 {
   Source *input = output->source;
   FileType stacks = input->demuxer && !input->is_animation ? 0 : FILE_TIFF | FILE_WEBP;
@@ -52,9 +52,9 @@ write_single (Output *output, const gchar *name, gboolean was_pattern, GError **
   output->takes_all = input->request.type & (FILE_VIDEO | FILE_APNG | stacks);
   if (!write_file (output, name, error))
     return FALSE;
-  if (was_pattern && (output->frame || output->n_frames > 1))
+  if (resembles_pattern && (output->frame || output->n_frames > 1))
     return fail (error, NOT_NUMBERED, name);
-  if (was_pattern)
+  if (resembles_pattern)
     g_message (NOT_NUMBERED, name);
   if (output->frame)
     g_message ("'%s' holds only the first frame. A name such as frame-%%04d.png takes all.", name);
@@ -67,7 +67,7 @@ write_chain (const Options *options, const Request *request, const gchar *input,
 {
   gboolean numbered_in = sequence_is_pattern (input);
   gboolean numbered_out = options->is_batch ? numbered_in : sequence_is_pattern (name);
-  gboolean was_pattern = !options->is_batch && sequence_was_pattern (name);
+  gboolean resembles_pattern = !options->is_batch && sequence_resembles_pattern (name);
 
   staging_reset ();
   Source *chain = chain_open (options->steps, input, *request, numbered_in && numbered_out, error);
@@ -79,7 +79,7 @@ write_chain (const Options *options, const Request *request, const gchar *input,
   if (!(request->type & FILE_VIDEO) && chain->demuxer && chain->demuxer->file->nb_streams > 1)
     g_message ("Sound and other tracks are not kept: pictures have none.");
   return (numbered_out ? write_sequence (&output, name, numbered_in, error)
-                       : write_single (&output, name, was_pattern, error)) &&
+                       : write_single (&output, name, resembles_pattern, error)) &&
       chain_finish (options->steps, chain, output.end, error);
 }
 

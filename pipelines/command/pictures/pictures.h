@@ -20,8 +20,8 @@ gboolean sequence_is_pattern (const gchar *name);
 gchar *sequence_get_name (const gchar *pattern, guint number);
 GArray *sequence_list (const gchar *pattern); /* of guint, rising */
 
-/* For a name that is no pattern: whether 0.2 took it for one, as it did frame%dL.png. */
-gboolean sequence_was_pattern (const gchar *name);
+/* For a name that is no pattern: whether it may be meant as one, like frame%dL.png. */
+gboolean sequence_resembles_pattern (const gchar *name);
 #define NOT_NUMBERED \
   "'%s' is not a numbered sequence, as a letter or digit follows its %%d. Write %%01d for one."
 

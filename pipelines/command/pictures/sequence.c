@@ -25,7 +25,7 @@ sequence_is_pattern (const gchar *name)
 }
 
 gboolean
-sequence_was_pattern (const gchar *name)
+sequence_resembles_pattern (const gchar *name)
 {
   return matches (name, ".*%(?-i:d)[^/]*\\.(png|jpe?g)") && !g_file_test (name, G_FILE_TEST_EXISTS);
 }
@@ -106,7 +106,7 @@ Source *
 source_open (const gchar *name, const Request *request, GError **error)
 {
   if (!sequence_is_pattern (name))
-    return sequence_was_pattern (name)
+    return sequence_resembles_pattern (name)
         ? fail_null (error, "There is no such file. " NOT_NUMBERED, name)
         : file_open (name, request, error);
 

@@ -33,10 +33,9 @@ gst_cufft_delay_stop (GstCufftDelay *delay)
 
 /* The latency only grows, so that a stream of uneven durations settles. */
 static void
-allow_for_frames_of (GstCufftDelay *delay, GstClockTime duration)
+raise_latency (GstCufftDelay *delay, GstClockTime latency)
 {
   GstElement *element = GST_ELEMENT (delay->element);
-  const GstClockTime latency = delay->length * duration;
 
   GST_OBJECT_LOCK (element);
   const gboolean grows = latency > delay->latency;
@@ -55,7 +54,7 @@ gst_cufft_delay_set_caps (GstCufftDelay *delay, const GstCaps *caps)
   gst_structure_get_fraction (gst_caps_get_structure (caps, 0), "framerate", &frames, &seconds);
   delay->frame_duration =
       frames > 0 ? gst_util_uint64_scale_int_ceil (GST_SECOND, seconds, frames) : 0;
-  allow_for_frames_of (delay, delay->frame_duration);
+  raise_latency (delay, delay->length * delay->frame_duration);
 }
 
 GstClockTime
@@ -63,8 +62,23 @@ gst_cufft_delay_get_duration (const GstCufftDelay *delay, GstBuffer *buffer)
 {
   if (delay->frame_duration > 0)
     return delay->frame_duration;
-  return GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer)
-                                               : ASSUMED_FRAME_DURATION;
+  if (GST_BUFFER_DURATION_IS_VALID (buffer))
+    return GST_BUFFER_DURATION (buffer);
+  return delay->spacing > 0 ? delay->spacing : ASSUMED_FRAME_DURATION;
+}
+
+/* Not by timestamps, or a source that once paused would be delayed by as long for good. */
+static GstClockTime
+sum_held_durations (const GstCufftDelay *delay)
+{
+  GstClockTime sum = 0;
+
+  for (const GList *link = delay->held.head; link; link = link->next) {
+    if (GST_IS_BUFFER (link->data))
+      sum += GST_BUFFER_DURATION_IS_VALID (link->data) ? GST_BUFFER_DURATION (link->data)
+                                                       : ASSUMED_FRAME_DURATION;
+  }
+  return sum;
 }
 
 void
@@ -122,7 +136,15 @@ gst_cufft_delay_end_clip (GstCufftDelay *delay)
 GstFlowReturn
 gst_cufft_delay_hold (GstCufftDelay *delay, GstBuffer *buffer)
 {
-  allow_for_frames_of (delay, gst_cufft_delay_get_duration (delay, buffer));
+  const GstClockTime time = GST_BUFFER_PTS (buffer);
+
+  if (delay->frame_duration == 0 && delay->n_frames == delay->length)
+    raise_latency (delay, sum_held_durations (delay));
+  delay->spacing =
+      delay->in_clip && GST_CLOCK_TIME_IS_VALID (time) && GST_CLOCK_TIME_IS_VALID (delay->newest)
+      ? ABS (GST_CLOCK_DIFF (delay->newest, time))
+      : 0;
+  delay->newest = time;
   g_queue_push_tail (&delay->held, buffer);
   delay->in_clip = TRUE;
   return ++delay->n_frames > delay->length ? push_oldest (delay) : GST_FLOW_OK;

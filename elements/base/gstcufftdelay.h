@@ -20,10 +20,11 @@ typedef struct {
   guint length; /* frames that go in after one before it comes out */
 
   /*< private >*/
-  GstClockTime latency;        /* under the object lock */
-  GstClockTime frame_duration; /* by the caps; 0 if the rate varies */
-  GQueue held;                 /* buffers and the events between them, oldest first */
-  guint n_frames;              /* among those */
+  GstClockTime latency;         /* under the object lock */
+  GstClockTime frame_duration;  /* by the caps; 0 if the rate varies */
+  GstClockTime newest, spacing; /* the last timestamp, and its step from the one before or 0 */
+  GQueue held;                  /* buffers and the events between them, oldest first */
+  guint n_frames;               /* among those */
   gboolean in_clip;
 } GstCufftDelay;
 
@@ -51,5 +52,5 @@ GstFlowReturn gst_cufft_delay_fail (GstCufftDelay *delay, const GError *error);
 /* Pushes the frames that are held, so that the next one starts afresh. */
 GstFlowReturn gst_cufft_delay_end_clip (GstCufftDelay *delay);
 
-/* By the caps, or else by @buffer, or else a guess. */
+/* By the caps, or else by @buffer, or else by the latest timestamps, or else a guess. */
 GstClockTime gst_cufft_delay_get_duration (const GstCufftDelay *delay, GstBuffer *buffer);

@@ -47,6 +47,60 @@ test_holds_frames (const Setup *setup)
   g_assert_cmpuint (latency, ==, 3 * RIG_FRAME_DURATION);
 }
 
+/* With no rate in its caps. */
+static void
+push_timed (Rig *rig, Shot shot, GstClockTime time, GstClockTime duration)
+{
+  g_autoptr (Frame) frame = film (shot, "GRAY8");
+  g_autoptr (GstCaps) caps = gst_caps_copy (frame->caps);
+  GstBuffer *buffer = frame_to_buffer (frame, STRIDES_DEFAULT);
+
+  GST_BUFFER_PTS (buffer) = time;
+  GST_BUFFER_DURATION (buffer) = duration;
+  gst_caps_set_simple (caps, "framerate", GST_TYPE_FRACTION, 0, 1, NULL);
+  rig_push_buffer (rig, caps, buffer);
+}
+
+static void
+test_counts_a_long_frame_once (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_rig (setup, "look-ahead=3");
+  g_autoptr (GstQuery) query = gst_query_new_latency ();
+  GstClockTime latency = GST_CLOCK_TIME_NONE;
+
+  rig_set (rig, "in", "min-latency=0");
+  push_timed (rig, (Shot){ 0 }, 0, GST_SECOND);
+  for (gint n = 0; n < 3; n++)
+    push_timed (rig, (Shot){ 0 }, GST_SECOND + n * GST_MSECOND, GST_MSECOND);
+
+  g_autoptr (GstSample) sample = rig_pull_sample (rig, "out");
+  if (gst_element_query (rig_element (rig, "filter"), query))
+    gst_query_parse_latency (query, NULL, &latency, NULL);
+  g_assert_cmpuint (latency, ==, GST_SECOND + 2 * GST_MSECOND);
+}
+
+/* Smoothing is in seconds, whether durations or only timestamps tell the rate. */
+static void
+test_finds_the_rate (const Setup *setup)
+{
+  g_autoptr (Rig) told = new_rig (setup, "look-ahead=2");
+  g_autoptr (Rig) untold = new_rig (setup, "look-ahead=2");
+
+  for (gint n = 0; n < 6; n++) {
+    push_timed (told, shaken (n, 8), n * GST_SECOND / 4, GST_SECOND / 4);
+    push_timed (untold, shaken (n, 8), n * GST_SECOND / 4, GST_CLOCK_TIME_NONE);
+  }
+  for (gint n = 0; n < 4; n++) {
+    g_autoptr (GstSample) wanted = rig_pull_sample (told, "out");
+    g_autoptr (GstSample) got = rig_pull_sample (untold, "out");
+    g_autoptr (Frame) picture = frame_new_from_sample (wanted);
+    g_autoptr (Frame) frame = frame_new_from_sample (got);
+
+    if (expect (picture != NULL, "frame %d is missing", n))
+      expect_same_frame (frame, picture, 0);
+  }
+}
+
 /* Such a meta would keep a buffer from its pool, and the source waiting for that. */
 static void
 test_lets_go_of_parent_buffers (const Setup *setup)
@@ -291,6 +345,8 @@ main (int argc, char **argv)
 {
   setup_init (&argc, &argv);
   setup_add_backends ("holds-frames", test_holds_frames);
+  setup_add_backends ("counts-a-long-frame-once", test_counts_a_long_frame_once);
+  setup_add_backends ("finds-the-rate", test_finds_the_rate);
   setup_add_backends ("lets-go-of-parent-buffers", test_lets_go_of_parent_buffers);
   setup_add_backends ("moves-boxes", test_moves_boxes);
   setup_add_backends ("crops", test_crops);

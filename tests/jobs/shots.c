@@ -32,7 +32,7 @@ Frame *
 film (Shot shot, const gchar *format)
 {
   const gdouble cosine = cos (shot.angle * DEGREES), sine = sin (shot.angle * DEGREES);
-  const guint32 seed = (guint32) (1000 * fabs (shot.x + 2 * shot.y));
+  const guint32 seed = (guint32) (1000 * fabs (shot.x + 2 * shot.y)) + shot.scene;
   Frame *frame = frame_new (format, WIDTH, HEIGHT);
 
   for (gint i = 0; i < WIDTH * HEIGHT; i++) {
@@ -43,6 +43,8 @@ film (Shot shot, const gchar *format)
 
     if (shot.is_mostly_sky)
       level = 0.5 + (level - 0.5) * CLAMP ((fabs (x) - 86) / 8, 0, 1);
+    if (shot.is_horizon)
+      level = 0.5 - 0.25 * tanh (y / 2);
     if (shot.has_subject && column > 70 && column < 180 && row > 35)
       level = 1.5 * scene (column, row, 77) - 0.25;
     level = level * (1 - shot.dimming) + shot.noise * sqrt (12) * hash (column, row, seed + 99);

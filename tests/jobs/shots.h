@@ -16,6 +16,7 @@ typedef struct {
   guint32 scene;
   gboolean has_subject, has_graphics; /* neither moves with the scene */
   gboolean is_mostly_sky;             /* with detail only at the sides */
+  gboolean is_horizon;                /* with no detail at all */
   gboolean has_wide_pixels;           /* twice as wide as high */
 } Shot;
 

@@ -188,6 +188,20 @@ test_keeps_intended_motion (const Setup *setup)
   }
 }
 
+/* Nothing but the noise, which differs for each scene, says how a horizon moves along itself. */
+static void
+test_keeps_a_horizon_still (const Setup *setup)
+{
+  Shot shots[20], seen[G_N_ELEMENTS (shots)];
+  const gint count = G_N_ELEMENTS (shots);
+
+  for (gint n = 0; n < count; n++)
+    shots[n] = (Shot){ .noise = 0.01, .scene = n, .is_horizon = TRUE };
+  play (setup, "", shots, count, seen);
+  for (gint n = 0; n < count; n++)
+    g_assert_cmpfloat_with_epsilon (seen[n].x, (WIDTH - 1) / 2.0, 0.2);
+}
+
 /* The last jolt of a clip must not be taken for the start of a pan. */
 static void
 test_ends_at_rest (const Setup *setup)
@@ -245,6 +259,22 @@ test_locks (const Setup *setup)
       expect_motion (report, (Shot){ 0 }, shot, 0.1, 0.05);
     if (output && n > 2)
       g_assert_cmpfloat (*frame_at (output, 0, WIDTH - 1, 80), ==, G_MAXUINT16);
+  }
+}
+
+static void
+test_locks_anew_after_a_cut (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_rig (setup, "mode=lock");
+
+  for (gint n = 0; n < 8; n++) {
+    const Shot shot = n < 4 ? (Shot){ 5 * n, 2 * n } : (Shot){ n - 4, .scene = 1 };
+
+    push_shot (rig, shot);
+
+    const Report report = pull_report (rig);
+    if (n != 4)
+      expect_motion (report, (Shot){ 0 }, shot, 0.1, 0.05);
   }
 }
 
@@ -378,9 +408,11 @@ main (int argc, char **argv)
   setup_add_backends ("is-not-dragged", test_is_not_dragged);
   setup_add_backends ("smooths", test_smooths);
   setup_add_backends ("keeps-intended-motion", test_keeps_intended_motion);
+  setup_add_backends ("keeps-a-horizon-still", test_keeps_a_horizon_still);
   setup_add_backends ("ends-at-rest", test_ends_at_rest);
   setup_add_backends ("shows-no-border", test_shows_no_border);
   setup_add_backends ("locks", test_locks);
+  setup_add_backends ("locks-anew-after-a-cut", test_locks_anew_after_a_cut);
   setup_add_backends ("turns-back", test_turns_back);
   setup_add_backends ("formats", test_formats);
   setup_add_backends ("stereo", test_stereo);

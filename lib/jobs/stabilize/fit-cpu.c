@@ -20,6 +20,11 @@
 /* Draws all but the shift towards 0, as a part of the tiles' weight. */
 #define STIFFNESS 1e-3
 
+/* Each term can suit this many tiles by chance. Where there are few, a motion is real if it gains
+ * this part of them. */
+#define CHANCE_TILES 1.5f
+#define CERTAIN_GAIN 0.8f
+
 /* A motion is a sum of these. Each camera has the first few. */
 enum {
   SHIFT_X,
@@ -216,8 +221,29 @@ refine (const GcfShifts *shifts, gint n_terms, Motion *motion, gfloat *tolerance
       AGREEING_MISS * AGREEING_MISS);
 }
 
+/* Whether @motion suits the tiles better than none, by more than chance. Along a horizon, say,
+ * their shifts are all noise, and to follow that would shake a still picture. */
+static gboolean
+is_significant (const GcfShifts *shifts, gint n_terms, const Motion *motion, gfloat tolerance)
+{
+  Vec moved = { 0 }, still = { 0 }, squares = { 0 };
+
+  for (gint i = 0; i < shifts->count; i += LANES) {
+    const Vec weights = vec_load (shifts->weights + i);
+    const Vec own = weights * tolerance / (tolerance + squared_misses (shifts, i, motion, N_TERMS));
+
+    moved += own;
+    still += weights * tolerance / (tolerance + squared_misses (shifts, i, &(Motion){ 0 }, 0));
+    squares += own * weights;
+  }
+
+  const gfloat kept = add_lanes (moved), a_tile = add_lanes (squares) / kept;
+  return kept - add_lanes (still) >
+      MIN (CHANCE_TILES * (gfloat) n_terms * a_tile, CERTAIN_GAIN * kept);
+}
+
 static GcfHomography
-fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius)
+fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius, gboolean from_rest)
 {
   static const gint camera_terms[] = {
     [GCF_CAMERA_SHIFT] = TURN, [GCF_CAMERA_RIGID] = GROW, [GCF_CAMERA_PERSPECTIVE] = N_TERMS
@@ -231,6 +257,8 @@ fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius)
   Motion motion = find_consensus (shifts, n_terms);
   for (gint i = 0; i < N_REFINEMENTS; i++)
     refine (shifts, n_terms, &motion, &tolerance);
+  if (from_rest && !is_significant (shifts, n_terms, &motion, tolerance))
+    motion = (Motion){ 0 };
 
   for (gint i = 0; i < shifts->count; i += LANES) {
     const Vec misses = squared_misses (shifts, i, &motion, N_TERMS);
@@ -252,6 +280,7 @@ typedef struct {
   GcfCamera camera;
   GcfShifts *shifts;
   gdouble radius;
+  gboolean from_rest;
   GcfHomography *motion;
 } FitArguments;
 
@@ -259,16 +288,16 @@ GCF_DEFINE_CPU_CODE (fit, FitArguments)
 {
   const FitArguments *fit = call->arguments;
 
-  *fit->motion = fit_camera (fit->camera, fit->shifts, fit->radius);
+  *fit->motion = fit_camera (fit->camera, fit->shifts, fit->radius, fit->from_rest);
   return TRUE;
 }
 
 #ifdef GCF_GATHERS_CODE
 GcfHomography
-gcf_fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius)
+gcf_fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius, gboolean from_rest)
 {
   GcfHomography motion;
-  const FitArguments arguments = { camera, shifts, radius, &motion };
+  const FitArguments arguments = { camera, shifts, radius, from_rest, &motion };
 
   gcf_cpu_find_code (&gcf_fit_function) (NULL, &(GcfCall){ &arguments }, NULL);
   return motion;

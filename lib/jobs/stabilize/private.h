@@ -5,6 +5,9 @@
 #include "lib/jobs/stabilize/reproject.h"
 #include "lib/jobs/stabilize/stabilize.h"
 
+/* A map that moves no corner by more pixels than this is measuring's own rounding. */
+#define GCF_LEAST_MOVE 1e-3
+
 /* fit-cpu.c */
 
 #define GCF_MOST_TILES 1024
@@ -21,8 +24,9 @@ typedef struct {
 } GcfShifts;
 
 /* The small motion that most of the weight agrees on, for samples from the picture's centre. There
- * is at least one of @shifts. */
-GcfHomography gcf_fit_camera (GcfCamera camera, GcfShifts *shifts, gdouble radius);
+ * is at least one of @shifts. If they are measured @from_rest, what may be noise is no motion. */
+GcfHomography gcf_fit_camera (
+    GcfCamera camera, GcfShifts *shifts, gdouble radius, gboolean from_rest);
 
 /* levels.c */
 

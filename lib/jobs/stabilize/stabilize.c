@@ -2,9 +2,6 @@
 #include "lib/graph/stereo.h"
 #include "lib/jobs/stabilize/private.h"
 
-/* A view that moves no corner by more pixels than this is measuring's own rounding. */
-#define LEAST_MOVE 1e-3
-
 struct GcfStabilizer {
   GcfStabilizeSetup setup;
   GcfTracker *tracker;
@@ -147,7 +144,7 @@ render_view (gpointer data, gint index, GcfFrame *frame, const GcfTarget *target
   const Rendering *rendering = data;
   const GcfSteadyFrame *steady = rendering->steady;
   const gboolean moves =
-      gcf_homography_reach (&steady->view, steady->width, steady->height) > LEAST_MOVE;
+      gcf_homography_reach (&steady->view, steady->width, steady->height) > GCF_LEAST_MOVE;
   const GcfUnpacking unpacking = { rendering->unpacking->border, rendering->unpacking->border_value,
     .premultiply = moves };
   GcfReprojectArguments arguments = { .border = unpacking.border, .cubic = GCF_CATMULL_ROM };

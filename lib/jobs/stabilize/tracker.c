@@ -17,12 +17,18 @@
 #define LEAST_MIDDLE_SHARE 0.5
 #define LEAST_MIDDLE_TILES 20
 
+/* More than agrees in a picture that is almost lost in noise. */
+#define CLEAR_SHARE 0.6
+
 /* If this much agrees, and spans more of the picture than a subject, nothing else needs a look. */
 #define UNRIVALLED_SHARE 0.8
 #define SUBJECT_SPREAD 0.5
 
 /* To span more is no further sign of a background, since captions in the corners do so too. */
 #define BACKGROUND_SPREAD 0.7
+
+/* Fewer tiles can agree on another motion by chance. */
+#define LEAST_RIVALS 4
 
 /* In samples: a step that the middle level measures well by itself. */
 #define SHORT_STEP 3
@@ -39,6 +45,7 @@ typedef struct {
   GcfOperand *soft[GCF_N_LEVELS];   /* likewise */
   gint channel;                     /* of a level that is the whole picture */
   GcfHomography pose;               /* from the locked view */
+  gboolean is_lost;                 /* nothing matched it, so that is a guess */
 } Picture;
 
 struct GcfTracker {
@@ -56,6 +63,7 @@ struct GcfTracker {
 typedef struct {
   GcfHomography guess, map;
   GcfShifts shifts;
+  gint n_agreeing;
   gdouble support, share; /* the weight that agrees, and its part of all */
   gdouble change;         /* at the corners, in samples */
 } Round;
@@ -212,13 +220,16 @@ fit (Round *round, const GcfTrackedLevel *level, GcfCamera camera)
   gfloat all = 0, support = 0;
 
   round->map = round->guess;
+  round->n_agreeing = 0;
   round->support = round->share = round->change = 0;
   if (shifts->count == 0)
     return;
 
-  const GcfHomography rest =
-      gcf_homography_rebase (gcf_fit_camera (MIN (camera, level->camera), shifts, level->radius),
-          gcf_homography_invert (level->to_centre));
+  const gboolean from_rest =
+      gcf_homography_reach (&round->guess, level->width, level->height) < GCF_LEAST_MOVE;
+  const GcfHomography rest = gcf_homography_rebase (
+      gcf_fit_camera (MIN (camera, level->camera), shifts, level->radius, from_rest),
+      gcf_homography_invert (level->to_centre));
   const gdouble change = gcf_homography_reach (&rest, level->width, level->height);
 
   /* Tiles cannot see so far, so the fit is wild. */
@@ -226,6 +237,7 @@ fit (Round *round, const GcfTrackedLevel *level, GcfCamera camera)
     return;
   round->change = change;
   for (gint i = 0; i < shifts->count; i++) {
+    round->n_agreeing += shifts->agree[i];
     all += shifts->weights[i];
     support += shifts->agree[i] ? shifts->weights[i] : 0;
   }
@@ -296,11 +308,13 @@ descend (GcfTracker *tracker, Picture *before, Round *middle, Round *fine, GErro
     if (!rivals->agree[i])
       add_shift (rivals, rivals, i, (GcfTilePeak){ rivals->shift_x[i], rivals->shift_y[i] }, 1);
   }
-  if (rivals->count < 2 ||
+  if (rivals->count < LEAST_RIVALS ||
       (fine->share > UNRIVALLED_SHARE && gcf_find_spread (finest, &fine->shifts) > SUBJECT_SPREAD))
     return TRUE;
 
   fit (middle, &tracker->levels[GCF_MIDDLE], MIN (tracker->setup.camera, GCF_CAMERA_RIGID));
+  if (middle->n_agreeing < LEAST_RIVALS)
+    return TRUE;
   if (!run_round (tracker, before, GCF_FINEST, middle->map, middle, error))
     return FALSE;
   if (weigh_as_background (finest, middle) > weigh_as_background (finest, fine))
@@ -374,7 +388,8 @@ step_from_last (GcfTracker *tracker, GcfStep *step, GError **error)
 }
 
 /* Each frame is compared with the reference, so errors do not add up. Only when that no longer
- * matches, and the last frame does, is it replaced. */
+ * matches, and the last frame does, is it replaced. A frame that matches neither may be a passing
+ * fault, and is the start of a new scene only once the next clearly matches it. */
 static gboolean
 step_from_reference (GcfTracker *tracker, GcfStep *step, GError **error)
 {
@@ -388,6 +403,9 @@ step_from_reference (GcfTracker *tracker, GcfStep *step, GError **error)
     step->map = GCF_NO_MOTION;
     if (!find_step (tracker, tracker->last, step, error))
       return FALSE;
+    if (tracker->last->is_lost && step->confidence > CLEAR_SHARE)
+      tracker->last->pose = GCF_NO_MOTION;
+    tracker->now->is_lost = step->confidence == 0;
     if (step->confidence > 0)
       set_picture (&tracker->reference, tracker->last);
     else

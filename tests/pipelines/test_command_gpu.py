@@ -48,6 +48,7 @@ def convolves_h264_as_numpy_does():
 
 def gives_the_cpu_s_result(effect, *settings):
     Path("map.txt").write_text("0 0.5 1")
+    Path("boxes.csv").write_text("frame,x,y,width,height\n10,40,60,80,30\n12,50,60,80,30\n")
     on_gpu, log = filtered(effect, h264(), *settings)
     expect_one_copy(log, maps=settings.count("map.txt"))
     on_cpu, log = filtered(effect, h264(), *settings, "backend=cpu", "--software")
@@ -59,6 +60,7 @@ case(gives_the_cpu_s_result, "deblur", "radius=2")
 case(gives_the_cpu_s_result, "denoise")
 case(gives_the_cpu_s_result, "defocus", "map.txt")
 case(gives_the_cpu_s_result, "redact", "40 60 80 30")
+case(gives_the_cpu_s_result, "redact", "boxes.csv", "--start=0.49")
 case(gives_the_cpu_s_result, "spectrum")
 case(gives_the_cpu_s_result, "trails")
 

@@ -97,6 +97,16 @@ def turns_a_photograph_upright():
 
 
 @case
+def turns_the_resolution_too():
+    tags = Image.Exif()
+    tags[ORIENTATION] = 6
+    Image.fromarray(scene().astype(np.uint8)).save("in.png", exif=tags, dpi=(200, 100))
+    for name in "out.png", "out.tif":
+        command("blur", "in.png", name, IDENTITY)
+        assert [round(dots) for dots in Image.open(name).info["dpi"]] == [100, 200], name
+
+
+@case
 def leaves_no_thumbnail_of_the_original():
     secret = b"\xff\xd8 the picture as it was"
     second = "0002 0201 0004 00000001 0000002c 0202 0004 00000001 00000018 00000000"

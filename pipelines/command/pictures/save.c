@@ -81,10 +81,11 @@ read_back (const gchar *path, const AVFrame *model, guint n_frames, GError **err
   if (ok && size == 2 && header && vips_band_format_isint (header->BandFmt))
     ok = APPLY (image, vips_linear1, WHITE_OF (header->BandFmt), 0, NULL) &&
         APPLY (image, vips_rint, NULL) && APPLY (image, vips_cast, header->BandFmt, NULL);
+  gboolean turned = header && vips_image_get_orientation_swap (header);
   ok = ok &&
-      APPLY (image, vips_copy, "interpretation", meanings[image->Bands > 2][size], "xres",
-          header ? header->Xres : USUAL_DENSITY, "yres", header ? header->Yres : USUAL_DENSITY,
-          NULL);
+      APPLY (image, vips_copy, "interpretation", meanings[image->Bands > 2][size],
+          turned ? "yres" : "xres", header ? header->Xres : USUAL_DENSITY, turned ? "xres" : "yres",
+          header ? header->Yres : USUAL_DENSITY, NULL);
   return vips_ok (!ok, error) ? g_steal_pointer (&image) : NULL;
 }
 

@@ -233,7 +233,7 @@ test_bars_and_text (const Setup *setup)
     g_autoptr (Frame) output = play (rig, &clip, n, n);
 
     expect_noise (rig, NOISE);
-    expect_at_least (score (output, &clip, n, 0, &bar), 60, "a bar");
+    expect_at_least (score (output, &clip, n, 0, &bar), 100, "a bar");
     expect_at_least (score (output, &clip, n, 0, &stroke), n == 0 ? 30 : 35, "a stroke of text");
   }
 }

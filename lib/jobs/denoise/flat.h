@@ -17,6 +17,26 @@ starts_run (const gfloat *sample, gssize step)
 
 /* It takes runs in two directions, since clipped noise has many in one. */
 GCF_INLINE void
+keep_if_flat (const gfloat *seen, gfloat *clean, gssize left, gssize right, gssize up, gssize down)
+{
+  const gfloat sample = *seen;
+
+  /* A device spares itself most of the loads. */
+  if (GCF_IS_DEVICE &&
+      (seen[RUN_REACH * left] == sample) + (seen[RUN_REACH * right] == sample) +
+              (seen[RUN_REACH * up] == sample) + (seen[RUN_REACH * down] == sample) <
+          2)
+    return;
+
+  const gfloat filtered = *clean;
+  const gint n_runs = starts_run (seen, left) + starts_run (seen, right) + starts_run (seen, up) +
+      starts_run (seen, down);
+
+  *clean = n_runs >= 2 ? sample : filtered;
+}
+
+/* Near an edge, the run away from it stands in for the one toward it. */
+GCF_INLINE void
 gcf_keep_flat_item (const GcfDenoiseArguments *arguments, gint y)
 {
   const GcfRaster *seen = gcf_denoise_raster (arguments, &arguments->now.seen, 0);
@@ -24,7 +44,7 @@ gcf_keep_flat_item (const GcfDenoiseArguments *arguments, gint y)
 
   for (; y >= seen->height; colour++)
     y -= seen++->height;
-  if (seen->height < 2 * RUN_REACH)
+  if (MIN (seen->width, seen->height) < 2 * RUN_REACH)
     return;
 
   const gfloat *row = gcf_raster_row (seen, y);
@@ -34,20 +54,11 @@ gcf_keep_flat_item (const GcfDenoiseArguments *arguments, gint y)
   const gint end = seen->width - RUN_REACH;
 
   GCF_IN_ANY_ORDER
-  GCF_FOR_OWN_INDICES (x, RUN_REACH, end) {
-    const gfloat sample = row[x];
+  GCF_FOR_OWN_INDICES (x, RUN_REACH, end)
+    keep_if_flat (row + x, clean + x, -1, 1, up, down);
+  GCF_FOR_OWN_INDICES (i, 0, 2 * RUN_REACH) {
+    const gint x = i < RUN_REACH ? i : end + i - RUN_REACH, inward = i < RUN_REACH ? 1 : -1;
 
-    /* A device spares itself most of the loads. */
-    if (GCF_IS_DEVICE &&
-        (row[x - RUN_REACH] == sample) + (row[x + RUN_REACH] == sample) +
-                (row[x + RUN_REACH * up] == sample) + (row[x + RUN_REACH * down] == sample) <
-            2)
-      continue;
-
-    const gfloat filtered = clean[x];
-    const gint n_runs = starts_run (row + x, -1) + starts_run (row + x, 1) +
-        starts_run (row + x, up) + starts_run (row + x, down);
-
-    clean[x] = n_runs >= 2 ? sample : filtered;
+    keep_if_flat (row + x, clean + x, inward, inward, up, down);
   }
 }

@@ -238,6 +238,45 @@ test_bars_and_text (const Setup *setup)
   }
 }
 
+/* Lines of small letters, whose soft strokes are as even as noise. They start at row @top. */
+static Frame *
+draw_page (gint top, gdouble noise)
+{
+  const gint letter_width = 4, letter_height = 7, line_height = 10;
+  Frame *page = frame_new ("GRAY8", WIDTH, HEIGHT);
+  g_autoptr (GRand) strokes = g_rand_new_with_seed (1);
+  g_autoptr (GRand) camera = g_rand_new_with_seed (top);
+
+  for (gint i = 0; i < WIDTH * HEIGHT; i++) {
+    const gint x = i % WIDTH, y = i / WIDTH;
+    const gboolean in_letter =
+        x % (letter_width + 1) < letter_width && y % line_height < letter_height;
+    const gdouble ink = in_letter ? g_rand_double (strokes) : 0;
+
+    *frame_at (page, 0, x, (top + y) % HEIGHT) =
+        (gfloat) rint (235 - 200 * ink + noise * draw_normal (camera));
+  }
+  return page;
+}
+
+/* It stands still, and then scrolls too far for the motion to be found. */
+static void
+test_page_of_text (const Setup *setup)
+{
+  const gint tops[] = { 0, 0, 3, 53, 103 };
+
+  for (gint noisy = 0; noisy < 2; noisy++) {
+    g_autoptr (Rig) rig = new_rig (setup, "");
+
+    for (gsize n = 0; n < G_N_ELEMENTS (tops); n++) {
+      g_autoptr (Frame) page = draw_page (tops[n], noisy * 0.5);
+      g_autoptr (Frame) output = rig_filter (rig, page);
+
+      expect_same_frame (output, page, 2);
+    }
+  }
+}
+
 /* The ball jumps further than it is wide. */
 static void
 test_leaves_no_ghost (const Setup *setup)
@@ -510,6 +549,7 @@ main (int argc, char **argv)
   setup_add_backends ("clean-clip", test_clean_clip);
   setup_add_backends ("fine-texture", test_fine_texture);
   setup_add_backends ("bars-and-text", test_bars_and_text);
+  setup_add_backends ("page-of-text", test_page_of_text);
   setup_add_backends ("leaves-no-ghost", test_leaves_no_ghost);
   setup_add_backends ("cut", test_cut);
   setup_add_backends ("cut-in-texture", test_cut_in_texture);

@@ -39,7 +39,9 @@ split_noise (const Survey *survey, GcfNoise *noise, const GcfNoise *before)
     const gfloat most = MOST_FRESH * picture *
         gcf_exp2 (limit_rise (survey->floors[GCF_PROBE_PICTURE], level, STEEP_RISE) -
             survey->limits[GCF_PROBE_PICTURE][level]);
-    const gfloat change = surveyed_power (survey, GCF_PROBE_CHANGE, bin, level);
+    const gfloat change = is_drawn (survey, GCF_PROBE_CHANGE)
+        ? 0
+        : surveyed_power (survey, GCF_PROBE_CHANGE, bin, level);
     const gfloat fresh = before ? MIN (MAX (change, MEMORY * before->fresh[bin][level]), most) : 0;
 
     noise->fresh[bin][level] = fresh;
@@ -104,13 +106,15 @@ weigh_frozen (const Survey *survey, GcfNoise *noise, gint level, gfloat white_sq
   const Powers frozen = sum_up (noise->total, level), fresh = sum_up (noise->fresh, level);
   const gfloat blotchy = MAX (frozen.mean - frozen.white, 0) + LEAST_POWER;
   const gfloat doubt = 2 * (frozen.white + fresh.mean) / blotchy;
-  const gfloat room = MAX (HARMLESS * white_squared - 2 * fresh.mean, 0);
+  const gboolean drawn = is_drawn (survey, GCF_PROBE_PICTURE);
+  const gfloat room = drawn ? 0 : MAX (HARMLESS * white_squared - 2 * fresh.mean, 0);
   const gfloat factor = MIN (BLOTCHY_FACTOR / (1 + doubt * doubt), room / blotchy);
   const gfloat to_quietest = gcf_exp2 (limit_rise (survey->floors[GCF_PROBE_CHANGE], level, 0) -
       survey->limits[GCF_PROBE_CHANGE][level]);
   const gfloat claimed = frozen.white * MAX (factor, 1) + blotchy * factor + LEAST_POWER;
-  const gfloat trust =
-      fresh.mean > NEW_EXPOSURE * white_squared ? MIN ((room + fresh.mean) / claimed, 1) : 1;
+  const gfloat trust = drawn || fresh.mean > NEW_EXPOSURE * white_squared
+      ? MIN ((room + fresh.mean) / claimed, 1)
+      : 1;
   const gfloat patchy = find_patchiness (survey) * fresh.white * to_quietest;
   gfloat sum = 0;
 

@@ -29,7 +29,8 @@ enum {
 
 typedef struct {
   gfloat energies[GCF_PROBE_KINDS]; /* the mean powers */
-  gboolean noisy[GCF_PROBE_KINDS];  /* it looks like noise, and a change is of the same scene */
+  guint8 noisy[GCF_PROBE_KINDS];    /* it looks like noise, and a change is of the same scene */
+  guint8 has_gaps[GCF_PROBE_KINDS]; /* the picture has places too flat for noise of that size */
   gint level;
 } GcfProbeSummary;
 

@@ -5,6 +5,7 @@
 
 /* Far enough for blotchy noise to differ. */
 #define APART 3
+#define N_STEPS (GCF_TILE * (GCF_TILE - APART))
 
 /* The squared mean size of noise is 2 / pi of its mean square. Edges, text, and tiles that are part
  * black bar or clipped, have much less. */
@@ -13,16 +14,27 @@
 /* Below a code of 8 bits, rounding makes noise uneven too. */
 #define FAINT CODE_POWER
 
+/* A run down a column is flat if its steps' squares add up to less than this part of a usual one.
+ * Even dense text has more such runs than noise that is half clipped. Faint steps are not tested,
+ * since rounding makes runs too. */
+#define FLAT_RUN (1 / 32.0f)
+#define MOST_FLAT_RUNS 0.08f
+#define LEAST_CONTRAST (40 * CODE_POWER)
+
 /* A tile whose mean has changed by more than the root of these shows something else now. The second
  * is a part of its noise. */
 #define ANY_OFFSET (8 * CODE_POWER)
 #define NOISY_OFFSET 0.12f
 
-/* Whether the samples of @tiles, less @other_share of @others, are spread as noise is. */
-TILE_STAGE void
+/* White noise changes by a quarter of its steps' mean square. More than this multiple of that comes
+ * from sharp edges that were shifted by a wrong part of a sample. */
+#define MOST_CHANGE 4
+
+/* Whether the samples of @tiles, less @other_share of @others, are spread as noise is. Returns the
+ * mean square of their steps. */
+TILE_STAGE Vec
 test_evenness (TileRow *tiles, TileRow *others, gfloat other_share, gboolean *even)
 {
-  const gfloat n_steps = GCF_TILE * (GCF_TILE - APART);
   Vec sizes = vec_splat (0), squares = sizes;
   gfloat size[LANES], square[LANES];
 
@@ -37,12 +49,43 @@ test_evenness (TileRow *tiles, TileRow *others, gfloat other_share, gboolean *ev
       }
     }
   }
-  vec_store (size, team_sum (sizes) / n_steps);
-  vec_store (square, team_sum (squares) / n_steps);
+  vec_store (size, team_sum (sizes) / N_STEPS);
+  squares = team_sum (squares) / N_STEPS;
+  vec_store (square, squares);
   for (gint lane = 0; lane < LANES; lane++) {
     even[lane] = square[lane] > LEAST_POWER &&
         (square[lane] < FAINT || size[lane] * size[lane] > LEAST_EVENNESS * square[lane]);
   }
+  return squares;
+}
+
+/* Whether @tiles have flat places, which noise whose steps have these mean @squares would not
+ * leave. */
+TILE_STAGE void
+test_gaps (TileRow *tiles, Vec squares, gboolean *has_gaps)
+{
+  const Vec scale = vec_divide (vec_splat (1 / FLAT_RUN), squares + LEAST_POWER);
+  Vec flats = vec_splat (0);
+  gfloat flat[LANES], square[LANES];
+
+  FOR_OWN_LINES (line) {
+    for (gint row = APART; row < GCF_TILE; row++) {
+      for (gint column = line; column < GCF_TILE; column += N_LINES) {
+        Vec sum = vec_splat (0);
+
+        for (gint back = 1; back <= APART; back++) {
+          const Vec step = tiles[row][column] - tiles[row - back][column];
+
+          sum += step * step;
+        }
+        flats += vec_max (1 - scale * sum, 0);
+      }
+    }
+  }
+  vec_store (flat, team_sum (flats) / N_STEPS);
+  vec_store (square, squares);
+  for (gint lane = 0; lane < LANES; lane++)
+    has_gaps[lane] = square[lane] > LEAST_CONTRAST && flat[lane] > MOST_FLAT_RUNS;
 }
 
 /* Writes the powers of transformed tiles to the first @count lanes' @probes, and their means to
@@ -96,15 +139,21 @@ probe_tiles (const GcfDenoiseArguments *arguments, gint colour, const Places *pl
 {
   TileRow *picture = memory, *past = memory + GCF_TILE;
   gboolean even[GCF_PROBE_KINDS][LANES] = { { FALSE } };
-  gfloat energies[GCF_PROBE_KINDS][LANES] = { { 0 } }, offsets[LANES] = { 0 };
+  gboolean has_gaps[GCF_PROBE_KINDS][LANES] = { { FALSE } };
+  gfloat energies[GCF_PROBE_KINDS][LANES] = { { 0 } };
+  gfloat offsets[LANES] = { 0 }, change_squares[LANES] = { 0 };
 
   tiles_read (
       picture, gcf_denoise_raster (arguments, &arguments->now.seen, colour), places->x, places->y);
-  test_evenness (picture, picture, 0, even[GCF_PROBE_PICTURE]);
+  test_gaps (picture, test_evenness (picture, picture, 0, even[GCF_PROBE_PICTURE]),
+      has_gaps[GCF_PROBE_PICTURE]);
   if (arguments->has_past) {
     tiles_read (past, gcf_denoise_raster (arguments, &arguments->before.seen, colour),
         places->past_x, places->past_y);
-    test_evenness (picture, past, 1, even[GCF_PROBE_CHANGE]);
+
+    const Vec squares = test_evenness (picture, past, 1, even[GCF_PROBE_CHANGE]);
+    test_gaps (picture, squares, has_gaps[GCF_PROBE_CHANGE]);
+    vec_store (change_squares, squares);
   }
   tiles_transform (picture);
 
@@ -120,10 +169,13 @@ probe_tiles (const GcfDenoiseArguments *arguments, gint colour, const Places *pl
       const gfloat likely = ANY_OFFSET + NOISY_OFFSET * energies[GCF_PROBE_CHANGE][lane];
 
       even[GCF_PROBE_CHANGE][lane] &= offsets[lane] * offsets[lane] < likely;
+      even[GCF_PROBE_CHANGE][lane] &=
+          energies[GCF_PROBE_CHANGE][lane] < MOST_CHANGE * change_squares[lane];
       probes[lane].summary.level = places->levels[lane];
       for (gint kind = 0; kind < GCF_PROBE_KINDS; kind++) {
         probes[lane].summary.energies[kind] = energies[kind][lane];
-        probes[lane].summary.noisy[kind] = even[kind][lane];
+        probes[lane].summary.noisy[kind] = (guint8) even[kind][lane];
+        probes[lane].summary.has_gaps[kind] = (guint8) has_gaps[kind][lane];
       }
     }
   }

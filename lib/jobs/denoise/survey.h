@@ -40,6 +40,7 @@
 typedef struct {
   gint buckets[GCF_PROBE_KINDS][GCF_NOISE_LEVELS][N_BUCKETS];
   gint counts[GCF_PROBE_KINDS][GCF_NOISE_LEVELS], n_chosen[GCF_PROBE_KINDS];
+  gint n_with_gaps[GCF_PROBE_KINDS];
   gfloat floors[GCF_PROBE_KINDS][GCF_NOISE_LEVELS];
   gfloat limits[GCF_PROBE_KINDS][GCF_NOISE_LEVELS]; /* those, with their rise limited */
   gfloat medians[GCF_NOISE_LEVELS];                 /* of the changes */
@@ -58,6 +59,13 @@ count_all_levels (const Survey *survey, gint kind)
   for (gint level = 0; level < GCF_NOISE_LEVELS; level++)
     count += survey->counts[kind][level];
   return count;
+}
+
+/* Whether most of what looks like noise has gaps, and so is text or graphics. */
+GCF_INLINE gboolean
+is_drawn (const Survey *survey, gint kind)
+{
+  return 2 * survey->n_with_gaps[kind] > count_all_levels (survey, kind);
 }
 
 /* Infinite where there are too few probes to tell. */
@@ -99,8 +107,10 @@ survey_init (Survey *survey, const GcfProbe *probes, gint n_probes)
                    [i % N_BUCKETS] = 0;
   GCF_FOR_OWN_INDICES (i, 0, GCF_PROBE_KINDS * GCF_NOISE_LEVELS)
     survey->counts[i / GCF_NOISE_LEVELS][i % GCF_NOISE_LEVELS] = 0;
+  GCF_FOR_OWN_INDICES (kind, 0, GCF_PROBE_KINDS)
+    survey->n_chosen[kind] = survey->n_with_gaps[kind] = 0;
   if (GCF_LOCAL_ID == 0)
-    survey->n_chosen[0] = survey->n_chosen[1] = survey->n_busy = survey->n_foreseen = 0;
+    survey->n_busy = survey->n_foreseen = 0;
   GCF_UNROLLED
   for (gint first = 0; first < GCF_MAX_PROBES; first += GCF_N_THREADS)
     survey->probes[first + GCF_LOCAL_ID] = probes[MIN (first + GCF_LOCAL_ID, n_probes - 1)].summary;
@@ -121,6 +131,8 @@ find_floors (Survey *survey, gint n_probes)
       gcf_count_up (
           &survey->buckets[kind][probe->level][(gint) gcf_clamp (place, 0, N_BUCKETS - 1)]);
       gcf_count_up (&survey->counts[kind][probe->level]);
+      if (probe->has_gaps[kind])
+        gcf_count_up (&survey->n_with_gaps[kind]);
     }
   }
   gcf_barrier ();

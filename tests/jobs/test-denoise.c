@@ -277,6 +277,35 @@ test_page_of_text (const Setup *setup)
   }
 }
 
+/* Points of one pixel in an empty sky give the search for motion nothing to hold on to. */
+static void
+test_stars (const Setup *setup)
+{
+  const gint spacing = 21, n_frames = 20;
+  const gdouble sky = 30, noise = 5, star = 6 * noise;
+  g_autoptr (Rig) rig = new_rig (setup, "");
+  g_autoptr (GRand) camera = g_rand_new_with_seed (1);
+  g_autoptr (Frame) output = NULL;
+  gdouble kept = 0, n_stars = 0;
+
+  for (gint n = 0; n < n_frames; n++) {
+    g_autoptr (Frame) input = frame_new ("GRAY8", WIDTH, HEIGHT);
+
+    for (gint i = 0; i < WIDTH * HEIGHT; i++) {
+      const gboolean lit = i % WIDTH % spacing == 0 && i / WIDTH % spacing == 0;
+
+      input->components->codes[i] = (gfloat) rint (sky + lit * star + noise * draw_normal (camera));
+    }
+    g_clear_pointer (&output, frame_free);
+    output = rig_filter (rig, input);
+  }
+  for (gint y = spacing; output && y < HEIGHT; y += spacing) {
+    for (gint x = spacing; x < WIDTH; x += spacing, n_stars++)
+      kept += (*frame_at (output, 0, x, y) - sky) / star;
+  }
+  expect_at_least (kept / n_stars, 0.45, "the part of a star that is kept");
+}
+
 /* The ball jumps further than it is wide. */
 static void
 test_leaves_no_ghost (const Setup *setup)
@@ -550,6 +579,7 @@ main (int argc, char **argv)
   setup_add_backends ("fine-texture", test_fine_texture);
   setup_add_backends ("bars-and-text", test_bars_and_text);
   setup_add_backends ("page-of-text", test_page_of_text);
+  setup_add_backends ("stars", test_stars);
   setup_add_backends ("leaves-no-ghost", test_leaves_no_ghost);
   setup_add_backends ("cut", test_cut);
   setup_add_backends ("cut-in-texture", test_cut_in_texture);

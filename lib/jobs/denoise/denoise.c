@@ -145,8 +145,9 @@ clean_field (const GcfDenoiser *denoiser, GcfJob *job, gint index, const Past *b
   /* Images that the functions will not look at have stand-ins. */
   const Past *past = before ? before : now;
   const Field *last = &past->fields[index];
-  GcfOperand *const images[] = { now->seen, now->average, field->shares, field->noise, past->seen,
-    past->average, last->shares, last->noise, clean, field->pyramid.levels[BRIGHTNESS_LEVEL],
+  GcfOperand *const images[] = { now->seen, now->average, field->shares, field->noise,
+    field->pyramid.levels[BRIGHTNESS_LEVEL], past->seen, past->average, last->shares, last->noise,
+    last->pyramid.levels[BRIGHTNESS_LEVEL], clean,
     before ? gcf_motion_find (job, &field->pyramid, &last->pyramid, last->noise) : clean,
     gcf_job_new_buffer (job, sizeof (GcfProbe) * GCF_MAX_PROBES * n_colours), NULL };
 

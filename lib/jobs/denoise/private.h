@@ -50,19 +50,19 @@ typedef struct {
 /* One frame, as the next one needs it. */
 typedef struct {
   GcfImage seen;
-  GcfImage average; /* over time */
-  GcfImage shares;  /* of the noise's power that is left in that, for each colour and tile */
-  GcfImage noise;   /* a GcfNoise for each colour */
+  GcfImage average;    /* over time */
+  GcfImage shares;     /* of the noise's power that is left in that, for each colour and tile */
+  GcfImage noise;      /* a GcfNoise for each colour */
+  GcfImage brightness; /* luma at an eighth of its size */
 } GcfDenoiseFrame;
 
 typedef struct {
   GcfDenoiseFrame now, before;
   GcfImage clean;
-  GcfImage brightness; /* luma at an eighth of its size */
   GcfImage motion;
   GcfImage probes; /* GCF_MAX_PROBES for each colour */
 
-  gboolean has_past;   /* else @before and @motion are not to be read */
+  gboolean has_past;   /* else @before is @now, and @motion is not to be read */
   gboolean has_future; /* else the average and its shares are not written */
   gint first_channel;
   gint halvings_x, halvings_y; /* of chroma, against luma */

@@ -112,13 +112,15 @@ find_change (const Tiles *tiles, Vec share)
  * that. Returns the mean of those.
  *
  * More change than noise explains means that the scene has changed. Less means that this frame has
- * some of the past's own noise, as after an encoder or in a repeated frame, so it helps less. */
+ * some of the past's own noise, as after an encoder, so it helps less. A @repeat does not help at
+ * all, so the past keeps its weight and its share. */
 TILE_STAGE Vec
-average_with_past (const Tiles *tiles, Vec share)
+average_with_past (const Tiles *tiles, Vec share, Vec repeat)
 {
   const Vec change = find_change (tiles, share), expected = 1 + share;
-  const Vec common = share * vec_clamp (2 * (FROZEN_TILE - change), 0, 1);
-  const Vec calm = expected * (1 + TILE_SURPRISE * vec_max (change - CALM_TILE, 0)) + DRIFT;
+  const Vec kept = share * repeat;
+  const Vec common = (share - kept) * vec_clamp (2 * (FROZEN_TILE - change), 0, 1);
+  const Vec calm = expected * (1 + TILE_SURPRISE * vec_max (change - CALM_TILE, 0)) + DRIFT - kept;
   Vec sum = vec_splat (0);
 
   FOR_OWN_LINES (line) {
@@ -132,7 +134,7 @@ average_with_past (const Tiles *tiles, Vec share)
       const Vec trust = vec_divide (vec_splat (1), calm + BIN_SURPRISE * expected * excess);
 
       bin_store (tiles->seen, line, i, complex_subtract (seen, complex_scale (step, trust)));
-      tiles->past[line][i] = (1 - trust) * (1 + 2 * common * trust);
+      tiles->past[line][i] = (1 - trust) * (1 + 2 * common * trust) + kept * trust;
       sum += tiles->past[line][i];
     }
   }
@@ -224,7 +226,7 @@ bring_in_past (
       tiles_raise (tiles->past, past_mean);
     }
   }
-  return average_with_past (tiles, vec_load (shares));
+  return average_with_past (tiles, vec_load (shares), vec_load (places->repeats));
 }
 
 /* Adds LANES tiles, side by side from (@column, @row), to what lies in @block. */

@@ -15,6 +15,7 @@ typedef struct {
   gint x[LANES], y[LANES];             /* the tile's corner */
   gint past_x[LANES], past_y[LANES];   /* that in the frame before, rounded */
   gfloat rest_x[LANES], rest_y[LANES]; /* what the rounding left */
+  gfloat repeats[LANES];               /* 1 if the tile is the same as in that frame, and else 0 */
   gint32 levels[LANES];
 } Places;
 
@@ -62,6 +63,7 @@ place_tile (const GcfDenoiseArguments *arguments, gint colour, gint column, gint
   places->past_y[lane] = places->y[lane] + (gint) rintf (y);
   places->rest_x[lane] = x - rintf (x);
   places->rest_y[lane] = y - rintf (y);
+  places->repeats[lane] = change == 0 ? 1 : 0;
 }
 
 /* The index into a GcfNoise. */

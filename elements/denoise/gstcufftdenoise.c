@@ -11,6 +11,7 @@
 
 #include "elements/base/gstcufftfilter.h"
 #include "elements/common/gstcufftdebug.h"
+#include "elements/common/gstcufftpads.h"
 #include "elements/memory/gstcufftframe.h"
 #include "lib/jobs/denoise/denoise.h"
 
@@ -68,6 +69,15 @@ gst_cufft_denoise_sink_event (GstBaseTransform *trans, GstEvent *event)
   return PARENT_CLASS->sink_event (trans, event);
 }
 
+/* The flag alone is no gap: videorate sets it on the frames that it repeats. */
+static GstFlowReturn
+gst_cufft_denoise_submit_input_buffer (GstBaseTransform *trans, gboolean discont, GstBuffer *input)
+{
+  if (gst_cufft_buffer_is_empty_gap (input))
+    forget_past (trans);
+  return PARENT_CLASS->submit_input_buffer (trans, discont, input);
+}
+
 static gboolean
 gst_cufft_denoise_take (GstCufftOutput *output, GstCufftWork *work, GError **error)
 {
@@ -75,8 +85,7 @@ gst_cufft_denoise_take (GstCufftOutput *output, GstCufftWork *work, GError **err
     return FALSE;
 
   work->change = params_of (work)->strength > 0 ? GST_CUFFT_CHANGE_ALL : GST_CUFFT_CHANGE_NOTHING;
-  if (work->change == GST_CUFFT_CHANGE_NOTHING ||
-      GST_BUFFER_FLAG_IS_SET (work->input, GST_BUFFER_FLAG_GAP))
+  if (work->change == GST_CUFFT_CHANGE_NOTHING)
     forget_past (output);
   return TRUE;
 }
@@ -125,6 +134,7 @@ gst_cufft_denoise_class_init (GstCufftDenoiseClass *klass)
   GST_CUFFT_ELEMENT_CLASS (klass)->stats_fields.gauge = "noise";
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cufft_denoise_stop;
   GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cufft_denoise_sink_event;
+  GST_BASE_TRANSFORM_CLASS (klass)->submit_input_buffer = gst_cufft_denoise_submit_input_buffer;
   GST_CUFFT_OUTPUT_CLASS (klass)->take = gst_cufft_denoise_take;
   GST_CUFFT_OUTPUT_CLASS (klass)->draw = gst_cufft_denoise_draw;
 }

@@ -374,6 +374,28 @@ test_repeated_frames (const Setup *setup)
   }
 }
 
+static GstPadProbeReturn
+flag_as_gap (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  info->data = gst_buffer_make_writable (info->data);
+  GST_BUFFER_FLAG_SET (info->data, GST_BUFFER_FLAG_GAP);
+  return GST_PAD_PROBE_OK;
+}
+
+/* As videorate sends them. */
+static void
+test_flagged_repeats (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_rig (setup, "");
+  g_autoptr (Frame) last = play (rig, &plain, 0, N_FRAMES);
+
+  rig_probe (rig, "filter", "sink", GST_PAD_PROBE_TYPE_BUFFER, flag_as_gap, NULL);
+
+  g_autoptr (Frame) again = play (rig, &plain, N_FRAMES, N_FRAMES);
+  expect_at_least (score (again, &plain, N_FRAMES, 0, NULL),
+      score (last, &plain, N_FRAMES, 0, NULL) - 1, "a repeat");
+}
+
 /* What is left of the noise is nearly as strong at every place within the tiles. Seams would show
  * as larger steps at one. */
 static void
@@ -506,7 +528,7 @@ test_forgets (const Setup *setup)
   g_autoptr (Frame) wanted = play (fresh, &plain, 2, 2);
   const Clip retagged = { "GRAY8,pixel-aspect-ratio=2/1", WIDTH, HEIGHT, 1.3, NOISE };
 
-  for (gint cause = 0; cause < 4; cause++) {
+  for (gint cause = 0; cause < 5; cause++) {
     g_autoptr (Rig) rig = new_rig (setup, "");
     G_GNUC_UNUSED g_autoptr (Frame) earlier = play (rig, cause == 0 ? &retagged : &plain, 0, 1);
     GstPad *pad = rig_element (rig, "filter")->sinkpads->data;
@@ -522,6 +544,12 @@ test_forgets (const Setup *setup)
       rig_set (rig, "filter", "strength=0");
       frame_free (play (rig, &plain, 1, 1));
       rig_set (rig, "filter", "strength=1");
+    } else if (cause == 4) {
+      GstBuffer *gap = gst_buffer_new ();
+
+      GST_BUFFER_FLAG_SET (gap, GST_BUFFER_FLAG_GAP);
+      gst_pad_chain (pad, gap);
+      gst_sample_unref (rig_pull_sample (rig, "out"));
     }
 
     g_autoptr (Frame) output = play (rig, &plain, 2, 2);
@@ -584,6 +612,7 @@ main (int argc, char **argv)
   setup_add_backends ("cut", test_cut);
   setup_add_backends ("cut-in-texture", test_cut_in_texture);
   setup_add_backends ("repeated-frames", test_repeated_frames);
+  setup_add_backends ("flagged-repeats", test_flagged_repeats);
   setup_add_backends ("leaves-no-grid", test_leaves_no_grid);
   setup_add_backends ("formats", test_formats);
   setup_add_backends ("sizes", test_sizes);

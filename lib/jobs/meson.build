@@ -21,6 +21,7 @@ engine_sources += files(
   'region/gather.c',
   'region/plan.c',
   'region/region.c',
+  'stabilize/aligner.c',
   'stabilize/homography.c',
   'stabilize/levels.c',
   'stabilize/smoother.c',

@@ -45,6 +45,10 @@ film (Shot shot, const gchar *format)
       level = 0.5 + (level - 0.5) * CLAMP ((fabs (x) - 86) / 8, 0, 1);
     if (shot.is_horizon)
       level = 0.5 - 0.25 * tanh (y / 2);
+    if (shot.is_fence)
+      level = 0.5 + 0.3 * tanh (3 * sin (x * G_PI / 4));
+    if (shot.sway != 0)
+      level = scene (x + shot.sway * sin (y / 19), y + shot.sway * sin (x / 23), shot.scene);
     if (shot.has_subject && column > 70 && column < 180 && row > 35)
       level = 1.5 * scene (column, row, 77) - 0.25;
     level = level * (1 - shot.dimming) + shot.noise * sqrt (12) * hash (column, row, seed + 99);

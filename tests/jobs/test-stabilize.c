@@ -86,6 +86,20 @@ test_measures (const Setup *setup)
   }
 }
 
+/* No step stands out of the noise, but their sum does. */
+static void
+test_measures_slow_drift (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_rig (setup, "mode=measure");
+  gdouble sum = 0;
+
+  for (gint n = 0; n <= 20; n++) {
+    push_shot (rig, (Shot){ 0.03 * n, .noise = 0.03 });
+    sum += pull_report (rig).x;
+  }
+  g_assert_cmpfloat_with_epsilon (sum, 0.6, 0.15);
+}
+
 /* A turn is rigid only as the picture is shown. */
 static void
 test_wide_pixels (const Setup *setup)
@@ -188,18 +202,35 @@ test_keeps_intended_motion (const Setup *setup)
   }
 }
 
-/* Nothing but the noise, which differs for each scene, says how a horizon moves along itself. */
+/* Only the noise, which differs for each scene, says how a horizon or a fence moves along itself.
+ */
 static void
-test_keeps_a_horizon_still (const Setup *setup)
+test_keeps_lines_still (const Setup *setup)
 {
   Shot shots[20], seen[G_N_ELEMENTS (shots)];
   const gint count = G_N_ELEMENTS (shots);
 
+  for (gint is_fence = 0; is_fence < 2; is_fence++) {
+    for (gint n = 0; n < count; n++)
+      shots[n] = (Shot){ .noise = 0.01, .scene = n, .is_horizon = !is_fence, .is_fence = is_fence };
+    play (setup, "", shots, count, seen);
+    for (gint n = 0; n < count; n++)
+      g_assert_cmpfloat (
+          hypot (seen[n].x - (WIDTH - 1) / 2.0, seen[n].y - (HEIGHT - 1) / 2.0), <, 0.2);
+  }
+}
+
+/* The scene bends so that nothing can be measured, while the view is far from its place of rest. */
+static void
+test_glides_through_a_muddle (const Setup *setup)
+{
+  Shot shots[8], seen[G_N_ELEMENTS (shots)];
+  const gint count = G_N_ELEMENTS (shots);
+
   for (gint n = 0; n < count; n++)
-    shots[n] = (Shot){ .noise = 0.01, .scene = n, .is_horizon = TRUE };
-  play (setup, "", shots, count, seen);
-  for (gint n = 0; n < count; n++)
-    g_assert_cmpfloat_with_epsilon (seen[n].x, (WIDTH - 1) / 2.0, 0.2);
+    shots[n] = (Shot){ n > 3 ? 10 : 0, .sway = n > 5 ? 7 : 0 };
+  play (setup, "look-ahead=0", shots, count, seen);
+  g_assert_cmpfloat_with_epsilon (seen[6].x, seen[5].x, 3);
 }
 
 /* The last jolt of a clip must not be taken for the start of a pan. */
@@ -274,6 +305,23 @@ test_locks_anew_after_a_cut (const Setup *setup)
 
     const Report report = pull_report (rig);
     if (n != 4)
+      expect_motion (report, (Shot){ 0 }, shot, 0.1, 0.05);
+  }
+}
+
+/* Something else fills the picture for three frames. */
+static void
+test_locks_again_when_uncovered (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_rig (setup, "mode=lock");
+
+  for (gint n = 0; n < 11; n++) {
+    const Shot shot = { 2 * n, n, .scene = n >= 6 && n < 9 };
+
+    push_shot (rig, shot);
+
+    const Report report = pull_report (rig);
+    if (shot.scene == 0)
       expect_motion (report, (Shot){ 0 }, shot, 0.1, 0.05);
   }
 }
@@ -404,15 +452,18 @@ main (int argc, char **argv)
 {
   setup_init (&argc, &argv);
   setup_add_backends ("measures", test_measures);
+  setup_add_backends ("measures-slow-drift", test_measures_slow_drift);
   setup_add_backends ("wide-pixels", test_wide_pixels);
   setup_add_backends ("is-not-dragged", test_is_not_dragged);
   setup_add_backends ("smooths", test_smooths);
   setup_add_backends ("keeps-intended-motion", test_keeps_intended_motion);
-  setup_add_backends ("keeps-a-horizon-still", test_keeps_a_horizon_still);
+  setup_add_backends ("keeps-lines-still", test_keeps_lines_still);
+  setup_add_backends ("glides-through-a-muddle", test_glides_through_a_muddle);
   setup_add_backends ("ends-at-rest", test_ends_at_rest);
   setup_add_backends ("shows-no-border", test_shows_no_border);
   setup_add_backends ("locks", test_locks);
   setup_add_backends ("locks-anew-after-a-cut", test_locks_anew_after_a_cut);
+  setup_add_backends ("locks-again-when-uncovered", test_locks_again_when_uncovered);
   setup_add_backends ("turns-back", test_turns_back);
   setup_add_backends ("formats", test_formats);
   setup_add_backends ("stereo", test_stereo);

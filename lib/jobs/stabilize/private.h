@@ -58,6 +58,37 @@ void gcf_choose_levels (
 /* The part of the picture that the agreeing tiles span, as a rectangle with their variances. */
 gdouble gcf_find_spread (const GcfTrackedLevel *level, const GcfShifts *shifts);
 
+/* aligner.c */
+
+/* A frame's brightness. It starts as a GRcBox of zeros, and owns its images. */
+typedef struct {
+  GcfOperand *levels[GCF_N_LEVELS]; /* each from when it is first wanted */
+  GcfOperand *soft[GCF_N_LEVELS];   /* likewise */
+  gint channel;                     /* of a level that is the whole picture */
+
+  /* The tracker's, for a view that is locked. */
+  GcfHomography pose;   /* from that view */
+  gboolean is_lost;     /* it matched nothing, so that is a guess */
+  guint64 n_matches;    /* of later frames, with this as their reference */
+  GcfHomography latest; /* the pose of the last of those */
+} GcfPicture;
+
+void gcf_picture_unref (GcfPicture *picture);
+
+/* Measures the motion between pictures of one @format. */
+typedef struct GcfAligner GcfAligner;
+
+GcfAligner *gcf_aligner_new (const GcfStabilizeSetup *setup, const GcfFormat *format);
+void gcf_aligner_free (GcfAligner *aligner);
+
+/* Fills in a new @picture. It borrows that and @frame for the steps that follow. */
+gboolean gcf_aligner_take (
+    GcfAligner *aligner, GcfFrame *frame, GcfPicture *picture, GError **error);
+
+/* From @before to that. It starts from @step's map, which is also the answer if nothing matches. */
+gboolean gcf_aligner_find_step (
+    GcfAligner *aligner, GcfPicture *before, GcfStep *step, GError **error);
+
 /* tracker.c */
 
 /* Follows the camera through a clip. */

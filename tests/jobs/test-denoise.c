@@ -286,7 +286,8 @@ test_stars (const Setup *setup)
   g_autoptr (Rig) rig = new_rig (setup, "");
   g_autoptr (GRand) camera = g_rand_new_with_seed (1);
   g_autoptr (Frame) output = NULL;
-  gdouble kept = 0, n_stars = 0;
+  gdouble kept = 0;
+  gint n_stars = 0;
 
   for (gint n = 0; n < n_frames; n++) {
     g_autoptr (Frame) input = frame_new ("GRAY8", WIDTH, HEIGHT);

@@ -277,34 +277,28 @@ test_page_of_text (const Setup *setup)
   }
 }
 
-/* Points of one pixel in an empty sky give the search for motion nothing to hold on to. */
+/* Most pixels have caught no light, so they lie in flat runs, as between letters. */
 static void
-test_stars (const Setup *setup)
+test_sparse_photons (const Setup *setup)
 {
-  const gint spacing = 21, n_frames = 20;
-  const gdouble sky = 30, noise = 5, star = 6 * noise;
+  const gdouble photon = 30, chance = 0.3;
   g_autoptr (Rig) rig = new_rig (setup, "");
   g_autoptr (GRand) camera = g_rand_new_with_seed (1);
   g_autoptr (Frame) output = NULL;
-  gdouble kept = 0;
-  gint n_stars = 0;
+  gdouble power = 0;
 
-  for (gint n = 0; n < n_frames; n++) {
+  for (gint n = 0; n < 6; n++) {
     g_autoptr (Frame) input = frame_new ("GRAY8", WIDTH, HEIGHT);
 
-    for (gint i = 0; i < WIDTH * HEIGHT; i++) {
-      const gboolean lit = i % WIDTH % spacing == 0 && i / WIDTH % spacing == 0;
-
-      input->components->codes[i] = (gfloat) rint (sky + lit * star + noise * draw_normal (camera));
-    }
+    for (gint i = 0; i < WIDTH * HEIGHT; i++)
+      input->components->codes[i] = g_rand_double (camera) < chance ? (gfloat) photon : 0;
     g_clear_pointer (&output, frame_free);
     output = rig_filter (rig, input);
   }
-  for (gint y = spacing; output && y < HEIGHT; y += spacing) {
-    for (gint x = spacing; x < WIDTH; x += spacing, n_stars++)
-      kept += (*frame_at (output, 0, x, y) - sky) / star;
-  }
-  expect_at_least (kept / n_stars, 0.45, "the part of a star that is kept");
+  for (gint i = 0; output && i < WIDTH * HEIGHT; i++)
+    power += pow (output->components->codes[i] - chance * photon, 2) / (WIDTH * HEIGHT);
+  expect_at_least (
+      photon * photon * chance * (1 - chance) / power, 4, "the cut in the noise's power");
 }
 
 /* The ball jumps further than it is wide. */
@@ -608,7 +602,7 @@ main (int argc, char **argv)
   setup_add_backends ("fine-texture", test_fine_texture);
   setup_add_backends ("bars-and-text", test_bars_and_text);
   setup_add_backends ("page-of-text", test_page_of_text);
-  setup_add_backends ("stars", test_stars);
+  setup_add_backends ("sparse-photons", test_sparse_photons);
   setup_add_backends ("leaves-no-ghost", test_leaves_no_ghost);
   setup_add_backends ("cut", test_cut);
   setup_add_backends ("cut-in-texture", test_cut_in_texture);

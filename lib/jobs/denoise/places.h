@@ -4,12 +4,6 @@
 #include "lib/graph/tile-spectra.h"
 #include "lib/jobs/denoise/private.h"
 
-/* Where there is only noise, the motion that is found wanders by up to this many samples, which
- * would smear faint points. So a tile is taken to be still unless the squares of the changes in its
- * four samples of brightness add up to this part of the coarsest noise. Noise alone gives 0.04. */
-#define WANDER 5
-#define STILL_CHANGE 0.15f
-
 /* For each lane. */
 typedef struct {
   gint x[LANES], y[LANES];             /* the tile's corner */
@@ -52,13 +46,8 @@ place_tile (const GcfDenoiseArguments *arguments, gint colour, gint column, gint
   if (!arguments->has_past)
     return;
 
-  const gfloat found_x = nearest_sample (&arguments->motion.rasters[0], i, j);
-  const gfloat found_y = nearest_sample (&arguments->motion.rasters[1], i, j);
-  const gfloat noise = gcf_denoise_noise (&arguments->before, 0)->fresh[0][places->levels[lane]];
-  const gboolean still =
-      change < STILL_CHANGE * noise && found_x * found_x + found_y * found_y < WANDER * WANDER;
-  const gfloat x = still ? 0 : found_x * (across > 1 ? 0.5f : 1);
-  const gfloat y = still ? 0 : found_y * (down > 1 ? 0.5f : 1);
+  const gfloat x = nearest_sample (&arguments->motion.rasters[0], i, j) * (across > 1 ? 0.5f : 1);
+  const gfloat y = nearest_sample (&arguments->motion.rasters[1], i, j) * (down > 1 ? 0.5f : 1);
   places->past_x[lane] = places->x[lane] + (gint) rintf (x);
   places->past_y[lane] = places->y[lane] + (gint) rintf (y);
   places->rest_x[lane] = x - rintf (x);

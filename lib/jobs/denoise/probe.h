@@ -21,6 +21,10 @@
 #define MOST_FLAT_RUNS 0.08f
 #define LEAST_CONTRAST (40 * CODE_POWER)
 
+/* Sparse photons leave flat runs too, but form no strokes. Along those, the squares of the steps
+ * between neighbours are less than this part of those that are APART. */
+#define STROKE_STEP 0.85f
+
 /* A tile whose mean has changed by more than the root of these shows something else now. The second
  * is a part of its noise. */
 #define ANY_OFFSET (8 * CODE_POWER)
@@ -65,27 +69,27 @@ TILE_STAGE void
 test_gaps (TileRow *tiles, Vec squares, gboolean *has_gaps)
 {
   const Vec scale = vec_divide (vec_splat (1 / FLAT_RUN), squares + LEAST_POWER);
-  Vec flats = vec_splat (0);
-  gfloat flat[LANES], square[LANES];
+  Vec flats = vec_splat (0), strokes = flats;
+  gfloat flat[LANES], stroke[LANES], square[LANES];
 
   FOR_OWN_LINES (line) {
     for (gint row = APART; row < GCF_TILE; row++) {
       for (gint column = line; column < GCF_TILE; column += N_LINES) {
-        Vec sum = vec_splat (0);
+        const Vec near = tiles[row][column] - tiles[row - 1][column];
+        const Vec middle = tiles[row][column] - tiles[row - 2][column];
+        const Vec far = tiles[row][column] - tiles[row - APART][column];
 
-        for (gint back = 1; back <= APART; back++) {
-          const Vec step = tiles[row][column] - tiles[row - back][column];
-
-          sum += step * step;
-        }
-        flats += vec_max (1 - scale * sum, 0);
+        flats += vec_max (1 - scale * (near * near + middle * middle + far * far), 0);
+        strokes += STROKE_STEP * far * far - near * near;
       }
     }
   }
   vec_store (flat, team_sum (flats) / N_STEPS);
+  vec_store (stroke, team_sum (strokes));
   vec_store (square, squares);
   for (gint lane = 0; lane < LANES; lane++)
-    has_gaps[lane] = square[lane] > LEAST_CONTRAST && flat[lane] > MOST_FLAT_RUNS;
+    has_gaps[lane] =
+        square[lane] > LEAST_CONTRAST && stroke[lane] > 0 && flat[lane] > MOST_FLAT_RUNS;
 }
 
 /* Writes the powers of transformed tiles to the first @count lanes' @probes, and their means to

@@ -74,6 +74,7 @@ test_counts_a_long_frame_once (const Setup *setup)
     push_timed (rig, (Shot){ 0 }, GST_SECOND + n * GST_MSECOND, GST_MSECOND);
 
   g_autoptr (GstSample) sample = rig_pull_sample (rig, "out");
+  g_assert_nonnull (sample);
   if (gst_element_query (rig_element (rig, "filter"), query))
     gst_query_parse_latency (query, NULL, &latency, NULL);
   g_assert_cmpuint (latency, ==, GST_SECOND + 2 * GST_MSECOND);

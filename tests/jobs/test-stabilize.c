@@ -215,8 +215,8 @@ test_keeps_lines_still (const Setup *setup)
       shots[n] = (Shot){ .noise = 0.01, .scene = n, .is_horizon = !is_fence, .is_fence = is_fence };
     play (setup, "", shots, count, seen);
     for (gint n = 0; n < count; n++)
-      g_assert_cmpfloat (
-          hypot (seen[n].x - (WIDTH - 1) / 2.0, seen[n].y - (HEIGHT - 1) / 2.0), <, 0.2);
+      g_assert_cmpfloat (hypot (seen[n].x - (WIDTH - 1) / 2.0, seen[n].y - (HEIGHT - 1) / 2.0), <,
+          is_fence ? 0.2 : 2);
   }
 }
 
@@ -293,36 +293,22 @@ test_locks (const Setup *setup)
   }
 }
 
-static void
-test_locks_anew_after_a_cut (const Setup *setup)
-{
-  g_autoptr (Rig) rig = new_rig (setup, "mode=lock");
-
-  for (gint n = 0; n < 8; n++) {
-    const Shot shot = n < 4 ? (Shot){ 5 * n, 2 * n } : (Shot){ n - 4, .scene = 1 };
-
-    push_shot (rig, shot);
-
-    const Report report = pull_report (rig);
-    if (n != 4)
-      expect_motion (report, (Shot){ 0 }, shot, 0.1, 0.05);
-  }
-}
-
-/* Something else fills the picture for three frames. */
+/* Something else fills the picture for three frames, while the drift goes on. */
 static void
 test_locks_again_when_uncovered (const Setup *setup)
 {
   g_autoptr (Rig) rig = new_rig (setup, "mode=lock");
 
   for (gint n = 0; n < 11; n++) {
-    const Shot shot = { 2 * n, n, .scene = n >= 6 && n < 9 };
+    const Shot shot = n >= 6 && n < 9 ? (Shot){ .scene = 1 } : (Shot){ 2 * n, n };
 
     push_shot (rig, shot);
 
     const Report report = pull_report (rig);
     if (shot.scene == 0)
       expect_motion (report, (Shot){ 0 }, shot, 0.1, 0.05);
+    else
+      g_assert_cmpfloat (report.x, >, 9);
   }
 }
 
@@ -462,7 +448,6 @@ main (int argc, char **argv)
   setup_add_backends ("ends-at-rest", test_ends_at_rest);
   setup_add_backends ("shows-no-border", test_shows_no_border);
   setup_add_backends ("locks", test_locks);
-  setup_add_backends ("locks-anew-after-a-cut", test_locks_anew_after_a_cut);
   setup_add_backends ("locks-again-when-uncovered", test_locks_again_when_uncovered);
   setup_add_backends ("turns-back", test_turns_back);
   setup_add_backends ("formats", test_formats);

@@ -21,13 +21,18 @@
 #define UNRIVALLED_SHARE 0.8
 #define SUBJECT_SPREAD 0.5
 
-/* Spreads count only between these, as a horizon spans less and captions in the corners more. */
+/* Spreads count only between these. */
 #define LEAST_SPREAD 0.3
 #define BACKGROUND_SPREAD 0.7
 
-/* Staying put is better than a leap of this many samples if it does this part as well. */
+/* In samples: a shift below this may be none. */
+#define PINNED 0.25
+
+/* Staying put is better than a leap of this many samples if it has this part of the leap's support,
+ * and this part is the same tiles. */
 #define LEAST_LEAP 1.5
 #define NEAR_TIE 0.8
+#define COMMON_PART 0.4
 
 /* Tiles of two scenes have lower peaks than this, and those of one higher, however it moves. */
 #define CUT_LIKENESS 0.33
@@ -208,7 +213,7 @@ fit (const GcfAligner *aligner, Round *round, gint index, GcfCamera camera)
   if (shifts->count == 0)
     return;
 
-  const gboolean from_rest = aligner->setup.mode != GCF_STABILIZE_MEASURE &&
+  const gboolean from_rest = index == GCF_FINEST && aligner->setup.mode != GCF_STABILIZE_MEASURE &&
       gcf_homography_reach (&round->guess, level->width, level->height) < GCF_LEAST_MOVE;
   const GcfHomography rest = gcf_homography_rebase (
       gcf_fit_camera (MIN (camera, level->camera), shifts, level->radius, from_rest),
@@ -259,30 +264,30 @@ run_round (GcfAligner *aligner, GcfPicture *before, gint index, GcfHomography gu
   return TRUE;
 }
 
-/* A subject may have most of the detail, but a background spans more of the picture. A view that is
- * locked goes by the detail, or water would carry it away from its shore. */
+/* A subject may have most of the detail, but a background spans more of the picture. So do captions
+ * and black bars, but those are pinned along an axis. Returns a factor for @round's support. */
 static gdouble
-weigh_as_background (const GcfAligner *aligner, const Round *round)
+weigh_spread (const GcfTrackedLevel *level, const Round *round, const Round *other)
 {
-  if (aligner->setup.mode == GCF_STABILIZE_LOCK)
-    return round->support;
+  const GcfHomography map = gcf_homography_rebase (
+      gcf_homography_rebase (round->map, level->from_frame), level->to_centre);
+  const gdouble spread = MIN (gcf_find_spread (level, &round->shifts), BACKGROUND_SPREAD);
 
-  const gdouble spread = gcf_find_spread (&aligner->levels[GCF_FINEST], &round->shifts);
-  return round->support * pow (CLAMP (spread, LEAST_SPREAD, BACKGROUND_SPREAD), 3);
+  if (MIN (fabs (map.m[0][2]), fabs (map.m[1][2])) < PINNED)
+    return 1;
+  return pow (MAX (spread / MAX (gcf_find_spread (level, &other->shifts), LEAST_SPREAD), 1), 3);
 }
 
-/* Tries another @guess, which replaces @fine if it does @needed times as well. */
+/* A view that is locked goes by the detail alone, or water would carry it away from its shore. */
 static gboolean
-challenge (GcfAligner *aligner, GcfPicture *before, GcfHomography guess, gdouble needed,
-    Round *fine, GError **error)
+is_background (const GcfAligner *aligner, const Round *round, const Round *other)
 {
-  Round other;
+  const GcfTrackedLevel *level = &aligner->levels[GCF_FINEST];
 
-  if (!run_round (aligner, before, GCF_FINEST, guess, &other, error))
-    return FALSE;
-  if (weigh_as_background (aligner, &other) > needed * weigh_as_background (aligner, fine))
-    *fine = other;
-  return TRUE;
+  if (aligner->setup.mode == GCF_STABILIZE_LOCK)
+    return round->support > other->support;
+  return round->support * weigh_spread (level, round, other) >
+      other->support * weigh_spread (level, other, round);
 }
 
 /* A bold subject fills many coarse tiles, so those of @middle that disagreed get a round too, and
@@ -303,7 +308,11 @@ hear_rivals (GcfAligner *aligner, GcfPicture *before, Round *middle, Round *fine
           gcf_find_spread (&aligner->levels[GCF_FINEST], &fine->shifts) > SUBJECT_SPREAD))
     return TRUE;
   fit (aligner, middle, GCF_MIDDLE, MIN (aligner->setup.camera, GCF_CAMERA_RIGID));
-  return challenge (aligner, before, middle->map, 1, fine, error);
+  if (!run_round (aligner, before, GCF_FINEST, middle->map, middle, error))
+    return FALSE;
+  if (is_background (aligner, middle, fine))
+    *fine = *middle;
+  return TRUE;
 }
 
 static void
@@ -325,6 +334,44 @@ find_distance (const GcfTrackedLevel *level, GcfHomography from, GcfHomography t
       gcf_homography_chain (gcf_homography_invert (from), to), level->from_frame);
 
   return gcf_homography_reach (&map, level->width, level->height);
+}
+
+/* The weight that agrees with @round, of those tiles that also agree with @other. */
+static gdouble
+find_common_support (const Round *round, const Round *other)
+{
+  gboolean agrees[GCF_MOST_TILES] = { FALSE };
+  gdouble support = 0;
+
+  for (gint i = 0; i < other->shifts.count; i++)
+    agrees[other->shifts.tiles[i]] = other->shifts.agree[i];
+  for (gint i = 0; i < round->shifts.count; i++)
+    support +=
+        round->shifts.agree[i] && agrees[round->shifts.tiles[i]] ? round->shifts.weights[i] : 0;
+  return support;
+}
+
+/* Coarse tiles can follow noise along a horizon, or to the next post of a fence. Then the same
+ * small tiles do about as well by staying at the first @guess. Other tiles that stay may be a
+ * caption, so they count only under lock, where what moves is a passer-by. */
+static gboolean
+try_staying (
+    GcfAligner *aligner, GcfPicture *before, GcfHomography guess, Round *fine, GError **error)
+{
+  Round staying;
+
+  if (!run_round (aligner, before, GCF_FINEST, guess, &staying, error))
+    return FALSE;
+
+  const gboolean leaps =
+      find_distance (&aligner->levels[GCF_FINEST], staying.map, fine->map) > LEAST_LEAP;
+  const gboolean ties = staying.support > NEAR_TIE * fine->support &&
+      find_common_support (fine, &staying) > COMMON_PART * fine->support;
+  const gboolean outweighs =
+      aligner->setup.mode == GCF_STABILIZE_LOCK && staying.support > fine->support;
+  if (leaps ? ties || outweighs : staying.change < GCF_LEAST_MOVE)
+    *fine = staying;
+  return TRUE;
 }
 
 gboolean
@@ -353,10 +400,8 @@ gcf_aligner_find_step (GcfAligner *aligner, GcfPicture *before, GcfStep *step, G
       !hear_rivals (aligner, before, &middle, &fine, error))
     return FALSE;
 
-  /* Coarse tiles can follow a passer-by, or noise to the next post of a fence. */
   if ((!is_plain || fine.share <= UNRIVALLED_SHARE) &&
-      find_distance (&levels[GCF_FINEST], guess, fine.map) > LEAST_LEAP &&
-      !challenge (aligner, before, guess, NEAR_TIE, &fine, error))
+      !try_staying (aligner, before, guess, &fine, error))
     return FALSE;
   if (fine.change > settled && !run_round (aligner, before, GCF_FINEST, fine.map, &fine, error))
     return FALSE;

@@ -68,7 +68,6 @@ typedef struct {
 
   /* The tracker's, for a view that is locked. */
   GcfHomography pose;   /* from that view */
-  gboolean is_lost;     /* it matched nothing, so that is a guess */
   guint64 n_matches;    /* of later frames, with this as their reference */
   GcfHomography latest; /* the pose of the last of those */
 } GcfPicture;

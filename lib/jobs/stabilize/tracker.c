@@ -5,7 +5,7 @@
 /* Of each new frame, in the course. */
 #define RECENT_WEIGHT 0.2
 
-/* More than agrees in a picture that is almost lost in noise. */
+/* This much must agree with a former reference for it to displace one that still matches. */
 #define CLEAR_SHARE 0.6
 
 /* In frames. */
@@ -100,9 +100,6 @@ try_reference (GcfTracker *tracker, GcfPicture *before, GcfHomography guess, gdo
   if (found.confidence <= least)
     return TRUE;
 
-  /* A frame that matched nothing might have been a passing fault, but it starts a new scene. */
-  if (before->is_lost && before->n_matches == 0 && found.confidence > CLEAR_SHARE)
-    before->pose = GCF_NO_MOTION;
   if (before != tracker->reference)
     make_reference (tracker, before);
   *step = (GcfStep){ gcf_homography_chain (before->pose, found.map), found.confidence };
@@ -112,8 +109,8 @@ try_reference (GcfTracker *tracker, GcfPicture *before, GcfHomography guess, gdo
 }
 
 /* Each frame is compared with the reference, so errors do not add up. Only when that no longer
- * matches, and the last frame does, is it replaced. Something may just have been in the way, so a
- * former one that served longer is tried again now and then. */
+ * matches, and the last frame does, is it replaced. Something may just have been in the way, so the
+ * pose is kept, and a former one that served longer is tried again now and then. */
 static gboolean
 step_from_reference (GcfTracker *tracker, GcfStep *step, GError **error)
 {
@@ -127,7 +124,8 @@ step_from_reference (GcfTracker *tracker, GcfStep *step, GError **error)
   const guint64 n_matches = tracker->reference->n_matches;
   if (former && former->n_matches > n_matches &&
       (step->confidence == 0 || n_matches % RETRY_INTERVAL == 0) &&
-      !try_reference (tracker, former, former->latest, CLEAR_SHARE, step, error))
+      !try_reference (
+          tracker, former, former->latest, step->confidence > 0 ? CLEAR_SHARE : 0, step, error))
     return FALSE;
   return step->confidence > 0 || try_reference (tracker, tracker->last, guess, 0, step, error);
 }
@@ -150,7 +148,6 @@ gcf_tracker_measure (GcfTracker *tracker, GcfFrame *frame, GcfStep *step, GError
     set_picture (&tracker->reference, now);
   }
   now->pose = step->map;
-  now->is_lost = step->confidence == 0;
   set_picture (&tracker->last, now);
   gcf_picture_unref (now);
   return ok;

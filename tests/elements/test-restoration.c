@@ -237,8 +237,10 @@ test_lensless_camera (const Setup *setup)
     return;
 
   g_autoptr (Frame) capture = read_capture (setup);
-  g_autoptr (Rig) rig = setup_new_convolve (
-      setup, "mode=deconvolve border-mode=constant regularization=1e-4 gain=0.1");
+  /* The known place of the hand is for the file as it is stored. */
+  g_autoptr (Rig) rig = setup_new_convolve (setup,
+      "mode=deconvolve border-mode=constant regularization=1e-4 gain=0.1 "
+      "kernel-background=0 anchor-mode=middle");
 
   set_location (rig, "filter", "kernel-location", "GST_CUFFT_DIFFUSERCAM", "psf_sample.tif");
   g_autoptr (Frame) hand = capture ? rig_filter (rig, capture) : NULL;

@@ -396,6 +396,8 @@ gcf_aligner_find_step (GcfAligner *aligner, GcfPicture *before, GcfStep *step, G
   /* That has to do for a frame that is blurred by its motion. */
   if (middle.share >= LEAST_MIDDLE_SHARE && middle.shifts.count >= LEAST_MIDDLE_TILES)
     *step = (GcfStep){ middle.map, middle.share * LEAST_FINE_SHARE };
+
+  const gboolean is_unlike = middle.likeness < CUT_LIKENESS;
   if (!run_round (aligner, before, GCF_FINEST, middle.map, &fine, error) ||
       !hear_rivals (aligner, before, &middle, &fine, error))
     return FALSE;
@@ -407,7 +409,7 @@ gcf_aligner_find_step (GcfAligner *aligner, GcfPicture *before, GcfStep *step, G
     return FALSE;
   if (fine.share >= LEAST_FINE_SHARE)
     *step = (GcfStep){ fine.map, fine.share };
-  step->is_cut = step->confidence == 0 && fine.shifts.count > 0 && middle.likeness < CUT_LIKENESS;
+  step->is_cut = step->confidence == 0 && fine.shifts.count > 0 && is_unlike;
   update_trust (aligner, &fine);
   return TRUE;
 }

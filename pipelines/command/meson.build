@@ -13,7 +13,7 @@ endforeach
 command_sources = files('cli/boxes.c', 'cli/chain.c', 'cli/effects.c', 'cli/help.c', 'cli/job.c', 'cli/main.c',
   'cli/options.c', 'cli/property.c', 'cli/redact.c', 'cli/report.c', 'cli/sheet.c', 'cli/staging.c', 'cli/step.c',
   'media/av.c', 'media/buffers.c', 'media/compose.c', 'media/convert.c', 'media/decoder.c', 'media/demuxer.c',
-  'media/encoder.c', 'media/filter.c', 'media/graph.c', 'media/hardware.c', 'media/muxer.c',
+  'media/encoder.c', 'media/filter.c', 'media/graph.c', 'media/hardware.c', 'media/languages.c', 'media/muxer.c',
   'media/output.c', 'media/request.c', 'media/side-data.c', 'media/sound.c', 'media/subtitles.c',
   'media/tags.c', 'media/track.c',
   'pictures/load.c', 'pictures/metadata.c', 'pictures/open.c', 'pictures/png.c', 'pictures/save.c', 'pictures/sequence.c')

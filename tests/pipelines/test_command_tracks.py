@@ -251,14 +251,39 @@ case(keeps_annotations, "in.mkv", "-c:s webvtt", "out.mp4", "Track 2", "Track 3"
 case(keeps_annotations, "in.mp4", MP4, "out.webm", "Track 2", "Track 3")
 
 
-@case
-def keeps_languages_by_either_name_in_a_mov():
-    names = "fre", "fra", "deu", "ger", "swe", "cze"
+def make_dubbed(path, names, options=""):
     tracks = (f"-map 1 -metadata:s:a:{n} language={name}" for n, name in enumerate(names))
-    make("in.mkv", f"{VIDEO} {SOUND} -map 0 {' '.join(tracks)} -c:a aac")
+    make(path, f"{VIDEO} {SOUND} -map 0 {' '.join(tracks)} -c:a aac {options}")
+
+
+def languages(path):
+    return [track["tags"].get("language") for track in streams(path, "audio")]
+
+
+@case
+def keeps_any_language_in_a_mov():
+    names = ["fre", "fra", "deu", "ger", "swe", "cym", "fil", "yue", "mul"]
+    make_dubbed("in.mkv", names, "-timecode 01:00:00:00")
     copy("in.mkv", "out.mov")
-    found = [track["tags"].get("language") for track in streams("out.mov", "audio")]
-    assert found == ["fra", "fra", "ger", "ger", "sve", "ces"]
+    assert languages("out.mov") == names
+
+
+@case
+def keeps_a_language_after_an_empty_track():
+    line = f"{lasting(2)} -itsoffset 1 {SOUND} -map 0 -map 2 -map 1 -c:a aac"
+    make("in.mkv", f"{line} -metadata:s:a:0 language=yue -metadata:s:a:1 language=fil")
+    copy("in.mkv", "out.mov", "--duration=0.5")
+    assert languages("out.mov") == ["fil"]
+
+
+def names_the_macintosh_s_languages(output):
+    make_dubbed("in.mov", ["sve", "iri"])
+    copy("in.mov", output)
+    assert languages(output) == ["swe", "gle"]
+
+
+case(names_the_macintosh_s_languages, "out.mkv")
+case(names_the_macintosh_s_languages, "out.mov")
 
 
 @case
@@ -334,16 +359,17 @@ def blu_ray_subtitle(*spans):
 
 
 def keeps_a_blu_ray_subtitle_that_shows(start, expected):
-    Path("in.sup").write_bytes(blu_ray_subtitle((1, 3), (6, 7)))
-    make("plain.mkv", "-f lavfi -i color=s=96x64:r=2:d=8")
+    Path("in.sup").write_bytes(blu_ray_subtitle((1, 3), (6, 27)))
+    make("plain.mkv", "-f lavfi -i color=s=96x64:r=2:d=28")
     run("mkvmerge", "-o", "in.mkv", "plain.mkv", "in.sup")
     copy("in.mkv", "out.mkv", f"--start={start}")
     changes = probe("out.mkv", "-select_streams", "s", "-show_frames")["frames"]
-    assert {float(item["pts_time"]): item["num_rects"] for item in changes} == expected
+    assert [(float(item["pts_time"]), item["num_rects"]) for item in changes] == expected
 
 
-case(keeps_a_blu_ray_subtitle_that_shows, 2, {0: 1, 1: 0, 4: 1, 5: 0})
-case(keeps_a_blu_ray_subtitle_that_shows, 4, {0: 0, 2: 1, 3: 0})
+case(keeps_a_blu_ray_subtitle_that_shows, 2, [(0, 1), (1, 0), (4, 1), (25, 0)])
+case(keeps_a_blu_ray_subtitle_that_shows, 4, [(0, 1), (0, 0), (2, 1), (23, 0)])
+case(keeps_a_blu_ray_subtitle_that_shows, 25, [(0, 1), (2, 0)])
 
 
 def keeps_markers(output, start, expected):

@@ -6,6 +6,9 @@
 #define MAX_PACKETS_AHEAD 1000
 /* Bytes between the position of a packet and its data. */
 #define MAX_HEADER 64
+/* A type of segment in a Blu-ray's subtitles, and a flag in that. */
+#define PGS_COMPOSITION 0x16
+#define PGS_EPOCH_START 0x80
 
 typedef struct {
   gint64 offset, next;
@@ -215,6 +218,42 @@ read_any (Demuxer *self, GError **error)
   return check_packet (self, packet, error) ? g_steal_pointer (&packet) : NULL;
 }
 
+static gboolean
+starts_epoch (const AVPacket *packet)
+{
+  return packet->size > 10 && packet->data[0] == PGS_COMPOSITION &&
+      packet->data[10] & PGS_EPOCH_START;
+}
+
+static void
+forget_track (Demuxer *self, gint index)
+{
+  for (GList *link = self->others.head, *next; link; link = next) {
+    AVPacket *packet = link->data;
+
+    next = link->next;
+    if (packet->stream_index == index) {
+      av_packet_free (&packet);
+      g_queue_delete_link (&self->others, link);
+    }
+  }
+}
+
+/* Of what is long before --start, only a cover and a Blu-ray's subtitle can still show. The latter
+ * needs each packet since its epoch began. */
+static void
+hold_for_muxer (Demuxer *self, const AVPacket *packet)
+{
+  const AVStream *stream = self->file->streams[packet->stream_index];
+  const gboolean is_blu_ray = stream->codecpar->codec_id == AV_CODEC_ID_HDMV_PGS_SUBTITLE;
+  const gboolean is_timed = packet->pts != AV_NOPTS_VALUE;
+
+  if (is_blu_ray && is_timed && packet->pts <= 0 && starts_epoch (packet))
+    forget_track (self, stream->index);
+  if (is_blu_ray || IS_COVER (stream) || !is_timed || packet->pts + packet->duration > -SLACK)
+    g_queue_push_tail (&self->others, av_need (av_packet_clone (packet)));
+}
+
 static AVPacket *
 read_video (Demuxer *self, GError **error)
 {
@@ -230,10 +269,8 @@ read_video (Demuxer *self, GError **error)
     }
     if (self->pass_on && !self->pass_on (self->receiver, packet, error))
       return NULL;
-    if (!self->pass_on && self->request->type & FILE_VIDEO &&
-        (packet->pts == AV_NOPTS_VALUE || packet->pts + packet->duration > -SLACK ||
-            IS_COVER (self->file->streams[packet->stream_index])))
-      g_queue_push_tail (&self->others, g_steal_pointer (&packet));
+    if (!self->pass_on && self->request->type & FILE_VIDEO)
+      hold_for_muxer (self, packet);
   }
 }
 

@@ -33,6 +33,15 @@ pass_on (gpointer receiver, AVPacket *packet, GError **error)
 }
 
 static gboolean
+close_file (Muxer *self, GError **error)
+{
+  return av_ok (av_write_trailer (self->file), error) &&
+      av_ok (avio_closep (&self->file->pb), error) &&
+      (self->output->request->type != FILE_MOV ||
+          languages_complete_mov (self->file, self->output->path, error));
+}
+
+static gboolean
 finish (Muxer *self, GError **error)
 {
   /* Other tracks may be stored after the last frame that is wanted. */
@@ -44,10 +53,7 @@ finish (Muxer *self, GError **error)
     else
       track_pass_on (track, NULL, error);
   }
-  return !*error &&
-      ((av_ok (av_write_trailer (self->file), error) &&
-           av_ok (avio_closep (&self->file->pb), error)) ||
-          blame (error, "write", self->output->name));
+  return !*error && (close_file (self, error) || blame (error, "write", self->output->name));
 }
 
 static gboolean

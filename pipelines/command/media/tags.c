@@ -14,12 +14,6 @@
   IN_BOTH "|album_artist|composer|grouping|lyrics|description|synopsis|show|episode_.*|network|" \
           "season_number|media_type|hd_video|gapless_playback|compilation|track|disc"
 
-/* In a .mov, FFmpeg would drop these languages unless they have the second name. */
-static const gchar *const mov_languages[][2] = { { "fre", "fra" }, { "deu", "ger" },
-  { "nld", "dut" }, { "swe", "sve" }, { "ell", "gre" }, { "isl", "ice" }, { "zho", "chi" },
-  { "fas", "per" }, { "cze", "ces" }, { "rum", "ron" }, { "slo", "slk" }, { "nob", "nor" },
-  { "hrv", "hr " }, { "srp", "sr " } };
-
 static void
 copy_tags (AVDictionary **to, const AVDictionary *from, const Request *request)
 {
@@ -44,10 +38,7 @@ tags_copy_track (Track *track)
   else if (track->in->codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
     track->out->disposition &= ~AV_DISPOSITION_DEFAULT;
   copy_tags (&track->out->metadata, track->in->metadata, request);
-  for (guint i = 0; request->type == FILE_MOV && i < G_N_ELEMENTS (mov_languages); i++) {
-    if (g_str_equal (tag_get (track->in->metadata, "language"), mov_languages[i][0]))
-      av_must (av_dict_set (&track->out->metadata, "language", mov_languages[i][1], 0));
-  }
+  languages_correct (track);
   /* FFmpeg reads the title of an MP4's track under another name than it writes. */
   if (*tag_get (track->out->metadata, "name") && !*tag_get (track->out->metadata, "title"))
     av_must (

@@ -106,3 +106,9 @@ gboolean subtitles_convert (Track *self, AVPacket *packet, GError **error);
 /* These give the output the input's tags, and the file's also its time code and chapters. */
 void tags_copy_track (Track *track);
 void tags_copy_file (Track *video);
+
+/* Gives the output's track the standard name of a language that FFmpeg read under another. */
+void languages_correct (Track *track);
+
+/* Adds the languages of @file's streams that its muxer left out of the finished .mov at @path. */
+gboolean languages_complete_mov (const AVFormatContext *file, const gchar *path, GError **error);

@@ -56,6 +56,9 @@ film (Shot shot, const gchar *format)
       level = 0;
     if (shot.has_graphics && row > 25 && row < 45 && column > 190 && column % 7 < 3)
       level = 1;
+    if (shot.is_boxed &&
+        (MIN (column, WIDTH - 1 - column) < 56 || MIN (row, HEIGHT - 1 - row) < 26))
+      level = 0;
     level = CLAMP (level, 0, 1);
     frame->components->codes[i] =
         (gfloat) (frame->is_float ? level : rint (level * frame->components->top));

@@ -15,6 +15,7 @@ typedef struct {
   gdouble noise, dimming;
   guint32 scene;
   gboolean has_subject, has_graphics; /* neither moves with the scene */
+  gboolean is_boxed;                  /* with black bars on all sides */
   gboolean is_mostly_sky;             /* with detail only at the sides */
   gboolean is_horizon;                /* with no detail at all */
   gboolean is_fence;                  /* likewise */

@@ -264,16 +264,35 @@ run_round (GcfAligner *aligner, GcfPicture *before, gint index, GcfHomography gu
   return TRUE;
 }
 
+/* Whether most of @round's support has stayed in its place along an axis. Each tile is asked, as
+ * the fit to the edges of black bars is too loose to show that. */
+static gboolean
+is_pinned (const GcfTrackedLevel *level, const Round *round)
+{
+  const GcfHomography guess = gcf_homography_rebase (
+      gcf_homography_rebase (round->guess, level->from_frame), level->to_centre);
+  const GcfShifts *shifts = &round->shifts;
+  gdouble pinned = 0;
+
+  for (gint i = 0; i < shifts->count; i++) {
+    const GcfVector from = { shifts->x[i] * level->radius, shifts->y[i] * level->radius };
+    const GcfVector to = gcf_homography_apply (
+        &guess, (GcfVector){ from.x + shifts->shift_x[i], from.y + shifts->shift_y[i] });
+
+    if (shifts->agree[i] && MIN (fabs (to.x - from.x), fabs (to.y - from.y)) < PINNED)
+      pinned += shifts->weights[i];
+  }
+  return pinned > round->support / 2;
+}
+
 /* A subject may have most of the detail, but a background spans more of the picture. So do captions
- * and black bars, but those are pinned along an axis. Returns a factor for @round's support. */
+ * and black bars, but those are pinned. Returns a factor for @round's support. */
 static gdouble
 weigh_spread (const GcfTrackedLevel *level, const Round *round, const Round *other)
 {
-  const GcfHomography map = gcf_homography_rebase (
-      gcf_homography_rebase (round->map, level->from_frame), level->to_centre);
   const gdouble spread = MIN (gcf_find_spread (level, &round->shifts), BACKGROUND_SPREAD);
 
-  if (MIN (fabs (map.m[0][2]), fabs (map.m[1][2])) < PINNED)
+  if (is_pinned (level, round))
     return 1;
   return pow (MAX (spread / MAX (gcf_find_spread (level, &other->shifts), LEAST_SPREAD), 1), 3);
 }

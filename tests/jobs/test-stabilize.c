@@ -142,6 +142,22 @@ test_is_not_dragged (const Setup *setup)
   }
 }
 
+/* Bars on all sides span more of the frame than the picture does, as a background would. */
+static void
+test_sees_past_bars (const Setup *setup)
+{
+  g_autoptr (Rig) rig = new_rig (setup, "mode=measure");
+  Shot before = { 0 };
+
+  for (gint n = 0; n < 18; n++) {
+    const Shot place = shaken (n, 16), shot = { place.x, place.y, .is_boxed = TRUE };
+
+    push_shot (rig, shot);
+    expect_motion (pull_report (rig), n > 0 ? before : shot, shot, 0.3, 0.3);
+    before = shot;
+  }
+}
+
 /* Plays a whole clip, and gives where the scene's centre is in each result. */
 static void
 play (const Setup *setup, const gchar *settings, const Shot *shots, gint count, Shot *seen)
@@ -228,7 +244,7 @@ test_glides_through_a_muddle (const Setup *setup)
   const gint count = G_N_ELEMENTS (shots);
 
   for (gint n = 0; n < count; n++)
-    shots[n] = (Shot){ n > 3 ? 10 : 0, .sway = n > 5 ? 7 : 0 };
+    shots[n] = (Shot){ n > 3 ? 10 : 0, .noise = 0.02, .sway = n > 5 ? 7 : 0 };
   play (setup, "look-ahead=0", shots, count, seen);
   g_assert_cmpfloat_with_epsilon (seen[6].x, seen[5].x, 3);
 }
@@ -441,6 +457,7 @@ main (int argc, char **argv)
   setup_add_backends ("measures-slow-drift", test_measures_slow_drift);
   setup_add_backends ("wide-pixels", test_wide_pixels);
   setup_add_backends ("is-not-dragged", test_is_not_dragged);
+  setup_add_backends ("sees-past-bars", test_sees_past_bars);
   setup_add_backends ("smooths", test_smooths);
   setup_add_backends ("keeps-intended-motion", test_keeps_intended_motion);
   setup_add_backends ("keeps-lines-still", test_keeps_lines_still);

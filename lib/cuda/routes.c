@@ -222,9 +222,11 @@ survey_of (const GcfCudaLimits *limits, const GcfEnds *ends, const GcfGroup *gro
   const GcfLayout *layout = ends->layout;
   const gint word = gcf_format_sample_bytes (&layout->format), image = sizeof (gfloat);
   const gint step = layout->format.components[layout->channels[group->channels[0]].component].step;
+  const gboolean has_extra_apart = gcf_layout_copies_extra (layout) && step != 4 * word;
 
   return (Survey){ limits, group, group->taps[0],
-    .packed = ends->unpacks && ends->packs && word < image && step <= 4 && step != 3,
+    .packed =
+        ends->unpacks && ends->packs && word < image && step <= 4 && step != 3 && !has_extra_apart,
     .end_bytes = (ends->unpacks ? word : image) + (ends->packs ? word : image),
     .strided_bytes = ends->packs ? step - word : 0,
     .has_chroma = group->channels[0] == 0 && group->n_channels < layout->n_channels, routes };

@@ -216,8 +216,8 @@ rig_new_chain (
 {
   const gint64 start = g_get_monotonic_time ();
   g_autofree gchar *elements =
-      g_strdup_printf ("cufftforward backend=cuda %s ! cufftmodulate name=filter normalize=none ! "
-                       "cufftinverse ! cufftcrop name=crop%s",
+      g_strdup_printf ("cufftforward backend=cuda alpha-mode=copy %s ! cufftmodulate name=filter "
+                       "normalize=none ! cufftinverse ! cufftcrop name=crop%s",
           forward_properties, queue ? " ! queue max-size-bytes=0 max-size-buffers=3" : "");
   g_autoptr (GstSample) sample = kernel_to_sample (kernel);
   Rig *rig = rig_new_with_sample (clip, elements, "kernel", sample);

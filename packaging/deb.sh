@@ -31,6 +31,7 @@ depends=$(cd "$build" && find "$tree" \( -name '*.so' -o -path '*/bin/gst-cufft'
 version=$(meson introspect --projectinfo "$build" |
   python3 -c 'import json, sys; print(json.load(sys.stdin)["version"])')
 
+# GIO needs shared-mime-info to name the format of a kernel file that is refused.
 mkdir "$tree/DEBIAN"
 cat >"$tree/DEBIAN/control" <<END
 Package: $name
@@ -38,7 +39,7 @@ Version: $version
 Architecture: $(dpkg --print-architecture)
 Maintainer: The gst-cufft contributors
 Installed-Size: $(du -sk "$tree/usr" | cut -f1)
-Depends: ${depends#shlibs:Depends=}, gstreamer1.0-plugins-base
+Depends: ${depends#shlibs:Depends=}, gstreamer1.0-plugins-base, shared-mime-info
 Recommends: gstreamer1.0-libav, gstreamer1.0-plugins-good,
  gstreamer1.0-plugins-bad, gstreamer1.0-plugins-ugly, gstreamer1.0-tools
 Section: video

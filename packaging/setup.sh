@@ -37,7 +37,7 @@ install_build_packages() {
   # LLVM's libunwind passes for libunwind-dev, but lacks the .pc file that GStreamer's requires.
   local packages=(build-essential meson ninja-build pkg-config libunwind-dev libgstreamer1.0-dev
     libgstreamer-plugins-base1.0-dev libpng-dev libjpeg-dev libtiff-dev libopenexr-dev
-    libcfitsio-dev libexif-dev libav{format,filter}-dev libvips-dev libgexiv2-dev)
+    libcfitsio-dev libexif-dev libav{format,filter}-dev libvips-dev libgexiv2-dev shared-mime-info)
 
   if have nvcc; then
     packages+=(libgstreamer-plugins-bad1.0-dev libgl-dev)

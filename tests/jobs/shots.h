@@ -13,13 +13,13 @@
 typedef struct {
   gdouble x, y, angle;
   gdouble noise, dimming;
+  gdouble sway; /* pixels by which parts of the scene are bent */
   guint32 scene;
   gboolean has_subject, has_graphics; /* neither moves with the scene */
   gboolean is_boxed;                  /* with black bars on all sides */
   gboolean is_mostly_sky;             /* with detail only at the sides */
   gboolean is_horizon;                /* with no detail at all */
   gboolean is_fence;                  /* likewise */
-  gdouble sway;                       /* pixels by which parts of the scene are bent */
   gboolean has_wide_pixels;           /* twice as wide as high */
 } Shot;
 
